@@ -1,0 +1,40 @@
+# boardprof. Targets: all (the default), deps, demo, test, lint, format, bench, clean.
+# CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
+# SANITIZE=1 builds and tests with ASan and UBSan, apart from the ordinary build.
+
+VERSION := 0.1.0
+PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
+
+# The pkg-config modules that each program links.
+READING := libarchive zlib
+REPORTING := $(READING) json-c libpcre2-8 cairo
+REMOTE := libssh libcrypto
+MODULES_merge := $(READING)
+MODULES_analyze := $(REPORTING) libedit
+MODULES_profile := $(REPORTING) $(REMOTE) libcurl
+MODULES_harvest := $(MODULES_profile)
+MODULES_get_device_info := json-c $(REMOTE)
+
+.PHONY: all deps demo bench clean
+all:
+
+include mk/build.mk
+include mk/check.mk
+
+deps:
+	@scripts/deps.sh install all
+
+demo:
+	@scripts/deps.sh install build demo
+	@$(MAKE) $(SUBMAKE) all
+	@scripts/demo.sh
+
+# BENCH=NAME runs bench/bench_NAME.py alone.
+bench:
+	@scripts/deps.sh install build demo test bench
+	@$(MAKE) $(SUBMAKE) all
+	@for script in bench/bench_$(or $(BENCH),*).py; do \
+		PYTHONPATH=tests $(PYTHON) $$script || exit; done
+
+clean:
+	rm -rf build $(addprefix bin/,$(PROGRAMS))

@@ -1,0 +1,1 @@
+include ../../mk/program.mk

@@ -1,0 +1,128 @@
+#include "base/flags.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+static void print_flag(const char *name, const char *argument, const char *help)
+{
+	AUTO_FREE char *left = xasprintf("-%s %s", name, text_or(argument, ""));
+	printf("  %-24s %s\n", left, help);
+}
+
+static void print_help(const struct program *program)
+{
+	printf("%s: %s\n\n", program->name, program->summary);
+	STRLIST(forms);
+	strlist_split(&forms, program->usage, "\n");
+	for (size_t i = 0; i < forms.count; i++)
+		printf("%-6s %s %s\n", i ? "" : "Usage:", program->name, forms.items[i]);
+	printf("\nFlags:\n");
+	for (const struct flag *flag = program->flags; flag->name; flag++)
+		print_flag(flag->name, flag->argument, flag->help);
+	print_flag("help", NULL, "print this help");
+	print_flag("version", NULL, "print the version");
+	if (program->details)
+		printf("\n%s", program->details);
+}
+
+static bool parse_boolean(const char *text, bool *value)
+{
+	static const char *const words[][2] = { { "0", "1" }, { "f", "t" }, { "false", "true" } };
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		for (int truth = 0; truth < 2; truth++) {
+			if (!strcasecmp(text, words[i][truth])) {
+				*value = truth;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+static struct error *set_value(const struct flag *flag, const char *value)
+{
+	const char *expected = NULL;
+	if (flag->text)
+		*flag->text = value;
+	else if (flag->list)
+		strlist_add(flag->list, value);
+	else if (flag->boolean && !parse_boolean(value, flag->boolean))
+		expected = "true or false";
+	else if (flag->integer && !text_to_int(value, flag->integer))
+		expected = "a whole number";
+	else if (flag->number && !text_to_double(value, flag->number))
+		expected = "a number";
+	if (!expected)
+		return NULL;
+	return error_of(ERROR_USAGE, "-%s: expected %s, found \"%s\"", flag->name, expected, value);
+}
+
+/* Takes the flag @name, and its value from @value or else from the word after *@word. */
+static struct error *take_flag(const struct program *program, const char *name, const char *value,
+			       char ***word)
+{
+	struct suggestion near = { .word = name };
+	for (const struct flag *flag = program->flags; flag->name; flag++) {
+		suggestion_offer(&near, flag->name);
+		if (strcmp(flag->name, name))
+			continue;
+		if (!value)
+			value = flag->boolean ? "true" : *++*word;
+		if (!value)
+			return error_of(ERROR_USAGE, "-%s needs a value", name);
+		return set_value(flag, value);
+	}
+	if (near.best)
+		return error_of(ERROR_USAGE, "unknown flag -%s; did you mean -%s?", name,
+				near.best);
+	return error_of(ERROR_USAGE, "unknown flag -%s", name);
+}
+
+bool flags_parse(const struct program *program, int argc, char **argv, struct operands *operands,
+		 int *status)
+{
+	*operands = (struct operands){ 0 };
+	char **word = argv + 1, **end = argv + argc;
+	for (; word < end && strcmp(*word, "--"); word++) {
+		if (**word != '-' || !(*word)[1]) {
+			if (program->has_subcommands)
+				break;
+			strlist_add(&operands->words, *word);
+			continue;
+		}
+		const char *start = *word + ((*word)[1] == '-' ? 2 : 1);
+		const char *equals = strchr(start, '=');
+		AUTO_FREE char *name = xstrndup(start, strcspn(start, "="));
+		struct error *err = NULL;
+		if (!strcmp(name, "help") || !strcmp(name, "h"))
+			print_help(program);
+		else if (!strcmp(name, "version"))
+			printf("%s (boardprof) %s\n", program->name, BOARDPROF_VERSION);
+		else if (!(err = take_flag(program, name, equals ? equals + 1 : NULL, &word)))
+			continue;
+		*status = program_finish(program, err);
+		return false;
+	}
+	operands->before_dashes = operands->words.count;
+	if (word < end && !strcmp(*word, "--"))
+		word++;
+	for (; word < end; word++)
+		strlist_add(&operands->words, *word);
+	return true;
+}
+
+int program_finish(const struct program *program, struct error *err)
+{
+	if (fflush(stdout))
+		err = error_first(err, error_errno("cannot write to standard output"));
+	else if (ferror(stdout))
+		err = error_first(err, error_new("cannot write to standard output"));
+	bool usage = err && err->kind == ERROR_USAGE;
+	if (!log_error(err))
+		return STATUS_OK;
+	if (usage)
+		log_note("Try '%s -help'.", program->name);
+	return usage ? STATUS_USAGE : STATUS_FAILURE;
+}

@@ -1,0 +1,102 @@
+#include "base/path.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+char *path_dir(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? xstrndup(path, MAX(slash - path, 1)) : xstrdup(".");
+}
+
+char *path_join(const char *dir, const char *name)
+{
+	if (text_is_empty(dir) || *name == '/')
+		return xstrdup(name);
+	return xasprintf("%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", name);
+}
+
+char *path_expand_home(const char *path)
+{
+	if (*path != '~')
+		return xstrdup(path);
+	size_t length = strcspn(path, "/");
+	AUTO_FREE char *user = xstrndup(path + 1, length - 1);
+	const char *home = *user ? NULL : getenv("HOME");
+	char room[4096];
+	struct passwd entry, *found = NULL;
+	if (*user)
+		getpwnam_r(user, &entry, room, sizeof(room), &found);
+	else if (text_is_empty(home))
+		getpwuid_r(getuid(), &entry, room, sizeof(room), &found);
+	if (found)
+		home = found->pw_dir;
+	return text_is_empty(home) ? xstrdup(path) : xasprintf("%s%s", home, path + length);
+}
+
+char *path_user_dir(const char *variable, const char *fallback)
+{
+	const char *dir = getenv(variable);
+	if (dir && *dir == '/')
+		return path_join(dir, "boardprof");
+	AUTO_FREE char *in_home = xasprintf("~/%s/boardprof", fallback);
+	return path_expand_home(in_home);
+}
+
+bool path_exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+bool path_is_dir(const char *path)
+{
+	struct stat status;
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+struct error *path_make_dirs(const char *path)
+{
+	if (!*path || path_is_dir(path))
+		return NULL;
+	AUTO_FREE char *parent = path_dir(path);
+	if (strcmp(parent, path))
+		TRY(path_make_dirs(parent));
+	if (mkdir(path, 0777) && !(errno == EEXIST && path_is_dir(path)))
+		return error_errno("cannot create the directory %s", path);
+	return NULL;
+}
+
+struct error *path_list(const char *dir, struct strlist *names)
+{
+	DIR *stream = opendir(dir);
+	if (!stream)
+		return error_errno("%s", dir);
+	for (const struct dirent *entry; (entry = readdir(stream));)
+		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
+			strlist_add(names, entry->d_name);
+	closedir(stream);
+	strlist_sort(names);
+	return NULL;
+}
+
+char *path_find_program(const char *name)
+{
+	STRLIST(dirs);
+	strlist_split(&dirs, text_or(getenv("PATH"), "/usr/bin:/bin"), ":");
+	for (size_t i = 0; i < dirs.count; i++) {
+		AUTO_FREE char *path = path_join(dirs.items[i], name);
+		if (!access(path, X_OK) && !path_is_dir(path))
+			return TAKE(path);
+	}
+	return NULL;
+}

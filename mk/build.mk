@@ -1,0 +1,88 @@
+# Compiling and linking. Every .c file under lib/ goes into one archive, from which each program
+# takes what it uses, so a new file needs no rule.
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+JOBS := $(shell nproc 2>/dev/null || echo 1)
+SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+ifdef SANITIZE
+BUILD := build/sanitize
+BIN := $(BUILD)/bin
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD := build
+BIN := bin
+endif
+
+ifdef V
+say = @:
+else
+say = @printf '  %-6s %s\n' $1 $2
+Q := @
+endif
+
+MODULES := $(sort $(foreach program,$(PROGRAMS),$(MODULES_$(program))))
+MODULE_CFLAGS := $(patsubst -I%,-isystem %,$(foreach module,$(MODULES), \
+	$(shell $(PKG_CONFIG) --cflags-only-I $(module) 2>/dev/null)))
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(if $(CI),-Werror)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBOARDPROF_VERSION=\"$(VERSION)\" \
+	-Ilib -I$(BUILD)/gen $(MODULE_CFLAGS) $(WARNINGS)
+COMPILE := $(CC) $(SOURCE_FLAGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+link = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
+	-Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+LIB_SOURCES := $(sort $(shell find lib -name '*.c'))
+LIBRARY := $(BUILD)/libboardprof.a
+
+# A script, style sheet or page under lib/ becomes a list of bytes with a final NUL:
+#   static const char script[] = {
+#   #include "remote/guard.sh.inc"
+#   };
+EMBEDDED := $(patsubst lib/%,$(BUILD)/gen/%.inc, \
+	$(shell find lib -name '*.sh' -o -name '*.js' -o -name '*.css' -o -name '*.html'))
+
+.PHONY: libraries FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(addprefix $(BIN)/,$(PROGRAMS))
+
+libraries:
+	@missing=; command -v $(firstword $(CC)) >/dev/null || missing=" $(CC)"; \
+	for module in $(MODULES); do \
+		$(PKG_CONFIG) --exists $$module 2>/dev/null || missing="$$missing $$module"; \
+	done; \
+	[ -z "$$missing" ] || { echo "Missing:$$missing. Run 'make deps' to install." >&2; exit 1; }
+
+# These two files change only with their text, so that what depends on them is rebuilt when
+# the flags change or a source file goes away.
+remember = @mkdir -p $(@D); echo '$(subst ','\'',$1)' >$@.new; \
+	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+$(BUILD)/flags: libraries
+	$(call remember,$(COMPILE) $(LDFLAGS) $(LDLIBS))
+$(BUILD)/sources: FORCE
+	$(call remember,$(LIB_SOURCES))
+
+$(BUILD)/gen/%.inc: lib/%
+	@mkdir -p $(@D)
+	$(Q){ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/(char)&,/g'; echo 0; } >$@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(EMBEDDED)
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(LIB_SOURCES)) $(BUILD)/sources
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+$(addprefix $(BIN)/,$(PROGRAMS)): $(BIN)/%: $$(call objects,$$(wildcard cmd/$$*/*.c)) $(LIBRARY)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(call link,$(MODULES_$*))
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
