@@ -1,0 +1,42 @@
+/*
+ * What the user asked to have analysed. An operand is one side of a comparison, and holds captures;
+ * a capture is one file, which is recognised when it is opened and read only when it is needed.
+ */
+#pragma once
+
+#include "formats/format.h"
+
+struct capture {
+	char *path;
+	char *label; /* the base name */
+	const struct format *format;
+	struct input *input; /* open from the recognition to the first reading */
+
+	/* Set by a load. */
+	void *data;    /* the format's own */
+	bool complete; /* the run reached its end, and so does the file */
+	char *extent;  /* how much was read: "300 frames" */
+	struct strlist warnings;
+};
+
+/* "-" is standard input. */
+MUST_CHECK struct error *capture_open(const char *path, struct capture **out);
+void capture_destroy(struct capture *capture);
+DEFINE_AUTO(capture)
+
+/* Does nothing the second time. */
+MUST_CHECK struct error *capture_load(struct capture *capture);
+
+/* Streams the file, and keeps none of its rows. */
+MUST_CHECK struct error *capture_summarise(struct capture *capture, struct summary **out);
+
+struct operand {
+	struct capture **captures;
+	size_t count;
+};
+
+MUST_CHECK struct error *operand_open(const char *path, struct operand *operand);
+void operand_deinit(struct operand *operand);
+
+/* The operand's capture of @format, or NULL. */
+struct capture *operand_find(const struct operand *operand, const struct format *format);

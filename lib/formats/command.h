@@ -1,0 +1,121 @@
+/*
+ * A console command is a constant row, and so is each of its options. Parsing, help and Tab
+ * completion all come from these rows. A command computes, and fills a report; it prints nothing.
+ *
+ *	static const struct command_option option_file = {
+ *		.name = "file", .type = OPTION_FILE, .argument = "FILE.html",
+ *		.positional = true, .required = true, .help = "where the page goes",
+ *	};
+ *	const struct command report_command = {
+ *		.name = "report", .summary = "write a page", .help = "...",
+ *		.options = OPTIONS(&option_file, &option_limit), .captures = 1, .run = run_report,
+ *	};
+ */
+#pragma once
+
+#include "formats/capture.h"
+
+#include <stdint.h>
+
+struct pattern;
+
+/* Both ends belong to it. Its unit is the format's: frames, or nanoseconds. */
+struct range {
+	int64_t first, last;
+};
+#define RANGE_ALL ((struct range){ INT64_MIN, INT64_MAX })
+
+static inline bool range_is_all(struct range range)
+{
+	return range.first == INT64_MIN && range.last == INT64_MAX;
+}
+
+enum option_type {
+	OPTION_FLAG,	 /* the bare name: p2 */
+	OPTION_INTEGER,	 /* n=10 */
+	OPTION_NUMBER,	 /* hitch=2.5 */
+	OPTION_DURATION, /* ct=10000 in nanoseconds, or with a unit: ct=1.5ms */
+	OPTION_CHOICE,	 /* one of @choices, whatever its case; its index is the integer */
+	OPTION_PATTERN,	 /* a regular expression; completes to names from the capture */
+	OPTION_FILE,	 /* a path, with ~ expanded; completes to file names */
+	OPTION_FRAMES,	 /* N, N1-N2, N- or "all" */
+	OPTION_COMMAND,	 /* a command's name */
+};
+
+struct command_option {
+	const char *name; /* matched whatever its case */
+	enum option_type type;
+	const char *argument; /* for the help: "N". Choices and flags need none. */
+	const char *help;     /* one line, which ends with the default if there is one */
+	const char *const *choices; /* up to a NULL */
+	bool positional;	    /* its value may stand alone, without "name=" */
+	bool required;
+};
+
+#define OPTIONS(...) ((const struct command_option *const[]){ __VA_ARGS__, NULL })
+#define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Options that mean the same in every format. */
+extern const struct command_option option_p1, option_p2; /* see query_capture() */
+extern const struct command_option option_limit;	 /* n=N: see query_limit() */
+
+/* An option as it was given. Beside @text, the member that suits its type is set. */
+struct argument {
+	const struct command_option *option;
+	char *text;
+	int64_t integer;
+	double number;
+	struct range range;
+	struct pattern *pattern;
+};
+
+/* What lasts from one command to the next. */
+struct workspace {
+	struct operand operands[2];
+	size_t count;
+	struct range range; /* narrows every command */
+	bool interactive;   /* a person is at the prompt */
+	bool finished;	    /* quit was given */
+};
+
+/* One command line, parsed. */
+struct query {
+	struct workspace *workspace;
+	/* Each operand's capture of the command's format, loaded; the second may be NULL. Both are
+	 * NULL for a command that needs no captures. */
+	struct capture *captures[2];
+	struct argument *arguments;
+	size_t argument_count;
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line, in lower case, without a full stop */
+	const char *help;    /* paragraphs of lines up to 80 columns; may be NULL */
+	const struct command_option *const *options; /* OPTIONS(...), or NULL */
+	/* How many captures must be loaded: 1 or 2. With 0 nothing is loaded for the command, which
+	 * may still summarise the workspace's operands. */
+	int captures;
+	struct error *(*run)(const struct query *query, struct report *report);
+};
+
+/* The last use of @option on the line, or NULL. */
+const struct argument *query_argument(const struct query *query,
+				      const struct command_option *option);
+
+/* The value of an integer, duration or choice; of a number; of anything, as it was typed. */
+int64_t query_integer(const struct query *query, const struct command_option *option,
+		      int64_t fallback);
+double query_number(const struct query *query, const struct command_option *option,
+		    double fallback);
+const char *query_text(const struct query *query, const struct command_option *option,
+		       const char *fallback);
+
+/* 0 or 1 if p1 or p2 was given, else -1. The parser refuses p2 where there is one operand. */
+int query_side(const struct query *query);
+
+/* The capture that p1 or p2 chose; by default the first. */
+struct capture *query_capture(const struct query *query);
+
+/* How many of @count rows to show: n=N, else @fallback; 0 or less means all. */
+size_t query_limit(const struct query *query, size_t count, int64_t fallback);

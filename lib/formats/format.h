@@ -1,0 +1,61 @@
+/*
+ * A kind of capture that the suite reads. A format is one constant struct in its own folder, and
+ * one row of the table in format.c.
+ *
+ * There are two ways to read a capture. A summary is streamed and small, so that many runs can be
+ * compared. A load keeps every row, for the format's console commands.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+#include <stdbool.h>
+
+struct capture;
+struct command;
+struct command_option;
+struct input;
+struct progress;
+struct query;
+struct report;
+struct summary;
+
+struct format {
+	const char *name;    /* as scripts see it: "apitrace" */
+	const char *summary; /* for people: "output of glretrace" */
+
+	/* Whether the first bytes of a file, once decompressed, are this format's. */
+	bool (*sniff)(const char *head, size_t length);
+
+	/*
+	 * Both read @input to its end, and may run in several threads at once on different
+	 * captures. A load sets the capture's data and @complete, and adds to its warnings.
+	 */
+	struct error *(*summarise)(struct input *input, struct progress *progress,
+				   struct summary *summary);
+	struct error *(*load)(struct input *input, struct progress *progress,
+			      struct capture *capture);
+	void (*destroy)(void *data);
+
+	/* Optional. Fails unless two loaded captures can be compared; may add remarks to @notes. */
+	struct error *(*check)(const struct capture *a, const struct capture *b,
+			       struct strlist *notes);
+
+	/* What the console shows on opening: a short summary, and what to try next. */
+	struct error *(*greet)(const struct query *query, struct report *report);
+
+	/* Adds the names in a loaded capture, for Tab completion. */
+	void (*list_names)(const struct capture *capture, struct strlist *names);
+
+	const struct command *const *commands; /* up to a NULL */
+
+	/* Up to a NULL. A command with options accepts these too, and warns that it ignores them. */
+	const struct command_option *const *tolerated_options;
+};
+
+/* Up to a NULL, in the order in which they are tried. */
+extern const struct format *const formats[];
+
+/* The format of a file that starts with @head, or NULL. */
+const struct format *format_recognise(const char *head, size_t length);
