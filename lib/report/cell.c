@@ -1,0 +1,191 @@
+#include "report/cell.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+static const struct time_unit {
+	int64_t ns;
+	const char *suffix;
+} time_units[] = {
+	{ 1, " nS" },
+	{ 1000, " uS" },
+	{ 1000000, " mS" },
+	{ 1000000000, " S" },
+};
+
+static const struct time_unit *time_unit_for(double ns)
+{
+	size_t i = 0;
+	while (i + 1 < ARRAY_SIZE(time_units) && fabs(ns) >= (double)time_units[i + 1].ns)
+		i++;
+	return &time_units[i];
+}
+
+static void add_integer(struct strbuf *buf, int64_t value)
+{
+	char digits[24];
+	char *first = digits + sizeof(digits);
+	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	do {
+		*--first = (char)('0' + rest % 10);
+		rest /= 10;
+	} while (rest);
+	if (value < 0)
+		*--first = '-';
+	strbuf_add(buf, first, digits + sizeof(digits) - first);
+}
+
+/* The same as "%.1f", several times faster. A tie is left to printf, which sees the double. */
+static bool add_whole_time(struct strbuf *buf, int64_t ns)
+{
+	if (ns < 0 || ns > INT64_C(1) << 48)
+		return false;
+	const struct time_unit *unit = time_unit_for((double)ns);
+	int64_t tenths = ns * 10 / unit->ns;
+	int64_t twice_rest = ns * 10 % unit->ns * 2;
+	if (twice_rest == unit->ns)
+		return false;
+	tenths += twice_rest > unit->ns;
+	add_integer(buf, tenths / 10);
+	strbuf_add(buf, (char[]){ '.', (char)('0' + tenths % 10) }, 2);
+	strbuf_adds(buf, unit->suffix);
+	return true;
+}
+
+struct quantity quantity_text(double value, enum unit unit)
+{
+	struct quantity out;
+	char *text = out.text;
+	size_t size = sizeof(out.text);
+	double magnitude = fabs(value);
+
+	if (isnan(value)) {
+		snprintf(text, size, "n/a");
+	} else if (isinf(value)) {
+		snprintf(text, size, value < 0 ? "-INF!" : "INF!");
+	} else if (magnitude >= 1e20) {
+		snprintf(text, size, "%.3g", value);
+	} else if (unit == UNIT_NS) {
+		const struct time_unit *scale = time_unit_for(value);
+		snprintf(text, size, "%.1f%s", value / (double)scale->ns, scale->suffix);
+	} else if (unit == UNIT_BYTES) {
+		snprintf(text, size, "%s%s", value < 0 ? "-" : "", text_bytes(magnitude).text);
+	} else if (unit == UNIT_PERCENT) {
+		snprintf(text, size, "%.1f%%", value);
+	} else if (unit == UNIT_RATIO) {
+		snprintf(text, size, "%.*f", value <= 1 ? 5 : value < 1000 ? 2 : 0, value);
+	} else if (unit == UNIT_COUNT) {
+		snprintf(text, size, "%.*f", value == floor(value) ? 0 : 1, value);
+	} else {
+		snprintf(text, size, magnitude < 1 && value != 0 ? "%#.3g" : "%.2f", value);
+	}
+	return out;
+}
+
+static void add_one_line(struct strbuf *buf, const char *text)
+{
+	size_t plain = 0;
+	while (text[plain] >= ' ' && text[plain] <= '~')
+		plain++;
+	strbuf_add(buf, text, plain);
+	if (!text[plain])
+		return;
+
+	STRBUF(rest);
+	strbuf_add_printable(&rest, text + plain);
+	for (const char *at = strbuf_text(&rest); *at; at++) {
+		if (*at == '\n' || *at == '\t')
+			strbuf_addf(buf, "\\x%02x", *at);
+		else
+			strbuf_addc(buf, *at);
+	}
+}
+
+void cell_add_readable(struct strbuf *buf, struct cell cell, enum unit unit)
+{
+	switch (cell.kind) {
+	case CELL_NONE:
+		strbuf_adds(buf, "n/a");
+		return;
+	case CELL_OMITTED:
+		return;
+	case CELL_BOOL:
+		strbuf_adds(buf, cell.integer ? "yes" : "no");
+		return;
+	case CELL_TEXT:
+		add_one_line(buf, cell.text);
+		return;
+	case CELL_INTEGER:
+		if (unit == UNIT_COUNT || unit == UNIT_TEXT) {
+			add_integer(buf, cell.integer);
+			return;
+		}
+		if (unit == UNIT_NS && add_whole_time(buf, cell.integer))
+			return;
+		break;
+	case CELL_REAL:
+		break;
+	}
+	strbuf_adds(buf, quantity_text(cell_number(cell), unit).text);
+}
+
+static void add_real(struct strbuf *buf, double value)
+{
+	if (value == floor(value) && fabs(value) < 0x1p53) {
+		add_integer(buf, (int64_t)value);
+		return;
+	}
+	char text[32];
+	snprintf(text, sizeof(text), "%.15g", value);
+	if (strtod(text, NULL) != value)
+		snprintf(text, sizeof(text), "%.17g", value);
+	strbuf_adds(buf, text);
+}
+
+bool cell_add_raw(struct strbuf *buf, struct cell cell)
+{
+	if (cell.kind == CELL_INTEGER)
+		add_integer(buf, cell.integer);
+	else if (cell.kind == CELL_REAL && isfinite(cell.real))
+		add_real(buf, cell.real);
+	else if (cell.kind == CELL_BOOL)
+		strbuf_adds(buf, cell.integer ? "true" : "false");
+	else
+		return false;
+	return true;
+}
+
+/* wcwidth() needs a UTF-8 locale, and output must not depend on the locale. */
+static size_t character_width(uint32_t code)
+{
+	static const uint32_t wide[][2] = {
+		{ 0x1100, 0x115f }, { 0x2e80, 0xa4cf },	  { 0xac00, 0xd7a3 },	{ 0xf900, 0xfaff },
+		{ 0xff00, 0xff60 }, { 0x1f300, 0x1faff }, { 0x20000, 0x3fffd },
+	};
+	if (code >= 0x300 && code <= 0x36f)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(wide); i++) {
+		if (code >= wide[i][0] && code <= wide[i][1])
+			return 2;
+	}
+	return 1;
+}
+
+size_t readable_width(const char *text)
+{
+	size_t width = 0;
+	while (*text) {
+		size_t length = (unsigned char)*text < 0x80 ? 1 : text_utf8_length(text);
+		if (length <= 1) {
+			width++;
+			text++;
+			continue;
+		}
+		uint32_t code = (unsigned char)*text++ & (0x7f >> length);
+		while (--length)
+			code = code << 6 | (*text++ & 0x3f);
+		width += character_width(code);
+	}
+	return width;
+}

@@ -1,0 +1,121 @@
+/* A report as one line: {"command":...,"tables":{NAME:[{KEY:VALUE,...},...]},"notes":[...]} */
+#include "base/text.h"
+#include "report/render.h"
+
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '<';
+}
+
+/* Adds one character that is not plain, and returns its length. */
+static size_t add_special(struct strbuf *buf, const char *text)
+{
+	unsigned char first = *text;
+	if (first < 0x80) {
+		if (first == '"' || first == '\\')
+			strbuf_addf(buf, "\\%c", first);
+		else
+			strbuf_addf(buf, "\\u%04x", first);
+		return 1;
+	}
+	size_t length = text_utf8_length(text);
+	if (!length) {
+		strbuf_adds(buf, "\\ufffd");
+		return 1;
+	}
+	/* C1 controls drive terminals; they and the two separators end lines for some readers. */
+	if (first == 0xc2 && (unsigned char)text[1] < 0xa0)
+		strbuf_addf(buf, "\\u%04x", (unsigned char)text[1]);
+	else if (text_after(text, "\u2028") || text_after(text, "\u2029"))
+		strbuf_addf(buf, "\\u%04x", 0x2000 + (text[2] & 0x3f));
+	else
+		strbuf_add(buf, text, length);
+	return length;
+}
+
+void json_add_string(struct strbuf *buf, const char *text)
+{
+	strbuf_addc(buf, '"');
+	while (*text) {
+		size_t plain = 0;
+		while (is_plain(text[plain]))
+			plain++;
+		strbuf_add(buf, text, plain);
+		text += plain;
+		if (*text)
+			text += add_special(buf, text);
+	}
+	strbuf_addc(buf, '"');
+}
+
+void json_add_cell(struct strbuf *buf, struct cell cell)
+{
+	if (cell.kind == CELL_TEXT)
+		json_add_string(buf, cell.text);
+	else if (!cell_add_raw(buf, cell))
+		strbuf_adds(buf, "null");
+}
+
+static void add_rows(struct sink *sink, const struct table *table, size_t *written)
+{
+	size_t shown[TABLE_MAX_COLUMNS];
+	size_t count = table_columns_for(table, FOR_PROGRAMS, shown);
+	struct strbuf *buf = &sink->buf;
+
+	for (size_t row = 0; row < table->row_count && sink_drain(sink); row++) {
+		struct cell cells[TABLE_MAX_COLUMNS];
+		table_get_row(table, row, cells);
+		strbuf_adds(buf, (*written)++ ? ",{" : "{");
+		for (size_t i = 0; i < count; i++) {
+			if (i)
+				strbuf_addc(buf, ',');
+			json_add_string(buf, table->columns[shown[i]].key);
+			strbuf_addc(buf, ':');
+			json_add_cell(buf, cells[shown[i]]);
+		}
+		strbuf_addc(buf, '}');
+	}
+}
+
+static void add_tables(struct sink *sink, const struct report *report)
+{
+	const char *comma = "";
+	for (size_t i = 0; i < report->count; i++) {
+		const struct table *table = report_table_at(report, i, FOR_PROGRAMS);
+		if (!table || report_find_table(report, table->schema.name, 0) < i)
+			continue;
+		const char *name = table->schema.name;
+		strbuf_adds(&sink->buf, comma);
+		json_add_string(&sink->buf, name);
+		strbuf_adds(&sink->buf, ":[");
+		size_t written = 0;
+		for (size_t at = i; at < report->count;
+		     at = report_find_table(report, name, at + 1))
+			add_rows(sink, report->items[at].table, &written);
+		strbuf_addc(&sink->buf, ']');
+		comma = ",";
+	}
+}
+
+void render_json(const struct report *report, const struct render_options *options,
+		 struct sink *sink)
+{
+	struct strbuf *buf = &sink->buf;
+	strbuf_adds(buf, "{\"command\":");
+	json_add_string(buf, text_or(options->command, ""));
+	strbuf_adds(buf, ",\"tables\":{");
+	add_tables(sink, report);
+	strbuf_adds(buf, "},\"notes\":[");
+
+	const char *comma = "";
+	for (size_t i = 0; i < report->count; i++) {
+		if (ITEM_BIT(report->items[i].kind) & ITEMS_REMARKS) {
+			strbuf_adds(buf, comma);
+			json_add_string(buf, report->items[i].text);
+			comma = ",";
+		}
+	}
+	if (sink->err)
+		strbuf_addf(buf, "%s\"Interrupted: rows are missing.\"", comma);
+	strbuf_adds(buf, "]}\n");
+}

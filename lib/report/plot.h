@@ -1,0 +1,97 @@
+/*
+ * A chart as a value: two axes, series of points, and rules. It holds every point; whatever draws
+ * it thins them out, keeping the extremes. Bars, strips of runs and intervals lie across, one row
+ * for each category: their y is what plot_category() returned.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "report/cell.h"
+
+enum plot_mark {
+	MARK_LINE, /* joins the points, which come in order of x */
+	MARK_STEP, /* the same, but holds each y until the next x */
+	MARK_DOT,  /* a scatter; with categories, a strip with a dot for each run */
+	MARK_PLUS,
+	MARK_CROSS,
+	MARK_HISTOGRAM, /* a column from each x to the next; the last point only ends one */
+	MARK_BAR,	/* from zero to x, in the row of category y */
+	MARK_INTERVAL,	/* three points for each: low, estimate, high */
+};
+
+enum plot_color {
+	COLOR_AUTO, /* by the place of the series: blue, red, then the rest */
+	COLOR_BLUE,
+	COLOR_RED,
+	COLOR_GREEN,
+	COLOR_PURPLE,
+	COLOR_AMBER,
+	COLOR_TEAL,
+	COLOR_GREY,
+};
+
+struct plot_axis {
+	const char *label;
+	enum unit unit; /* of the ticks: UNIT_NS gives "20 mS", UNIT_COUNT whole numbers */
+	bool from_zero;
+	bool logarithmic; /* leaves out values that are not positive */
+};
+
+struct plot_point {
+	double x, y;
+};
+
+struct plot_series {
+	const char *name; /* for the legend; may be NULL */
+	enum plot_mark mark;
+	enum plot_color color;
+	struct plot_point *points;
+	size_t count;
+};
+
+/* A dashed line across the chart, such as a threshold. */
+struct plot_rule {
+	const char *label; /* may be NULL */
+	bool vertical;	   /* @value is an x, not a y */
+	double value;
+};
+
+struct plot {
+	const char *title;
+	struct plot_axis x, y;
+	struct plot_series **series;
+	size_t series_count;
+	struct plot_rule *rules;
+	size_t rule_count;
+	const char **categories; /* from the top down; they replace the y axis */
+	size_t category_count;
+	struct arena arena;
+};
+
+/* All of these copy their strings. Most callers want report_plot(). */
+NEVER_NULL struct plot *plot_create(const char *title, struct plot_axis x, struct plot_axis y);
+void plot_destroy(struct plot *plot);
+DEFINE_AUTO(plot)
+
+NEVER_NULL struct plot_series *plot_add_series(struct plot *plot, const char *name,
+					       enum plot_mark mark, enum plot_color color);
+
+/* A point that is not finite is left out. */
+void plot_add_point(struct plot_series *series, double x, double y);
+void plot_add_interval(struct plot_series *series, double category, double low, double estimate,
+		       double high);
+void plot_add_rule(struct plot *plot, struct plot_rule rule);
+
+/* Adds a row, and returns its y. */
+double plot_category(struct plot *plot, const char *name);
+
+/* The percentage of @values at or below each x. Sorts @values. */
+void plot_add_cdf(struct plot *plot, const char *name, double *values, size_t count);
+
+/* Counts in equal bins from @low to @high on the x axis' scale; the outer bins take the rest. */
+struct plot_bins {
+	double low, high;
+	size_t count;
+};
+void plot_add_histogram(struct plot *plot, const char *name, const double *values, size_t count,
+			struct plot_bins bins);

@@ -1,0 +1,119 @@
+/*
+ * Rows of typed cells under constant columns. One table serves every output format:
+ *
+ *	static const struct column columns[] = {
+ *		{ "name", "call", UNIT_TEXT },
+ *		{ "cpu_total_ns", "CPU total", UNIT_NS },
+ *		{ 0 },
+ *	};
+ *	static const struct table_schema calls = { .name = "calls", .columns = columns };
+ *
+ *	struct table *table = report_table(report, &calls);
+ *	TABLE_ADD(table, cell_text(name), cell_if(has_cpu, cell_int(total_ns)));
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "report/cell.h"
+
+#define TABLE_MAX_COLUMNS 64
+
+/* Who gets to see a column or a table. */
+enum audience {
+	FOR_ALL,
+	FOR_PEOPLE,   /* text, Markdown and HTML */
+	FOR_PROGRAMS, /* CSV and JSON */
+	FOR_NOBODY,
+};
+
+struct column {
+	const char *key; /* for JSON and CSV; ends in its unit: "_ns", "_pct", "_bytes" */
+	const char *heading;
+	enum unit unit;
+	enum audience audience;
+	bool plus;	     /* people see a sign on positive numbers too */
+	const char *missing; /* what people see for not measured, if not "n/a" */
+
+	/* LAYOUT_FIXED: @before, then the cell as by "%*s". LAYOUT_RECORD: the heading's width. */
+	const char *before;
+	int width;
+};
+
+/* How text shows a table. */
+enum table_layout {
+	LAYOUT_ALIGNED, /* headings, a rule, and columns as wide as they need */
+	LAYOUT_RECORD,	/* for each row, an indented "heading: value" line for each column */
+	LAYOUT_FIXED,	/* exactly as the schema and its columns say */
+};
+
+struct table_schema {
+	const char *name;	      /* JSON and CSV join the tables of a report that share one */
+	const struct column *columns; /* up to one with neither key nor heading */
+	enum audience audience;
+	enum table_layout layout;
+	const char *heading; /* LAYOUT_FIXED: the lines above the rule, without a last newline */
+	int rule;	     /* LAYOUT_FIXED: how many dashes */
+};
+
+/* Rows that are computed while they are shown, and so take no memory. */
+struct row_source {
+	size_t count;
+	/* Rows are asked for in order, perhaps in several passes. Text lives to the next call. */
+	void (*fill)(void *context, size_t row, struct cell *cells);
+	void *context;
+	void (*destroy)(void *context); /* runs when the report is destroyed; may be NULL */
+};
+
+struct table {
+	struct table_schema schema;
+	struct column *columns; /* the table's own copy, which its maker may adjust */
+	size_t column_count;
+	size_t row_count;
+	const char *title; /* a line above it, for people; may be NULL */
+
+	struct cell *cells;
+	struct row_source source;
+	struct arena arena;
+};
+
+/* Copies the schema and the columns, but not their strings. Most callers want report_table(). */
+NEVER_NULL struct table *table_create(const struct table_schema *schema);
+void table_destroy(struct table *table);
+DEFINE_AUTO(table)
+
+void table_set_title(struct table *table, const char *format, ...) PRINTF(2, 3);
+
+/* Copies the cells and their text. Columns past @count get cell_omitted(). */
+void table_add_row(struct table *table, const struct cell *cells, size_t count);
+#define TABLE_ADD(table, ...)                                                                      \
+	do {                                                                                       \
+		const struct cell row_[] = { __VA_ARGS__ };                                        \
+		table_add_row(table, row_, ARRAY_SIZE(row_));                                      \
+	} while (0)
+
+/* Instead of added rows, for tables as long as a capture. */
+void table_set_source(struct table *table, struct row_source source);
+
+void table_get_row(const struct table *table, size_t row, struct cell cells[TABLE_MAX_COLUMNS]);
+
+static inline bool audience_has(enum audience audience, enum audience reader)
+{
+	return audience == FOR_ALL || audience == reader;
+}
+
+/* Lists the columns that @reader sees, and returns how many there are. */
+size_t table_columns_for(const struct table *table, enum audience reader,
+			 size_t indexes[TABLE_MAX_COLUMNS]);
+
+/* cell_add_readable(), with the column's wishes. */
+void column_add_readable(struct strbuf *buf, const struct column *column, struct cell cell);
+
+static inline bool column_is_numeric(const struct column *column)
+{
+	return column->unit != UNIT_TEXT && column->unit != UNIT_BOOL;
+}
+
+static inline const char *column_heading(const struct column *column)
+{
+	return column->heading ? column->heading : column->key;
+}
