@@ -1,0 +1,154 @@
+/*
+ * A loaded profile: one row for each call, in the order of the file, held as columns. A column
+ * that was not measured takes no memory and reads as zeros. Use the accessors for rows and frames;
+ * the layout behind them is private.
+ *
+ * Frames count from 0. Calls after the last frame_end form one more, partial frame, whose index is
+ * facts.frames. The output of -b has Rendered lines alone, and a --pframes table has no calls.
+ */
+#pragma once
+
+#include "base/column.h"
+#include "formats/apitrace/scan.h"
+
+/* A GPU time that is negative or longer than the whole run. */
+struct apitrace_implausible {
+	size_t row; /* of a call; or in frame_metrics, if @of_frame */
+	bool of_frame;
+	int64_t gpu_start, gpu_ns;
+};
+
+struct apitrace_profile {
+	struct apitrace_facts facts; /* counts, Rendered lines, trailer, completeness, warnings */
+	struct names names;
+	bool has_cpu, has_gpu, has_pixels, has_memory; /* in any call */
+
+	/* These read as unmeasured, unless they are put back. A warning has their number. */
+	struct apitrace_implausible *implausible;
+	size_t implausible_count;
+	bool keeps_implausible;
+
+	/* --pframes: a row for each frame, then one for the tail. Only its values are set. */
+	const struct apitrace_row *frame_metrics;
+	size_t frame_metrics_count;
+
+	struct {
+		struct column number, program; /* uint32_t */
+		struct column name;	       /* uint16_t */
+		struct column cpu_start, gpu_start;
+		struct narrow_column cpu_ns, gpu_ns, pixels, vsize_change, rss_change;
+		struct column frame_end, frame_finished; /* uint64_t rows; int64_t */
+		size_t finished_count;
+		struct column frame_metrics, implausible;
+	} columns;
+};
+
+/* Reads @input to its end. @options may be NULL. Safe on several threads at once. */
+MUST_CHECK struct error *apitrace_load(struct input *input,
+				       const struct apitrace_scan_options *options,
+				       struct apitrace_profile **out);
+void apitrace_profile_destroy(struct apitrace_profile *profile);
+DEFINE_AUTO(apitrace_profile)
+
+/* Puts the implausible GPU times back, or takes them out again. */
+void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep);
+
+/* Rows, below facts.rows. */
+
+static inline uint32_t apitrace_number(const struct apitrace_profile *profile, size_t row)
+{
+	return ((const uint32_t *)profile->columns.number.data)[row];
+}
+
+static inline uint32_t apitrace_program(const struct apitrace_profile *profile, size_t row)
+{
+	return ((const uint32_t *)profile->columns.program.data)[row];
+}
+
+/* Below names.count; numbered by first appearance. */
+static inline uint32_t apitrace_name_id(const struct apitrace_profile *profile, size_t row)
+{
+	return ((const uint16_t *)profile->columns.name.data)[row];
+}
+
+static inline const char *apitrace_name(const struct apitrace_profile *profile, size_t row)
+{
+	return names_text(&profile->names, apitrace_name_id(profile, row));
+}
+
+static inline int64_t apitrace_cpu_start(const struct apitrace_profile *profile, size_t row)
+{
+	const int64_t *starts = profile->columns.cpu_start.data;
+	return starts ? starts[row] : 0;
+}
+
+static inline int64_t apitrace_gpu_start(const struct apitrace_profile *profile, size_t row)
+{
+	const int64_t *starts = profile->columns.gpu_start.data;
+	return starts ? starts[row] : 0;
+}
+
+/* 0 where unmeasured, so a sum needs no test. */
+static inline int64_t apitrace_cpu_ns(const struct apitrace_profile *profile, size_t row)
+{
+	return narrow_column_get(&profile->columns.cpu_ns, row);
+}
+
+static inline int64_t apitrace_gpu_ns(const struct apitrace_profile *profile, size_t row)
+{
+	return narrow_column_get(&profile->columns.gpu_ns, row);
+}
+
+/* Whether the clock was measured in this row. Only draws get GPU times. */
+static inline bool apitrace_has_cpu(const struct apitrace_profile *profile, size_t row)
+{
+	return apitrace_cpu_ns(profile, row) || apitrace_cpu_start(profile, row);
+}
+
+static inline bool apitrace_has_gpu(const struct apitrace_profile *profile, size_t row)
+{
+	return apitrace_gpu_ns(profile, row) || apitrace_gpu_start(profile, row);
+}
+
+/* If has_pixels: the samples that passed, or -1 for a call that is no draw. */
+static inline int64_t apitrace_pixels(const struct apitrace_profile *profile, size_t row)
+{
+	return narrow_column_get(&profile->columns.pixels, row);
+}
+
+/* If has_memory: how the call changed the virtual size, in bytes, and the resident, in pages. */
+static inline int64_t apitrace_vsize_change(const struct apitrace_profile *profile, size_t row)
+{
+	return narrow_column_get(&profile->columns.vsize_change, row);
+}
+
+static inline int64_t apitrace_rss_change(const struct apitrace_profile *profile, size_t row)
+{
+	return narrow_column_get(&profile->columns.rss_change, row);
+}
+
+/* Frames, up to and including facts.frames: that one is the tail, and may be empty. */
+
+static inline size_t apitrace_frames_with_tail(const struct apitrace_profile *profile)
+{
+	return profile->facts.frames + (profile->facts.tail_rows > 0);
+}
+
+/* One past the frame's last row. */
+static inline size_t apitrace_frame_end(const struct apitrace_profile *profile, size_t frame)
+{
+	const uint64_t *ends = profile->columns.frame_end.data;
+	return ends && frame < profile->facts.frames ? ends[frame] : profile->facts.rows;
+}
+
+static inline size_t apitrace_frame_begin(const struct apitrace_profile *profile, size_t frame)
+{
+	return frame ? apitrace_frame_end(profile, frame - 1) : 0;
+}
+
+/* --pframe-times: when the frame's rendering finished, on an absolute clock; 0 if unknown. */
+static inline int64_t apitrace_frame_finished(const struct apitrace_profile *profile, size_t frame)
+{
+	const int64_t *times = profile->columns.frame_finished.data;
+	return frame < profile->columns.finished_count ? times[frame] : 0;
+}
