@@ -14,9 +14,9 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
-	$(Q)$(call link,$(MODULES) cmocka)
+	$(Q)$(call link,$(MODULES) $(REPORTING) cmocka)
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/sample_reports
 
 test:
 	@scripts/deps.sh install build demo test

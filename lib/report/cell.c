@@ -172,20 +172,42 @@ static size_t character_width(uint32_t code)
 	return 1;
 }
 
+/* Steps over one character, and returns its width. */
+static size_t next_width(const char **text)
+{
+	const unsigned char *bytes = (const unsigned char *)*text;
+	size_t length = bytes[0] < 0x80 ? 1 : text_utf8_length(*text);
+	*text += MAX(length, 1);
+	if (length <= 1)
+		return 1;
+	uint32_t code = bytes[0] & (0x7f >> length);
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (bytes[i] & 0x3f);
+	return character_width(code);
+}
+
 size_t readable_width(const char *text)
 {
 	size_t width = 0;
-	while (*text) {
-		size_t length = (unsigned char)*text < 0x80 ? 1 : text_utf8_length(text);
-		if (length <= 1) {
-			width++;
-			text++;
-			continue;
-		}
-		uint32_t code = (unsigned char)*text++ & (0x7f >> length);
-		while (--length)
-			code = code << 6 | (*text++ & 0x3f);
-		width += character_width(code);
-	}
+	while (*text)
+		width += next_width(&text);
 	return width;
+}
+
+void readable_shorten(struct strbuf *text, size_t width)
+{
+	const char *start = strbuf_text(text);
+	size_t taken = 0, keep = 0;
+	for (const char *at = start; *at;) {
+		/* Counting every character bounds the bytes too. */
+		size_t next = next_width(&at);
+		taken += MAX(next, 1);
+		if (taken + strlen("...") <= width)
+			keep = at - start;
+		if (taken > width) {
+			strbuf_truncate(text, keep);
+			strbuf_adds(text, "...");
+			return;
+		}
+	}
 }

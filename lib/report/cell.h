@@ -98,3 +98,6 @@ struct quantity quantity_text(double value, enum unit unit);
 
 /* The columns that UTF-8 text takes on a terminal. */
 size_t readable_width(const char *text);
+
+/* Cuts UTF-8 text that is wider than @width, at least 4, and ends it in "...". */
+void readable_shorten(struct strbuf *text, size_t width);

@@ -1,6 +1,6 @@
 /* A report for a merge request, in the Markdown that GitHub and GitLab share. */
 #include "base/text.h"
-#include "report/render.h"
+#include "report/canvas.h"
 
 static void add_escaped(struct strbuf *buf, const char *text)
 {
@@ -62,6 +62,16 @@ static void add_table(struct sink *sink, const struct table *table)
 	strbuf_addc(buf, '\n');
 }
 
+/* Indented rather than fenced, so that no name can end the block. */
+static void add_plot(struct strbuf *buf, const struct plot *plot)
+{
+	STRBUF(drawn);
+	plot_add_terminal(&drawn, plot, &(struct render_options){ .columns = 90 });
+	for (const char *line = strbuf_text(&drawn); *line; line += strcspn(line, "\n") + 1)
+		strbuf_addf(buf, "    %.*s\n", (int)strcspn(line, "\n"), line);
+	strbuf_addc(buf, '\n');
+}
+
 void render_markdown(const struct report *report, const struct render_options *options,
 		     struct sink *sink)
 {
@@ -79,6 +89,8 @@ void render_markdown(const struct report *report, const struct render_options *o
 		const struct report_item *item = &report->items[i];
 		if (report_table_at(report, i, FOR_PEOPLE))
 			add_table(sink, item->table);
+		else if (item->plot)
+			add_plot(&sink->buf, item->plot);
 		else if (item->text)
 			add_block(&sink->buf, marks[item->kind][0], item->text,
 				  marks[item->kind][1]);

@@ -44,10 +44,17 @@ struct plot_series *plot_add_series(struct plot *plot, const char *name, enum pl
 	return series;
 }
 
+/* Within these bounds, differences and quotients of values are finite. */
+static double bounded(double value)
+{
+	return fabs(value) < 1e-100 ? 0 : fabs(value) > 1e100 ? copysign(1e100, value) : value;
+}
+
 void plot_add_point(struct plot_series *series, double x, double y)
 {
 	if (isfinite(x) && isfinite(y))
-		*ARRAY_PUSH(series->points, series->count) = (struct plot_point){ x, y };
+		*ARRAY_PUSH(series->points, series->count) =
+			(struct plot_point){ bounded(x), bounded(y) };
 }
 
 void plot_add_interval(struct plot_series *series, double category, double low, double estimate,
@@ -55,16 +62,17 @@ void plot_add_interval(struct plot_series *series, double category, double low, 
 {
 	if (!isfinite(estimate))
 		return;
-	bool bounded = isfinite(low) && isfinite(high);
-	plot_add_point(series, bounded ? low : estimate, category);
+	bool has_ends = isfinite(low) && isfinite(high);
+	plot_add_point(series, has_ends ? low : estimate, category);
 	plot_add_point(series, estimate, category);
-	plot_add_point(series, bounded ? high : estimate, category);
+	plot_add_point(series, has_ends ? high : estimate, category);
 }
 
 void plot_add_rule(struct plot *plot, struct plot_rule rule)
 {
 	if (!isfinite(rule.value))
 		return;
+	rule.value = bounded(rule.value);
 	rule.label = keep(plot, rule.label);
 	*ARRAY_PUSH(plot->rules, plot->rule_count) = rule;
 }

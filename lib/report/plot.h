@@ -8,6 +8,9 @@
 #include "base/arena.h"
 #include "report/cell.h"
 
+/* More rows than these are left out, and the chart says so. */
+#define PLOT_MAX_CATEGORIES 200
+
 enum plot_mark {
 	MARK_LINE, /* joins the points, which come in order of x */
 	MARK_STEP, /* the same, but holds each y until the next x */
@@ -15,7 +18,7 @@ enum plot_mark {
 	MARK_PLUS,
 	MARK_CROSS,
 	MARK_HISTOGRAM, /* a column from each x to the next; the last point only ends one */
-	MARK_BAR,	/* from zero to x, in the row of category y */
+	MARK_BAR,	/* from zero to x, in the row of category y; one to a row */
 	MARK_INTERVAL,	/* three points for each: low, estimate, high */
 };
 
@@ -78,8 +81,11 @@ NEVER_NULL struct plot_series *plot_add_series(struct plot *plot, const char *na
 
 /* A point that is not finite is left out. */
 void plot_add_point(struct plot_series *series, double x, double y);
+
+/* Without finite ends, only the estimate is drawn. */
 void plot_add_interval(struct plot_series *series, double category, double low, double estimate,
 		       double high);
+
 void plot_add_rule(struct plot *plot, struct plot_rule rule);
 
 /* Adds a row, and returns its y. */

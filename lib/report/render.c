@@ -16,6 +16,7 @@ static const struct {
 	[REPORT_CSV] = { "csv", render_csv },
 	[REPORT_JSON] = { "json", render_json },
 	[REPORT_MARKDOWN] = { "markdown", render_markdown },
+	[REPORT_HTML] = { "html", render_html },
 };
 
 static void sink_write(struct sink *sink)

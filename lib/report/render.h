@@ -23,6 +23,9 @@ renderer render_text, render_csv, render_json, render_markdown, render_html;
 void json_add_string(struct strbuf *buf, const char *text);
 void json_add_cell(struct strbuf *buf, struct cell cell);
 
+/* Adds @text for HTML or XML, as content or as a quoted attribute. */
+void markup_add_text(struct strbuf *buf, const char *text);
+
 /* The table of item @index, if it has one that @reader sees. */
 const struct table *report_table_at(const struct report *report, size_t index,
 				    enum audience reader);

@@ -88,7 +88,8 @@ void column_add_readable(struct strbuf *buf, const struct column *column, struct
 		strbuf_adds(buf, column->missing);
 		return;
 	}
-	if (column->plus && cell_is_number(cell) && cell_number(cell) > 0)
+	if (column->plus && cell_is_number(cell) && cell_number(cell) > 0 &&
+	    isfinite(cell_number(cell)))
 		strbuf_addc(buf, '+');
 	cell_add_readable(buf, cell, column->unit);
 }

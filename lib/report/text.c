@@ -2,7 +2,7 @@
 #include "base/text.h"
 
 #include "base/log.h"
-#include "report/render.h"
+#include "report/canvas.h"
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"
@@ -214,7 +214,9 @@ void render_text(const struct report *report, const struct render_options *optio
 			strbuf_addc(&sink->buf, '\n');
 		if (item->table)
 			add_table(&printer, item->table);
-		else if (item->text)
+		else if (item->plot)
+			plot_add_terminal(&sink->buf, item->plot, options);
+		else
 			add_line(&printer, styles[item->kind], item->text);
 		above = item;
 	}

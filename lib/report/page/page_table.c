@@ -1,0 +1,98 @@
+#include "report/page/page.h"
+
+#define MAX_ROWS 1000
+
+struct view {
+	const struct table *table;
+	size_t shown[TABLE_MAX_COLUMNS];
+	size_t count;
+};
+
+static void add_value(struct strbuf *buf, const struct column *column, struct cell cell,
+		      size_t width)
+{
+	STRBUF(text);
+	column_add_readable(&text, column, cell);
+	page_add_text(buf, strbuf_text(&text), width);
+}
+
+static void add_record(struct strbuf *buf, const struct view *view, const struct cell *cells)
+{
+	strbuf_adds(buf, "<dl>");
+	for (size_t i = 0; i < view->count; i++) {
+		const struct column *column = &view->table->columns[view->shown[i]];
+		if (cells[view->shown[i]].kind == CELL_OMITTED)
+			continue;
+		strbuf_adds(buf, column_is_numeric(column) ? "<div class=n><dt>" : "<div><dt>");
+		page_add_text(buf, column_heading(column), PAGE_NAME_WIDTH);
+		strbuf_adds(buf, "<dd>");
+		add_value(buf, column, cells[view->shown[i]], 4 * PAGE_NAME_WIDTH);
+		strbuf_adds(buf, "</div>");
+	}
+	strbuf_adds(buf, "</dl>\n");
+}
+
+/* A number carries its raw value, by which the page sorts. */
+static void add_row(struct strbuf *buf, const struct view *view, const struct cell *cells)
+{
+	strbuf_adds(buf, "<tr>");
+	for (size_t i = 0; i < view->count; i++) {
+		const struct column *column = &view->table->columns[view->shown[i]];
+		struct cell cell = cells[view->shown[i]];
+		strbuf_adds(buf, column_is_numeric(column) ? "<td" : "<td class=t");
+		if (cell_is_number(cell)) {
+			strbuf_adds(buf, " data-v=");
+			if (!cell_add_raw(buf, cell))
+				strbuf_adds(buf, cell.real < 0 ? "-Infinity" : "Infinity");
+		}
+		strbuf_addc(buf, '>');
+		add_value(buf, column, cell, PAGE_NAME_WIDTH);
+	}
+	strbuf_addc(buf, '\n');
+}
+
+static void add_head(struct strbuf *buf, const struct view *view)
+{
+	strbuf_adds(buf, "<div class=scroll><table><thead><tr>");
+	for (size_t i = 0; i < view->count; i++) {
+		const struct column *column = &view->table->columns[view->shown[i]];
+		strbuf_adds(buf,
+			    column_is_numeric(column) ? "<th><button>" : "<th class=t><button>");
+		page_add_text(buf, column_heading(column), PAGE_NAME_WIDTH);
+		strbuf_adds(buf, "</button>");
+	}
+	strbuf_adds(buf, "<tbody>\n");
+}
+
+void page_add_table(struct strbuf *buf, const struct table *table, size_t budget)
+{
+	struct view view = { table };
+	view.count = table_columns_for(table, FOR_PEOPLE, view.shown);
+	bool records = table->schema.layout == LAYOUT_RECORD;
+	size_t limit = buf->length + budget;
+
+	strbuf_adds(buf, records ? "<div class=records>" : "<div class=table>");
+	if (table->title) {
+		strbuf_adds(buf, "<h3>");
+		page_add_text(buf, table->title, PAGE_NAME_WIDTH);
+		strbuf_adds(buf, "</h3>");
+	}
+	if (!records)
+		add_head(buf, &view);
+
+	size_t row = 0;
+	for (; row < MIN(table->row_count, MAX_ROWS) && buf->length < limit; row++) {
+		struct cell cells[TABLE_MAX_COLUMNS];
+		table_get_row(table, row, cells);
+		(records ? add_record : add_row)(buf, &view, cells);
+	}
+	if (!records)
+		strbuf_adds(buf, "</table></div>");
+	if (row < table->row_count)
+		strbuf_addf(
+			buf,
+			"<p class=note>The first %zu of %zu rows; the rest are left out, to keep "
+			"the page small.</p>",
+			row, table->row_count);
+	strbuf_adds(buf, "</div>\n");
+}

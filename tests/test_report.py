@@ -1,0 +1,248 @@
+"""The renderers, on the reports of unit/sample_reports.c, read back by other people's parsers."""
+import csv
+import io
+import json
+import re
+from decimal import Decimal
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+
+from support.browser import charts, chromium, emulate
+from support.programs import BUILD, run
+
+PROGRAM = BUILD / "tests" / "sample_reports"
+MARKUP = "</script><img src=x onerror=\"document.title='run'\"><!--"
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def render(name, form):
+    return run(PROGRAM, name, form, text=False).stdout.decode()
+
+
+def test_text_layouts():
+    result = run(PROGRAM, "tables", "text")
+    assert result.stdout.splitlines() == [
+        "B is slower.",
+        "",
+        "name                   count    time  share  remark",
+        "---------------------------------------------------",
+        "glClear  9223372036854775807  1.5 uS  +0.1%  first",
+        "描画                      -3     n/a    n/a",
+        "glEnd                     20  2.0 mS   INF!",
+        "",
+        "  size:      1.5 MB",
+        "  the ratio: 0.33333",
+        "two",
+        "  lines",
+        "------------",
+        "    more |1   999.0 nS",
+        "A note.",
+    ]
+    assert result.stderr == "Warning: Cut off.\n"
+    colored = render("tables", "color")
+    assert "\033[1mB is slower." in colored
+    assert re.sub("\033\\[[0-9;]*m", "", colored) == result.stdout
+
+
+def test_json_is_one_exact_line():
+    (line,) = render("tables", "json").splitlines()
+    keys = "name", "count", "time_ns", "share_pct", "whole"
+    rows = [
+        ("glClear", 2**63 - 1, 1500, 0.1, True),
+        ("描画", -3, None, None, False),
+        ("glEnd", 20, 2000000, None, None),
+        ("more", 1, 999, None, None),
+    ]
+    assert json.loads(line) == {
+        "command": "sample",
+        "tables": {
+            "things": [dict(zip(keys, row)) for row in rows],
+            "totals": [{"size_bytes": 1500000, "ratio": 1 / 3}],
+        },
+        "notes": ["B is slower.", "Cut off.", "A note."],
+    }
+
+
+def test_csv_holds_data_alone():
+    result = run(PROGRAM, "tables", "csv", text=False)
+    assert result.stdout.decode().split("\r\n") == [
+        "name,count,time_ns,share_pct,whole",
+        "glClear,9223372036854775807,1500,0.1,true",
+        "描画,-3,,,false",
+        "glEnd,20,2000000,,",
+        "more,1,999,,",
+        "",
+        "size_bytes,ratio",
+        "1500000,0.33333333333333331",
+        "",
+    ]
+    assert result.stderr == b"B is slower.\nWarning: Cut off.\nA note.\n"
+
+
+def test_names_stay_text():
+    for form in "text", "csv", "json", "markdown", "html":
+        assert not re.search("[\033\x9b]", render("names", form)), form
+
+    (line,) = render("names", "json").splitlines()
+    names = [row["name"] for row in json.loads(line)["tables"]["things"]]
+    assert names == [MARKUP, "=1+1", 'a,"b"\nc|d', "\033[31mred\x9b", "bad\ufffd\uffff", "描画 é"]
+
+    rows = list(csv.DictReader(io.StringIO(render("names", "csv"), newline="")))
+    assert [row["name"] for row in rows[:3]] == [MARKUP, "'=1+1", 'a,"b"\nc|d']
+
+    markdown = render("names", "markdown").splitlines()
+    assert {len(re.findall(r"(?<!\\)\|", row)) for row in markdown if row.startswith("|")} == {6}
+    assert not any(re.search(r"(?<!\\)<img", row) for row in markdown if row[:4] != "    ")
+
+    render("names", "svg")
+    assert MARKUP in [text.text for text in ElementTree.parse("0.svg").iter(SVG + "text")]
+
+
+def test_failed_write_is_an_error():
+    with open("/dev/full", "w") as full:
+        assert "No space left" in run(PROGRAM, "huge", "csv", stdout=full, status=1).stderr
+
+
+def test_terminal_plots_follow_the_locale(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    plain = render("plots", "text")
+    assert plain.isascii() and max(map(len, plain.splitlines())) <= 100
+    slower, faster = (re.search(f".*{name} .*", plain)[0] for name in ("glDrawArrays", "glClear"))
+    assert slower.count("=") == pytest.approx(3 * faster.count("#"), abs=3)
+    assert slower.index("=") == pytest.approx(faster.rindex("#"), abs=1)
+    monkeypatch.setenv("LC_ALL", "en_GB.UTF-8")
+    assert re.search("[\u2801-\u28ff]", render("plots", "text"))
+
+
+def test_edges_draw():
+    assert render("edges", "text").count("Edge") == 40
+    assert len(charts(render("edges", "html"))) == 40
+    render("edges", "svg")
+    for path in Path().glob("*.svg"):
+        assert not re.search(r"\b(nan|inf)\b", path.read_text())
+
+
+def test_spikes_survive_thinning(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    for plot, mark in zip(render("spikes", "text").split("Spikes")[1:], "*+"):
+        rows = [row.split("|")[1] for row in plot.splitlines() if "|" in row]
+        assert any(row.strip() == mark for row in rows[:3])
+
+    render("spikes", "png")
+    for name in "0.png", "1.png":
+        picture = Image.open(name)
+        upper = picture.crop((0, 0, picture.width, picture.height // 3))
+        assert any(blue > red + 100 for red, _, blue in upper.getdata())
+
+    page = render("spikes", "html")
+    assert len(page) < 2_000_000 and page.count("of 300000 points are kept") == 2
+    for chart in charts(page):
+        points = set(zip(chart["series"][0]["x"], chart["series"][0]["y"]))
+        assert {(123457, 9e7), (200001, 1e5)} <= points
+
+
+@pytest.mark.parametrize("name, says", [("huge", "of 50000000 rows"), ("endless", "items of this")])
+def test_pages_stay_small_and_say_so(name, says):
+    page = render(name, "html")
+    assert len(page.encode()) < 2_000_000 and says in page
+
+
+def test_chrome_trace():
+    run(PROGRAM, "trace", "t.json")
+    trace = json.loads(Path("t.json").read_text(), parse_float=Decimal)
+    assert trace["metadata"]["note"] == "aligned"
+    events = trace["traceEvents"]
+    assert events[0]["args"] == {"name": MARKUP}
+
+    work = [event for event in events if event["name"] == "work"]
+    assert "".join(event["ph"] for event in work) == "XiCstf"
+    assert (work[0]["ts"] * 1000, work[0]["dur"] * 1000) == (-1005, 2**53 + 1)
+    assert work[0]["args"] == {"bytes": 7} and (work[5]["id"], work[5]["bp"]) == (5, "e")
+
+    draws = [(event["ph"], event["tid"]) for event in events if event["name"] == "draw"]
+    assert draws == [("X", tid) for tid in range(10, 26)] + [("b", 10), ("e", 10), ("X", 10)]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def show(browser):
+    def load(name, **device):
+        Path("page.html").write_text(render(name, "html"))
+        emulate(browser, **device)
+        browser.get(Path("page.html").resolve().as_uri())
+        return lambda selector: browser.find_elements("css selector", selector)
+
+    yield load
+    assert browser.get_log("browser") == []
+
+
+def mouse(browser):
+    from selenium.webdriver import ActionChains
+
+    return ActionChains(browser, duration=0)
+
+
+def test_hover_and_zoom(browser, show):
+    find = show("plots")
+    chart = find(".chart > svg")[0]
+
+    def ticks(number):
+        selector = f"figure:nth-of-type({number}) .xtick"
+        return {int(tick.text): tick.rect for tick in find("section > " + selector)}
+
+    def offset(frame):
+        (low, left), *_, (high, right) = (
+            (value, box["x"] + box["width"] / 2) for value, box in ticks(1).items()
+        )
+        x = left + (right - left) * (frame - low) / (high - low)
+        return round(x - chart.rect["x"] - chart.rect["width"] / 2)
+
+    mouse(browser).move_to_element_with_offset(chart, offset(70), 0).perform()
+    assert find(".tip")[0].text.split("\n") == ["frame 70", "A", "40.0 mS", "B", "50.0 mS"]
+
+    drag = mouse(browser).move_to_element_with_offset(chart, offset(100), 0).click_and_hold()
+    drag.move_to_element_with_offset(chart, offset(120), 0).release().perform()
+    assert 100 <= min(ticks(1)) <= 102 and 118 <= max(ticks(1)) <= 120
+    assert ticks(2).keys() == ticks(1).keys()
+    assert "50 mS" not in chart.text
+
+    find(".reset")[0].click()
+    assert min(ticks(1)) == 0 and "50 mS" in chart.text
+    find("button.key")[1].click()
+    assert "50 mS" not in chart.text
+
+
+def test_sorting_is_by_value_with_unmeasured_last(show):
+    find = show("tables")
+    orders = []
+    for column in 2, 2, 1, 1, 0:
+        find("th")[column].click()
+        orders.append([cell.text for cell in find("td:first-child")[:3]])
+    assert orders == [
+        ["glEnd", "glClear", "描画"],
+        ["glClear", "glEnd", "描画"],
+        ["glClear", "glEnd", "描画"],
+        ["描画", "glEnd", "glClear"],
+        ["glClear", "glEnd", "描画"],
+    ]
+
+
+def test_names_in_a_narrow_dark_window(browser, show):
+    find = show("names", width=360, scheme="dark")
+    assert browser.title == MARKUP and not find("img")
+    assert find("td")[0].get_attribute("textContent") == find("button.key")[0].text == MARKUP
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    assert find("body")[0].value_of_css_property("background-color") == "rgba(14, 17, 22, 1)"
+    assert "default-src 'none'" in find("meta[http-equiv]")[0].get_attribute("content")
+
+
+def test_edges_draw_in_a_browser(show):
+    assert len(show("edges")(".chart > svg")) == 40

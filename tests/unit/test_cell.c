@@ -1,0 +1,96 @@
+#include "report/scale.h"
+#include "unit.h"
+
+#include <stdio.h>
+
+static void assert_reads(struct cell cell, enum unit unit, const char *expected)
+{
+	STRBUF(text);
+	cell_add_readable(&text, cell, unit);
+	assert_string_equal(strbuf_text(&text), expected);
+}
+
+TEST(whole_times_round_as_printf_does)
+{
+	static const char *const suffixes[] = { "nS", "uS", "mS", "S" };
+	for (int64_t ns = 0; ns < INT64_C(1) << 62; ns += 1 + ns / 20000) {
+		int rank = (ns >= 1000) + (ns >= 1000000) + (ns >= 1000000000);
+		char expected[64];
+		snprintf(expected, sizeof(expected), "%.1f %s", (double)ns / pow(1000, rank),
+			 suffixes[rank]);
+		assert_reads(cell_int(ns), UNIT_NS, expected);
+	}
+	assert_reads(cell_int(-1500000), UNIT_NS, "-1.5 mS");
+	assert_reads(cell_int(INT64_MIN), UNIT_COUNT, "-9223372036854775808");
+}
+
+TEST(ratios_lose_decimals_as_they_grow)
+{
+	assert_reads(cell_real(1), UNIT_RATIO, "1.00000");
+	assert_reads(cell_real(12.5), UNIT_RATIO, "12.50");
+	assert_reads(cell_real(1000), UNIT_RATIO, "1000");
+	assert_reads(cell_real(INFINITY), UNIT_RATIO, "INF!");
+	assert_reads(cell_real(NAN), UNIT_RATIO, "n/a");
+}
+
+TEST(shortening_keeps_characters_whole)
+{
+	STRBUF(text);
+	strbuf_adds(&text, "描画描画");
+	readable_shorten(&text, 8);
+	assert_string_equal(strbuf_text(&text), "描画描画");
+	readable_shorten(&text, 6);
+	assert_string_equal(strbuf_text(&text), "描...");
+}
+
+static void assert_ticks(struct plot_axis axis, double low, double high, const char *expected)
+{
+	AUTO(plot) *plot = plot_create("", axis, axis);
+	struct plot_series *series = plot_add_series(plot, NULL, MARK_LINE, COLOR_AUTO);
+	plot_add_point(series, low, low);
+	plot_add_point(series, high, high);
+
+	struct scale scale = scale_for_y(plot, 4);
+	STRBUF(labels);
+	for (size_t i = 0; i < scale.tick_count; i++)
+		strbuf_addf(&labels, "%s;", scale.ticks[i].label.text);
+	assert_string_equal(strbuf_text(&labels), expected);
+}
+
+TEST(ticks_are_round_and_differ)
+{
+	assert_ticks((struct plot_axis){ "", UNIT_NS, true }, 3e5, 1.7e6,
+		     "0;0.5 mS;1.0 mS;1.5 mS;2.0 mS;");
+	assert_ticks((struct plot_axis){ "", UNIT_NS }, 100.001e9, 100.003e9,
+		     "100.0010 S;100.0015 S;100.0020 S;100.0025 S;100.0030 S;");
+	assert_ticks((struct plot_axis){ "", UNIT_COUNT }, 3, 3, "2;3;4;");
+	assert_ticks((struct plot_axis){ "", UNIT_NS, .logarithmic = true }, 500, 2e6,
+		     "1 uS;10 uS;100 uS;1 mS;");
+}
+
+TEST(distributions_count_every_value)
+{
+	AUTO(plot) *plot = plot_create("", (struct plot_axis){ 0 }, (struct plot_axis){ 0 });
+	double values[] = { 4, -1, 2, 2 };
+	plot_add_histogram(plot, NULL, values, 4, (struct plot_bins){ 0, 4, 2 });
+	plot_add_cdf(plot, NULL, values, 4);
+
+	static const struct plot_point bins[] = { { 0, 1 }, { 2, 3 }, { 4, 0 } };
+	static const struct plot_point steps[] = { { -1, 0 }, { -1, 25 }, { 2, 75 }, { 4, 100 } };
+	assert_int_equal(plot->series[0]->count, ARRAY_SIZE(bins));
+	assert_memory_equal(plot->series[0]->points, bins, sizeof(bins));
+	assert_int_equal(plot->series[1]->count, ARRAY_SIZE(steps));
+	assert_memory_equal(plot->series[1]->points, steps, sizeof(steps));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(whole_times_round_as_printf_does),
+		cmocka_unit_test(ratios_lose_decimals_as_they_grow),
+		cmocka_unit_test(shortening_keeps_characters_whole),
+		cmocka_unit_test(ticks_are_round_and_differ),
+		cmocka_unit_test(distributions_count_every_value),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
