@@ -75,14 +75,14 @@ size_t table_columns_for(const struct table *table, enum audience reader,
 {
 	size_t count = 0;
 	for (size_t i = 0; i < table->column_count; i++) {
-		const struct column *column = &table->columns[i];
+		const struct table_column *column = &table->columns[i];
 		if (audience_has(column->audience, reader) && (column->key || reader == FOR_PEOPLE))
 			indexes[count++] = i;
 	}
 	return count;
 }
 
-void column_add_readable(struct strbuf *buf, const struct column *column, struct cell cell)
+void column_add_readable(struct strbuf *buf, const struct table_column *column, struct cell cell)
 {
 	if (cell.kind == CELL_NONE && column->missing) {
 		strbuf_adds(buf, column->missing);

@@ -1,7 +1,7 @@
 /*
  * Rows of typed cells under constant columns. One table serves every output format:
  *
- *	static const struct column columns[] = {
+ *	static const struct table_column columns[] = {
  *		{ "name", "call", UNIT_TEXT },
  *		{ "cpu_total_ns", "CPU total", UNIT_NS },
  *		{ 0 },
@@ -26,7 +26,7 @@ enum audience {
 	FOR_NOBODY,
 };
 
-struct column {
+struct table_column {
 	const char *key; /* for JSON and CSV; ends in its unit: "_ns", "_pct", "_bytes" */
 	const char *heading;
 	enum unit unit;
@@ -47,8 +47,8 @@ enum table_layout {
 };
 
 struct table_schema {
-	const char *name;	      /* JSON and CSV join the tables of a report that share one */
-	const struct column *columns; /* up to one with neither key nor heading */
+	const char *name; /* JSON and CSV join the tables of a report that share one */
+	const struct table_column *columns; /* up to one with neither key nor heading */
 	enum audience audience;
 	enum table_layout layout;
 	const char *heading; /* LAYOUT_FIXED: the lines above the rule, without a last newline */
@@ -66,7 +66,7 @@ struct row_source {
 
 struct table {
 	struct table_schema schema;
-	struct column *columns; /* the table's own copy, which its maker may adjust */
+	struct table_column *columns; /* the table's own copy, which its maker may adjust */
 	size_t column_count;
 	size_t row_count;
 	const char *title; /* a line above it, for people; may be NULL */
@@ -106,14 +106,14 @@ size_t table_columns_for(const struct table *table, enum audience reader,
 			 size_t indexes[TABLE_MAX_COLUMNS]);
 
 /* cell_add_readable(), with the column's wishes. */
-void column_add_readable(struct strbuf *buf, const struct column *column, struct cell cell);
+void column_add_readable(struct strbuf *buf, const struct table_column *column, struct cell cell);
 
-static inline bool column_is_numeric(const struct column *column)
+static inline bool column_is_numeric(const struct table_column *column)
 {
 	return column->unit != UNIT_TEXT && column->unit != UNIT_BOOL;
 }
 
-static inline const char *column_heading(const struct column *column)
+static inline const char *column_heading(const struct table_column *column)
 {
 	return column->heading ? column->heading : column->key;
 }

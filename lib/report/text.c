@@ -59,7 +59,7 @@ static void trim_spaces(struct strbuf *buf)
 	strbuf_truncate(buf, length);
 }
 
-static const struct column *shown_column(const struct printer *printer, size_t i)
+static const struct table_column *shown_column(const struct printer *printer, size_t i)
 {
 	return &printer->table->columns[printer->shown[i]];
 }
@@ -87,7 +87,7 @@ static void add_rows(struct printer *printer, const int *widths)
 		struct cell cells[TABLE_MAX_COLUMNS];
 		table_get_row(printer->table, row, cells);
 		for (size_t i = 0; i < printer->count; i++) {
-			const struct column *column = shown_column(printer, i);
+			const struct table_column *column = shown_column(printer, i);
 			if (!widths && cells[printer->shown[i]].kind == CELL_OMITTED)
 				continue;
 			if (widths && i)
@@ -152,7 +152,7 @@ static void add_records(struct printer *printer)
 		table_get_row(printer->table, row, cells);
 		strbuf_adds(buf, row ? "\n" : "");
 		for (size_t i = 0; i < printer->count; i++) {
-			const struct column *column = shown_column(printer, i);
+			const struct table_column *column = shown_column(printer, i);
 			if (cells[printer->shown[i]].kind == CELL_OMITTED)
 				continue;
 			AUTO_FREE char *label = xasprintf("%s: ", column_heading(column));

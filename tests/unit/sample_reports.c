@@ -21,7 +21,7 @@ static const char *const odd_names[] = {
 	"描画 é",
 };
 
-static const struct column columns[] = {
+static const struct table_column columns[] = {
 	{ "name", "name", UNIT_TEXT },
 	{ "count", "count", UNIT_COUNT },
 	{ "time_ns", "time", UNIT_NS },
@@ -46,9 +46,9 @@ static void make_tables(struct report *report)
 		  cell_bool(false));
 	TABLE_ADD(table, cell_text("glEnd"), cell_int(20), cell_int(2000000), cell_real(INFINITY));
 
-	static const struct column totals[] = { { "size_bytes", "size", UNIT_BYTES },
-						{ "ratio", "the ratio", UNIT_RATIO },
-						{ 0 } };
+	static const struct table_column totals[] = { { "size_bytes", "size", UNIT_BYTES },
+						      { "ratio", "the ratio", UNIT_RATIO },
+						      { 0 } };
 	table = report_table(report,
 			     &(struct table_schema){ "totals", totals, .layout = LAYOUT_RECORD });
 	TABLE_ADD(table, cell_int(1500000), cell_real(1.0 / 3));

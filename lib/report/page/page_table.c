@@ -8,7 +8,7 @@ struct view {
 	size_t count;
 };
 
-static void add_value(struct strbuf *buf, const struct column *column, struct cell cell,
+static void add_value(struct strbuf *buf, const struct table_column *column, struct cell cell,
 		      size_t width)
 {
 	STRBUF(text);
@@ -20,7 +20,7 @@ static void add_record(struct strbuf *buf, const struct view *view, const struct
 {
 	strbuf_adds(buf, "<dl>");
 	for (size_t i = 0; i < view->count; i++) {
-		const struct column *column = &view->table->columns[view->shown[i]];
+		const struct table_column *column = &view->table->columns[view->shown[i]];
 		if (cells[view->shown[i]].kind == CELL_OMITTED)
 			continue;
 		strbuf_adds(buf, column_is_numeric(column) ? "<div class=n><dt>" : "<div><dt>");
@@ -37,7 +37,7 @@ static void add_row(struct strbuf *buf, const struct view *view, const struct ce
 {
 	strbuf_adds(buf, "<tr>");
 	for (size_t i = 0; i < view->count; i++) {
-		const struct column *column = &view->table->columns[view->shown[i]];
+		const struct table_column *column = &view->table->columns[view->shown[i]];
 		struct cell cell = cells[view->shown[i]];
 		strbuf_adds(buf, column_is_numeric(column) ? "<td" : "<td class=t");
 		if (cell_is_number(cell)) {
@@ -55,7 +55,7 @@ static void add_head(struct strbuf *buf, const struct view *view)
 {
 	strbuf_adds(buf, "<div class=scroll><table><thead><tr>");
 	for (size_t i = 0; i < view->count; i++) {
-		const struct column *column = &view->table->columns[view->shown[i]];
+		const struct table_column *column = &view->table->columns[view->shown[i]];
 		strbuf_adds(buf,
 			    column_is_numeric(column) ? "<th><button>" : "<th class=t><button>");
 		page_add_text(buf, column_heading(column), PAGE_NAME_WIDTH);
