@@ -18,8 +18,9 @@ struct percentile_rank {
 struct percentile_rank percentile_rank(size_t count, double percent);
 int64_t percentile_between(struct percentile_rank rank, int64_t low, int64_t high);
 
-/* Reorders @samples, in linear time. */
+/* Both take linear time, and reorder @samples as select_nth() does for the rank's index. */
 int64_t percentile_select(int64_t *samples, size_t count, double percent);
+int64_t percentile_select_rank(int64_t *samples, size_t count, struct percentile_rank rank);
 
 /* Reorders @samples so that none before @index is greater than the one there, and none after it
  * is less. Returns that one. */
