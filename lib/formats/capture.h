@@ -11,6 +11,7 @@ struct capture {
 	char *label; /* the base name */
 	const struct format *format;
 	struct input *input; /* open from the recognition to the first reading */
+	bool rereadable;     /* a file, not a pipe */
 
 	/* Set by a load. */
 	void *data;    /* the format's own */

@@ -45,8 +45,8 @@ enum option_type {
 struct command_option {
 	const char *name; /* matched whatever its case */
 	enum option_type type;
-	const char *argument; /* for the help: "N". Choices and flags need none. */
-	const char *help;     /* one line, which ends with the default if there is one */
+	const char *argument;	    /* for the help: "N". Choices and flags need none. */
+	const char *help;	    /* one line, which ends with the default if there is one */
 	const char *const *choices; /* up to a NULL */
 	bool positional;	    /* its value may stand alone, without "name=" */
 	bool required;
@@ -56,8 +56,8 @@ struct command_option {
 #define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* Options that mean the same in every format. */
-extern const struct command_option option_p1, option_p2; /* see query_capture() */
-extern const struct command_option option_limit;	 /* n=N: see query_limit() */
+extern const struct command_option option_p1, option_p2; /* see query_side() */
+extern const struct command_option option_limit;	 /* n=N: see limit_rows() */
 
 /* An option as it was given. Beside @text, the member that suits its type is set. */
 struct argument {
@@ -73,9 +73,10 @@ struct argument {
 struct workspace {
 	struct operand operands[2];
 	size_t count;
-	struct range range; /* narrows every command */
-	bool interactive;   /* a person is at the prompt */
-	bool finished;	    /* quit was given */
+	struct range range;  /* narrows every command */
+	char range_text[64]; /* for people: "frames 10-20"; empty if nothing is left out */
+	bool interactive;    /* a person is at the prompt */
+	bool finished;	     /* quit was given */
 };
 
 /* One command line, parsed. */
@@ -114,8 +115,8 @@ const char *query_text(const struct query *query, const struct command_option *o
 /* 0 or 1 if p1 or p2 was given, else -1. The parser refuses p2 where there is one operand. */
 int query_side(const struct query *query);
 
-/* The capture that p1 or p2 chose; by default the first. */
-struct capture *query_capture(const struct query *query);
-
-/* How many of @count rows to show: n=N, else @fallback; 0 or less means all. */
-size_t query_limit(const struct query *query, size_t count, int64_t fallback);
+/* How many of @count rows to show; a @limit of 0 or less means all. */
+static inline size_t limit_rows(size_t count, int64_t limit)
+{
+	return limit > 0 && (uint64_t)limit < count ? (size_t)limit : count;
+}

@@ -16,14 +16,13 @@ struct capture;
 struct command;
 struct command_option;
 struct input;
-struct progress;
 struct query;
 struct report;
 struct summary;
 
 struct format {
 	const char *name;    /* as scripts see it: "apitrace" */
-	const char *summary; /* for people: "output of glretrace" */
+	const char *summary; /* for people: "a glretrace profile" */
 
 	/* Whether the first bytes of a file, once decompressed, are this format's. */
 	bool (*sniff)(const char *head, size_t length);
@@ -32,10 +31,8 @@ struct format {
 	 * Both read @input to its end, and may run in several threads at once on different
 	 * captures. A load sets the capture's data and @complete, and adds to its warnings.
 	 */
-	struct error *(*summarise)(struct input *input, struct progress *progress,
-				   struct summary *summary);
-	struct error *(*load)(struct input *input, struct progress *progress,
-			      struct capture *capture);
+	struct error *(*summarise)(struct input *input, struct summary *summary);
+	struct error *(*load)(struct input *input, struct capture *capture);
 	void (*destroy)(void *data);
 
 	/* Optional. Fails unless two loaded captures can be compared; may add remarks to @notes. */
@@ -50,7 +47,8 @@ struct format {
 
 	const struct command *const *commands; /* up to a NULL */
 
-	/* Up to a NULL. A command with options accepts these too, and warns that it ignores them. */
+	/* Up to a NULL. A command with options accepts these too, and warns that it ignores them.
+	 */
 	const struct command_option *const *tolerated_options;
 };
 

@@ -1,0 +1,17 @@
+/* Turns the words after a command's name into the arguments of a query. */
+#pragma once
+
+#include "formats/command.h"
+
+/* @tolerated, which may be NULL, lists options that are checked and then ignored with a warning. */
+MUST_CHECK struct error *arguments_parse(const struct command *command,
+					 const struct command_option *const *tolerated,
+					 char *const *words, struct query *query);
+void arguments_deinit(struct query *query);
+
+/* The option among @options that "name" or "name=value" means, or NULL. */
+const struct command_option *option_find(const struct command_option *const *options,
+					 const char *word);
+
+/* How an option is written: "p1", "n=N", "clock=cpu|gpu", "FILE". The caller frees it. */
+char *option_form(const struct command_option *option);

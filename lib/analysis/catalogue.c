@@ -1,0 +1,94 @@
+#include "analysis/catalogue.h"
+
+#include "base/text.h"
+#include "report/report.h"
+
+static struct error *run_quit(const struct query *query, struct report *report)
+{
+	(void)report;
+	query->workspace->finished = true;
+	return NULL;
+}
+
+static const struct command quit_command = {
+	.name = "quit",
+	.summary = "leave; so does Ctrl-D",
+	.run = run_quit,
+};
+
+static struct error *run_swap(const struct query *query, struct report *report)
+{
+	if (query->workspace->count < 2)
+		return NULL;
+	struct operand *operands = query->workspace->operands, first = operands[0];
+	operands[0] = operands[1];
+	operands[1] = first;
+	report_note(report, "Done: profile1 = %s, profile2 = %s", operands[0].captures[0]->label,
+		    operands[1].captures[0]->label);
+	return NULL;
+}
+
+static const struct command swap_command = {
+	.name = "swap-prof",
+	.summary = "exchange p1 and p2",
+	.run = run_swap,
+};
+
+/* Commands that serve every format. */
+static const struct command *const session_commands[] = {
+	&help_command,
+	&quit_command,
+	&swap_command,
+	NULL,
+};
+
+static void add_commands(struct catalogue *catalogue, const struct command *const *commands,
+			 const struct format *format)
+{
+	for (; *commands; commands++)
+		*ARRAY_PUSH(catalogue->entries, catalogue->count) =
+			(struct catalogue_entry){ *commands, format };
+}
+
+static int by_name(const void *a, const void *b)
+{
+	const struct catalogue_entry *left = a, *right = b;
+	return strcmp(left->command->name, right->command->name);
+}
+
+struct catalogue catalogue_of(const struct workspace *workspace)
+{
+	struct catalogue catalogue = { 0 };
+	add_commands(&catalogue, session_commands, NULL);
+	for (const struct format *const *format = formats; *format; format++) {
+		if (operand_find(&workspace->operands[0], *format))
+			add_commands(&catalogue, (*format)->commands, *format);
+	}
+	qsort(catalogue.entries, catalogue.count, sizeof(*catalogue.entries), by_name);
+	return catalogue;
+}
+
+void catalogue_deinit(struct catalogue *catalogue)
+{
+	free(catalogue->entries);
+}
+
+struct error *catalogue_find(const struct workspace *workspace, const char *name,
+			     struct catalogue_entry *entry)
+{
+	CATALOGUE(catalogue, workspace);
+	struct suggestion near = { .word = name };
+	const char *partial = NULL;
+	for (size_t i = 0; i < catalogue.count; i++) {
+		*entry = catalogue.entries[i];
+		if (!strcmp(entry->command->name, name))
+			return NULL;
+		suggestion_offer(&near, entry->command->name);
+		if (!partial && strlen(name) > 2 && strcasestr(entry->command->name, name))
+			partial = entry->command->name;
+	}
+	const char *meant = !strcmp(name, "exit") ? "quit" : text_or(near.best, partial);
+	if (meant)
+		return error_new("unknown command \"%.60s\"; did you mean %s?", name, meant);
+	return error_new("unknown command \"%.60s\"; \"help\" lists them", name);
+}

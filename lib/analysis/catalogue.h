@@ -1,0 +1,23 @@
+/* The commands that apply to what is open: the session's own, then those of each format. */
+#pragma once
+
+#include "formats/command.h"
+
+struct catalogue {
+	struct catalogue_entry {
+		const struct command *command;
+		const struct format *format; /* NULL for one of the session's own */
+	} * entries;			     /* sorted by name */
+	size_t count;
+};
+
+#define CATALOGUE(name, workspace)                                                                 \
+	CLEANUP(catalogue_deinit) struct catalogue name = catalogue_of(workspace)
+struct catalogue catalogue_of(const struct workspace *workspace);
+void catalogue_deinit(struct catalogue *catalogue);
+
+/* Where there is no such command, the error suggests one. */
+MUST_CHECK struct error *catalogue_find(const struct workspace *workspace, const char *name,
+					struct catalogue_entry *entry);
+
+extern const struct command help_command;

@@ -1,0 +1,160 @@
+#include "analysis/session.h"
+
+#include "analysis/arguments.h"
+#include "analysis/catalogue.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct error *session_open(const struct strlist *paths, struct session **out)
+{
+	AUTO(session) *session = xcalloc(1, sizeof(*session));
+	struct workspace *workspace = &session->workspace;
+	if (!paths->count || paths->count > ARRAY_SIZE(workspace->operands))
+		return error_of(ERROR_USAGE, "expected one capture, or two to compare; found %zu",
+				paths->count);
+	workspace->range = RANGE_ALL;
+	for (size_t i = 0; i < paths->count; i++)
+		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
+	*out = TAKE(session);
+	return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+	if (!session)
+		return;
+	for (size_t i = 0; i < session->workspace.count; i++)
+		operand_deinit(&session->workspace.operands[i]);
+	free(session);
+}
+
+static void *load_operand(void *context)
+{
+	const struct operand *operand = context;
+	for (size_t i = 0; i < operand->count; i++)
+		TRY(capture_load(operand->captures[i]));
+	return NULL;
+}
+
+static struct error *load_operands(struct workspace *workspace)
+{
+	struct operand *second = &workspace->operands[1];
+	pthread_t thread;
+	bool threaded = second->count && !pthread_create(&thread, NULL, load_operand, second);
+	struct error *err = load_operand(&workspace->operands[0]);
+	void *second_err = NULL;
+	if (threaded)
+		pthread_join(thread, &second_err);
+	else if (!err)
+		second_err = load_operand(second);
+	return error_first(err, second_err);
+}
+
+static void announce_start(const struct capture *capture)
+{
+	log_note("Reading %s.... ", capture->path);
+}
+
+static void announce_end(const struct capture *capture)
+{
+	log_note("%s read from %s", capture->extent, capture->path);
+	for (size_t i = 0; i < capture->warnings.count; i++)
+		log_warning("%s", capture->warnings.items[i]);
+}
+
+static void for_each_capture(const struct workspace *workspace,
+			     void (*visit)(const struct capture *capture))
+{
+	for (size_t side = 0; side < workspace->count; side++) {
+		for (size_t i = 0; i < workspace->operands[side].count; i++)
+			visit(workspace->operands[side].captures[i]);
+	}
+}
+
+static struct error *check_sides(const struct workspace *workspace, bool skip_check)
+{
+	const struct operand *first = &workspace->operands[0], *second = &workspace->operands[1];
+	for (size_t i = 0; i < second->count; i++) {
+		const struct capture *b = second->captures[i], *a = operand_find(first, b->format);
+		if (!a)
+			return error_new("%s is %s, and %s is not: open them one at a time",
+					 b->path, b->format->summary, first->captures[0]->path);
+		if (skip_check || !a->format->check)
+			continue;
+		STRLIST(notes);
+		struct error *err = a->format->check(a, b, &notes);
+		for (size_t note = 0; note < notes.count; note++)
+			log_note("%s", notes.items[note]);
+		TRY(error_append(err, "; -no-check compares them all the same"));
+	}
+	return NULL;
+}
+
+struct error *session_load(struct session *session)
+{
+	if (session->loaded)
+		return NULL;
+	session->broken = true;
+	for_each_capture(&session->workspace, announce_start);
+	TRY(load_operands(&session->workspace));
+	for_each_capture(&session->workspace, announce_end);
+	TRY(check_sides(&session->workspace, session->skip_check));
+	session->broken = false;
+	session->loaded = true;
+	return NULL;
+}
+
+static struct error *attach_captures(struct session *session, const struct format *format,
+				     struct query *query)
+{
+	TRY(session_load(session));
+	for (size_t side = 0; side < session->workspace.count; side++)
+		query->captures[side] = operand_find(&session->workspace.operands[side], format);
+	return NULL;
+}
+
+struct error *session_greet(struct session *session, struct report *report)
+{
+	const struct operand *first = &session->workspace.operands[0];
+	for (size_t i = 0; i < first->count; i++) {
+		const struct format *format = first->captures[i]->format;
+		struct query query = { .workspace = &session->workspace };
+		TRY(attach_captures(session, format, &query));
+		TRY(format->greet(&query, report));
+	}
+	return NULL;
+}
+
+struct error *session_run(struct session *session, const struct strlist *words,
+			  struct report *report)
+{
+	struct catalogue_entry entry;
+	TRY(catalogue_find(&session->workspace, words->items[0], &entry));
+	const struct command *command = entry.command;
+	if ((size_t)command->captures > session->workspace.count)
+		return error_new("%s needs two captures; start analyze with both", command->name);
+
+	CLEANUP(arguments_deinit) struct query query = { .workspace = &session->workspace };
+	struct error *err =
+		arguments_parse(command, entry.format ? entry.format->tolerated_options : NULL,
+				words->items + 1, &query);
+	if (!err && command->captures)
+		TRY(attach_captures(session, entry.format, &query));
+	struct range before = session->workspace.range;
+	if (!err)
+		err = command->run(&query, report);
+	if (command->captures && !range_is_all(before) &&
+	    !memcmp(&before, &session->workspace.range, sizeof(before)))
+		report_note(report, "Only %s; \"range all\" brings back the rest.",
+			    session->workspace.range_text);
+	/* A computation that is interrupted may stop short, and leave the rest to this check. */
+	return error_prefix(err ? err : interrupt_check(), "%s", command->name);
+}
+
+struct error *session_check_read(struct session *session)
+{
+	return session->workspace.operands[0].captures[0]->input ? session_load(session) : NULL;
+}

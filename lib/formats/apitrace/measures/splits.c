@@ -1,0 +1,84 @@
+#include "formats/apitrace/measures/splits.h"
+
+#include "formats/apitrace/measures/programs.h"
+#include "stats/stretches.h"
+
+static int by_size(const void *a, const void *b)
+{
+	const struct split_part *left = a, *right = b;
+	int64_t left_ns = llabs(split_part_delta(left)), right_ns = llabs(split_part_delta(right));
+	if (left_ns != right_ns)
+		return left_ns < right_ns ? 1 : -1;
+	return (left->first > right->first) - (left->first < right->first);
+}
+
+static struct split sorted(struct split split)
+{
+	if (split.count)
+		qsort(split.parts, split.count, sizeof(*split.parts), by_size);
+	return split;
+}
+
+struct split split_by_program(const struct view views[2], enum clock clock)
+{
+	PROGRAMS(a, &views[0]);
+	PROGRAMS(b, &views[1]);
+	const struct programs *sides[] = { &a, &b };
+	struct split split = { 0 };
+	for (size_t next[2] = { 0 }; next[0] < a.count || next[1] < b.count;) {
+		int64_t ids[2];
+		for (int side = 0; side < 2; side++)
+			ids[side] = next[side] < sides[side]->count
+					    ? (int64_t)sides[side]->items[next[side]].id
+					    : INT64_MAX;
+		struct split_part *part = ARRAY_PUSH(split.parts, split.count);
+		part->first = part->last = MIN(ids[0], ids[1]);
+		for (int side = 0; side < 2; side++) {
+			if (ids[side] != part->first)
+				continue;
+			const struct program_total *program = &sides[side]->items[next[side]++];
+			part->total_ns[side] = program->total_ns[clock];
+			part->maybe_reused |= program->maybe_reused;
+		}
+	}
+	return sorted(split);
+}
+
+static int64_t sum_at(const struct frames *frames, size_t index, enum clock clock)
+{
+	return index < frames->count ? measured_or_zero(frames->items[index].sum_ns[clock]) : 0;
+}
+
+static void add_stretch(struct split *split, const struct frames frames[2], enum clock clock,
+			struct stretch stretch)
+{
+	struct split_part *part = ARRAY_PUSH(split->parts, split->count);
+	part->first = frames->first + stretch.begin;
+	part->last = frames->first + stretch.end - 1;
+	for (size_t i = stretch.begin; i < stretch.end; i++) {
+		part->total_ns[0] += sum_at(&frames[0], i, clock);
+		part->total_ns[1] += sum_at(&frames[1], i, clock);
+	}
+}
+
+struct split split_by_frames(const struct frames frames[2], enum clock clock)
+{
+	size_t shared = MIN(frames[0].count, frames[1].count);
+	size_t all = MAX(frames[0].count, frames[1].count);
+	AUTO_FREE int64_t *deltas = xcalloc(shared + 1, sizeof(*deltas));
+	for (size_t i = 0; i < shared; i++)
+		deltas[i] = sum_at(&frames[1], i, clock) - sum_at(&frames[0], i, clock);
+	struct stretch stretches[MAX_STRETCHES];
+	size_t count = stretches_find(deltas, shared, stretches);
+	struct split split = { 0 };
+	for (size_t i = 0; i < count; i++)
+		add_stretch(&split, frames, clock, stretches[i]);
+	if (shared < all)
+		add_stretch(&split, frames, clock, (struct stretch){ shared, all });
+	return sorted(split);
+}
+
+void split_deinit(struct split *split)
+{
+	free(split->parts);
+}

@@ -1,0 +1,59 @@
+#include "formats/apitrace/measures/view.h"
+
+#include "base/parallel.h"
+
+#include <math.h>
+
+#define MIN_PART_ROWS 50000
+
+const char *const clock_keys[] = { "cpu", "gpu", NULL };
+const char *const clock_titles[] = { "CPU", "GPU" };
+
+struct view view_of(const struct apitrace_profile *profile, const char *label, size_t first,
+		    size_t end)
+{
+	end = MIN(end, apitrace_frames_with_tail(profile));
+	first = MIN(first, MIN(end, profile->facts.frames));
+	return (struct view){ profile,
+			      label,
+			      first,
+			      end,
+			      apitrace_frame_begin(profile, first),
+			      apitrace_frame_begin(profile, end) };
+}
+
+size_t view_parts(const struct view *view)
+{
+	size_t cores = parallel_cores();
+	return MIN(MIN(cores, MAX_PARTS), (view->end_row - view->first_row) / MIN_PART_ROWS + 1);
+}
+
+struct error *sums_too_large(void)
+{
+	return error_new("the durations or pixel counts add up to more than 2^60, which no real "
+			 "run does");
+}
+
+/* Values that fit the narrow cells cannot reach the limit in any profile that fits in memory. */
+static double wide_magnitude(const struct narrow_column *column, size_t rows)
+{
+	double sum = 0;
+	for (size_t row = 0; column->wide_count && row < rows; row++) {
+		int64_t value = narrow_column_get(column, row);
+		if (value != (int32_t)value)
+			sum += fabs((double)value);
+	}
+	return sum;
+}
+
+struct error *view_check_sums(const struct apitrace_profile *profile)
+{
+	size_t rows = profile->facts.rows;
+	double sum = wide_magnitude(&profile->columns.cpu_ns, rows) +
+		     wide_magnitude(&profile->columns.gpu_ns, rows) +
+		     wide_magnitude(&profile->columns.pixels, rows);
+	for (size_t i = 0; i < profile->frame_metrics_count; i++)
+		sum += fabs((double)profile->frame_metrics[i].cpu_ns) +
+		       fabs((double)profile->frame_metrics[i].gpu_ns);
+	return sum > MAX_SUM_NS ? sums_too_large() : NULL;
+}

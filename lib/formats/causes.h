@@ -1,0 +1,49 @@
+/*
+ * Why B took more or less time than A, name by name. It works on breakdowns, so it serves every
+ * format, and one run a side or many: with many, each figure is the mean of a run.
+ */
+#pragma once
+
+#include "formats/summary.h"
+#include "report/report.h"
+
+struct cause {
+	const char *name; /* points into a breakdown */
+	double count_a, count_b;
+	int64_t total_a_ns, total_b_ns;
+	int64_t delta_ns; /* B - A */
+	/* These two sum to it: the change in count at A's time for each, and the rest. */
+	int64_t count_delta_ns, each_delta_ns;
+	bool counts_unsure; /* they differ, but perhaps only in what was recorded */
+};
+
+struct causes {
+	const char *kind, *clock;
+	struct cause *items; /* by falling size of the difference, whatever its sign */
+	size_t count;
+	int64_t total_a_ns, total_b_ns; /* the items' sums */
+};
+
+struct causes causes_find(const struct breakdown *a, const struct breakdown *b);
+void causes_deinit(struct causes *causes);
+
+/* "slower per call", "called more often", and so on: whichever accounts for most of it. */
+const char *cause_reason(const struct causes *causes, const struct cause *cause);
+
+/* A sentence on the whole difference, then one on each cause that matters. */
+void causes_add_finding(const struct causes *causes, const char *label_a, const char *label_b,
+			struct report *report);
+
+/* Past so many rows, one more holds the rest, so that a split still sums to the whole. */
+struct row_limits {
+	size_t people, programs;
+};
+
+/* The table "causes". */
+void causes_add_table(const struct causes *causes, struct row_limits limits, struct report *report);
+
+/* @part as a percentage of @whole; not measured if that is 0. */
+static inline struct cell cell_share(int64_t part, int64_t whole)
+{
+	return cell_if(whole, cell_real(100.0 * (double)part / (double)(whole ? whole : 1) + 0.0));
+}

@@ -1,0 +1,17 @@
+#include "formats/format.h"
+
+#include "formats/apitrace/format.h"
+
+const struct format *const formats[] = {
+	&apitrace_format,
+	NULL,
+};
+
+const struct format *format_recognise(const char *head, size_t length)
+{
+	for (const struct format *const *format = formats; *format; format++) {
+		if ((*format)->sniff(head, length))
+			return *format;
+	}
+	return NULL;
+}

@@ -1,0 +1,55 @@
+#include "formats/summary.h"
+
+void breakdown_deinit(struct breakdown *breakdown)
+{
+	for (size_t i = 0; i < breakdown->count; i++)
+		free(breakdown->names[i].name);
+	free(breakdown->names);
+}
+
+struct name_total *breakdown_add(struct breakdown *breakdown, const char *name)
+{
+	struct name_total *total = ARRAY_PUSH(breakdown->names, breakdown->count);
+	total->name = xstrdup(name);
+	return total;
+}
+
+struct summary *summary_create(void)
+{
+	return xcalloc(1, sizeof(struct summary));
+}
+
+void summary_destroy(struct summary *summary)
+{
+	if (!summary)
+		return;
+	for (size_t i = 0; i < summary->run_count; i++) {
+		struct run_summary *run = &summary->runs[i];
+		for (size_t b = 0; b < run->breakdown_count; b++)
+			breakdown_deinit(&run->breakdowns[b]);
+		free(run->breakdowns);
+		free(run->metrics);
+		free(run->losses);
+		free(run->frame_ns);
+	}
+	free(summary->runs);
+	strlist_deinit(&summary->warnings);
+	arena_deinit(&summary->arena);
+	free(summary);
+}
+
+struct run_summary *summary_add_run(struct summary *summary)
+{
+	return ARRAY_PUSH(summary->runs, summary->run_count);
+}
+
+void run_summary_add_metric(struct run_summary *run, struct metric metric)
+{
+	*ARRAY_PUSH(run->metrics, run->metric_count) = metric;
+}
+
+void run_summary_add_loss(struct run_summary *run, const char *what, int64_t count)
+{
+	if (count)
+		*ARRAY_PUSH(run->losses, run->loss_count) = (struct loss){ what, count };
+}

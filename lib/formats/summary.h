@@ -1,0 +1,75 @@
+/*
+ * What is kept of a run when its rows are not: enough to compare many runs of any format, and to
+ * say where a difference comes from. A file may hold several runs.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/strlist.h"
+
+#include <stdint.h>
+
+/* The strings of metrics and losses are constants, or lie in the summary's arena. */
+struct metric {
+	const char *name; /* "fps", "cpu_total_ns" */
+	const char *unit; /* "fps", "ns" */
+	bool higher_is_better;
+	double value;
+};
+
+struct loss {
+	const char *what; /* "implausible_gpu_rows" */
+	int64_t count;
+};
+
+struct name_total {
+	char *name;
+	int64_t count;
+	int64_t total_ns;
+	bool count_is_floor; /* more may have happened, too short to be recorded */
+};
+
+/* Time by name, on one clock, summed over @runs runs. It owns its names. */
+struct breakdown {
+	const char *kind;  /* of the names: "call", "element", "span" or "task" */
+	const char *clock; /* "cpu" or "gpu" */
+	int64_t runs;
+	bool omits_short; /* a name that is absent may have happened all the same */
+	struct name_total *names;
+	size_t count;
+};
+
+void breakdown_deinit(struct breakdown *breakdown);
+
+/* Appends a name that it does not hold yet. */
+struct name_total *breakdown_add(struct breakdown *breakdown, const char *name);
+
+struct run_summary {
+	struct metric *metrics; /* the primary one first; what was not measured is absent */
+	size_t metric_count;
+	struct breakdown *breakdowns; /* one for each clock that was measured */
+	size_t breakdown_count;
+	struct loss *losses; /* only those that occurred */
+	size_t loss_count;
+	int64_t *frame_ns; /* each frame's time; NULL if not measured */
+	size_t frame_count;
+	bool complete;
+};
+
+struct summary {
+	struct run_summary *runs;
+	size_t run_count;
+	struct strlist warnings;
+	struct arena arena;
+};
+
+struct summary *summary_create(void);
+void summary_destroy(struct summary *summary);
+DEFINE_AUTO(summary)
+
+/* The result is valid until the next run is added. */
+struct run_summary *summary_add_run(struct summary *summary);
+void run_summary_add_metric(struct run_summary *run, struct metric metric);
+
+/* Does nothing if @count is 0. */
+void run_summary_add_loss(struct run_summary *run, const char *what, int64_t count);
