@@ -57,6 +57,9 @@ struct apitrace_facts {
 
 void apitrace_facts_deinit(struct apitrace_facts *facts);
 
+/* Adds a warning, unless it is there already. */
+void apitrace_facts_warn(struct apitrace_facts *facts, const char *format, ...) PRINTF(2, 3);
+
 /* The value of the first trailer line with this key, or NULL. */
 const char *apitrace_trailer_value(const struct apitrace_facts *facts, const char *key);
 

@@ -31,6 +31,7 @@ struct apitrace_row {
 	uint32_t number; /* in the trace */
 	uint32_t program;
 	uint32_t name; /* interned */
+	bool merged;   /* the line ends in a space */
 };
 
 /* A clock whose start and duration are both 0 was not measured in this row. */

@@ -1,0 +1,252 @@
+#include "formats/apitrace/profile.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+/* Rows are seldom shorter, so columns sized by this seldom have to move. */
+#define TYPICAL_ROW_BYTES 40
+#define KEPT_VALUES 7
+
+/* A measured value and its column: one of @starts and @narrow is set. */
+struct kept_value {
+	enum apitrace_value value;
+	struct column *starts;
+	struct narrow_column *narrow;
+	bool *present;
+};
+
+struct loader {
+	struct apitrace_profile *profile;
+	struct kept_value kept[KEPT_VALUES]; /* those that have been seen come first */
+	size_t seen_count;
+	size_t rows, capacity, frames;
+};
+
+void apitrace_profile_destroy(struct apitrace_profile *profile)
+{
+	if (!profile)
+		return;
+	apitrace_facts_deinit(&profile->facts);
+	names_deinit(&profile->names);
+	column_deinit(&profile->columns.number);
+	column_deinit(&profile->columns.program);
+	column_deinit(&profile->columns.name);
+	column_deinit(&profile->columns.cpu_start);
+	column_deinit(&profile->columns.gpu_start);
+	narrow_column_deinit(&profile->columns.cpu_ns);
+	narrow_column_deinit(&profile->columns.gpu_ns);
+	narrow_column_deinit(&profile->columns.pixels);
+	narrow_column_deinit(&profile->columns.vsize_change);
+	narrow_column_deinit(&profile->columns.rss_change);
+	column_deinit(&profile->columns.frame_end);
+	column_deinit(&profile->columns.frame_finished);
+	column_deinit(&profile->columns.frame_metrics);
+	column_deinit(&profile->columns.implausible);
+	free(profile);
+}
+
+static struct loader loader_for(struct apitrace_profile *profile)
+{
+	__typeof__(profile->columns) *columns = &profile->columns;
+	return (struct loader){
+		.profile = profile,
+		.kept = {
+			{ APITRACE_CPU_START, &columns->cpu_start, NULL, &profile->has_cpu },
+			{ APITRACE_GPU_START, &columns->gpu_start, NULL, &profile->has_gpu },
+			{ APITRACE_CPU_DURATION, NULL, &columns->cpu_ns, &profile->has_cpu },
+			{ APITRACE_GPU_DURATION, NULL, &columns->gpu_ns, &profile->has_gpu },
+			{ APITRACE_PIXELS, NULL, &columns->pixels, &profile->has_pixels },
+			{ APITRACE_VSIZE_CHANGE, NULL, &columns->vsize_change, &profile->has_memory },
+			{ APITRACE_RSS_CHANGE, NULL, &columns->rss_change, &profile->has_memory },
+		},
+	};
+}
+
+static struct error *reserve_rows(struct loader *loader, size_t capacity)
+{
+	struct apitrace_profile *profile = loader->profile;
+	TRY(column_reserve(&profile->columns.number, capacity, sizeof(uint32_t)));
+	TRY(column_reserve(&profile->columns.program, capacity, sizeof(uint32_t)));
+	TRY(column_reserve(&profile->columns.name, capacity, sizeof(uint16_t)));
+	for (size_t i = 0; i < loader->seen_count; i++) {
+		const struct kept_value *kept = &loader->kept[i];
+		TRY(kept->starts ? column_reserve(kept->starts, capacity, sizeof(int64_t))
+				 : column_reserve(&kept->narrow->cells, capacity, sizeof(int32_t)));
+	}
+	loader->capacity = capacity;
+	return NULL;
+}
+
+/* A column comes into being with its first value other than 0. */
+static struct error *make_room(struct loader *loader, const struct apitrace_row *rows, size_t count)
+{
+	for (size_t i = loader->seen_count; i < KEPT_VALUES; i++) {
+		struct kept_value kept = loader->kept[i];
+		int64_t any = 0;
+		for (size_t row = 0; row < count; row++)
+			any |= rows[row].values[kept.value];
+		if (!any)
+			continue;
+		*kept.present = true;
+		loader->kept[i] = loader->kept[loader->seen_count];
+		loader->kept[loader->seen_count++] = kept;
+		TRY(reserve_rows(loader, loader->capacity));
+	}
+	if (loader->rows + count > loader->capacity)
+		return reserve_rows(loader, 2 * (loader->rows + count));
+	return NULL;
+}
+
+static struct error *add_rows(struct loader *loader, const struct apitrace_row *rows, size_t count)
+{
+	TRY(make_room(loader, rows, count));
+	struct apitrace_profile *profile = loader->profile;
+	size_t first = loader->rows;
+	uint32_t *numbers = profile->columns.number.data, *programs = profile->columns.program.data;
+	uint16_t *names = profile->columns.name.data;
+	for (size_t row = 0; row < count; row++) {
+		numbers[first + row] = rows[row].number;
+		programs[first + row] = rows[row].program;
+		names[first + row] = (uint16_t)rows[row].name;
+	}
+	for (size_t i = 0; i < loader->seen_count; i++) {
+		struct kept_value kept = loader->kept[i];
+		if (kept.starts) {
+			int64_t *starts = kept.starts->data;
+			for (size_t row = 0; row < count; row++)
+				starts[first + row] = rows[row].values[kept.value];
+			continue;
+		}
+		for (size_t row = 0; row < count; row++)
+			TRY(narrow_column_set(kept.narrow, first + row,
+					      rows[row].values[kept.value]));
+	}
+	loader->rows += count;
+	return NULL;
+}
+
+static struct error *store(struct column *column, size_t index, const void *element, size_t size)
+{
+	TRY(column_reserve(column, index + 1, size));
+	memcpy((char *)column->data + index * size, element, size);
+	return NULL;
+}
+
+static struct error *add_event(struct loader *loader, const struct apitrace_event *event)
+{
+	struct apitrace_profile *profile = loader->profile;
+	uint64_t rows = loader->rows;
+	switch (event->kind) {
+	case APITRACE_ROWS:
+		return add_rows(loader, event->rows, event->count);
+	case APITRACE_FRAME_END:
+		return store(&profile->columns.frame_end, loader->frames++, &rows, sizeof(rows));
+	case APITRACE_FRAME_FINISHED:
+		if (!loader->frames)
+			return NULL;
+		profile->columns.finished_count = loader->frames;
+		return store(&profile->columns.frame_finished, loader->frames - 1,
+			     &event->finished_ns, sizeof(event->finished_ns));
+	case APITRACE_FRAME_METRICS:
+		return store(&profile->columns.frame_metrics, profile->frame_metrics_count++,
+			     event->rows, sizeof(*event->rows));
+	default:
+		return NULL;
+	}
+}
+
+void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep)
+{
+	int64_t *starts = profile->columns.gpu_start.data;
+	struct apitrace_row *frames = profile->columns.frame_metrics.data;
+	for (size_t i = 0; i < profile->implausible_count; i++) {
+		const struct apitrace_implausible *each = &profile->implausible[i];
+		int64_t start_ns = keep ? each->gpu_start : 0, gpu_ns = keep ? each->gpu_ns : 0;
+		if (each->of_frame) {
+			frames[each->row].gpu_start = start_ns;
+			frames[each->row].gpu_ns = gpu_ns;
+			continue;
+		}
+		if (starts)
+			starts[each->row] = start_ns;
+		/* Cannot fail: the row has held this value before. */
+		error_destroy(narrow_column_set(&profile->columns.gpu_ns, each->row, gpu_ns));
+	}
+	profile->keeps_implausible = keep;
+}
+
+static struct error *add_implausible(struct apitrace_profile *profile,
+				     struct apitrace_implausible found)
+{
+	return store(&profile->columns.implausible, profile->implausible_count++, &found,
+		     sizeof(found));
+}
+
+static struct error *find_implausible(struct apitrace_profile *profile)
+{
+	const struct apitrace_facts *facts = &profile->facts;
+	for (size_t row = 0; profile->has_gpu && row < facts->rows; row++) {
+		int64_t gpu_ns = apitrace_gpu_ns(profile, row);
+		if (!apitrace_gpu_is_plausible(facts, gpu_ns))
+			TRY(add_implausible(
+				profile,
+				(struct apitrace_implausible){
+					row, false, apitrace_gpu_start(profile, row), gpu_ns }));
+	}
+	for (size_t row = 0; row < profile->frame_metrics_count; row++) {
+		const struct apitrace_row *frame = &profile->frame_metrics[row];
+		if (!apitrace_gpu_is_plausible(facts, frame->gpu_ns))
+			TRY(add_implausible(
+				profile, (struct apitrace_implausible){ row, true, frame->gpu_start,
+									frame->gpu_ns }));
+	}
+	profile->implausible = profile->columns.implausible.data;
+	return NULL;
+}
+
+static struct error *finish(struct apitrace_profile *profile, struct apitrace_scan *scan,
+			    const char *file)
+{
+	profile->facts = *apitrace_scan_facts(scan);
+	*apitrace_scan_facts(scan) = (struct apitrace_facts){ 0 };
+	profile->names = *apitrace_scan_names(scan);
+	*apitrace_scan_names(scan) = (struct names){ 0 };
+	profile->frame_metrics = profile->columns.frame_metrics.data;
+
+	TRY(find_implausible(profile));
+	apitrace_keep_implausible(profile, false);
+	if (profile->implausible_count)
+		apitrace_facts_warn(
+			&profile->facts,
+			"%s: %zu implausible GPU duration%s: negative, or longer than the "
+			"whole run of %.3g s",
+			file, profile->implausible_count,
+			profile->implausible_count == 1 ? "" : "s",
+			(double)profile->facts.run_ns / NS_PER_S);
+	return NULL;
+}
+
+struct error *apitrace_load(struct input *input, const struct apitrace_scan_options *options,
+			    struct apitrace_profile **out)
+{
+	const char *file = input_name(input);
+	AUTO(apitrace_profile) *profile = xcalloc(1, sizeof(*profile));
+	struct loader loader = loader_for(profile);
+	uint64_t size = 0;
+	input_is_plain(input, &size);
+	TRY(error_prefix(reserve_rows(&loader, size / TYPICAL_ROW_BYTES + 1), "%s", file));
+
+	AUTO(apitrace_scan) *scan = apitrace_scan_create(input, options);
+	struct apitrace_event event;
+	do {
+		TRY(apitrace_scan_next(scan, &event));
+		struct error *err = add_event(&loader, &event);
+		if (err)
+			return error_prefix(err, "%s", file);
+	} while (event.kind != APITRACE_END);
+
+	TRY(error_prefix(finish(profile, scan, file), "%s", file));
+	*out = TAKE(profile);
+	return NULL;
+}
