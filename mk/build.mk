@@ -22,7 +22,7 @@ say = @printf '  %-6s %s\n' $1 $2
 Q := @
 endif
 
-MODULES := $(sort $(foreach program,$(PROGRAMS),$(MODULES_$(program))))
+MODULES := $(sort $(foreach list,$(filter MODULES_%,$(.VARIABLES)),$($(list))))
 MODULE_CFLAGS := $(patsubst -I%,-isystem %,$(foreach module,$(MODULES), \
 	$(shell $(PKG_CONFIG) --cflags-only-I $(module) 2>/dev/null)))
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \

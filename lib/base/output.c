@@ -98,13 +98,27 @@ struct error *output_write(struct output *output, const void *bytes, size_t leng
 	return NULL;
 }
 
-/* Leaves a draft complete, and under a hidden name from which it can be renamed. */
-static struct error *finish_draft(struct output *output)
+struct error *output_flush(struct output *output)
 {
 	if (fflush(output->stream))
 		return error_errno("cannot write %s", output->label);
 	if (ferror(output->stream))
 		return error_new("cannot write %s: is the disk full?", output->label);
+	return NULL;
+}
+
+struct error *output_sync(struct output *output)
+{
+	TRY(output_flush(output));
+	if (output->path && fsync(fileno(output->stream)))
+		return error_errno("cannot write %s", output->label);
+	return NULL;
+}
+
+/* Leaves a draft complete, and under a hidden name from which it can be renamed. */
+static struct error *finish_draft(struct output *output)
+{
+	TRY(output_flush(output));
 	if (!output->path || output->draft_has_name)
 		return NULL;
 	AUTO_FREE char *name = hidden_name(output->path);

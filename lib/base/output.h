@@ -27,6 +27,10 @@ MUST_CHECK struct error *output_write(struct output *output, const void *bytes, 
  * gets one. Valid in this process only. */
 const char *output_draft_path(const struct output *output);
 
+/* Reports any write that failed so far. output_sync() also waits until all is on the disk. */
+MUST_CHECK struct error *output_flush(struct output *output);
+MUST_CHECK struct error *output_sync(struct output *output);
+
 MUST_CHECK struct error *output_commit(struct output *output);
 
 /* Commits under @path, in the same directory, unless that exists: then *@taken is set instead. */

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 
-static struct error *read_bytes(const char *path, struct strbuf *bytes)
+static struct error *read_bytes(const char *path, size_t max_bytes, struct strbuf *bytes)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
@@ -14,9 +14,9 @@ static struct error *read_bytes(const char *path, struct strbuf *bytes)
 	ssize_t length;
 	while ((length = read(fd, block, sizeof(block))) > 0) {
 		strbuf_add(bytes, block, length);
-		if (bytes->length > TEXTFILE_MAX_BYTES)
-			return error_new("%s: larger than the limit of %d MiB", path,
-					 TEXTFILE_MAX_BYTES >> 20);
+		if (bytes->length > max_bytes)
+			return error_new("%s: larger than the limit of %zu MiB", path,
+					 max_bytes >> 20);
 	}
 	return length < 0 ? error_errno("%s", path) : NULL;
 }
@@ -38,10 +38,10 @@ static struct error *convert_utf16(const char *path, struct strbuf *bytes)
 	return NULL;
 }
 
-struct error *textfile_read(const char *path, char **text)
+struct error *textfile_read_up_to(const char *path, size_t max_bytes, char **text)
 {
 	STRBUF(bytes);
-	TRY(read_bytes(path, &bytes));
+	TRY(read_bytes(path, max_bytes, &bytes));
 	const char *start = strbuf_text(&bytes);
 	if (text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff"))
 		TRY(convert_utf16(path, &bytes));
