@@ -1,0 +1,304 @@
+#include "remote/command.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+/* Reads alike in sh, bash, zsh, csh and fish. "read" takes no byte beyond its line. */
+#define BOOTSTRAP "exec sh -c 'IFS= read -r s && eval \"$(printf %b \"$s\")\"'"
+#define START_MARK "<boardprof-output>"
+#define IDLE_TIMEOUT_NS (600 * NS_PER_S)
+#define KEPT_ERROR_BYTES 8192
+#define BLOCK_BYTES (256 * 1024)
+#define MAX_AT_ONCE 16
+
+struct running {
+	struct board *board;
+	struct process process;
+	struct strbuf unsent;
+	uint64_t input_read;
+	struct strbuf banner; /* stdout before the mark */
+	bool started, input_open, output_open, errors_open;
+	int64_t deadline_ns;
+	char block[BLOCK_BYTES];
+};
+
+static struct error *finish(struct command *command, int *status)
+{
+	struct running *running = TAKE(command->running);
+	struct error *err = running->board->ops->finish(running->board, &running->process, status);
+	if (!err && status && !running->started)
+		err = error_new("the login did not start a POSIX sh (status %d): %s%s", *status,
+				strbuf_text(&running->banner), strbuf_text(&command->errors));
+	strbuf_deinit(&running->unsent);
+	strbuf_deinit(&running->banner);
+	free(running);
+	return err;
+}
+
+void command_deinit(struct command *command)
+{
+	if (command->running)
+		error_destroy(finish(command, NULL));
+	strbuf_deinit(&command->output);
+	strbuf_deinit(&command->errors);
+}
+
+/* The script as one line, for printf %b. */
+static void encode_script(const char *script, struct strbuf *line)
+{
+	strbuf_adds(line, "printf '" START_MARK "'; printf '" START_MARK "' >&2; ");
+	for (; *script; script++) {
+		if (*script == '\n' || *script == '\\')
+			strbuf_addc(line, '\\');
+		strbuf_addc(line, *script == '\n' ? 'n' : *script);
+	}
+	strbuf_addc(line, '\n');
+}
+
+static int64_t allowed_ns(const struct command *command)
+{
+	return command->timeout_ns ? command->timeout_ns : IDLE_TIMEOUT_NS;
+}
+
+void command_set_timeout(struct command *command, int64_t timeout_ns)
+{
+	command->timeout_ns = timeout_ns;
+	command->running->deadline_ns = clock_now_ns() + allowed_ns(command);
+}
+
+struct error *command_start(struct board *board, struct command *command)
+{
+	struct process process;
+	TRY(board->ops->start(board, BOOTSTRAP, command->ready != NULL, &process));
+	struct running *running = xcalloc(1, sizeof(*running));
+	running->board = board;
+	running->process = process;
+	running->input_open = running->output_open = running->errors_open = true;
+	encode_script(command->script, &running->unsent);
+	command->running = running;
+	command_set_timeout(command, command->timeout_ns);
+	return NULL;
+}
+
+static bool would_block(ssize_t result)
+{
+	return result < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static struct error *read_input(struct command *command)
+{
+	struct running *running = command->running;
+	size_t wanted = MIN(command->input_length - running->input_read, (uint64_t)BLOCK_BYTES);
+	ssize_t length = pread(command->input_fd, running->block, wanted,
+			       command->input_offset + running->input_read);
+	if (length <= 0)
+		return length ? error_errno("cannot read the file")
+			      : error_new("the file shrank while it was being sent");
+	strbuf_add(&running->unsent, running->block, length);
+	running->input_read += length;
+	progress_add(command->progress, length);
+	return NULL;
+}
+
+static bool has_input(const struct command *command)
+{
+	const struct running *running = command->running;
+	return running->input_open &&
+	       (running->unsent.length || running->input_read < command->input_length);
+}
+
+static struct error *send_input(struct command *command)
+{
+	struct running *running = command->running;
+	if (!running->unsent.length)
+		TRY(read_input(command));
+	ssize_t sent = send(running->process.io, running->unsent.data, running->unsent.length,
+			    MSG_DONTWAIT | MSG_NOSIGNAL);
+	if (sent > 0)
+		strbuf_drop_front(&running->unsent, sent);
+	else if (!would_block(sent))
+		running->input_open = false; /* it has ended, and its status will tell why */
+	if (!has_input(command) && !command->ready)
+		shutdown(running->process.io, SHUT_WR);
+	return NULL;
+}
+
+/* Drops all up to the end of the mark, if @text holds one. */
+static bool cut_at_mark(struct strbuf *text)
+{
+	const char *mark = memmem(strbuf_text(text), text->length, START_MARK, strlen(START_MARK));
+	if (mark)
+		strbuf_drop_front(text, mark - text->data + strlen(START_MARK));
+	return mark != NULL;
+}
+
+static void keep_end(struct strbuf *text)
+{
+	if (text->length > KEPT_ERROR_BYTES)
+		strbuf_drop_front(text, text->length - KEPT_ERROR_BYTES);
+}
+
+static struct error *receive_output(struct command *command)
+{
+	struct running *running = command->running;
+	const char *bytes = running->block;
+	ssize_t length = recv(running->process.io, running->block, BLOCK_BYTES, MSG_DONTWAIT);
+	running->output_open = length > 0 || would_block(length);
+	if (length <= 0)
+		return NULL;
+	if (!running->started) {
+		strbuf_add(&running->banner, bytes, length);
+		running->started = cut_at_mark(&running->banner);
+		if (!running->started) {
+			keep_end(&running->banner);
+			return NULL;
+		}
+		bytes = strbuf_text(&running->banner);
+		length = running->banner.length;
+	}
+	if (command->sink)
+		return command->sink(command->context, bytes, length);
+	strbuf_add(&command->output, bytes, length);
+	if (command->output.length > COMMAND_MAX_OUTPUT_BYTES)
+		return error_new("the board's answer passes the limit of %d MiB",
+				 COMMAND_MAX_OUTPUT_BYTES >> 20);
+	return NULL;
+}
+
+static void receive_errors(struct command *command)
+{
+	struct running *running = command->running;
+	ssize_t length = recv(running->process.errors, running->block, BLOCK_BYTES, MSG_DONTWAIT);
+	running->errors_open = length > 0 || would_block(length);
+	if (length <= 0)
+		return;
+	strbuf_add(&command->errors, running->block, length);
+	cut_at_mark(&command->errors);
+	keep_end(&command->errors);
+}
+
+static struct error *serve(struct command *command, const struct pollfd fds[2])
+{
+	struct running *running = command->running;
+	if (fds[0].revents && has_input(command))
+		TRY(send_input(command));
+	if (fds[0].revents & ~POLLOUT)
+		TRY(receive_output(command));
+	if (fds[1].revents)
+		receive_errors(command);
+	if (!running->output_open && !running->errors_open)
+		return finish(command, &command->status);
+
+	progress_add(command->progress, 0);
+	int64_t now_ns = clock_now_ns();
+	if (!command->timeout_ns && (fds[0].revents || fds[1].revents))
+		running->deadline_ns = now_ns + IDLE_TIMEOUT_NS;
+	if (command->timeout_ns >= 0 && now_ns > running->deadline_ns)
+		return error_of(ERROR_TIMEOUT, "timed out after %lld s",
+				(long long)(allowed_ns(command) / NS_PER_S));
+	if (interrupt_count() > command->is_cleanup)
+		return error_of(ERROR_INTERRUPTED, "interrupted");
+	return NULL;
+}
+
+static bool is_awaited(const struct command *command)
+{
+	return command->running &&
+	       !(command->ready && text_ends_with(strbuf_text(&command->output), command->ready));
+}
+
+struct error *command_wait(struct command *commands, size_t count)
+{
+	if (count > MAX_AT_ONCE)
+		return error_new("more than %d commands at once", MAX_AT_ONCE);
+	for (;;) {
+		struct pollfd fds[2 * MAX_AT_ONCE];
+		size_t used = 0;
+		for (struct command *command = commands; command < commands + count; command++) {
+			if (!is_awaited(command))
+				continue;
+			const struct running *running = command->running;
+			fds[used++] =
+				(struct pollfd){ running->output_open ? running->process.io : -1,
+						 POLLIN | (has_input(command) ? POLLOUT : 0) };
+			fds[used++] = (struct pollfd){
+				running->errors_open ? running->process.errors : -1, POLLIN
+			};
+		}
+		if (!used)
+			return NULL;
+		poll(fds, used, 100);
+		used = 0;
+		for (struct command *command = commands; command < commands + count; command++) {
+			if (is_awaited(command)) {
+				TRY(serve(command, &fds[used]));
+				used += 2;
+			}
+		}
+	}
+}
+
+struct error *command_dismiss(struct command *command, const char *words)
+{
+	if (!command->running)
+		return NULL;
+	command->ready = NULL;
+	command->is_cleanup = true;
+	command_set_timeout(command, 0);
+	strbuf_adds(&command->running->unsent, words);
+	TRY(command_wait(command, 1));
+	return command_check(command);
+}
+
+bool command_is_gone(const struct command *command)
+{
+	return !command->running ||
+	       poll(&(struct pollfd){ command->running->process.io, POLLRDHUP }, 1, 0) > 0;
+}
+
+struct error *command_check(const struct command *command)
+{
+	if (!command->status)
+		return NULL;
+	AUTO_FREE char *copy = xstrdup(strbuf_text(&command->errors));
+	const char *text = text_trim(copy);
+	return *text ? error_new("%s", text) : error_new("exit status %d", command->status);
+}
+
+struct error *command_run(struct board *board, struct command *command)
+{
+	TRY(command_start(board, command));
+	TRY(command_wait(command, 1));
+	return command_check(command);
+}
+
+struct error *board_run(struct board *board, const char *script, struct strbuf *output)
+{
+	COMMAND(command, .script = script);
+	TRY(command_run(board, &command));
+	if (output)
+		strbuf_add(output, command.output.data, command.output.length);
+	return NULL;
+}
+
+char *answer_text(const struct strbuf *output, const char *key)
+{
+	for (const char *line = strbuf_text(output); *line;) {
+		const char *end = strchrnul(line, '\n'), *value = text_after(line, key);
+		if (value && *value == ' ')
+			return xstrndup(value + 1, end - value - 1);
+		line = end + (*end == '\n');
+	}
+	return NULL;
+}
+
+bool answer_int(const struct strbuf *output, const char *key, int64_t *value)
+{
+	AUTO_FREE char *text = answer_text(output, key);
+	return text && text_to_int(text_trim(text), value);
+}

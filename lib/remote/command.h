@@ -1,0 +1,70 @@
+/*
+ * Running scripts on a board. The login shell only ever sees one fixed line, which starts sh; the
+ * script follows on stdin. So the login shell may be of any kind, a script has no length limit and
+ * shows in no argument list, and whatever the login prints first is left out of the output.
+ */
+#pragma once
+
+#include "base/progress.h"
+#include "base/strbuf.h"
+#include "remote/board.h"
+
+#define COMMAND_MAX_OUTPUT_BYTES (64 << 20)
+#define COMMAND_NO_TIMEOUT (-1)
+
+struct command {
+	const char *script;
+
+	/* Its stdin: a stretch of a file, if there is one. */
+	int input_fd;
+	uint64_t input_offset, input_length;
+	struct progress *progress; /* counts what is sent, and is kept ticking */
+
+	/* Takes stdout as it comes; without one it is kept in @output. */
+	struct error *(*sink)(void *context, const char *bytes, size_t length);
+	void *context;
+
+	/* For a command that stays: stdin is left open, with a heartbeat, and the first wait ends
+	 * when the output ends in this text. */
+	const char *ready;
+
+	int64_t timeout_ns; /* in all; 0 means ten minutes in which no byte moves */
+	bool is_cleanup;    /* goes on after a first Ctrl-C */
+
+	/* Results. */
+	struct strbuf output, errors; /* of stderr, the end is kept */
+	int status;
+
+	struct running *running; /* NULL before the start and after the end */
+};
+
+/* Declares a command that is given up and freed at the end of the scope. */
+#define COMMAND(name, ...) CLEANUP(command_deinit) struct command name = { __VA_ARGS__ }
+void command_deinit(struct command *command);
+
+MUST_CHECK struct error *command_start(struct board *board, struct command *command);
+
+/* Serves all of them until each has ended, or is ready. An exit status is no error here. */
+MUST_CHECK struct error *command_wait(struct command *commands, size_t count);
+
+/* Gives a running command this long from now on. */
+void command_set_timeout(struct command *command, int64_t timeout_ns);
+
+/* Sends last words to a command that stays, closes its stdin and waits for its end. */
+MUST_CHECK struct error *command_dismiss(struct command *command, const char *words);
+
+/* Whether a command that stays has ended, or been cut off. Does not wait. */
+bool command_is_gone(const struct command *command);
+
+/* An error made of stderr, if the status is not 0. */
+MUST_CHECK struct error *command_check(const struct command *command);
+
+/* Starts, waits and checks. */
+MUST_CHECK struct error *command_run(struct board *board, struct command *command);
+
+/* The same for a plain script, whose stdout is added to @output unless that is NULL. */
+MUST_CHECK struct error *board_run(struct board *board, const char *script, struct strbuf *output);
+
+/* Scripts answer in "KEY VALUE" lines. Returns a copy of the first value for @key, or NULL. */
+char *answer_text(const struct strbuf *output, const char *key);
+bool answer_int(const struct strbuf *output, const char *key, int64_t *value);

@@ -1,0 +1,149 @@
+#include "remote/handshake.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "remote/auth.h"
+#include "remote/host_keys.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+
+/* AES-GCM is the fastest wherever there are AES instructions; Dropbear has only the others. */
+#define CIPHERS                                                                                    \
+	"aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com,aes128-ctr,aes256-ctr"
+#define OLD_CIPHERS CIPHERS ",aes128-cbc,aes256-cbc"
+#define OLD_MACS "hmac-sha2-256-etm@openssh.com,hmac-sha2-256,hmac-sha2-512,hmac-sha1"
+#define OLD_EXCHANGES                                                                              \
+	"curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,"                       \
+	"diffie-hellman-group14-sha256,diffie-hellman-group-exchange-sha256,"                      \
+	"diffie-hellman-group14-sha1,diffie-hellman-group-exchange-sha1,diffie-hellman-group1-sha1"
+#define OLD_USER_KEYS                                                                              \
+	"ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256,ssh-rsa"
+
+/* Returns an errno value. */
+static int connect_in_time(int fd, const struct addrinfo *address, int64_t timeout_ns)
+{
+	if (connect(fd, address->ai_addr, address->ai_addrlen) && errno != EINPROGRESS)
+		return errno;
+	int64_t deadline_ns = clock_now_ns() + timeout_ns;
+	while (poll(&(struct pollfd){ fd, POLLOUT }, 1, 100) <= 0)
+		if (interrupt_count() || clock_now_ns() > deadline_ns)
+			return ETIMEDOUT;
+	int code = 0;
+	getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){ sizeof(code) });
+	return code;
+}
+
+struct error *handshake_dial(const struct hop *hop, int64_t timeout_ns, int *out)
+{
+	char port[16];
+	snprintf(port, sizeof(port), "%d", hop->port);
+	struct addrinfo *addresses;
+	int code = getaddrinfo(hop->host, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM },
+			       &addresses);
+	if (code)
+		return error_of(ERROR_LINK, "cannot find the host: %s", gai_strerror(code));
+
+	*out = -1;
+	for (const struct addrinfo *each = addresses; each && *out < 0; each = each->ai_next) {
+		int fd = socket(each->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+		code = fd < 0 ? errno : connect_in_time(fd, each, timeout_ns);
+		if (code)
+			cleanup_close(&fd);
+		else
+			*out = fd;
+	}
+	freeaddrinfo(addresses);
+	if (*out < 0)
+		return error_first(interrupt_check(),
+				   error_of(ERROR_LINK, "cannot connect: %s", strerror(code)));
+
+	/* Little unsent data in the kernel, so that a heartbeat does not queue behind an upload. */
+	setsockopt(*out, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){ 256 << 10 }, sizeof(int));
+	setsockopt(*out, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	return NULL;
+}
+
+static void set_options(ssh_session session, const struct hop *hop, int64_t timeout_ns)
+{
+	/* We connect, read the user's files and check the host key ourselves. */
+	ssh_options_set(session, SSH_OPTIONS_PROCESS_CONFIG, &(bool){ false });
+	ssh_options_set(session, SSH_OPTIONS_HOST, "board");
+	ssh_options_set(session, SSH_OPTIONS_SSH_DIR, "/nonexistent");
+	ssh_options_set(session, SSH_OPTIONS_KNOWNHOSTS, "/dev/null");
+	ssh_options_set(session, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null");
+
+	bool old = hop->login->allow_sha1;
+	AUTO_FREE char *host_keys = host_keys_algorithms(hop);
+	ssh_options_set(session, SSH_OPTIONS_USER, hop->user);
+	ssh_options_set(session, SSH_OPTIONS_TIMEOUT, &(long){ timeout_ns / NS_PER_S });
+	ssh_options_set(session, SSH_OPTIONS_HOSTKEYS, host_keys);
+	ssh_options_set(session, SSH_OPTIONS_CIPHERS_C_S, old ? OLD_CIPHERS : CIPHERS);
+	ssh_options_set(session, SSH_OPTIONS_CIPHERS_S_C, old ? OLD_CIPHERS : CIPHERS);
+	if (old) {
+		ssh_options_set(session, SSH_OPTIONS_KEY_EXCHANGE, OLD_EXCHANGES);
+		ssh_options_set(session, SSH_OPTIONS_HMAC_C_S, OLD_MACS);
+		ssh_options_set(session, SSH_OPTIONS_HMAC_S_C, OLD_MACS);
+		ssh_options_set(session, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES, OLD_USER_KEYS);
+	}
+}
+
+static struct error *connect_and_log_in(struct hop *hop, ssh_session session)
+{
+	if (ssh_connect(session) != SSH_OK) {
+		const char *cause = ssh_get_error(session);
+		if (!strstr(cause, "no match"))
+			return error_of(ERROR_LINK, "no SSH handshake: %s", cause);
+		return error_new(
+			"no algorithm in common: %s%s", cause,
+			hop->login->allow_sha1
+				? ""
+				: ". For a server that has only SHA-1, set allowSha1 (or -allow-sha1)");
+	}
+	TRY(host_keys_verify(hop, session));
+	return auth_log_in(hop, session);
+}
+
+struct watch {
+	int socket, done_fd;
+};
+
+/* libssh's blocking calls sit out a signal, but not the loss of their socket. */
+static void *cut_on_interrupt(void *argument)
+{
+	const struct watch *watch = argument;
+	while (poll(&(struct pollfd){ watch->done_fd, POLLIN }, 1, 100) <= 0)
+		if (interrupt_count())
+			shutdown(watch->socket, SHUT_RDWR);
+	return NULL;
+}
+
+struct error *handshake_log_in(struct hop *hop, int socket, int64_t timeout_ns, ssh_session *out)
+{
+	AUTO_CLOSE int done_fd = eventfd(0, EFD_CLOEXEC);
+	int copy = done_fd < 0 ? -1 : fcntl(socket, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		return error_errno("cannot start a session");
+	fcntl(copy, F_SETFL, O_NONBLOCK);
+	ssh_session session = ssh_new();
+	set_options(session, hop, timeout_ns);
+	ssh_options_set(session, SSH_OPTIONS_FD, &copy); /* closed by ssh_free() */
+
+	pthread_t watcher = thread_start(cut_on_interrupt, &(struct watch){ socket, done_fd });
+	struct error *err = connect_and_log_in(hop, session);
+	eventfd_write(done_fd, 1);
+	pthread_join(watcher, NULL);
+	if (!err) {
+		*out = session;
+		return NULL;
+	}
+	ssh_free(session);
+	return error_first(interrupt_check(), err);
+}

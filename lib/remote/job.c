@@ -1,0 +1,163 @@
+#include "remote/job.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "base/text.h"
+
+#define STOP_TIMEOUT_NS (30 * NS_PER_S)
+#define SHOWN_LINES 12
+
+static const char job_script[] = {
+#include "remote/job.sh.inc"
+};
+
+void job_deinit(struct job *job)
+{
+	free(job->result_last_line);
+	free(job->said);
+}
+
+struct listener {
+	struct progress *progress;
+	struct strbuf *answer;
+};
+
+static struct error *hear(void *context, const char *bytes, size_t length)
+{
+	struct listener *listener = context;
+	strbuf_add(listener->answer, bytes, length);
+	const char *start, *end;
+	while ((start = text_after(strbuf_text(listener->answer), "frames ")) &&
+	       (end = strchr(start, '\n'))) {
+		progress_set(listener->progress, strtoull(start, NULL, 10));
+		strbuf_drop_front(listener->answer, end + 1 - listener->answer->data);
+	}
+	return NULL;
+}
+
+/* "SECONDS.FRACTION", with that many digits in the fraction. */
+static bool parse_stamp(const char *text, size_t digits, int64_t *ns)
+{
+	char *point;
+	int64_t seconds = strtoll(text, &point, 10), fraction;
+	if (*point != '.' || strlen(point + 1) != digits || !text_to_int(point + 1, &fraction))
+		return false;
+	for (; digits < 9; digits++)
+		fraction *= 10;
+	*ns = seconds * NS_PER_S + fraction;
+	return true;
+}
+
+static bool parse_span(const struct strbuf *answer, const char *key, size_t digits, int64_t *ns)
+{
+	AUTO_FREE char *text = answer_text(answer, key);
+	STRLIST(stamps);
+	strlist_split(&stamps, text_or(text, ""), " ");
+	int64_t start_ns, end_ns;
+	if (stamps.count != 2 || !parse_stamp(stamps.items[0], digits, &start_ns) ||
+	    !parse_stamp(stamps.items[1], digits, &end_ns))
+		return false;
+	*ns = end_ns - start_ns;
+	return true;
+}
+
+/* The wall clock is fine, but can be set, and busybox may lack %N; the uptime has 10 ms steps. */
+static int64_t elapsed_ns(const struct strbuf *answer)
+{
+	int64_t coarse_ns = 0, fine_ns;
+	parse_span(answer, "uptime", 2, &coarse_ns);
+	bool trusted = parse_span(answer, "wall", 9, &fine_ns) && fine_ns > 0 &&
+		       llabs(fine_ns - coarse_ns) < 100 * NS_PER_MS;
+	return trusted ? fine_ns : coarse_ns;
+}
+
+static void write_script(const struct lease *lease, const struct job *job, const char *tag,
+			 struct strbuf *script)
+{
+	STRBUF(line);
+	if (job->env)
+		shell_export(&line, job->env);
+	strbuf_adds(&line, job->line);
+
+	lease_begin_script(lease, script);
+	shell_assign(script, "line", line.data);
+	shell_assign(script, "tag", tag);
+	shell_assign(script, "measured", job->measured ? "yes" : "");
+	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
+	shell_assign(script, "count", job->count_frames ? "yes" : "");
+	shell_assign(script, "result", job->result_path);
+	strbuf_adds(script, job_script);
+}
+
+static struct error *stop(struct lease *lease, const struct job *job, struct command *command,
+			  const char *tag)
+{
+	if (job->kill_line) {
+		JOB(killer, .line = job->kill_line, .env = job->env, .timeout_ns = STOP_TIMEOUT_NS,
+		    .show_stdout = true);
+		AUTO(error) *err = job_run(lease, &killer);
+		if (err || (err = job_check(&killer)))
+			log_warning("%s: killCommand: %s", lease->name, err->message);
+	}
+	STRBUF(script);
+	lease_begin_script(lease, &script);
+	strbuf_addf(&script, "end_tagged %s; true", tag);
+	TRY(board_run(lease->board, script.data, NULL));
+	command_set_timeout(command, STOP_TIMEOUT_NS);
+	return command_wait(command, 1);
+}
+
+struct error *job_run(struct lease *lease, struct job *job)
+{
+	STRBUF(answer);
+	struct listener listener = { lease->progress, &answer };
+	AUTO_FREE char *tag =
+		xasprintf("%s-%u-%u", lease->tenant->id, lease->seat, ++lease->serial);
+	STRBUF(script);
+	write_script(lease, job, tag, &script);
+	COMMAND(command, .script = script.data, .sink = hear, .context = &listener,
+		.progress = lease->progress,
+		.timeout_ns = job->timeout_ns > 0 ? job->timeout_ns : COMMAND_NO_TIMEOUT);
+	struct error *err = command_run(lease->board, &command);
+	if (err && err->kind == ERROR_TIMEOUT)
+		err = error_first(stop(lease, job, &command, tag), err);
+	job->said = strbuf_take(&command.errors);
+	if (err)
+		return job_explain(job, err);
+
+	int64_t status;
+	if (!answer_int(&answer, "status", &status))
+		return job_explain(job, error_new("the command's shell was killed"));
+	job->status = (int)status;
+	job->elapsed_ns = elapsed_ns(&answer);
+	answer_int(&answer, "size", &job->result_bytes);
+	if (!answer_int(&answer, "free", &job->free_kib))
+		job->free_kib = -1;
+	job->result_last_line = answer_text(&answer, "last");
+	return NULL;
+}
+
+struct error *job_explain(const struct job *job, struct error *err)
+{
+	STRLIST(lines);
+	strlist_split(&lines, text_or(job->said, ""), "\r\n");
+	if (text_after(text_or(job->result_last_line, ""), "error:"))
+		strlist_add(&lines, job->result_last_line);
+	if (lines.count)
+		err = error_append(err, "\n  The board said:");
+	for (size_t i = lines.count - MIN(lines.count, SHOWN_LINES); i < lines.count; i++)
+		err = error_append(err, "\n  | %.300s", lines.items[i]);
+	return err;
+}
+
+struct error *job_check(const struct job *job)
+{
+	if (!job->status)
+		return NULL;
+	int signal_number = job->status - 128;
+	if (signal_number > 0 && signal_number < 32)
+		return job_explain(job, error_new("exit status %d (%s)", job->status,
+						  strsignal(signal_number)));
+	return job_explain(job, error_new("exit status %d", job->status));
+}

@@ -1,0 +1,37 @@
+/*
+ * A user's command line, run on a leased board. Its whole process tree is ended at a timeout, on
+ * Ctrl-C and when the link is lost. While it runs, the link carries heartbeats and nothing else.
+ */
+#pragma once
+
+#include "remote/lease.h"
+
+struct job {
+	const char *line;
+	const struct strlist *env; /* NAME=value; may be NULL */
+	int64_t timeout_ns;	   /* 0 or less: none */
+	const char *kill_line;	   /* run first at a timeout; may be NULL */
+	bool measured;		   /* it is timed, and what it leaves running is ended */
+	bool show_stdout;	   /* in @said, with stderr; otherwise it is dropped */
+	const char *result_path;   /* the file that it writes; may be NULL */
+	bool count_frames;	   /* of that file, for the progress line */
+
+	/* Results. */
+	int status;
+	int64_t elapsed_ns;
+	int64_t result_bytes, free_kib; /* the latter is -1 if unknown */
+	char *result_last_line;
+	char *said; /* the last 4 KiB; also set at a timeout */
+};
+
+#define JOB(name, ...) CLEANUP(job_deinit) struct job name = { __VA_ARGS__ }
+void job_deinit(struct job *job);
+
+/* An exit status is no error here, but a timeout is. */
+MUST_CHECK struct error *job_run(struct lease *lease, struct job *job);
+
+/* Adds the end of what the job said to @err, which may be NULL. */
+MUST_CHECK struct error *job_explain(const struct job *job, struct error *err);
+
+/* An error that shows what it said, if the status is not 0. */
+MUST_CHECK struct error *job_check(const struct job *job);

@@ -1,0 +1,63 @@
+# shellcheck shell=sh disable=SC2154
+# Runs a user's command line, times it, and answers with its status. The end of what it said goes
+# to stderr once it is over. Given: line, tag, measured, show_stdout, count and result.
+
+true >"$work/job.$tag" || exit
+
+# Command lines were written for the login shell, where that is bash.
+case $SHELL in
+*/bash) set -- "$SHELL" --norc -c "$line" ;;
+*) set -- sh -c "$line" ;;
+esac
+! has setsid || set -- setsid "$@"
+
+start() (
+	unset BOARDPROF_LEASE
+	export BOARDPROF_JOB="$tag."
+	[ -n "$show_stdout" ] || exec >/dev/null
+	exec "$@" </dev/null 3>&-
+)
+
+# Reads only what is new, every other second.
+count_frames() {
+	seen=0 frames=0
+	while sleep 2 >/dev/null; do
+		size=$(listed size "$result")
+		[ "$size" -gt $seen ] || continue
+		new=$(tail -c +$((seen + 1)) "$result" | head -c $((size - seen)) | grep -c '^frame_end')
+		seen=$size frames=$((frames + new))
+		echo "frames $frames"
+	done
+}
+
+if [ -z "$measured" ]; then
+	# A file, not a pipe: a setup command may leave a daemon that holds on to it.
+	start "$@" >"$work/said.$tag" 2>&1
+	echo "status $?"
+	tail -c 4096 "$work/said.$tag" >&2
+	rm -f "$work/job.$tag" "$work/said.$tag"
+	exit 0
+fi
+
+[ -z "$result" ] || rm -f "$result"
+if [ -n "$count" ]; then
+	count_frames 2>/dev/null &
+fi
+exec 3>&1
+{
+	read -r up0 _ </proc/uptime
+	wall0=$(date +%s.%N)
+	start "$@"
+	status=$?
+	wall1=$(date +%s.%N)
+	read -r up1 _ </proc/uptime
+	printf 'status %s\nuptime %s %s\nwall %s %s\n' $status "$up0" "$up1" "$wall0" "$wall1" >&3
+	end_tagged "$tag"
+} 2>&1 | tail -c 4096 >&2
+[ -z "$count" ] || kill $! 2>/dev/null
+rm -f "$work/job.$tag"
+if [ -n "$result" ]; then
+	echo "size $(listed size "$result")"
+	echo "last $(tail -c 300 "$result" 2>/dev/null | tail -n 1)"
+	echo "free $(free_kib "$work")"
+fi

@@ -1,0 +1,304 @@
+#include "remote/lease.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#define MAX_SETBACKS 3
+#define DEFAULT_RECONNECTS 8
+#define LONGEST_BACKOFF_NS (30 * NS_PER_S)
+#define LONGEST_LOCK_POLL_NS (10 * NS_PER_S)
+
+static const char prelude[] = {
+#include "remote/prelude.sh.inc"
+};
+static const char keeper[] = {
+#include "remote/keeper.sh.inc"
+};
+
+static uint64_t random_bits(void)
+{
+	uint64_t bits;
+	return getrandom(&bits, sizeof(bits), 0) == sizeof(bits) ? bits : (uint64_t)clock_now_ns();
+}
+
+void tenant_init(struct tenant *tenant, const char *program)
+{
+	*tenant = (struct tenant){ 0 };
+	snprintf(tenant->id, sizeof(tenant->id), "%016" PRIx64, random_bits());
+	char host[65] = "", since[32];
+	gethostname(host, sizeof(host) - 1);
+	time_t now = time(NULL);
+	strftime(since, sizeof(since), "%F %T %Z", localtime_r(&now, &(struct tm){ 0 }));
+	const struct passwd *user = getpwuid(getuid());
+	snprintf(tenant->who, sizeof(tenant->who), "%.20s of %.24s@%.40s (pid %d, since %s)",
+		 program, user ? user->pw_name : "someone", host, getpid(), since);
+}
+
+struct error *lease_create(struct tenant *tenant, const struct device_config *device,
+			   const char *name, struct lease **out)
+{
+	AUTO(lease) *lease = xcalloc(1, sizeof(*lease));
+	lease->device = device;
+	lease->name = name;
+	lease->tenant = tenant;
+	lease->seat = ++tenant->seats;
+	lease->progress = progress_create(name, true);
+	TRY(board_create(device, &lease->board));
+	*out = TAKE(lease);
+	return NULL;
+}
+
+void lease_destroy(struct lease *lease)
+{
+	if (!lease)
+		return;
+	command_deinit(&lease->keeper);
+	board_destroy(lease->board);
+	progress_destroy(lease->progress);
+	error_destroy(lease->lost);
+	free(lease->trace_dir);
+	free(lease->work_dir);
+	free(lease->boot_id);
+	free(lease);
+}
+
+static void write_keeper(const struct lease *lease, struct strbuf *script)
+{
+	const struct profiler_config *profiler = lease->device->profile.profiler;
+	shell_assign(script, "run", lease->tenant->id);
+	shell_assign_int(script, "seat", lease->seat);
+	shell_assign(script, "who", lease->tenant->who);
+	shell_assign_path(script, "dir", profiler ? profiler->target_trace_dir : NULL);
+
+	/* More patient than we are, so that it is never the first to call a slow link dead. */
+	int64_t timeout_s = lease->board->link_timeout_ns / NS_PER_S;
+	int64_t tick_s = MAX(timeout_s / BOARD_HEARTBEATS_PER_TIMEOUT, 1);
+	shell_assign_int(script, "tick_s", tick_s);
+	shell_assign_int(script, "patience", timeout_s ? 3 * timeout_s / (2 * tick_s) + 2 : 0);
+	strbuf_adds(script, prelude);
+	strbuf_adds(script, keeper);
+}
+
+static void note_keeper(struct lease *lease)
+{
+	char *boot_id = answer_text(&lease->keeper.output, "boot");
+	if (lease->boot_id && strcmp(lease->boot_id, text_or(boot_id, "")))
+		log_warning("%s has rebooted", lease->name);
+	free(lease->boot_id);
+	free(lease->trace_dir);
+	free(lease->work_dir);
+	lease->boot_id = boot_id;
+	lease->trace_dir = answer_text(&lease->keeper.output, "dir");
+	lease->work_dir =
+		xasprintf("%s/.boardprof-%s-%u", lease->trace_dir, lease->tenant->id, lease->seat);
+	lease->generation++;
+}
+
+static struct error *start_keeper(struct lease *lease, char **holder)
+{
+	TRY(board_connect(lease->board));
+	STRBUF(script);
+	write_keeper(lease, &script);
+	command_deinit(&lease->keeper);
+	lease->keeper = (struct command){ .script = script.data, .ready = "\nready\n" };
+	TRY(command_run(lease->board, &lease->keeper));
+	*holder = answer_text(&lease->keeper.output, "holder");
+	if (lease->keeper.running)
+		note_keeper(lease);
+	else if (!*holder)
+		return error_of(ERROR_LINK, "the shell on the board ended early");
+	return NULL;
+}
+
+static void drop_link(struct lease *lease)
+{
+	command_deinit(&lease->keeper);
+	board_disconnect(lease->board);
+}
+
+struct error *lease_try(struct lease *lease, char **holder)
+{
+	*holder = NULL;
+	for (int try = 1;; try++) {
+		struct error *err = start_keeper(lease, holder);
+		if (!err)
+			return NULL;
+		drop_link(lease);
+		/* Dropbear turns some of a burst of logins away. */
+		if (try == 3 || !strstr(err->message, "no SSH handshake") ||
+		    strstr(err->message, "imeout"))
+			return err;
+		error_destroy(err);
+		TRY(interrupt_sleep(100 * NS_PER_MS + random_bits() % (500 * NS_PER_MS)));
+	}
+}
+
+/* Sleeps longer each time, and for a random part, so that rivals do not keep colliding. */
+static struct error *wait_for_holder(struct lease *lease, const char *holder, char **announced,
+				     int64_t *pause_ns)
+{
+	if (!*announced || strcmp(*announced, holder)) {
+		log_note("%s: waiting for the %s", lease->name, holder);
+		free(*announced);
+		*announced = xstrdup(holder);
+	}
+	*pause_ns = MIN(MAX(*pause_ns * 5 / 4, 400 * NS_PER_MS), LONGEST_LOCK_POLL_NS);
+	return interrupt_sleep(*pause_ns / 2 + random_bits() % *pause_ns);
+}
+
+static struct error *wait_for_lock(struct lease *lease)
+{
+	AUTO_FREE char *announced = NULL;
+	for (int64_t pause_ns = 0;;) {
+		AUTO_FREE char *holder = NULL;
+		TRY(lease_try(lease, &holder));
+		if (!holder)
+			return NULL;
+		TRY(wait_for_holder(lease, holder, &announced, &pause_ns));
+	}
+}
+
+static struct error *reconnect(struct lease *lease)
+{
+	struct optional_int limit = lease->device->profile.ssh->reconnects;
+	int64_t tries = limit.given ? limit.value : DEFAULT_RECONNECTS, pause_ns = NS_PER_S;
+	for (int64_t try = 1; try <= tries; try++) {
+		progress_begin(lease->progress, PROGRESS_TIME, 0,
+			       "reconnecting, try %" PRId64 " of %" PRId64, try, tries);
+		struct error *err = wait_for_lock(lease);
+		if (!err || err->kind != ERROR_LINK || try == tries)
+			return error_prefix(err, "gave up after %" PRId64 " tries to reconnect",
+					    try);
+		log_detail("%s: %s", lease->name, err->message);
+		error_destroy(err);
+		TRY(interrupt_sleep(pause_ns));
+		pause_ns = MIN(2 * pause_ns, LONGEST_BACKOFF_NS);
+	}
+	return error_of(ERROR_LINK, "the link was lost, and reconnects is 0");
+}
+
+/* The last resort for a board that is down. Takes @err, the reason to think so. */
+static struct error *power_cycle(struct lease *lease, struct error *err)
+{
+	const char *line = lease->device->profile.control.power_cycle_command;
+	if (!err || err->kind != ERROR_LINK || !line)
+		return err;
+	log_warning("%s: %s; running powerCycleCommand", lease->name, err->message);
+	error_destroy(err);
+	AUTO(board) *here = board_create_local();
+	TRY(error_prefix(board_run(here, line, NULL), "powerCycleCommand"));
+	return reconnect(lease);
+}
+
+struct claim {
+	struct lease *lease;
+	char *holder;
+};
+
+static void try_claim(void *claims, size_t index)
+{
+	struct claim *claim = (struct claim *)claims + index;
+	struct lease *lease = claim->lease;
+	free(TAKE(claim->holder));
+	if (!lease->lost)
+		lease->lost = power_cycle(lease, lease_try(lease, &claim->holder));
+	progress_end(lease->progress);
+}
+
+struct error *lease_take_all(struct lease **leases, size_t count)
+{
+	AUTO_FREE struct claim *claims = xcalloc(count, sizeof(*claims));
+	for (size_t i = 0; i < count; i++) {
+		claims[i].lease = leases[i];
+		progress_begin(leases[i]->progress, PROGRESS_TIME, 0, "connecting to %s",
+			       leases[i]->board->label);
+	}
+	AUTO_FREE char *announced = NULL;
+	struct error *err = NULL;
+	for (int64_t pause_ns = 0; !err;) {
+		thread_each(count, try_claim, claims);
+		const struct claim *busy = claims;
+		while (busy < claims + count && !busy->holder)
+			busy++;
+		if (busy == claims + count)
+			break;
+		for (size_t i = 0; i < count; i++)
+			error_destroy(lease_release(leases[i]));
+		err = wait_for_holder(busy->lease, busy->holder, &announced, &pause_ns);
+	}
+	for (size_t i = 0; i < count; i++)
+		free(claims[i].holder);
+	return error_first(err, interrupt_check());
+}
+
+struct error *lease_release(struct lease *lease)
+{
+	struct error *err = command_dismiss(&lease->keeper, "\nbye\n");
+	command_deinit(&lease->keeper);
+	return error_prefix(err, "tidying up the board");
+}
+
+struct error *lease_persist(struct lease *lease, struct error *(*step)(void *context),
+			    void *context)
+{
+	for (lease->setbacks = 0; !lease->lost;) {
+		if (!lease->keeper.running) {
+			lease->lost = power_cycle(lease, reconnect(lease));
+			continue;
+		}
+		struct error *err = command_is_gone(&lease->keeper) ? NULL : step(context);
+		/* Whatever happened without a keeper happened without the lock, or was undone. */
+		if (command_is_gone(&lease->keeper) && !interrupt_count() &&
+		    !(err && err->kind == ERROR_LINK))
+			err = error_first(error_of(ERROR_LINK, "the connection was lost"), err);
+		if (!err || err->kind != ERROR_LINK)
+			return err;
+		drop_link(lease);
+		if (++lease->setbacks > MAX_SETBACKS)
+			return error_append(err, " (%u times in a row)", lease->setbacks);
+		log_warning("%s: %s", lease->name, err->message);
+		error_destroy(err);
+	}
+	return error_of(lease->lost->kind, "%s", lease->lost->message);
+}
+
+void lease_begin_script(const struct lease *lease, struct strbuf *script)
+{
+	strbuf_addf(script, "export BOARDPROF_LEASE=%s-%u.\n", lease->tenant->id, lease->seat);
+	shell_assign(script, "work", lease->work_dir);
+	strbuf_adds(script, prelude);
+}
+
+struct error *lease_record_undo(struct lease *lease, const char *name, const char *undo)
+{
+	STRBUF(script);
+	lease_begin_script(lease, &script);
+	shell_assign(&script, "undo", undo);
+	strbuf_addf(
+		&script,
+		"printf '%%s\\n' \"$undo\" >\"$work/new\" && mv \"$work/new\" \"$work/undo.%s\"",
+		name);
+	return board_run(lease->board, script.data, NULL);
+}
+
+struct error *lease_undo(struct lease *lease, const char *name)
+{
+	STRBUF(script);
+	shell_assign(&script, "work", lease->work_dir);
+	shell_assign(&script, "name", name);
+	/* Moved away first, so that the keeper does not run it a second time. */
+	strbuf_adds(&script, "mv \"$work/undo.$name\" \"$work/undoing\" 2>/dev/null || exit 0\n"
+			     "sh \"$work/undoing\" </dev/null >\"$work/said\" 2>&1 && exit\n"
+			     "echo \"exit status $?\" >&2; tail -n 5 \"$work/said\" >&2; exit 1");
+	COMMAND(command, .script = script.data, .is_cleanup = true);
+	return command_run(lease->board, &command);
+}

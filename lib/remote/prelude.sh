@@ -1,0 +1,60 @@
+# shellcheck shell=sh
+# Functions for every script that runs under a lease.
+
+fail() {
+	printf '%s\n' "$*" >&2
+	exit 1
+}
+
+has() {
+	command -v "$1" >/dev/null 2>&1
+}
+
+# listed inode|size FILE: 0 if there is no such file. busybox's "wc -c" would read all of it.
+# shellcheck disable=SC2012
+listed() {
+	{ ls -dinL "$2" 2>/dev/null || echo 0 0 0 0 0 0; } | (
+		read -r inode _ _ _ _ size _
+		if [ "$1" = inode ]; then echo "$inode"; else echo "$size"; fi
+	)
+}
+
+free_kib() {
+	df -Pk "$1" 2>/dev/null | sed -n '$s/.* \([0-9][0-9]*\)  *[0-9-]*% .*/\1/p'
+}
+
+nap() {
+	sleep 0.05 2>/dev/null || sleep 1
+}
+
+# Sets state, group and started from /proc/PID/stat.
+# shellcheck disable=SC2034,SC2086
+inspect() {
+	{ read -r stat <"/proc/$1/stat"; } 2>/dev/null || return 1
+	set -- ${stat##*) }
+	state=$1 group=$3 started=${20}
+}
+
+# Our processes carry a tag in their environment, which follows them into new sessions.
+tagged() {
+	grep -l "=$1\\." /proc/[0-9]*/environ 2>/dev/null | sed 's/[^0-9]//g'
+}
+
+# Ends the processes with this tag and their process groups, but not our own group.
+# shellcheck disable=SC2086
+end_tagged() {
+	inspect $$
+	own=$group victims=
+	for signal in TERM KILL; do
+		for pid in $(tagged "$1"); do
+			victims="$victims $pid"
+			if inspect "$pid" && [ "$group" != "$own" ] && [ "$group" -gt 1 ]; then
+				victims="$victims -$group"
+			fi
+		done
+		[ -n "$victims" ] || return 0
+		kill -$signal $victims 2>/dev/null
+		naps=0
+		while [ -n "$(tagged "$1")" ] && [ $((naps += 1)) -le 30 ]; do nap; done
+	done
+}

@@ -1,0 +1,164 @@
+/* A board behind SSH: one link for each hop of its route, each carried by the one before. */
+#include "remote/board.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "remote/handshake.h"
+#include "remote/link.h"
+
+#include <sys/socket.h>
+
+#define DEFAULT_LINK_TIMEOUT_S 30
+
+struct leg {
+	/* What the session runs over: a TCP socket, a ProxyCommand, or a forwarded port. */
+	struct process carrier;
+	bool has_carrier;
+	struct link *link;
+};
+
+struct ssh_board {
+	struct board board;
+	struct route route;
+	struct leg legs[ROUTE_MAX_HOPS];
+	struct board *here; /* runs a ProxyCommand */
+};
+
+static struct error *open_carrier(struct ssh_board *ssh, size_t index)
+{
+	const struct hop *hop = &ssh->route.hops[index];
+	struct process *carrier = &ssh->legs[index].carrier;
+	if (index)
+		return link_open(ssh->legs[index - 1].link,
+				 &(struct stream_request){ .host = hop->host, .port = hop->port },
+				 carrier);
+	if (hop->proxy_command)
+		return ssh->here->ops->start(ssh->here, hop->proxy_command, false, carrier);
+	carrier->errors = -1;
+	return handshake_dial(hop, ssh->board.link_timeout_ns, &carrier->io);
+}
+
+/* Returns what the carrier has to say about a failure, if anything. */
+static struct error *close_leg(struct ssh_board *ssh, size_t index)
+{
+	struct leg *leg = &ssh->legs[index];
+	link_destroy(TAKE(leg->link));
+	if (!leg->has_carrier)
+		return NULL;
+	leg->has_carrier = false;
+	if (index)
+		return link_finish(ssh->legs[index - 1].link, &leg->carrier, NULL);
+	if (!ssh->route.hops[0].proxy_command) {
+		process_close_sockets(&leg->carrier);
+		return NULL;
+	}
+	char said[512] = "";
+	recv(leg->carrier.errors, said, sizeof(said) - 1, MSG_DONTWAIT);
+	return error_first(ssh->here->ops->finish(ssh->here, &leg->carrier, NULL),
+			   *said ? error_of(ERROR_LINK, "ProxyCommand: %s", text_trim(said))
+				 : NULL);
+}
+
+static void ssh_board_disconnect(struct board *board)
+{
+	struct ssh_board *ssh = (struct ssh_board *)board;
+	for (size_t i = ssh->route.count; i-- > 0;)
+		error_destroy(close_leg(ssh, i));
+}
+
+static struct error *open_leg(struct ssh_board *ssh, size_t index)
+{
+	struct leg *leg = &ssh->legs[index];
+	TRY(open_carrier(ssh, index));
+	leg->has_carrier = true;
+	ssh_session session;
+	int64_t timeout_ns = ssh->board.link_timeout_ns;
+	struct error *err =
+		handshake_log_in(&ssh->route.hops[index], leg->carrier.io, timeout_ns, &session);
+	if (err)
+		return err->kind == ERROR_LINK ? error_first(close_leg(ssh, index), err) : err;
+	leg->link = link_create(session, timeout_ns);
+	return NULL;
+}
+
+static struct link *last_link(const struct board *board)
+{
+	const struct ssh_board *ssh = (const struct ssh_board *)board;
+	return ssh->legs[ssh->route.count - 1].link;
+}
+
+static struct error *ssh_board_connect(struct board *board)
+{
+	struct ssh_board *ssh = (struct ssh_board *)board;
+	for (size_t i = 0; !last_link(board); i++) {
+		struct error *err = open_leg(ssh, i);
+		if (err) {
+			ssh_board_disconnect(board);
+			return error_prefix(err, "%s", ssh->route.hops[i].label);
+		}
+	}
+	return NULL;
+}
+
+static struct error *ssh_board_start(struct board *board, const char *command, bool heartbeat,
+				     struct process *process)
+{
+	if (!last_link(board))
+		return error_of(ERROR_LINK, "not connected");
+	struct stream_request request = { .command = command };
+	if (heartbeat)
+		request.heartbeat_ns = board->link_timeout_ns / BOARD_HEARTBEATS_PER_TIMEOUT;
+	return link_open(last_link(board), &request, process);
+}
+
+static struct error *ssh_board_finish(struct board *board, struct process *process, int *status)
+{
+	link_describe(last_link(board), &board->round_trip_ns, &board->window_bytes);
+	return link_finish(last_link(board), process, status);
+}
+
+static void ssh_board_destroy(struct board *board)
+{
+	struct ssh_board *ssh = (struct ssh_board *)board;
+	ssh_board_disconnect(board);
+	board_destroy(ssh->here);
+	route_deinit(&ssh->route);
+	free(board->label);
+	free(ssh);
+}
+
+static struct error *create(const struct login_config *login, const struct tunnel_config *tunnel,
+			    struct board **out)
+{
+	static const struct board_ops ops = {
+		.connect = ssh_board_connect,
+		.disconnect = ssh_board_disconnect,
+		.start = ssh_board_start,
+		.finish = ssh_board_finish,
+		.destroy = ssh_board_destroy,
+	};
+	struct ssh_board *ssh = xcalloc(1, sizeof(*ssh));
+	AUTO(board) *board = &ssh->board;
+	board->ops = &ops;
+	board->link_timeout_ns =
+		(login->link_timeout_s ? login->link_timeout_s : DEFAULT_LINK_TIMEOUT_S) * NS_PER_S;
+	ssh->here = board_create_local();
+	TRY(route_plan(&ssh->route, login, tunnel));
+	board->label = xstrdup(ssh->route.hops[ssh->route.count - 1].label);
+	*out = TAKE(board);
+	return NULL;
+}
+
+struct error *board_create(const struct device_config *device, struct board **out)
+{
+	if (!device->is_local)
+		return create(device->profile.ssh, device->profile.tunnel, out);
+	*out = board_create_local();
+	return NULL;
+}
+
+struct error *board_create_host(const struct device_config *device, struct board **out)
+{
+	const struct tunnel_config *tunnel = device->profile.tunnel;
+	return tunnel ? create(&tunnel->server, NULL, out) : board_create(device, out);
+}
