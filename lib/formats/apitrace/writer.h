@@ -1,0 +1,23 @@
+/* Writes a merged profile through a large buffer, so an early refusal has written nothing. */
+#pragma once
+
+#include "base/names.h"
+#include "base/output.h"
+#include "formats/apitrace/row.h"
+
+#define WRITER_BUFFER_BYTES (1 << 20)
+
+struct writer {
+	struct output *output;
+	struct error *error; /* the first write that failed; later ones are dropped */
+	size_t length;
+	char buffer[WRITER_BUFFER_BYTES];
+};
+
+void writer_add_text(struct writer *writer, const char *text);
+
+/* A space follows every field, the last too: that is how a merged row is known. */
+void writer_add_row(struct writer *writer, const struct apitrace_row *row, const struct name *name);
+
+/* Writes what is left, and hands over the error. */
+MUST_CHECK struct error *writer_finish(struct writer *writer);
