@@ -1,0 +1,53 @@
+/*
+ * Is a side slower than the baseline, by how much, and why: repeated runs, compared workload by
+ * workload. The run is the sample. Only run summaries are read, so every format gets verdicts.
+ * docs/verdict.md is the manual.
+ */
+#pragma once
+
+#include "base/flags.h"
+#include "report/report.h"
+
+#define VERDICT_SAME_WITHIN_PCT 2.0
+
+/* The zero value takes the manifest's choices, else the defaults, and gates nothing. */
+struct verdict_options {
+	const char *metric; /* the primary metric */
+	const char *baseline;
+	double same_within_pct;
+	bool gated; /* -fail-above was given */
+	double fail_above_pct;
+};
+
+/*
+ * With fewer runs a side than this, every verdict is inconclusive. It does not grow with the
+ * number of comparisons, because t intervals take over where those leave the rank test no power.
+ */
+size_t verdict_least_runs(bool paired);
+
+/* The runs a side from which ranks are used. @comparisons: workloads times sides but one. */
+size_t verdict_least_runs_for_ranks(size_t comparisons, bool paired);
+
+struct verdict;
+
+/*
+ * @a alone is a result directory, or a directory of shards. With @b, both are plain runs: a
+ * directory of captures, or one capture.
+ */
+MUST_CHECK struct error *verdict_reach(const char *a, const char *b,
+				       const struct verdict_options *options, struct verdict **out);
+void verdict_destroy(struct verdict *verdict);
+DEFINE_AUTO(verdict)
+
+/* Adds the findings, warnings and tables; with @plots, also every run, as for a page. */
+void verdict_report(const struct verdict *verdict, bool plots, struct report *report);
+
+/* Files to write; NULL for those that are not wanted. */
+struct verdict_files {
+	const char *markdown, *junit, *html;
+};
+MUST_CHECK struct error *verdict_save(const struct verdict *verdict,
+				      const struct verdict_files *files);
+
+/* STATUS_OK, or if it was gated, perhaps STATUS_REGRESSION or STATUS_INCONCLUSIVE. */
+enum exit_status verdict_status(const struct verdict *verdict);
