@@ -1,0 +1,89 @@
+#include "base/flags.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "console.h"
+
+#include <signal.h>
+
+struct settings {
+	struct strlist commands;
+	const char *script;
+	const char *format;
+	bool no_check;
+};
+
+static struct error *check_stdin_use(const struct strlist *paths, const struct settings *settings,
+				     bool wants_stdin)
+{
+	if (!strlist_has(paths, "-"))
+		return NULL;
+	if (paths->count == 2 && !strcmp(paths->items[0], paths->items[1]))
+		return error_of(ERROR_USAGE, "only one capture can come from standard input");
+	if (wants_stdin && (settings->script || !isatty(STDOUT_FILENO)))
+		return error_of(ERROR_USAGE, "standard input holds the capture, so give the "
+					     "commands with -c or -script FILE");
+	return NULL;
+}
+
+static struct error *analyze(const struct strlist *paths, const struct settings *settings,
+			     struct console *console)
+{
+	const char *script = settings->script;
+	bool wants_stdin = script ? !strcmp(script, "-") : !settings->commands.count;
+	TRY(report_format_parse(settings->format, &console->format));
+	TRY(check_stdin_use(paths, settings, wants_stdin));
+	TRY(session_open(paths, &console->session));
+	console->session->skip_check = settings->no_check;
+
+	for (size_t i = 0; i < settings->commands.count; i++)
+		TRY(console_run_line(console, settings->commands.items[i]));
+	if (wants_stdin && strlist_has(paths, "-")) {
+		TRY(session_load(console->session));
+		if (!freopen("/dev/tty", "r", stdin))
+			return error_errno("cannot take commands from the terminal");
+	}
+	if (wants_stdin)
+		TRY(console_run_stdin(console));
+	else if (script)
+		TRY(console_run_script(console, script));
+	return session_check_read(console->session);
+}
+
+int main(int argc, char **argv)
+{
+	struct settings settings = { .format = "text" };
+	const struct flag flags[] = {
+		{ "c", "COMMAND", "run a command and exit; may be repeated",
+		  .list = &settings.commands },
+		{ "script", "FILE", "run the commands in a file, after those of -c",
+		  .text = &settings.script },
+		{ "format", "FORMAT", "text (the default), csv, json or markdown",
+		  .text = &settings.format },
+		{ "no-check", NULL, "compare A and B even if they are not runs of one workload",
+		  .boolean = &settings.no_check },
+		{ 0 },
+	};
+	const struct program program = {
+		.name = "analyze",
+		.summary = "show where the time went in a capture, or why two differ",
+		.usage = "[FLAGS] A [B]",
+		.details =
+			"A and B may be compressed; - is standard input. Without -c or -script,\n"
+			"commands come from a prompt or a pipe. To list them: analyze -c help A\n",
+		.flags = flags,
+	};
+	struct operands operands;
+	int status;
+	if (flags_parse(&program, argc, argv, &operands, &status)) {
+		signal(SIGPIPE, SIG_DFL);
+		interrupt_catch(SIGINT);
+		struct console console = { 0 };
+		status = program_finish(&program, analyze(&operands.words, &settings, &console));
+		if (status == STATUS_OK && console.failed)
+			status = STATUS_FAILURE;
+		session_destroy(console.session);
+	}
+	strlist_deinit(&operands.words);
+	strlist_deinit(&settings.commands);
+	return status;
+}
