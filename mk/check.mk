@@ -22,7 +22,7 @@ test:
 	@scripts/deps.sh install build demo test
 	@$(MAKE) $(SUBMAKE) test-programs
 	BOARDPROF_BIN=$(BIN) BOARDPROF_BUILD=$(BUILD) \
-		$(PYTHON) -m pytest -q -n 3 --dist loadfile $(PYTEST_ARGS)
+		$(PYTHON) -m pytest -q -n 3 --dist loadgroup $(PYTEST_ARGS)
 
 # The object stands for the file's headers, and has been through the compiler's warnings.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy

@@ -3,9 +3,22 @@ import os
 import pytest
 
 from support.programs import SANITIZER_STATUS
+from support.qemu import qemu_board  # noqa: F401
 
 for sanitizer in ("ASAN", "UBSAN"):
     os.environ[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_STATUS}"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all that needs the QEMU board, first; the rest is dealt out by file."""
+    for item in items:
+        if "qemu_board" in item.fixturenames:
+            item.add_marker("qemu")
+            item.add_marker(pytest.mark.xdist_group("qemu"))
+        else:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: "qemu_board" not in item.fixturenames)
 
 
 @pytest.fixture(autouse=True)
