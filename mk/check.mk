@@ -14,7 +14,7 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
-	$(Q)$(call link,$(MODULES) $(REPORTING) cmocka)
+	$(Q)$(call link,$(MODULES) cmocka)
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/tests/sample_reports
 

@@ -72,7 +72,7 @@ struct quantity quantity_text(double value, enum unit unit)
 	} else if (unit == UNIT_BYTES) {
 		snprintf(text, size, "%s%s", value < 0 ? "-" : "", text_bytes(magnitude).text);
 	} else if (unit == UNIT_PERCENT) {
-		snprintf(text, size, "%.1f%%", value);
+		snprintf(text, size, "%.1f%%", magnitude < 0.05 ? 0 : value);
 	} else if (unit == UNIT_RATIO) {
 		snprintf(text, size, "%.*f", value <= 1 ? 5 : value < 1000 ? 2 : 0, value);
 	} else if (unit == UNIT_COUNT) {

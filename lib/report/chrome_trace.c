@@ -11,7 +11,6 @@ struct chrome_trace {
 	struct output *output;
 	struct sink sink;
 	bool has_events;
-	int64_t named_tracks;
 	int64_t async_spans;
 };
 
@@ -123,14 +122,14 @@ void chrome_trace_process(struct chrome_trace *trace, int64_t pid, const char *n
 	struct chrome_track track = { pid, 0 };
 	add_metadata(trace, track, "process_name", (struct chrome_arg){ "name", cell_text(name) });
 	add_metadata(trace, track, "process_sort_index",
-		     (struct chrome_arg){ "sort_index", cell_int(trace->named_tracks++) });
+		     (struct chrome_arg){ "sort_index", cell_int(pid) });
 }
 
 void chrome_trace_thread(struct chrome_trace *trace, struct chrome_track track, const char *name)
 {
 	add_metadata(trace, track, "thread_name", (struct chrome_arg){ "name", cell_text(name) });
 	add_metadata(trace, track, "thread_sort_index",
-		     (struct chrome_arg){ "sort_index", cell_int(trace->named_tracks++) });
+		     (struct chrome_arg){ "sort_index", cell_int(track.tid) });
 }
 
 void chrome_trace_span(struct chrome_trace *trace, const struct chrome_event *event)

@@ -38,7 +38,7 @@ bool chrome_trace_ok(const struct chrome_trace *trace);
 /* The file appears only now. @note, unless NULL, goes into its metadata. */
 MUST_CHECK struct error *chrome_trace_commit(struct chrome_trace *trace, const char *note);
 
-/* Viewers list processes and threads in the order of these calls. */
+/* Viewers list processes, and the threads of each, in the order of their ids. */
 void chrome_trace_process(struct chrome_trace *trace, int64_t pid, const char *name);
 void chrome_trace_thread(struct chrome_trace *trace, struct chrome_track track, const char *name);
 

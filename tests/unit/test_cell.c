@@ -33,6 +33,12 @@ TEST(ratios_lose_decimals_as_they_grow)
 	assert_reads(cell_real(NAN), UNIT_RATIO, "n/a");
 }
 
+TEST(percentages_have_no_negative_zero)
+{
+	assert_reads(cell_real(-0.04), UNIT_PERCENT, "0.0%");
+	assert_reads(cell_real(-0.06), UNIT_PERCENT, "-0.1%");
+}
+
 TEST(shortening_keeps_characters_whole)
 {
 	STRBUF(text);
@@ -88,6 +94,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(whole_times_round_as_printf_does),
 		cmocka_unit_test(ratios_lose_decimals_as_they_grow),
+		cmocka_unit_test(percentages_have_no_negative_zero),
 		cmocka_unit_test(shortening_keeps_characters_whole),
 		cmocka_unit_test(ticks_are_round_and_differ),
 		cmocka_unit_test(distributions_count_every_value),

@@ -32,10 +32,14 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&call_stats_command,  &compare_profiles_command,   &explain_command,
-	&frame_stats_command, &list_calls_command,	   &range_command,
-	&show_calls_command,  &show_frame_details_command, &show_frames_command,
-	&show_prof_command,   &show_programs_command,	   NULL,
+	&call_stats_command,	  &compare_profiles_command,
+	&explain_command,	  &frame_stats_command,
+	&list_calls_command,	  &range_command,
+	&show_calls_command,	  &show_frame_details_command,
+	&show_frames_command,	  &show_prof_command,
+	&show_programs_command,	  &plot_calls_command,
+	&plot_frame_time_command, &report_command,
+	&export_command,	  NULL,
 };
 
 const struct format apitrace_format = {

@@ -90,12 +90,15 @@ class Chart {
     const rows = this.rows;
     this.width = this.frame.clientWidth;
     this.top = this.plot.y.label || this.plot.rules.some((rule) => rule.label) ? 26 : 8;
-    this.bottom = this.top + (rows.length ? rows.length * ROW_HEIGHT : this.width > 700 ? 250 : 190);
+    // Of charts that stand one above the other, the first is the main one.
+    const follows = this.frame.closest("section > figure + figure");
+    const height = follows ? 130 : this.width > 700 ? 250 : 190;
+    this.bottom = this.top + (rows.length ? rows.length * ROW_HEIGHT : height);
     this.y = rows.length ? new Scale({}, -0.5, rows.length - 0.5) : this.fit("y");
-    const ticks = rows.length ? rows.map((name, i) => [i, name]) : this.y.ticks(5, true);
+    const ticks = rows.length ? rows.map((name, i) => [i, name]) : this.y.ticks(follows ? 3 : 5, true);
     this.y.span(...(rows.length ? [this.top, this.bottom] : [this.bottom, this.top]));
 
-    const widest = Math.max(...ticks.map(([, label]) => label.length), 2) * CHAR_WIDTH;
+    const widest = Math.max(...ticks.map(([, label]) => label.length), 6) * CHAR_WIDTH;
     const hasBars = this.plot.series.some((series) => series.mark === "bar");
     this.left = Math.min(widest + 1, this.width * 0.38) + 14;
     this.right = this.width - (hasBars ? 72 : 14);

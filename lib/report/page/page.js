@@ -63,6 +63,8 @@ function pairDistributions() {
   }
 }
 
+for (const sentence of document.querySelectorAll(".finding, .note"))
+  sentence.textContent = sentence.textContent.replaceAll(" -> ", "\u00a0\u2192\u00a0");
 document.querySelectorAll(".table").forEach(setUpTable);
 pairDistributions();
 document.querySelectorAll("section").forEach(setUpCharts);

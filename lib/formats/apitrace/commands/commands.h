@@ -9,11 +9,14 @@
 extern const struct command call_stats_command, compare_profiles_command, explain_command,
 	frame_stats_command, list_calls_command, range_command, show_calls_command,
 	show_frame_details_command, show_frames_command, show_prof_command, show_programs_command;
+extern const struct command export_command, plot_calls_command, plot_frame_time_command,
+	report_command;
 
 extern const struct command_option option_sort;			       /* see query_sort() */
 extern const struct command_option option_filter;		       /* see query_names() */
 extern const struct command_option option_gpu_floor, option_cpu_floor; /* see query_floors() */
 extern const struct command_option option_frames, option_implausible;  /* see query_view() */
+extern const struct command_option option_clock;		       /* see explain_options */
 
 /*
  * The frames of capture @side that lie in the session's range, and in that of option_frames.

@@ -7,7 +7,7 @@
 
 #define ROWS_FOR_PEOPLE 8
 
-static const struct command_option option_clock = {
+const struct command_option option_clock = {
 	.name = "clock",
 	.type = OPTION_CHOICE,
 	.help = "the time to split (default: cpu, unless gpu differs far more)",

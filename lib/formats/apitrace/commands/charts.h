@@ -1,0 +1,27 @@
+/* The charts of a page, for one view or two. What was not measured gets no chart. */
+#pragma once
+
+#include "formats/apitrace/measures/frames.h"
+#include "report/report.h"
+
+/* The views that a command chose, with their frames. */
+struct sides {
+	struct view views[2];
+	struct frames frames[2];
+	size_t count;
+	char *labels[2]; /* stand in for two that are the same */
+};
+
+struct query;
+#define SIDES(name) CLEANUP(sides_deinit) struct sides name = { 0 }
+MUST_CHECK struct error *query_sides(const struct query *query, struct sides *sides);
+void sides_deinit(struct sides *sides);
+
+/* Frame time, then the summed call time on each clock, frame by frame. */
+void charts_add_frames(const struct sides *sides, struct report *report);
+
+/* A histogram and a CDF of frame times. */
+void charts_add_distribution(const struct sides *sides, struct report *report);
+
+/* The FPS of every Rendered line. */
+void charts_add_runs(const struct sides *sides, struct report *report);

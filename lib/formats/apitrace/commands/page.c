@@ -1,0 +1,318 @@
+/* report: what the other commands find, arranged as one page. It measures nothing of its own. */
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "formats/apitrace/commands/charts.h"
+#include "formats/apitrace/commands/commands.h"
+#include "formats/apitrace/measures/frame_stats.h"
+#include "formats/destination.h"
+#include "report/compose.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_HITCHES 10
+#define CAUSES 12
+#define BARS 8
+#define RENDERER_KEY "OpenGL renderer string"
+
+struct page {
+	const struct query *query;
+	const struct sides *sides;
+	struct report *report;
+	/* The output of other commands, from which the sections take their parts. */
+	struct report *stats, *explanation, *calls[2];
+};
+
+static void page_deinit(struct page *page)
+{
+	report_destroy(page->report);
+	report_destroy(page->stats);
+	report_destroy(page->explanation);
+	report_destroy(page->calls[0]);
+	report_destroy(page->calls[1]);
+}
+
+static void measure(struct page *page)
+{
+	const struct sides *sides = page->sides;
+	page->stats = report_create();
+	frame_stats_add(sides->views, sides->count, HITCH_FACTOR,
+			query_integer(page->query, &option_limit, DEFAULT_HITCHES), page->stats);
+
+	for (size_t i = 0; i < sides->count; i++) {
+		const struct view *view = &sides->views[i];
+		page->calls[i] = report_create();
+		if (view->end_row > view->first_row)
+			show_calls_add(view, query_sort(page->query, view, TOTAL), 0,
+				       page->calls[i]);
+	}
+
+	page->explanation = report_create();
+	if (sides->count < 2 || has_only_runs(sides->views[0].profile))
+		return;
+	struct explain_options options = {
+		.clock_given = query_argument(page->query, &option_clock),
+		.clock = query_integer(page->query, &option_clock, CPU),
+		.limit = CAUSES,
+	};
+	AUTO(error) *err = explain_add(sides->views, options, page->explanation);
+	if (err)
+		report_warning(page->explanation, "The difference cannot be split: %s.",
+			       err->message);
+}
+
+static void add_title(const struct page *page)
+{
+	const struct sides *sides = page->sides;
+	const struct view *last = &sides->views[sides->count - 1];
+	STRBUF(title);
+	strbuf_adds(&title, last->label);
+	if (sides->count == 2)
+		strbuf_addf(&title, " against %s", sides->views[0].label);
+
+	STRBUF(subtitle);
+	for (size_t i = 0; i < sides->count; i++) {
+		const struct view *view = &sides->views[i];
+		if (sides->count == 1)
+			strbuf_adds(&subtitle, "An apitrace replay");
+		else
+			strbuf_addf(&subtitle, "%s is %s", i ? "; B" : "A", view->label);
+		const char *renderer = apitrace_trailer_value(&view->profile->facts, RENDERER_KEY);
+		if (!text_is_empty(renderer))
+			strbuf_addf(&subtitle, ", on %s", renderer);
+	}
+	if (!range_is_all(page->query->workspace->range))
+		strbuf_addf(&subtitle, ". Only %s", page->query->workspace->range_text);
+	strbuf_addc(&subtitle, '.');
+	report_set_title(page->report, strbuf_text(&title), strbuf_text(&subtitle));
+}
+
+static const char *total_key(const struct page *page, size_t side)
+{
+	struct sort_key key = query_sort(page->query, &page->sides->views[side], TOTAL);
+	return key.clock == CPU ? "cpu_total_ns" : "gpu_total_ns";
+}
+
+static void add_costliest(const struct page *page, size_t side)
+{
+	const struct table *calls = report_shown_table(page->calls[side], "calls");
+	if (!calls || !calls->row_count)
+		return;
+	enum clock clock = query_sort(page->query, &page->sides->views[side], TOTAL).clock;
+	struct cell share = table_cell(calls, 0, clock == CPU ? "cpu_share_pct" : "gpu_share_pct");
+	bool named = page->sides->count > 1;
+	if (cell_is_number(share))
+		report_finding(page->report, "%s takes %.1f%% of the %s time in calls: %s%s%s.",
+			       table_cell(calls, 0, "name").text, cell_number(share),
+			       clock_titles[clock],
+			       TIME_TEXT(cell_number(table_cell(calls, 0, total_key(page, side)))),
+			       named ? " in " : "", named ? page->sides->views[side].label : "");
+}
+
+static void add_runs_finding(const struct view *view, struct report *report)
+{
+	const struct apitrace_facts *facts = &view->profile->facts;
+	double low = INFINITY, high = -INFINITY;
+	for (size_t i = 0; i < facts->rendered_count; i++) {
+		low = fmin(low, facts->rendered[i].fps);
+		high = fmax(high, facts->rendered[i].fps);
+	}
+	if (facts->rendered_count == 1)
+		report_finding(report, "%s: one benchmark run, at %.1f fps.", view->label, low);
+	else
+		report_finding(report, "%s: %zu benchmark runs, from %.1f to %.1f fps.",
+			       view->label, facts->rendered_count, low, high);
+}
+
+/* A page is passed on, so it names files without their folders. */
+static void add_warnings(const struct capture *capture, struct report *report)
+{
+	for (size_t i = 0; i < capture->warnings.count; i++) {
+		const char *warning = capture->warnings.items[i];
+		const char *rest = text_after(warning, capture->path);
+		report_warning(report, "%s%s", rest ? capture->label : "", rest ? rest : warning);
+	}
+	const struct apitrace_profile *profile = capture->data;
+	if (profile->implausible_count)
+		report_note(report, "The implausible GPU durations of %s are %s every figure here.",
+			    capture->label,
+			    profile->keeps_implausible ? "counted in" : "left out of");
+}
+
+static void add_lead(const struct page *page)
+{
+	const struct sides *sides = page->sides;
+	struct report *report = page->report;
+	report_take(report, page->explanation, ITEM_BIT(ITEM_FINDING));
+	bool explained = report->count;
+	if (!explained)
+		report_take(report, page->stats, ITEM_BIT(ITEM_FINDING));
+	for (size_t i = 0; i < sides->count && !explained; i++) {
+		add_costliest(page, i);
+		if (has_only_runs(sides->views[i].profile))
+			add_runs_finding(&sides->views[i], report);
+	}
+	if (!report->count)
+		report_finding(report, "No times were measured; replay with --pcpu or --pgpu.");
+
+	struct table *stats = report_shown_table(page->stats, "frame_stats");
+	if (stats && sides->count == 1) {
+		stats->schema.layout = LAYOUT_RECORD;
+		stats->columns[0].audience = FOR_PROGRAMS;
+	}
+	report_take_table(report, page->stats, stats);
+	if (explained)
+		report_note(report, "This is one run against one run, which cannot tell a small "
+				    "change from noise.");
+
+	report_take(report, page->explanation, ITEM_BIT(ITEM_WARNING));
+	for (size_t i = 0; i < sides->count; i++)
+		add_warnings(page->query->captures[i || query_side(page->query) == 1], report);
+}
+
+/* Moves @part to the page, under a heading, unless it is empty. */
+static void add_section(const struct page *page, const char *heading, struct report *part)
+{
+	if (part->count)
+		report_heading(page->report, "%s", heading);
+	report_take(page->report, part, ITEMS_ALL);
+}
+
+static void add_frames(const struct page *page)
+{
+	AUTO(report) *part = report_create();
+	charts_add_frames(page->sides, part);
+	report_take(part, page->stats, ITEM_BIT(ITEM_NOTE));
+	add_section(page, "Frame times", part);
+
+	charts_add_distribution(page->sides, part);
+	add_section(page, "Distribution", part);
+
+	if (has_only_runs(page->sides->views[0].profile) ||
+	    has_only_runs(page->sides->views[page->sides->count - 1].profile))
+		charts_add_runs(page->sides, part);
+	add_section(page, "Runs", part);
+}
+
+static void add_difference(const struct page *page)
+{
+	static const char *const titles[][2] = {
+		{ "by_program", "By shader program" },
+		{ "by_frames", "By stretch of frames" },
+	};
+	const struct table *causes = report_shown_table(page->explanation, "causes");
+	if (!causes)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		struct table *table = report_shown_table(page->explanation, titles[i][0]);
+		if (table)
+			table_set_title(table, "%s", titles[i][1]);
+	}
+	report_heading(page->report, "Difference");
+	AUTO_FREE char *title =
+		xasprintf("By call: %s time, B - A",
+			  strcmp(table_cell(causes, 0, "clock").text, "gpu") ? "CPU" : "GPU");
+	report_bars(
+		page->report, causes,
+		(struct bar_options){ title, "name", "delta_ns", BARS, COLOR_RED, COLOR_GREEN });
+	report_take(page->report, page->explanation, ITEMS_ALL);
+}
+
+static void add_hitches(const struct page *page)
+{
+	AUTO(report) *part = report_create();
+	if (report_shown_table(page->stats, "hitches"))
+		report_take(part, page->stats, ITEMS_ALL);
+	add_section(page, "Hitches", part);
+}
+
+static void add_calls(const struct page *page)
+{
+	const struct sides *sides = page->sides;
+	AUTO(report) *calls = report_create();
+	AUTO(report) *programs = report_create();
+	for (size_t i = 0; i < sides->count; i++) {
+		const struct view *view = &sides->views[i];
+		const struct table *table = report_shown_table(page->calls[i], "calls");
+		if (!table)
+			continue;
+		if (sides->count == 1)
+			report_bars(calls, table,
+				    (struct bar_options){
+					    view->profile->has_cpu ? "CPU time" : "GPU time",
+					    "name", total_key(page, i), BARS, COLOR_BLUE });
+		report_take(calls, page->calls[i], ITEMS_ALL);
+		show_programs_add(view, view->profile->has_gpu ? GPU : CPU, 0, programs);
+	}
+	add_section(page, "Calls", calls);
+	report_drop_repeats(programs);
+	add_section(page, "Programs", programs);
+}
+
+static const struct table_column origin_columns[] = {
+	{ "MACHINE_NAME", "Machine" },
+	{ "EXEC_ENV", "Environment" },
+	{ RENDERER_KEY, "Renderer" },
+	{ "OpenGL version string", "Driver" },
+	{ "TRACE_ID", "Trace" },
+	{ "CMD", "Command" },
+	{ NULL, "Replay" },
+	{ NULL, "Listed" },
+	{ 0 },
+};
+static const struct table_schema origin_schema = { NULL, origin_columns, FOR_PEOPLE,
+						   LAYOUT_RECORD };
+
+static void add_origin(const struct view *view, struct report *report)
+{
+	const struct apitrace_facts *facts = &view->profile->facts;
+	struct cell cells[ARRAY_SIZE(origin_columns)];
+	size_t count = 0;
+	for (; origin_columns[count].key; count++) {
+		const char *value = apitrace_trailer_value(facts, origin_columns[count].key);
+		cells[count] = text_is_empty(value) ? cell_omitted() : cell_text(value);
+	}
+	AUTO_FREE char *listed = xasprintf("%" PRIu64 " frames, %" PRIu64 " calls%s", facts->frames,
+					   facts->rows, facts->complete ? "" : "; incomplete");
+	cells[count++] =
+		facts->rendered_count == 1 ? cell_text(facts->rendered->line) : cell_omitted();
+	cells[count++] = has_only_runs(view->profile) ? cell_omitted() : cell_text(listed);
+
+	struct table *table = report_table(report, &origin_schema);
+	table_set_title(table, "%s", view->label);
+	table_add_row(table, cells, count);
+	if (!facts->key_count)
+		report_note(report, "This file does not record its device or command; those that "
+				    "profile and harvest write do.");
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	SIDES(sides);
+	TRY(query_sides(query, &sides));
+	CLEANUP(page_deinit) struct page page = { query, &sides, report_create() };
+	measure(&page);
+	TRY(interrupt_check());
+
+	add_title(&page);
+	add_lead(&page);
+	add_frames(&page);
+	add_difference(&page);
+	add_hitches(&page);
+	add_calls(&page);
+	report_heading(page.report, "Device and command");
+	for (size_t i = 0; i < sides.count; i++)
+		add_origin(&sides.views[i], page.report);
+	return query_save_page(query, page.report, report);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "write a page that can be attached to a bug",
+	.help = "One self-contained file under 2 MB: the finding, frame times, distributions,\n"
+		"calls, programs, and the device and command. Covers both profiles unless one is\n"
+		"named. n is the number of hitches listed.",
+	.options = OPTIONS(&option_page, &option_p1, &option_p2, &option_limit, &option_clock,
+			   &option_implausible),
+	.captures = 1,
+	.run = run,
+};
