@@ -106,7 +106,8 @@ def test_frame_details_pair_calls_by_number():
     assert lines[3:] == [
         "-" * 124,
         row % (0, "glClear", 1, "15.0 uS", "20.0 uS", 25, 2) + "      Call not available in prof 2",
-        row % (0, "glDraw2", 3, "45.0 uS", "1.0 mS", 75, 98) + more % ("0.0 nS", "4.0 mS", "n/a", 100),
+        row % (0, "glDraw2", 3, "45.0 uS", "1.0 mS", 75, 98)
+        + more % ("0.0 nS", "4.0 mS", "n/a", 100),
         row % (1, "glDraw2", 12, "35.0 uS", "3.0 mS", 87.5, 98.7)
         + "      Frame not available in prof 2",
         "2 frames out of 3 shown, or 66.7%",
@@ -126,7 +127,19 @@ def test_compare_layout():
     assert lines[0] == "Compare statistics: a.prof / b.prof"
     assert lines[3:5] == [
         "-" * 124,
-        row % ("glDraw2", 1, "45.0 uS", "3.0 mS", "0.0 nS", "4.0 mS", "INF!", "0.75000", "45.0 uS", "-1.0 mS"),
+        row
+        % (
+            "glDraw2",
+            1,
+            "45.0 uS",
+            "3.0 mS",
+            "0.0 nS",
+            "4.0 mS",
+            "INF!",
+            "0.75000",
+            "45.0 uS",
+            "-1.0 mS",
+        ),
     ]
     assert [line.split()[0] for line in lines[5:]] == ["glClear", "glFlush", "glNew"]
     write_profile("skew", [[Call("glClear", ns, 0) for ns in (1, 2, 90)]])

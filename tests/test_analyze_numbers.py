@@ -31,7 +31,9 @@ def random_frames(seed, count):
             for call in (
                 Call("glUniform1f", rng.randrange(3), None, program, -1),
                 Call("glEnable", 70, None, program, -1),
-                Call("glDrawArrays", int(rng.lognormvariate(9, 2)), rng.randrange(9999), program, 7),
+                Call(
+                    "glDrawArrays", int(rng.lognormvariate(9, 2)), rng.randrange(9999), program, 7
+                ),
                 Call(f"glRare{rng.randrange(40)}", rng.choice([5, 3 * 10**6]), None, program, -1),
             )
         ]
@@ -197,7 +199,9 @@ def test_unmeasured_rows_are_no_samples_but_zero_is_one():
 
 
 def test_implausible_rows_come_back_for_one_command_only():
-    write_profile("a", [[Call("glClear", 5, 10**12), Call("glClear", 5, -3), Call("glClear", 5, 8)]])
+    write_profile(
+        "a", [[Call("glClear", 5, 10**12), Call("glClear", 5, -3), Call("glClear", 5, 8)]]
+    )
     assert tables(["a"], "show-calls implausible=keep")["calls"][0]["gpu_total_ns"] == 10**12 + 5
     assert tables(["a"], "show-calls implausible=keep", "show-calls")["calls"][0]["gpu_max_ns"] == 8
 

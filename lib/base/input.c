@@ -28,6 +28,7 @@ struct input {
 	struct file_layer *file;
 	struct layer *top;
 	size_t mark_length;
+	bool compressed;
 };
 
 static struct error *check_wanted(struct file_layer *file)
@@ -100,6 +101,7 @@ static struct error *add_layers(struct input *input)
 	if (input->file->layer.ended) /* sysfs claims a page for every file */
 		input->file->size = input->top->peeked.length;
 	TRY(layer_add_unpacking(&input->top));
+	input->compressed = input->top != &input->file->layer;
 	TRY(layer_add_text_decoding(&input->top));
 	if (text_after(strbuf_text(&input->top->peeked), BYTE_ORDER_MARK))
 		input->top->peeked_used = input->mark_length = strlen(BYTE_ORDER_MARK);
@@ -158,6 +160,11 @@ bool input_is_plain(const struct input *input, uint64_t *size)
 		return false;
 	*size = input->file->size - input->mark_length;
 	return true;
+}
+
+bool input_is_compressed(const struct input *input)
+{
+	return input->compressed;
 }
 
 struct error *input_read_at(struct input *input, uint64_t offset, void *buffer, size_t size)

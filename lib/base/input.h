@@ -40,6 +40,8 @@ MUST_CHECK struct error *input_read(struct input *input, void *buffer, size_t si
 /* Whether this is a regular file that needs no unpacking or conversion; if so, gives its size. */
 bool input_is_plain(const struct input *input, uint64_t *size);
 
+bool input_is_compressed(const struct input *input);
+
 /* For a plain input, from any thread: reads exactly @size bytes, which must lie within it. */
 MUST_CHECK struct error *input_read_at(struct input *input, uint64_t offset, void *buffer,
 				       size_t size);

@@ -273,3 +273,12 @@ struct error *chunk_reader_next(struct chunk_reader *reader, const struct chunk 
 	}
 	return NULL;
 }
+
+struct error *chunk_reader_blame(struct chunk_reader *reader, struct error *err)
+{
+	struct error *damage = NULL;
+	const struct chunk *chunk;
+	while (err && input_is_compressed(reader->input) && !reader->finished)
+		damage = chunk_reader_next(reader, &chunk);
+	return error_first(damage, err);
+}

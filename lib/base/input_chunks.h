@@ -38,3 +38,9 @@ DEFINE_AUTO(chunk_reader)
 
 /* The next chunk, valid until the next call; NULL at the end, and after an error. */
 MUST_CHECK struct error *chunk_reader_next(struct chunk_reader *reader, const struct chunk **chunk);
+
+/*
+ * For an error in the text. Damaged compressed data yields nonsense before its checksum is reached,
+ * so this reads such an input to its end, and returns the damage, if any, in place of @err.
+ */
+MUST_CHECK struct error *chunk_reader_blame(struct chunk_reader *reader, struct error *err);

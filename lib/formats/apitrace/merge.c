@@ -1,56 +1,12 @@
 #include "formats/apitrace/merge.h"
 
 #include "base/text.h"
-#include "formats/apitrace/pairing.h"
-#include "formats/apitrace/scan.h"
-#include "formats/apitrace/writer.h"
+#include "formats/apitrace/merger.h"
 
 #include <inttypes.h>
 
 /* For each file. The caller's thread joins and writes, and sets the pace. */
 #define READING_THREADS 2
-
-/* A --loop can make a frame or two of sparse files look like another trace's. */
-#define CROSSINGS_TO_REFUSE 3
-
-struct place {
-	bool known;
-	uint32_t number;
-	uint64_t frame;
-};
-
-struct pass {
-	struct input *input;
-	struct apitrace_scan *scan;
-	const char *file;
-	const struct apitrace_facts *facts;
-	const struct names *names;
-	struct window *window;
-
-	struct apitrace_event event; /* read, and not yet dealt with */
-	int64_t finished_ns;	     /* of the frame before; 0 if none is waiting */
-	bool has_gpu, has_cpu, has_pixels;
-
-	/* Call numbers rise from frame to frame, unless the replay looped or had several traces. */
-	struct place lowest;		      /* in this frame */
-	struct place highest, highest_before; /* so far; in the frames before this */
-	bool went_back;
-};
-
-struct merger {
-	const struct apitrace_merge_options *options;
-	struct apitrace_merge_result *result;
-	struct pass gpu, cpu;
-	const struct pass *timekeeper; /* whose rendering_finished lines are kept */
-	size_t rendered_written;
-	char *first_lone; /* describes the first row without a partner */
-	char *first_crossing;
-	unsigned crossings;
-	struct error *refusal;
-	uint32_t same_name[APITRACE_MAX_NAMES]; /* a GPU name's number in the CPU file, plus one */
-	struct pairing pairing;
-	struct writer writer;
-};
 
 static void merger_destroy(struct merger *merger)
 {
@@ -112,46 +68,6 @@ static struct error *fill_window(struct pass *pass)
 	}
 }
 
-static struct error *different_traces(const struct merger *merger, struct error *difference)
-{
-	return error_prefix(difference, "%s and %s are profiles of different traces",
-			    merger->gpu.file, merger->cpu.file);
-}
-
-static struct error *swapped(const struct merger *merger)
-{
-	return error_new(
-		"the files are swapped: %s, given as -gpu, has CPU times, and %s, given as "
-		"-cpu, has GPU times",
-		merger->gpu.file, merger->cpu.file);
-}
-
-static bool is_same_name(struct merger *merger, uint32_t gpu_name, uint32_t cpu_name)
-{
-	if (!merger->same_name[gpu_name] && strcmp(names_text(merger->gpu.names, gpu_name),
-						   names_text(merger->cpu.names, cpu_name)) == 0)
-		merger->same_name[gpu_name] = cpu_name + 1;
-	return merger->same_name[gpu_name] == cpu_name + 1;
-}
-
-static struct error *check_pair(struct merger *merger, const struct apitrace_row *gpu,
-				const struct apitrace_row *cpu)
-{
-	if (!is_same_name(merger, gpu->name, cpu->name) || gpu->program != cpu->program)
-		return different_traces(
-			merger,
-			error_new("in frame %" PRIu64 ", call %" PRIu32
-				  " is %s with program %" PRIu32
-				  " in the first, but %s with program %" PRIu32 " in the second",
-				  merger->result->frames, gpu->number,
-				  names_text(merger->gpu.names, gpu->name), gpu->program,
-				  names_text(merger->cpu.names, cpu->name), cpu->program));
-	if (!merger->gpu.has_gpu && !merger->cpu.has_cpu && merger->gpu.has_cpu &&
-	    merger->cpu.has_gpu)
-		return swapped(merger);
-	return NULL;
-}
-
 static void note_row(struct pass *pass, const struct apitrace_row *row, uint64_t frame)
 {
 	if (!row)
@@ -206,7 +122,7 @@ static bool join_rows(void *context, const struct apitrace_row *gpu, const struc
 		note_lone_row(merger, &merger->gpu, gpu, &merger->result->gpu_only);
 	else if (!gpu)
 		note_lone_row(merger, &merger->cpu, cpu, &merger->result->cpu_only);
-	else if ((merger->refusal = check_pair(merger, gpu, cpu)))
+	else if ((merger->refusal = merger_check_pair(merger, gpu, cpu)))
 		return false;
 	else
 		merger->result->paired++;
@@ -257,117 +173,18 @@ static struct error *merge_frame(struct merger *merger)
 	return NULL;
 }
 
-/* Only a run that was cut off may have fewer frames than the other. */
-static struct error *check_length(const struct merger *merger, const struct pass *pass,
-				  const struct pass *other)
-{
-	if (pass->event.kind != APITRACE_END || !pass->facts->complete)
-		return NULL;
-	return different_traces(merger,
-				error_new("%s ends after %" PRIu64 " frames, but %s has more",
-					  pass->file, pass->facts->frames, other->file));
-}
-
-static bool lies_behind(const struct pass *pass, const struct pass *other)
-{
-	return pass->lowest.known && other->highest_before.known &&
-	       pass->lowest.number <= other->highest_before.number;
-}
-
-static void note_crossing(struct merger *merger, const struct pass *pass, const struct pass *other)
-{
-	if (!lies_behind(pass, other) || merger->crossings++)
-		return;
-	merger->first_crossing =
-		xasprintf("call %" PRIu32 " is in frame %" PRIu64
-			  " of %s, but %s has reached call %" PRIu32 " by frame %" PRIu64,
-			  pass->lowest.number, pass->lowest.frame, pass->file, other->file,
-			  other->highest_before.number, other->highest_before.frame);
-}
-
-/* Two traces may share no call number within any frame; then their frames end at other calls. */
-static struct error *check_frame_bounds(struct merger *merger)
-{
-	struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
-	gpu->went_back |= lies_behind(gpu, gpu);
-	cpu->went_back |= lies_behind(cpu, cpu);
-	if (gpu->went_back || cpu->went_back)
-		return NULL;
-	note_crossing(merger, gpu, cpu);
-	note_crossing(merger, cpu, gpu);
-	gpu->highest_before = gpu->highest;
-	cpu->highest_before = cpu->highest;
-	gpu->lowest.known = cpu->lowest.known = false;
-	if (merger->crossings < CROSSINGS_TO_REFUSE)
-		return NULL;
-	return different_traces(merger, error_new("%s", merger->first_crossing));
-}
-
-static struct error *check_has_calls(const struct pass *pass, const char *flags)
-{
-	if (pass->event.kind != APITRACE_END || pass->facts->rows)
-		return NULL;
-	return error_new("%s: no calls to merge; replay with %s", pass->file, flags);
-}
-
 static struct error *merge_frames(struct merger *merger)
 {
-	struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
 	for (;;) {
 		TRY(merge_frame(merger));
-		TRY(check_frame_bounds(merger));
-		TRY(check_has_calls(gpu, "--pgpu"));
-		TRY(check_has_calls(cpu, "--pcpu --min-cpu-time=0"));
-		if (gpu->event.kind == APITRACE_END && cpu->event.kind == APITRACE_END)
+		TRY(merger_check_frame(merger));
+		if (merger_has_ended(merger))
 			return NULL;
-		TRY(check_length(merger, gpu, cpu));
-		TRY(check_length(merger, cpu, gpu));
 		writer_add_text(&merger->writer, "frame_end\n");
 		merger->result->frames++;
-		TRY(advance(gpu));
-		TRY(advance(cpu));
+		TRY(advance(&merger->gpu));
+		TRY(advance(&merger->cpu));
 	}
-}
-
-static struct error *check_identity(const struct merger *merger)
-{
-	static const char *const keys[] = { "TRACE_SHA256", "TRACE_ID" };
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *gpu = apitrace_trailer_value(merger->gpu.facts, keys[i]);
-		const char *cpu = apitrace_trailer_value(merger->cpu.facts, keys[i]);
-		if (text_is_empty(gpu) || text_is_empty(cpu))
-			continue;
-		if (strcmp(gpu, cpu) != 0)
-			return different_traces(
-				merger, error_new("%s is %s in the first, but %s in the second",
-						  keys[i], gpu, cpu));
-		break; /* equal hashes settle it, whatever the ids */
-	}
-	if (!merger->result->paired)
-		return different_traces(
-			merger, error_new("they have no call in common; the first difference: %s",
-					  merger->first_lone));
-	return NULL;
-}
-
-static struct error *check_clock(struct merger *merger, const struct pass *pass, bool measured,
-				 const char *clock, const char *flag)
-{
-	if (measured)
-		return NULL;
-	if (!merger->options->allow_unmeasured)
-		return error_new("%s: no %s times; replay with %s", pass->file, clock, flag);
-	strlist_addf(&merger->result->warnings, "%s: no %s times", pass->file, clock);
-	return NULL;
-}
-
-static struct error *check_clocks(struct merger *merger)
-{
-	const struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
-	if (!(gpu->has_gpu && cpu->has_cpu) && gpu->has_cpu && cpu->has_gpu)
-		return swapped(merger);
-	TRY(check_clock(merger, gpu, gpu->has_gpu, "GPU", "--pgpu"));
-	return check_clock(merger, cpu, cpu->has_cpu, "CPU", "--pcpu --min-cpu-time=0");
 }
 
 static void write_ending(struct merger *merger)
@@ -399,8 +216,7 @@ struct error *apitrace_merge(const char *gpu_path, const char *cpu_path, struct 
 
 	writer_add_text(&merger->writer, APITRACE_HEADER "\n");
 	TRY(merge_frames(merger));
-	TRY(check_identity(merger));
-	TRY(check_clocks(merger));
+	TRY(merger_check_whole(merger));
 	write_ending(merger);
 	return writer_finish(&merger->writer);
 }

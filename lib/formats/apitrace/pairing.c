@@ -68,6 +68,17 @@ static void choose_cut(const struct pairing *pairing, size_t *gpu_count, size_t 
 		*cpu_count = cpu->count;
 }
 
+/* A lone CPU row follows the pairs that it followed, so occurrences keep their order. */
+static bool goes_before(const struct pairing *pairing, size_t cpu_row, size_t gpu_row)
+{
+	const struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	if (cpu->partners[cpu_row] != NO_PARTNER)
+		return cpu->partners[cpu_row] < gpu_row;
+	if (gpu->partners[gpu_row] != NO_PARTNER)
+		return cpu_row < gpu->partners[gpu_row];
+	return cpu->rows[cpu_row].number < gpu->rows[gpu_row].number;
+}
+
 static void drop_rows(struct window *window, size_t count)
 {
 	window->count -= count;
@@ -82,18 +93,14 @@ bool pairing_flush(struct pairing *pairing, pairing_fn *emit, void *context)
 	if (!gpu->ends_frame || !cpu->ends_frame)
 		choose_cut(pairing, &gpu_count, &cpu_count);
 
-	/* The GPU file sets the order. A lone CPU row keeps its place among the pairs. */
+	/* The GPU file sets the order. */
 	size_t next_cpu = 0;
 	for (size_t row = 0; row < gpu_count; row++) {
 		uint32_t partner = gpu->partners[row];
 		for (; next_cpu < cpu_count; next_cpu++) {
-			bool lone = cpu->partners[next_cpu] == NO_PARTNER;
-			bool earlier = partner != NO_PARTNER
-					       ? next_cpu <= partner
-					       : lone && cpu->rows[next_cpu].number <
-								 gpu->rows[row].number;
-			if (!earlier)
+			if (!goes_before(pairing, next_cpu, row))
 				break;
+			bool lone = cpu->partners[next_cpu] == NO_PARTNER;
 			if (lone && !emit(context, NULL, &cpu->rows[next_cpu]))
 				return false;
 		}

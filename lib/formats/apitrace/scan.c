@@ -109,7 +109,10 @@ static struct error *check_head(const struct apitrace_scan *scan)
 
 static struct error *at_line(const struct apitrace_scan *scan, struct error *err)
 {
-	return error_prefix(err, "%s:%" PRIu64, scan->lines.file, scan->lines.number);
+	if (!err)
+		return NULL;
+	err = error_prefix(err, "%s:%" PRIu64, scan->lines.file, scan->lines.number);
+	return chunk_reader_blame(scan->chunks, err);
 }
 
 /* Hands out the tokenizer's rows up to @end, with the scan's numbers for their names. */
@@ -221,7 +224,7 @@ struct error *apitrace_scan_next(struct apitrace_scan *scan, struct apitrace_eve
 {
 	*event = (struct apitrace_event){ APITRACE_END };
 	if (!scan->started)
-		TRY(check_head(scan));
+		TRY(chunk_reader_blame(scan->chunks, check_head(scan)));
 	scan->started = true;
 
 	while (!scan->ended) {
