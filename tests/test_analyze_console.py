@@ -294,7 +294,7 @@ def test_the_prompt_greets_completes_and_survives_errors():
     assert "Sample count:       1" in terminal.enter("call-s\tp2 'f=^glN\t")
     assert "show-programs [p1]" in terminal.enter("help show-prog\t")
     terminal.child.send("show-calls \t")
-    assert re.search("p2 +n= +s=", terminal.wait("\n-> "))
+    assert re.search("p2 +n= +s=", terminal.wait("-> "))
     terminal.leave("\x15\x04")
 
 

@@ -232,7 +232,7 @@ def test_a_hitch_names_its_calls_and_a_slower_scene_is_none():
 
 
 def test_start_up_is_called_that():
-    answer = ask([sample("apitrace/gears.both.txt")], "frame-stats")
+    answer = ask([sample("apitrace/es2.cpu.txt")], "frame-stats")
     assert "start-up" in answer["tables"]["hitches"][0]["causes"]
     assert any("Frame 0" in note and "range 1-" in note for note in answer["notes"])
 

@@ -33,11 +33,14 @@ static struct error *run_line(struct console *console, const char *line, bool an
 	if (!words.count || console->session->workspace.finished)
 		return NULL;
 	AUTO(report) *report = report_create();
+	bool was_loaded = console->session->loaded;
 	struct error *err = quote ? error_new("the quote %c is not closed", quote)
 				  : session_run(console->session, &words, report);
+	/* A program that reads JSON may never look at stderr. */
+	if (console->format == REPORT_JSON && !was_loaded)
+		session_add_warnings(console->session, report);
 	if (!err)
-		return console->session->workspace.finished ? NULL
-							    : show(console, words.items[0], report);
+		return show(console, words.items[0], report);
 	if (answer_failure && console->format == REPORT_JSON && !console->session->broken) {
 		AUTO(report) *answer = report_create();
 		report_note(answer, "Error: %s", err->message);

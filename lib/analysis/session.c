@@ -53,25 +53,38 @@ static struct error *load_operands(struct workspace *workspace)
 	return error_first(err, second_err);
 }
 
-static void announce_start(const struct capture *capture)
+static void announce_start(const struct capture *capture, void *unused)
 {
+(void)unused;
 	log_note("Reading %s.... ", capture->path);
 }
 
-static void announce_end(const struct capture *capture)
+static void announce_end(const struct capture *capture, void *unused)
 {
+(void)unused;
 	log_note("%s read from %s", capture->extent, capture->path);
 	for (size_t i = 0; i < capture->warnings.count; i++)
 		log_warning("%s", capture->warnings.items[i]);
 }
 
 static void for_each_capture(const struct workspace *workspace,
-			     void (*visit)(const struct capture *capture))
+			     void (*visit)(const struct capture *capture, void *context), void *context)
 {
 	for (size_t side = 0; side < workspace->count; side++) {
 		for (size_t i = 0; i < workspace->operands[side].count; i++)
-			visit(workspace->operands[side].captures[i]);
+			visit(workspace->operands[side].captures[i], context);
 	}
+}
+
+static void add_warnings(const struct capture *capture, void *report)
+{
+	for (size_t i = 0; i < capture->warnings.count; i++)
+		report_warning(report, "%s", capture->warnings.items[i]);
+}
+
+void session_add_warnings(const struct session *session, struct report *report)
+{
+	for_each_capture(&session->workspace, add_warnings, report);
 }
 
 static struct error *check_sides(const struct workspace *workspace, bool skip_check)
@@ -98,9 +111,9 @@ struct error *session_load(struct session *session)
 	if (session->loaded)
 		return NULL;
 	session->broken = true;
-	for_each_capture(&session->workspace, announce_start);
+	for_each_capture(&session->workspace, announce_start, NULL);
 	TRY(load_operands(&session->workspace));
-	for_each_capture(&session->workspace, announce_end);
+	for_each_capture(&session->workspace, announce_end, NULL);
 	TRY(check_sides(&session->workspace, session->skip_check));
 	session->broken = false;
 	session->loaded = true;

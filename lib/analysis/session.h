@@ -21,6 +21,9 @@ DEFINE_AUTO(session)
 /* Loads all captures in parallel, and checks the two sides against each other; only once. */
 MUST_CHECK struct error *session_load(struct session *session);
 
+/* Adds the warnings that the load has printed. */
+void session_add_warnings(const struct session *session, struct report *report);
+
 /* Loads, and adds what a person wants to see first. */
 MUST_CHECK struct error *session_greet(struct session *session, struct report *report);
 

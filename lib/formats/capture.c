@@ -14,9 +14,6 @@ static struct error *unknown_format(const char *name, const char *head, size_t l
 	STRBUF(known);
 	for (const struct format *const *format = formats; *format; format++)
 		strbuf_addf(&known, "%s%s", known.length ? ", or " : "", (*format)->summary);
-	if (text_ends_with(name, ".trace"))
-		return error_new("%s is a trace, not %s; replay it with profile first", name,
-				 strbuf_text(&known));
 	if (memchr(head, 0, length))
 		return error_new("%s: expected %s, found binary data", name, strbuf_text(&known));
 	head += strspn(head, " \t\r\n");

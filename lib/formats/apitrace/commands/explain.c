@@ -186,6 +186,8 @@ static void add_findings(const struct explanation *explanation, struct report *r
 			    TIME_TEXT(explanation->totals[0].all.clocks[other].total_ns),
 			    TIME_TEXT(explanation->totals[1].all.clocks[other].total_ns),
 			    clock_keys[other]);
+	report_note(report, "One run against one run cannot tell a change from noise: repeat both "
+			    "before you rely on it.");
 }
 
 static void add_programs(const struct split *split, size_t limit, int64_t whole_ns,
@@ -244,8 +246,7 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 		report_note(report,
 			    "Calls under 1 uS were left out of the profiles, so counts of short "
 			    "calls differ by chance; replay with --min-cpu-time=0 to list all.");
-	report_note(report, "One run against one run cannot tell a change from noise: repeat both "
-			    "before you rely on it.");
+	
 }
 
 struct error *explain_add(const struct view views[2], struct explain_options options,
@@ -268,6 +269,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view views[2];
 	for (int side = 0; side < 2; side++)
 		TRY(query_call_view(query, side, &views[side]));
+	query_tell_apart(query, views);
 	struct explain_options options = {
 		.clock_given = query_argument(query, &option_clock),
 		.clock = query_integer(query, &option_clock, CPU),

@@ -161,6 +161,11 @@ static void add_caveats(const struct study *study, struct report *report)
 			    "fps, 1%% low %.1f fps.",
 			    label, stats.fps, stats.low_1_fps);
 	}
+	const struct apitrace_facts *facts = &study->view->profile->facts;
+	if (facts->rendered_count == 1 && facts->rendered->fps > 1.1 * study->stats.fps &&
+	    study->stats.timed + study->stats.untimed == facts->frames)
+		report_note(report, "These are the frames of a profiled pass. The replayer's own figure for "
+				    "%s is %.1f fps.", label, facts->rendered->fps);
 	if (study->stats.untimed)
 		report_note(report,
 			    "%zu frames of %s have no time of their own; it lies in the frame "
@@ -173,14 +178,16 @@ static void add_definitions(const struct study *studies, size_t count, double hi
 {
 	bool bound = false;
 	for (size_t i = 0; i < count; i++) {
-		if (!i || studies[i].frames.clock != studies[0].frames.clock)
-			report_note(report, "%s",
-				    frame_clock_texts[studies[i].frames.clock].definition);
+		const char *definition = frame_clock_texts[studies[i].frames.clock].definition;
+		if (studies[0].frames.clock != studies[count - 1].frames.clock)
+			report_note(report, "%s: %s", studies[i].view->label, definition);
+		else if (!i)
+			report_note(report, "%s", definition);
 		bound |= studies[i].stats.bound[CPU] || studies[i].stats.bound[GPU];
 	}
-	report_note(report,
-		    "fps is frames over time; a low is the same over the slowest 1%% or 0.1%% "
-		    "of frames. A hitch takes over %g times the median of the %d frames around it.",
+	report_note(report, "fps is frames over time; a low is the same over the slowest 1%% or 0.1%% "
+			    "of frames.");
+	report_note(report, "A hitch takes more than %g times the median of the %d frames around it.",
 		    hitch_factor, HITCH_WINDOW);
 	report_note(
 		report,
@@ -223,6 +230,8 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view views[2];
 	size_t count;
 	TRY(query_views(query, views, &count));
+	if (count == 2)
+ query_tell_apart(query, views);
 	double factor = query_number(query, &option_hitch, HITCH_FACTOR);
 	if (factor <= 1)
 		return error_new("hitch must be more than 1");

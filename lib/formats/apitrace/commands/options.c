@@ -6,6 +6,7 @@
 #include "formats/pattern.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define DEFAULT_FLOOR_NS (10 * NS_PER_US)
 
@@ -99,6 +100,14 @@ struct error *query_views(const struct query *query, struct view views[2], size_
 			TRY(query_view(query, side, &views[(*count)++]));
 	}
 	return NULL;
+}
+
+void query_tell_apart(const struct query *query, struct view views[2])
+{
+	if (strcmp(views[0].label, views[1].label))
+		return;
+	for (int side = 0; side < 2; side++)
+		views[side].label = query->captures[side]->path;
 }
 
 struct error *query_names(const struct query *query, const struct view *view, bool **chosen)
