@@ -9,7 +9,7 @@ from pytest import approx
 
 from support.analysis import Call, ask, ask_all, failure, grouped, read_profile, tables, text
 from support.analysis import times, total, write_profile
-from support.programs import run, sample
+from support.programs import DATA, run, sample
 
 US, MS = 1000, 1000000
 
@@ -45,8 +45,10 @@ def random_frames(seed, count):
 def profile(request, tmp_path_factory):
     """The long one is enough to be split among threads."""
     if request.param == "long":
-        frames = [[Call("glFinish", 5 * 10**9)], *random_frames(1, 4200)]
+        frames = [[Call("glFinish", 5 * 10**9)], *random_frames(1, 2300)]
         path = write_profile(tmp_path_factory.mktemp("long") / "long.prof", frames)
+    elif (DATA / "apitrace" / request.param).exists():
+        path = DATA / "apitrace" / request.param
     else:
         path = sample("apitrace/" + request.param)
     return path, *read_profile(path)
@@ -176,7 +178,7 @@ def test_frame_times_from_rendering_finished():
 
 
 def test_table_of_frames_and_benchmark_runs():
-    path = sample("apitrace/metrics.frames.txt")
+    path = DATA / "apitrace/metrics.frames.txt"
     cells = [line.split("\t") for line in path.open() if line.startswith("frame")]
     rows = sorted(tables([path], "show-frames")["frames"], key=lambda row: row["frame"])
     assert [row["cpu_total_ns"] for row in rows[:120]] == [int(c[2]) for c in cells[:120]]
@@ -232,7 +234,7 @@ def test_a_hitch_names_its_calls_and_a_slower_scene_is_none():
 
 
 def test_start_up_is_called_that():
-    answer = ask([sample("apitrace/es2.cpu.txt")], "frame-stats")
+    answer = ask([DATA / "apitrace/es2.cpu.txt"], "frame-stats")
     assert "start-up" in answer["tables"]["hitches"][0]["causes"]
     assert any("Frame 0" in note and "range 1-" in note for note in answer["notes"])
 
@@ -311,6 +313,19 @@ def test_explain_sees_time_outside_calls_and_missing_frames():
     assert any("outside calls" in note for note in ask(["a", "b"], "explain")["notes"])
     write_profile("short", steady(20))
     assert '"range 0-19"' in text(["a", "short"], "explain")[0]
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    for side, draw_ns in (("old", MS), ("new", 2 * MS)):
+        (tmp_path / side).mkdir()
+        write_profile(f"{side}/run", steady(5, draw_ns))
+    assert text(["old/run", "new/run"], "explain")[0].startswith("new/run spends 10.0 mS more")
+
+
+def test_a_cut_run_warns_readers_of_json():
+    answer = ask([DATA / "apitrace/bad.cut-line.txt"], "show-prof")
+    assert answer["tables"]["profiles"][0]["complete"] is False
+    assert any("cut" in note.split(": ", 1)[1] for note in answer["notes"])
 
 
 def test_explain_needs_a_shared_clock():

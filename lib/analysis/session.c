@@ -55,20 +55,21 @@ static struct error *load_operands(struct workspace *workspace)
 
 static void announce_start(const struct capture *capture, void *unused)
 {
-(void)unused;
+	(void)unused;
 	log_note("Reading %s.... ", capture->path);
 }
 
 static void announce_end(const struct capture *capture, void *unused)
 {
-(void)unused;
+	(void)unused;
 	log_note("%s read from %s", capture->extent, capture->path);
 	for (size_t i = 0; i < capture->warnings.count; i++)
 		log_warning("%s", capture->warnings.items[i]);
 }
 
 static void for_each_capture(const struct workspace *workspace,
-			     void (*visit)(const struct capture *capture, void *context), void *context)
+			     void (*visit)(const struct capture *capture, void *context),
+			     void *context)
 {
 	for (size_t side = 0; side < workspace->count; side++) {
 		for (size_t i = 0; i < workspace->operands[side].count; i++)

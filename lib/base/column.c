@@ -84,3 +84,15 @@ struct error *narrow_column_set_wide(struct narrow_column *column, size_t index,
 	((int32_t *)column->cells.data)[index] = NARROW_IS_WIDE;
 	return NULL;
 }
+
+double narrow_column_wide_magnitude(const struct narrow_column *column)
+{
+	const struct wide_value *wide = column->wide.data;
+	const int32_t *cells = column->cells.data;
+	double sum = 0;
+	for (size_t i = 0; i < column->wide_count; i++) {
+		if (cells[wide[i].index] == NARROW_IS_WIDE)
+			sum += wide[i].value < 0 ? -(double)wide[i].value : (double)wide[i].value;
+	}
+	return sum;
+}

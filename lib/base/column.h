@@ -32,6 +32,9 @@ int64_t narrow_column_get_wide(const struct narrow_column *column, size_t index)
 MUST_CHECK struct error *narrow_column_set_wide(struct narrow_column *column, size_t index,
 						int64_t value);
 
+/* The sum of the absolute values of those that are kept aside. */
+double narrow_column_wide_magnitude(const struct narrow_column *column);
+
 /* A column for which no room was ever made reads as zeros. */
 static inline int64_t narrow_column_get(const struct narrow_column *column, size_t index)
 {

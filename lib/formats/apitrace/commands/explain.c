@@ -246,7 +246,6 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 		report_note(report,
 			    "Calls under 1 uS were left out of the profiles, so counts of short "
 			    "calls differ by chance; replay with --min-cpu-time=0 to list all.");
-	
 }
 
 struct error *explain_add(const struct view views[2], struct explain_options options,

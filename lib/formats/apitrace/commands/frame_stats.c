@@ -164,8 +164,11 @@ static void add_caveats(const struct study *study, struct report *report)
 	const struct apitrace_facts *facts = &study->view->profile->facts;
 	if (facts->rendered_count == 1 && facts->rendered->fps > 1.1 * study->stats.fps &&
 	    study->stats.timed + study->stats.untimed == facts->frames)
-		report_note(report, "These are the frames of a profiled pass. The replayer's own figure for "
-				    "%s is %.1f fps.", label, facts->rendered->fps);
+		report_note(
+			report,
+			"These are the frames of a profiled pass. The replayer's own figure for "
+			"%s is %.1f fps.",
+			label, facts->rendered->fps);
 	if (study->stats.untimed)
 		report_note(report,
 			    "%zu frames of %s have no time of their own; it lies in the frame "
@@ -185,9 +188,11 @@ static void add_definitions(const struct study *studies, size_t count, double hi
 			report_note(report, "%s", definition);
 		bound |= studies[i].stats.bound[CPU] || studies[i].stats.bound[GPU];
 	}
-	report_note(report, "fps is frames over time; a low is the same over the slowest 1%% or 0.1%% "
-			    "of frames.");
-	report_note(report, "A hitch takes more than %g times the median of the %d frames around it.",
+	report_note(report,
+		    "fps is frames over time; a low is the same over the slowest 1%% or 0.1%% "
+		    "of frames.");
+	report_note(report,
+		    "A hitch takes more than %g times the median of the %d frames around it.",
 		    hitch_factor, HITCH_WINDOW);
 	report_note(
 		report,
@@ -231,7 +236,7 @@ static struct error *run(const struct query *query, struct report *report)
 	size_t count;
 	TRY(query_views(query, views, &count));
 	if (count == 2)
- query_tell_apart(query, views);
+		query_tell_apart(query, views);
 	double factor = query_number(query, &option_hitch, HITCH_FACTOR);
 	if (factor <= 1)
 		return error_new("hitch must be more than 1");

@@ -34,24 +34,13 @@ struct error *sums_too_large(void)
 			 "run does");
 }
 
-/* Values that fit the narrow cells cannot reach the limit in any profile that fits in memory. */
-static double wide_magnitude(const struct narrow_column *column, size_t rows)
-{
-	double sum = 0;
-	for (size_t row = 0; column->wide_count && row < rows; row++) {
-		int64_t value = narrow_column_get(column, row);
-		if (value != (int32_t)value)
-			sum += fabs((double)value);
-	}
-	return sum;
-}
-
 struct error *view_check_sums(const struct apitrace_profile *profile)
 {
-	size_t rows = profile->facts.rows;
-	double sum = wide_magnitude(&profile->columns.cpu_ns, rows) +
-		     wide_magnitude(&profile->columns.gpu_ns, rows) +
-		     wide_magnitude(&profile->columns.pixels, rows);
+	/* Values that fit the narrow cells cannot reach the limit in any profile that fits in
+	 * memory. */
+	double sum = narrow_column_wide_magnitude(&profile->columns.cpu_ns) +
+		     narrow_column_wide_magnitude(&profile->columns.gpu_ns) +
+		     narrow_column_wide_magnitude(&profile->columns.pixels);
 	for (size_t i = 0; i < profile->frame_metrics_count; i++)
 		sum += fabs((double)profile->frame_metrics[i].cpu_ns) +
 		       fabs((double)profile->frame_metrics[i].gpu_ns);
