@@ -95,27 +95,39 @@ static struct error *open_file(struct input *input, const char *path)
 	return NULL;
 }
 
-static struct error *add_layers(struct input *input)
+static struct error *add_layers(struct input *input, bool is_text)
 {
 	TRY(layer_peek(input->top));
 	if (input->file->layer.ended) /* sysfs claims a page for every file */
 		input->file->size = input->top->peeked.length;
 	TRY(layer_add_unpacking(&input->top));
 	input->compressed = input->top != &input->file->layer;
+	if (!is_text)
+		return NULL;
 	TRY(layer_add_text_decoding(&input->top));
 	if (text_after(strbuf_text(&input->top->peeked), BYTE_ORDER_MARK))
 		input->top->peeked_used = input->mark_length = strlen(BYTE_ORDER_MARK);
 	return NULL;
 }
 
-struct error *input_open(const char *path, struct input **out)
+static struct error *open_input(const char *path, bool is_text, struct input **out)
 {
 	AUTO(input) *input = xcalloc(1, sizeof(*input));
 	input->name = xstrdup(strcmp(path, "-") == 0 ? "stdin" : path);
 	TRY(open_file(input, path));
-	TRY(error_prefix(add_layers(input), "%s", input->name));
+	TRY(error_prefix(add_layers(input, is_text), "%s", input->name));
 	*out = TAKE(input);
 	return NULL;
+}
+
+struct error *input_open(const char *path, struct input **out)
+{
+	return open_input(path, true, out);
+}
+
+struct error *input_open_binary(const char *path, struct input **out)
+{
+	return open_input(path, false, out);
 }
 
 void input_destroy(struct input *input)
