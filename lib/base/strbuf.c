@@ -9,33 +9,10 @@ void strbuf_deinit(struct strbuf *buf)
 	*buf = (struct strbuf){ 0 };
 }
 
-/* Lengthens the text by @length bytes, for the caller to fill. */
-static char *extend(struct strbuf *buf, size_t length)
+void strbuf_grow(struct strbuf *buf, size_t length)
 {
-	if (!buf->data || buf->length + length >= buf->capacity) {
-		buf->capacity = MAX(2 * buf->capacity, buf->length + length + 32);
-		buf->data = xreallocarray(buf->data, buf->capacity, 1);
-	}
-	char *room = buf->data + buf->length;
-	buf->length += length;
-	room[length] = '\0';
-	return room;
-}
-
-void strbuf_add(struct strbuf *buf, const void *bytes, size_t length)
-{
-	if (length)
-		memcpy(extend(buf, length), bytes, length);
-}
-
-void strbuf_adds(struct strbuf *buf, const char *text)
-{
-	strbuf_add(buf, text, strlen(text));
-}
-
-void strbuf_addc(struct strbuf *buf, char byte)
-{
-	*extend(buf, 1) = byte;
+	buf->capacity = MAX(2 * buf->capacity, buf->length + length + 32);
+	buf->data = xreallocarray(buf->data, buf->capacity, 1);
 }
 
 void strbuf_addf(struct strbuf *buf, const char *format, ...)
@@ -50,7 +27,7 @@ void strbuf_vaddf(struct strbuf *buf, const char *format, va_list args)
 	int length = vsnprintf(NULL, 0, format, copy);
 	va_end(copy);
 	if (length > 0)
-		vsnprintf(extend(buf, length), (size_t)length + 1, format, args);
+		vsnprintf(strbuf_extend(buf, length), (size_t)length + 1, format, args);
 }
 
 void strbuf_truncate(struct strbuf *buf, size_t length)
