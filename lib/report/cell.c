@@ -22,18 +22,24 @@ static const struct time_unit *time_unit_for(double ns)
 	return &time_units[i];
 }
 
+/* Two digits at a time, and in place: long tables and traces spend most of their time here. */
 static void add_integer(struct strbuf *buf, int64_t value)
 {
-	char digits[24];
-	char *first = digits + sizeof(digits);
 	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-	do {
-		*--first = (char)('0' + rest % 10);
-		rest /= 10;
-	} while (rest);
 	if (value < 0)
-		*--first = '-';
-	strbuf_add(buf, first, digits + sizeof(digits) - first);
+		strbuf_addc(buf, '-');
+	size_t length = 1;
+	for (uint64_t power = 10; power <= rest; power *= 10)
+		length++;
+
+	char *digits = strbuf_extend(buf, length);
+	for (; length >= 2; rest /= 100) {
+		uint8_t pair = rest % 100;
+		digits[--length] = (char)('0' + pair % 10);
+		digits[--length] = (char)('0' + pair / 10);
+	}
+	if (length)
+		digits[0] = (char)('0' + rest);
 }
 
 /* The same as "%.1f", several times faster. A tie is left to printf, which sees the double. */
@@ -189,7 +195,9 @@ static size_t next_width(const char **text)
 size_t readable_width(const char *text)
 {
 	size_t width = 0;
-	while (*text)
+	while (text[width] && (unsigned char)text[width] < 0x80)
+		width++;
+	for (text += width; *text;)
 		width += next_width(&text);
 	return width;
 }

@@ -57,13 +57,13 @@ struct error *chrome_trace_commit(struct chrome_trace *trace, const char *note)
 }
 
 /* @key comes with its comma, quotes and colon. */
-static void add_integer(struct strbuf *buf, const char *key, int64_t value)
+static inline void add_integer(struct strbuf *buf, const char *key, int64_t value)
 {
 	strbuf_adds(buf, key);
 	cell_add_raw(buf, cell_int(value));
 }
 
-static void add_microseconds(struct strbuf *buf, const char *key, int64_t ns)
+static inline void add_microseconds(struct strbuf *buf, const char *key, int64_t ns)
 {
 	strbuf_adds(buf, key);
 	if (ns < 0)

@@ -94,7 +94,11 @@ void plot_add_cdf(struct plot *plot, const char *name, double *values, size_t co
 	struct plot_series *series = plot_add_series(plot, name, MARK_STEP, COLOR_AUTO);
 	if (!count)
 		return;
-	qsort(values, count, sizeof(*values), compare_values);
+	size_t ordered = 1;
+	while (ordered < count && values[ordered - 1] <= values[ordered])
+		ordered++;
+	if (ordered < count)
+		qsort(values, count, sizeof(*values), compare_values);
 	plot_add_point(series, values[0], 0);
 	for (size_t i = 0; i < count; i++) {
 		if (i + 1 == count || values[i + 1] != values[i])

@@ -91,7 +91,7 @@ void plot_add_rule(struct plot *plot, struct plot_rule rule);
 /* Adds a row, and returns its y. */
 double plot_category(struct plot *plot, const char *name);
 
-/* The percentage of @values at or below each x. Sorts @values. */
+/* The percentage of @values at or below each x. Sorts @values, unless they are in order. */
 void plot_add_cdf(struct plot *plot, const char *name, double *values, size_t count);
 
 /* Counts in equal bins from @low to @high on the x axis' scale; the outer bins take the rest. */

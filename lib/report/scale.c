@@ -6,8 +6,24 @@ static void widen(struct scale *scale, double value)
 {
 	if (scale->logarithmic && value <= 0)
 		return;
-	scale->low = fmin(scale->low, value);
-	scale->high = fmax(scale->high, value);
+	scale->low = MIN(scale->low, value);
+	scale->high = MAX(scale->high, value);
+}
+
+static void widen_by_series(struct scale *scale, const struct plot_series *series, bool along_x)
+{
+	double low = INFINITY, high = -INFINITY, floor_value = scale->logarithmic ? 0 : -INFINITY;
+	for (size_t i = 0; i < series->count; i++) {
+		double value = along_x ? series->points[i].x : series->points[i].y;
+		if (value > floor_value) {
+			low = MIN(low, value);
+			high = MAX(high, value);
+		}
+	}
+	if (low <= high) {
+		widen(scale, low);
+		widen(scale, high);
+	}
 }
 
 static struct scale extent(const struct plot *plot, bool along_x)
@@ -19,8 +35,7 @@ static struct scale extent(const struct plot *plot, bool along_x)
 	for (size_t i = 0; i < plot->series_count; i++) {
 		const struct plot_series *series = plot->series[i];
 		from_zero |= series->mark == (along_x ? MARK_BAR : MARK_HISTOGRAM);
-		for (size_t at = 0; at < series->count; at++)
-			widen(&scale, along_x ? series->points[at].x : series->points[at].y);
+		widen_by_series(&scale, series, along_x);
 	}
 	for (size_t i = 0; i < plot->rule_count; i++) {
 		if (plot->rules[i].vertical == along_x)

@@ -10,6 +10,14 @@ static struct strbuf *buffer_of(struct canvas *canvas)
 	return ((struct svg *)canvas)->buf;
 }
 
+/* Like "%.1f%c" for what is not negative, but fast enough for long lines. */
+static void add_coordinate(struct strbuf *buf, double value, char separator)
+{
+	int64_t tenths = llround(value * 10);
+	cell_add_raw(buf, cell_int(tenths / 10));
+	strbuf_add(buf, (char[]){ '.', (char)('0' + tenths % 10), separator }, 3);
+}
+
 static void svg_path(struct canvas *canvas, const struct plot_point *points, size_t count, int ink)
 {
 	struct strbuf *buf = buffer_of(canvas);
@@ -17,8 +25,10 @@ static void svg_path(struct canvas *canvas, const struct plot_point *points, siz
 		    ink == INK_RULE  ? "stroke-dasharray=\"5 4\""
 		    : ink < INK_TEXT ? "stroke-width=\"1.5\" stroke-linejoin=\"round\""
 				     : "shape-rendering=\"crispEdges\"");
-	for (size_t i = 0; i < count; i++)
-		strbuf_addf(buf, "%s%.1f,%.1f", i ? " " : "", points[i].x, points[i].y);
+	for (size_t i = 0; i < count; i++) {
+		add_coordinate(buf, points[i].x, ',');
+		add_coordinate(buf, points[i].y, ' ');
+	}
 	strbuf_adds(buf, "\"/>\n");
 }
 

@@ -34,10 +34,8 @@ static void add_line(struct printer *printer, const char *style, const char *tex
 
 static void add_repeated(struct strbuf *buf, char byte, ptrdiff_t count)
 {
-	char run[32];
-	memset(run, byte, sizeof(run));
-	for (; count > 0; count -= sizeof(run))
-		strbuf_add(buf, run, MIN((size_t)count, sizeof(run)));
+	if (count > 0)
+		memset(strbuf_extend(buf, count), byte, count);
 }
 
 /* Like "%*s", but counts columns rather than bytes. */

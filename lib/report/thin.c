@@ -6,7 +6,7 @@ static ptrdiff_t part_of(const struct scale *scale, double value, size_t count)
 	double share = scale_share(scale, value);
 	if (!(share >= 0 && share <= 1))
 		return -1;
-	return (ptrdiff_t)fmin(share * (double)count, (double)count - 1);
+	return (ptrdiff_t)MIN(share * (double)count, (double)count - 1);
 }
 
 struct column_points {

@@ -33,7 +33,7 @@ static int64_t add_times(int64_t a, int64_t b)
 }
 
 /* A profile has calls, or else one row of metrics for each frame. */
-static struct apitrace_row row_at(const struct apitrace_profile *profile, size_t row)
+static inline struct apitrace_row row_at(const struct apitrace_profile *profile, size_t row)
 {
 	if (!profile->facts.rows)
 		return profile->frame_metrics[row];

@@ -209,7 +209,10 @@ class Chart {
     const [width, height] = [Math.max(this.right - x + 4, 1), this.bottom - y + 4];
     const area = element(this.svg, "svg", { x, y, width, height, viewBox: [x, y, width, height] });
     for (const series of this.visibleSeries()) {
-      element(area, "path", { d: this.pathOf(series), class: `${series.mark} c${series.color}` });
+      const d = this.pathOf(series);
+      const path = element(area, "path", { d, class: `${series.mark} c${series.color}` });
+      // Lines of several points to a pixel become areas, and must not hide each other.
+      path.classList.toggle("dense", series.mark === "line" && d.length > 20 * width);
       if (series.mark !== "bar") continue;
       series.x.forEach((value, i) => {
         const at = this.y.place(series.y[i]);

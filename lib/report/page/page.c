@@ -9,6 +9,7 @@
 
 #define BODY_BYTES 1850000 /* with the head and the scripts, under 2,000,000 */
 #define LEAST_ITEM_BYTES 2000
+#define LONG_SERIES 20000
 #define SENTENCE_WIDTH 4000
 #define MAX_LINKS 12
 
@@ -75,10 +76,21 @@ static size_t add_items(struct strbuf *buf, const struct report *report, size_t 
 	return 0;
 }
 
+/* Long series fill whatever they get, so an equal share for each usually fits at once. */
+static size_t first_budget(const struct report *report)
+{
+	size_t long_plots = 0;
+	for (size_t i = 0; i < report->count; i++) {
+		const struct plot *plot = report->items[i].plot;
+		long_plots += plot && plot->series_count && plot->series[0]->count > LONG_SERIES;
+	}
+	return BODY_BYTES / MAX(long_plots, 2);
+}
+
 static struct error *add_body(struct strbuf *buf, const struct report *report)
 {
 	STRBUF(body);
-	size_t budget = BODY_BYTES / 2, left_out;
+	size_t budget = first_budget(report), left_out;
 	while ((left_out = add_items(&body, report, budget)) && budget > LEAST_ITEM_BYTES) {
 		TRY(interrupt_check());
 		strbuf_truncate(&body, 0);

@@ -64,7 +64,9 @@ function pairDistributions() {
 }
 
 for (const sentence of document.querySelectorAll(".finding, .note"))
-  sentence.textContent = sentence.textContent.replaceAll(" -> ", "\u00a0\u2192\u00a0");
+  sentence.textContent = sentence.textContent
+    .replaceAll(" -> ", " \u2192 ")
+    .replace(/(\d) ([num]?S)\b/g, "$1\u00a0$2");
 document.querySelectorAll(".table").forEach(setUpTable);
 pairDistributions();
 document.querySelectorAll("section").forEach(setUpCharts);

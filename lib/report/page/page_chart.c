@@ -55,6 +55,16 @@ static struct plot_series thin_to(const struct plot_series *series, struct plot_
 	return kept;
 }
 
+static void add_number(struct strbuf *buf, size_t index, double value, int digits)
+{
+	if (index)
+		strbuf_addc(buf, ',');
+	if (value == floor(value))
+		cell_add_raw(buf, cell_real(value));
+	else
+		strbuf_addf(buf, "%.*g", digits, value);
+}
+
 static void add_series(struct strbuf *buf, const struct plot_series *series)
 {
 	static const char *const marks[] = {
@@ -66,12 +76,10 @@ static void add_series(struct strbuf *buf, const struct plot_series *series)
 	strbuf_addf(buf, ",\"mark\":\"%s\",\"color\":%d,\"x\":[", marks[series->mark],
 		    series->color);
 	for (size_t i = 0; i < series->count; i++)
-		strbuf_addf(buf, "%s%.15g", i ? "," : "", series->points[i].x);
+		add_number(buf, i, series->points[i].x, 15);
 	strbuf_adds(buf, "],\"y\":[");
-	for (size_t i = 0; i < series->count; i++) {
-		double y = series->points[i].y;
-		strbuf_addf(buf, "%s%.*g", i ? "," : "", fabs(y) < 1e5 ? 6 : 15, y);
-	}
+	for (size_t i = 0; i < series->count; i++)
+		add_number(buf, i, series->points[i].y, fabs(series->points[i].y) < 1e3 ? 6 : 15);
 	strbuf_adds(buf, "]}");
 }
 

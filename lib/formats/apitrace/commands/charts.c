@@ -1,6 +1,7 @@
 #include "formats/apitrace/commands/charts.h"
 
 #include "formats/apitrace/commands/commands.h"
+#include "stats/order.h"
 
 #include <string.h>
 
@@ -67,17 +68,22 @@ void charts_add_frames(const struct sides *sides, struct report *report)
 	add_frame_chart(sides, GPU, "GPU time in calls", report);
 }
 
-/* Returns how many frames have a time, and widens @bins to hold them. */
+/* Sorts the frames' times into @times, and widens @bins to hold them. Returns their number. */
 static size_t gather_times(const struct frames *frames, double *times, struct plot_bins *bins)
 {
+	AUTO_FREE int64_t *keys = xcalloc(frames->count + 1, sizeof(*keys));
 	size_t count = 0;
 	for (size_t i = 0; i < frames->count; i++) {
-		if (frames->items[i].time_ns == UNMEASURED)
-			continue;
-		double ns = times[count++] = (double)frames->items[i].time_ns;
-		bins->low = MIN(bins->low, ns);
-		bins->high = MAX(bins->high, ns);
+		if (frames->items[i].time_ns != UNMEASURED)
+			keys[count++] = frames->items[i].time_ns;
 	}
+	if (!count)
+		return 0;
+	AUTO_FREE size_t *order = order_falling(keys, count);
+	for (size_t i = 0; i < count; i++)
+		times[i] = (double)keys[order[count - 1 - i]];
+	bins->low = MIN(bins->low, times[0]);
+	bins->high = MAX(bins->high, times[count - 1]);
 	return count;
 }
 
