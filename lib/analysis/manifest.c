@@ -214,10 +214,7 @@ struct error *manifest_write(const struct manifest *manifest, const char *dir)
 			runs, add_fields(json_object_new_object(), run_fields, &manifest->runs[i]));
 	json_object_object_add(root, "sides", sides);
 	json_object_object_add(root, "runs", runs);
-	AUTO_FREE char *text =
-		xasprintf("%s\n", json_object_to_json_string_ext(
-					  root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-							JSON_C_TO_STRING_NOSLASHESCAPE));
+	AUTO_FREE char *text = jsonfile_format(root);
 	json_object_put(root);
 
 	AUTO_FREE char *path = path_join(dir, MANIFEST_NAME);

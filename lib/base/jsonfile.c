@@ -1,5 +1,6 @@
 #include "base/jsonfile.h"
 
+#include "base/text.h"
 #include "base/textfile.h"
 
 #include <string.h>
@@ -33,4 +34,62 @@ struct error *jsonfile_read(const char *path, size_t max_bytes, struct json_obje
 	AUTO_FREE char *text = NULL;
 	TRY(textfile_read_up_to(path, max_bytes, &text));
 	return jsonfile_parse(path, text, root);
+}
+
+char *jsonfile_format(struct json_object *root)
+{
+	int style =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	return xasprintf("%s\n", json_object_to_json_string_ext(root, style));
+}
+
+struct json_object *jsonfile_member(struct json_object *object, const char *key)
+{
+	struct json_object *member = NULL;
+	json_object_object_get_ex(object, key, &member);
+	return member;
+}
+
+const char *jsonfile_text(struct json_object *object, const char *key)
+{
+	struct json_object *member = jsonfile_member(object, key);
+	return json_object_is_type(member, json_type_string) ? json_object_get_string(member)
+							     : NULL;
+}
+
+size_t jsonfile_length(struct json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+void jsonfile_set_text(struct json_object *object, const char *key, const char *text)
+{
+	if (text_is_empty(text))
+		return;
+	STRBUF(valid);
+	while (*text) {
+		size_t length = text_utf8_length(text);
+		if (length)
+			strbuf_add(&valid, text, length);
+		else
+			strbuf_adds(&valid, "\uFFFD");
+		text += MAX(length, 1);
+	}
+	json_object_object_add(object, key, json_object_new_string(valid.data));
+}
+
+struct json_object *jsonfile_add_object(struct json_object *object, const char *key)
+{
+	struct json_object *member = json_object_new_object();
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+struct json_object *jsonfile_append_object(struct json_object *object, const char *key)
+{
+	if (!jsonfile_member(object, key))
+		json_object_object_add(object, key, json_object_new_array());
+	struct json_object *element = json_object_new_object();
+	json_object_array_add(jsonfile_member(object, key), element);
+	return element;
 }

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 
-static struct error *read_bytes(const char *path, size_t max_bytes, struct strbuf *bytes)
+struct error *textfile_read_bytes(const char *path, size_t max_bytes, struct strbuf *bytes)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
@@ -41,7 +41,7 @@ static struct error *convert_utf16(const char *path, struct strbuf *bytes)
 struct error *textfile_read_up_to(const char *path, size_t max_bytes, char **text)
 {
 	STRBUF(bytes);
-	TRY(read_bytes(path, max_bytes, &bytes));
+	TRY(textfile_read_bytes(path, max_bytes, &bytes));
 	const char *start = strbuf_text(&bytes);
 	if (text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff"))
 		TRY(convert_utf16(path, &bytes));

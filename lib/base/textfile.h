@@ -2,6 +2,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strbuf.h"
+
+/* Adds the file's bytes as they are. */
+MUST_CHECK struct error *textfile_read_bytes(const char *path, size_t max_bytes,
+					     struct strbuf *bytes);
 
 /*
  * Yields the text as UTF-8 without a byte order mark, from UTF-8, or UTF-16 with a mark. Line ends
