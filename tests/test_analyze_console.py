@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ import pexpect
 import pytest
 
 from support.analysis import Call, ask, ask_all, failure, tables, text, write_profile
-from support.programs import BIN, run
+from support.programs import BIN, DATA, ROOT, run
 
 
 @pytest.fixture(autouse=True)
@@ -190,6 +191,11 @@ def test_errors(command, message):
     assert message in failure(A, command)
 
 
+def test_sorting_on_a_missing_clock_warns():
+    write_profile("x", [[Call("glFlush", 5)]])
+    assert "no GPU times to sort by" in run("analyze", "-c", "show-calls s=byGPUMax", "x").stderr
+
+
 def test_a_runaway_pattern_is_stopped():
     write_profile("x", [[Call("gl" + "a" * 60 + "B", 5)]])
     assert "too costly" in failure(["x"], "call-stats f=(a+)+$")
@@ -336,3 +342,13 @@ def test_ctrl_c_ends_a_piped_session():
         child.send_signal(signal.SIGINT)
         child.stdin.close()
         assert child.wait(30) == 1
+
+
+def test_the_manual_shows_real_output_and_every_command():
+    manual = (ROOT / "docs/analyze.md").read_text()
+    examples = re.findall(r"```console\n\$ analyze ([^\n]*)\n(.*?)(?:\.\.\.\n)?```", manual, re.S)
+    assert examples
+    for words, shown in examples:
+        assert run("analyze", *shlex.split(words), cwd=DATA / "apitrace").stdout.startswith(shown)
+    for row in tables(BOTH, "help")["commands"]:
+        assert f"`{row['name']}" in manual

@@ -130,9 +130,10 @@ static void add_place(const struct explanation *explanation, struct report *repo
 	if (explanation->by_frames.count == 1)
 		strbuf_adds(&text, "No stretch of frames stands out");
 	else
-		strbuf_addf(&text, "The largest change is in frame%s %s (%s%s)",
+		strbuf_addf(&text, "The largest change is in frame%s %s%s (%s%s)",
 			    stretch->first == stretch->last ? "" : "s", frames,
-			    delta_ns > 0 ? "+" : "", TIME_TEXT(delta_ns));
+			    stretch->last ? "" : ", at start-up", delta_ns > 0 ? "+" : "",
+			    TIME_TEXT(delta_ns));
 	delta_ns = split_part_delta(program);
 	if (explanation->by_program.count > 1 && program->first && delta_ns)
 		strbuf_addf(&text, "; program %" PRId64 " changes most (%s%s)", program->first,
@@ -242,6 +243,12 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 {
 	report_note(report, "A is %s and B is %s. Each table sums to the whole difference.",
 		    explanation->views[0].label, explanation->views[1].label);
+	for (int side = 0; side < 2 && explanation->clock == GPU; side++) {
+		const struct view *view = &explanation->views[side];
+		if (view->profile->implausible_count && !view->profile->keeps_implausible)
+			report_note(report, "Implausible GPU times in %s (%zu) count as no time.",
+				    view->label, view->profile->implausible_count);
+	}
 	if (explanation->breakdowns[0].omits_short || explanation->breakdowns[1].omits_short)
 		report_note(report,
 			    "Calls under 1 uS were left out of the profiles, so counts of short "

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/log.h"
 #include "formats/causes.h"
 #include "formats/pattern.h"
 
@@ -133,7 +134,11 @@ struct sort_key query_sort(const struct query *query, const struct view *view,
 {
 	enum clock clock = !view->profile->has_cpu && view->profile->has_gpu ? GPU : CPU;
 	int64_t choice = query_integer(query, &option_sort, clock * STATISTICS + statistic);
-	return (struct sort_key){ choice / STATISTICS, choice % STATISTICS };
+	struct sort_key key = { choice / STATISTICS, choice % STATISTICS };
+	if (key.clock != clock && view->profile->facts.rows &&
+	    !profile_has_clock(view->profile, key.clock))
+		log_warning("%s has no %s times to sort by", view->label, clock_titles[key.clock]);
+	return key;
 }
 
 static bool has_time(const struct apitrace_profile *profile, enum clock clock)

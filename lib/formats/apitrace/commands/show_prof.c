@@ -199,7 +199,6 @@ struct error *greet_profiles(const struct query *query, struct report *report)
 	size_t count;
 	TRY(query_views(query, views, &count));
 	bool calls = true, frames = true;
-	report_line(report, "%s", "");
 	for (size_t i = 0; i < count; i++) {
 		greet_view(&views[i], i, report);
 		calls &= views[i].profile->has_cpu || views[i].profile->has_gpu;
