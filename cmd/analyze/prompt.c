@@ -136,7 +136,8 @@ struct error *prompt_create(const struct workspace *workspace, FILE *screen, str
 	el_set(editor, EL_EDITOR, "emacs");
 	el_set(editor, EL_SIGNAL, 1);
 	el_set(editor, EL_HIST, history, prompt->history);
-	el_set(editor, EL_ADDFN, "complete", "Complete a word", on_tab);
+	/* The narrow form would leak its copies of the two strings. */
+	el_wset(editor, EL_ADDFN, L"complete", L"Complete a word", on_tab);
 	static const char *const keys[][2] = {
 		{ "^R", "em-inc-search-prev" },	     { "^W", "ed-delete-prev-word" },
 		{ "\\e[3~", "ed-delete-next-char" }, { "\\e[1;5C", "em-next-word" },
