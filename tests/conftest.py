@@ -2,11 +2,12 @@ import os
 
 import pytest
 
-from support.programs import SANITIZER_STATUS
+from support.programs import ROOT, SANITIZER_STATUS
 from support.qemu import qemu_board  # noqa: F401
 
 for sanitizer in ("ASAN", "UBSAN"):
     os.environ[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_STATUS}"
+os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/support/leaks.supp':print_suppressions=0"
 
 
 @pytest.hookimpl(tryfirst=True)

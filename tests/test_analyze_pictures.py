@@ -152,7 +152,9 @@ def test_page_of_two_profiles():
 
     text(pair, "report page.md")
     assert "| glDraw | 60 | 60 | 6.0 mS | 18.0 mS | +12.0 mS |" in Path("page.md").read_text()
-    assert "cannot be split" in page_of([CPU, GPU])
+    page = page_of([CPU, GPU])
+    assert "cannot be split" in page
+    assert "Not measured: GPU avg, GPU max" in page and "Not measured: CPU avg, CPU max" in page
 
 
 def test_page_in_a_browser():

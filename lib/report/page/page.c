@@ -62,12 +62,17 @@ static void add_item(struct strbuf *buf, const struct report *report, size_t ind
 	}
 }
 
-/* Returns how many items did not fit. */
-static size_t add_items(struct strbuf *buf, const struct report *report, size_t budget)
+/* Returns how many items did not fit, and sets *@largest to the bytes of the largest that can
+ * shrink. */
+static size_t add_items(struct strbuf *buf, const struct report *report, size_t budget,
+			size_t *largest)
 {
+	*largest = 0;
 	for (size_t i = 0; i < report->count; i++) {
 		size_t before = buf->length;
 		add_item(buf, report, i, budget);
+		if (!report->items[i].text)
+			*largest = MAX(*largest, buf->length - before);
 		if (buf->length > BODY_BYTES) {
 			strbuf_truncate(buf, before);
 			return report->count - i;
@@ -90,11 +95,12 @@ static size_t first_budget(const struct report *report)
 static struct error *add_body(struct strbuf *buf, const struct report *report)
 {
 	STRBUF(body);
-	size_t budget = first_budget(report), left_out;
-	while ((left_out = add_items(&body, report, budget)) && budget > LEAST_ITEM_BYTES) {
+	size_t budget = first_budget(report), left_out, largest;
+	while ((left_out = add_items(&body, report, budget, &largest)) &&
+	       MIN(budget, largest) > LEAST_ITEM_BYTES) {
 		TRY(interrupt_check());
 		strbuf_truncate(&body, 0);
-		budget = budget * 2 / 3;
+		budget = MIN(budget, largest) * 2 / 3;
 	}
 	strbuf_addf(buf, "<main>\n<section class=lead>%s", strbuf_text(&body));
 	if (left_out)

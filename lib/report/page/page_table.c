@@ -64,12 +64,36 @@ static void add_head(struct strbuf *buf, const struct view *view)
 	strbuf_adds(buf, "<tbody>\n");
 }
 
+/* Drops the columns in which none of @rows was measured, and lists their headings. */
+static void drop_unmeasured(struct view *view, size_t rows, struct strbuf *headings)
+{
+	bool measured[TABLE_MAX_COLUMNS] = { true };
+	for (size_t row = 0; row < rows; row++) {
+		struct cell cells[TABLE_MAX_COLUMNS];
+		table_get_row(view->table, row, cells);
+		for (size_t i = 0; i < view->count; i++)
+			measured[i] |= cells[view->shown[i]].kind != CELL_NONE;
+	}
+	size_t kept = 0;
+	for (size_t i = 0; i < view->count; i++) {
+		if (measured[i])
+			view->shown[kept++] = view->shown[i];
+		else
+			strbuf_addf(headings, "%s%s", headings->length ? ", " : "",
+				    column_heading(&view->table->columns[view->shown[i]]));
+	}
+	view->count = kept;
+}
+
 void page_add_table(struct strbuf *buf, const struct table *table, size_t budget)
 {
 	struct view view = { table };
 	view.count = table_columns_for(table, FOR_PEOPLE, view.shown);
 	bool records = table->schema.layout == LAYOUT_RECORD;
 	size_t limit = buf->length + budget;
+	STRBUF(unmeasured);
+	if (!records && table->row_count && table->row_count <= MAX_ROWS)
+		drop_unmeasured(&view, table->row_count, &unmeasured);
 
 	strbuf_adds(buf, records ? "<div class=records>" : "<div class=table>");
 	if (table->title) {
@@ -88,6 +112,11 @@ void page_add_table(struct strbuf *buf, const struct table *table, size_t budget
 	}
 	if (!records)
 		strbuf_adds(buf, "</table></div>");
+	if (unmeasured.length) {
+		strbuf_adds(buf, "<p class=note>Not measured: ");
+		markup_add_text(buf, strbuf_text(&unmeasured));
+		strbuf_adds(buf, ".</p>");
+	}
 	if (row < table->row_count)
 		strbuf_addf(
 			buf,
