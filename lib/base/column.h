@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct column {
@@ -46,11 +47,16 @@ static inline int64_t narrow_column_get(const struct narrow_column *column, size
 	return cells[index];
 }
 
+static inline bool narrow_fits(int64_t value)
+{
+	return value > NARROW_IS_WIDE && value <= INT32_MAX;
+}
+
 /* The cell must have room. Only a wide value at an index that never had one can fail. */
 MUST_CHECK static inline struct error *narrow_column_set(struct narrow_column *column, size_t index,
 							 int64_t value)
 {
-	if (__builtin_expect(value <= NARROW_IS_WIDE || value > INT32_MAX, 0))
+	if (__builtin_expect(!narrow_fits(value), 0))
 		return narrow_column_set_wide(column, index, value);
 	((int32_t *)column->cells.data)[index] = (int32_t)value;
 	return NULL;

@@ -14,12 +14,12 @@ struct kept_value {
 	struct column *starts;
 	struct narrow_column *narrow;
 	bool *present;
+	bool seen;
 };
 
 struct loader {
 	struct apitrace_profile *profile;
-	struct kept_value kept[KEPT_VALUES]; /* those that have been seen come first */
-	size_t seen_count;
+	struct kept_value kept[KEPT_VALUES];
 	size_t rows, capacity, frames;
 };
 
@@ -69,8 +69,9 @@ static struct error *reserve_rows(struct loader *loader, size_t capacity)
 	TRY(column_reserve(&profile->columns.number, capacity, sizeof(uint32_t)));
 	TRY(column_reserve(&profile->columns.program, capacity, sizeof(uint32_t)));
 	TRY(column_reserve(&profile->columns.name, capacity, sizeof(uint16_t)));
-	for (size_t i = 0; i < loader->seen_count; i++) {
-		const struct kept_value *kept = &loader->kept[i];
+	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
+		if (!kept->seen)
+			continue;
 		TRY(kept->starts ? column_reserve(kept->starts, capacity, sizeof(int64_t))
 				 : column_reserve(&kept->narrow->cells, capacity, sizeof(int32_t)));
 	}
@@ -79,49 +80,76 @@ static struct error *reserve_rows(struct loader *loader, size_t capacity)
 }
 
 /* A column comes into being with its first value other than 0. */
-static struct error *make_room(struct loader *loader, const struct apitrace_row *rows, size_t count)
+static struct error *add_columns(struct loader *loader, const struct apitrace_row *rows,
+				 size_t count)
 {
-	for (size_t i = loader->seen_count; i < KEPT_VALUES; i++) {
-		struct kept_value kept = loader->kept[i];
-		int64_t any = 0;
-		for (size_t row = 0; row < count; row++)
-			any |= rows[row].values[kept.value];
-		if (!any)
-			continue;
-		*kept.present = true;
-		loader->kept[i] = loader->kept[loader->seen_count];
-		loader->kept[loader->seen_count++] = kept;
-		TRY(reserve_rows(loader, loader->capacity));
+	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
+		for (size_t row = 0; row < count && !kept->seen; row++)
+			kept->seen = rows[row].values[kept->value] != 0;
+		*kept->present |= kept->seen;
 	}
-	if (loader->rows + count > loader->capacity)
-		return reserve_rows(loader, 2 * (loader->rows + count));
+	return reserve_rows(loader, loader->capacity);
+}
+
+/* Both return 0, unless the value needs more than its column offers so far. */
+static inline uint64_t put_start(int64_t *starts, size_t row, int64_t value)
+{
+	if (!starts)
+		return value;
+	starts[row] = value;
+	return 0;
+}
+
+static inline uint64_t put_narrow(int32_t *cells, size_t row, int64_t value)
+{
+	if (!cells)
+		return value;
+	cells[row] = (int32_t)value;
+	return !narrow_fits(value);
+}
+
+/* Returns false if a value lacks its column, or is too wide for it. */
+static bool put_rows(const struct loader *loader, const struct apitrace_row *rows, size_t count)
+{
+	const __typeof__(loader->profile->columns) *columns = &loader->profile->columns;
+	uint64_t lacking = 0;
+	for (size_t row = loader->rows, end = row + count; row < end; row++, rows++) {
+		((uint32_t *)columns->number.data)[row] = rows->number;
+		((uint32_t *)columns->program.data)[row] = rows->program;
+		((uint16_t *)columns->name.data)[row] = (uint16_t)rows->name;
+		lacking |= put_start(columns->cpu_start.data, row, rows->cpu_start) |
+			   put_start(columns->gpu_start.data, row, rows->gpu_start) |
+			   put_narrow(columns->cpu_ns.cells.data, row, rows->cpu_ns) |
+			   put_narrow(columns->gpu_ns.cells.data, row, rows->gpu_ns) |
+			   put_narrow(columns->pixels.cells.data, row, rows->pixels) |
+			   put_narrow(columns->vsize_change.cells.data, row, rows->vsize_change) |
+			   put_narrow(columns->rss_change.cells.data, row, rows->rss_change);
+	}
+	return !lacking;
+}
+
+static struct error *put_unusual_rows(struct loader *loader, const struct apitrace_row *rows,
+				      size_t count)
+{
+	TRY(add_columns(loader, rows, count));
+	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
+		for (size_t row = 0; row < count && kept->seen; row++) {
+			int64_t value = rows[row].values[kept->value];
+			if (kept->starts)
+				put_start(kept->starts->data, loader->rows + row, value);
+			else
+				TRY(narrow_column_set(kept->narrow, loader->rows + row, value));
+		}
+	}
 	return NULL;
 }
 
 static struct error *add_rows(struct loader *loader, const struct apitrace_row *rows, size_t count)
 {
-	TRY(make_room(loader, rows, count));
-	struct apitrace_profile *profile = loader->profile;
-	size_t first = loader->rows;
-	uint32_t *numbers = profile->columns.number.data, *programs = profile->columns.program.data;
-	uint16_t *names = profile->columns.name.data;
-	for (size_t row = 0; row < count; row++) {
-		numbers[first + row] = rows[row].number;
-		programs[first + row] = rows[row].program;
-		names[first + row] = (uint16_t)rows[row].name;
-	}
-	for (size_t i = 0; i < loader->seen_count; i++) {
-		struct kept_value kept = loader->kept[i];
-		if (kept.starts) {
-			int64_t *starts = kept.starts->data;
-			for (size_t row = 0; row < count; row++)
-				starts[first + row] = rows[row].values[kept.value];
-			continue;
-		}
-		for (size_t row = 0; row < count; row++)
-			TRY(narrow_column_set(kept.narrow, first + row,
-					      rows[row].values[kept.value]));
-	}
+	if (loader->rows + count > loader->capacity)
+		TRY(reserve_rows(loader, 2 * (loader->rows + count)));
+	if (!put_rows(loader, rows, count))
+		TRY(put_unusual_rows(loader, rows, count));
 	loader->rows += count;
 	return NULL;
 }
@@ -183,23 +211,31 @@ static struct error *add_implausible(struct apitrace_profile *profile,
 		     sizeof(found));
 }
 
+/* The first row from @row on that may be implausible. A wide value looks negative here. */
+static size_t next_suspect(const struct apitrace_profile *profile, size_t row)
+{
+	const uint32_t *cells = profile->columns.gpu_ns.cells.data;
+	uint32_t longest = MIN(profile->facts.run_ns, INT32_MAX);
+	size_t end = profile->facts.rows;
+	while (cells && row < end && cells[row] <= longest)
+		row++;
+	return cells ? row : end;
+}
+
 static struct error *find_implausible(struct apitrace_profile *profile)
 {
 	const struct apitrace_facts *facts = &profile->facts;
-	for (size_t row = 0; profile->has_gpu && row < facts->rows; row++) {
-		int64_t gpu_ns = apitrace_gpu_ns(profile, row);
-		if (!apitrace_gpu_is_plausible(facts, gpu_ns))
-			TRY(add_implausible(
-				profile,
-				(struct apitrace_implausible){
-					row, false, apitrace_gpu_start(profile, row), gpu_ns }));
+	for (size_t row = 0; (row = next_suspect(profile, row)) < facts->rows; row++) {
+		struct apitrace_implausible call = { row, false, apitrace_gpu_start(profile, row),
+						     apitrace_gpu_ns(profile, row) };
+		if (!apitrace_gpu_is_plausible(facts, call.gpu_ns))
+			TRY(add_implausible(profile, call));
 	}
 	for (size_t row = 0; row < profile->frame_metrics_count; row++) {
 		const struct apitrace_row *frame = &profile->frame_metrics[row];
+		struct apitrace_implausible whole = { row, true, frame->gpu_start, frame->gpu_ns };
 		if (!apitrace_gpu_is_plausible(facts, frame->gpu_ns))
-			TRY(add_implausible(
-				profile, (struct apitrace_implausible){ row, true, frame->gpu_start,
-									frame->gpu_ns }));
+			TRY(add_implausible(profile, whole));
 	}
 	profile->implausible = profile->columns.implausible.data;
 	return NULL;

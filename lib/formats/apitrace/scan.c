@@ -10,6 +10,7 @@
 _Static_assert(CHUNK_PADDING >= TOKENIZE_PADDING, "a tokenizer would read outside its chunk");
 
 #define NOT_MAPPED UINT32_MAX
+#define PREFETCH_ROWS 32
 
 struct parsed_chunk {
 	struct batch batch;
@@ -115,28 +116,46 @@ static struct error *at_line(const struct apitrace_scan *scan, struct error *err
 	return chunk_reader_blame(scan->chunks, err);
 }
 
+static int64_t later_start(int64_t latest_ns, const struct apitrace_row *row)
+{
+	int64_t start_ns = MAX(row->cpu_start, row->gpu_start);
+	return MAX(latest_ns, start_ns);
+}
+
+static struct error *map_name(struct apitrace_scan *scan, size_t row)
+{
+	struct parsed_chunk *parsed = scan->chunk->state;
+	uint32_t id = parsed->batch.rows[row].name;
+	const struct name *name = &parsed->batch.names.items[id];
+	struct error *err =
+		line_intern_name(&scan->lines, name->text, name->length, &parsed->name_ids[id]);
+	if (err)
+		scan->lines.number += row - scan->row + 1;
+	return at_line(scan, err);
+}
+
 /* Hands out the tokenizer's rows up to @end, with the scan's numbers for their names. */
 static struct error *take_rows(struct apitrace_scan *scan, size_t end, struct apitrace_event *event)
 {
 	struct parsed_chunk *parsed = scan->chunk->state;
-	struct apitrace_row *rows = parsed->batch.rows + scan->row;
-	uint32_t *name_ids = parsed->name_ids;
-	size_t count = end - scan->row;
-	for (size_t i = 0; i < count; i++) {
-		uint32_t *id = &name_ids[rows[i].name];
-		if (*id == NOT_MAPPED) {
-			const struct name *name = &parsed->batch.names.items[rows[i].name];
-			struct error *err =
-				line_intern_name(&scan->lines, name->text, name->length, id);
-			if (err) {
-				scan->lines.number += i + 1;
-				return at_line(scan, err);
-			}
-		}
-		rows[i].name = *id;
+	struct apitrace_facts *facts = &scan->lines.facts;
+	struct apitrace_row *rows = parsed->batch.rows;
+	const uint32_t *name_ids = parsed->name_ids;
+	int64_t latest_ns = facts->run_ns;
+	bool merged = false;
+	for (size_t row = scan->row; row < end; row++) {
+		/* Another core has written these. */
+		__builtin_prefetch(&rows[MIN(row + PREFETCH_ROWS, parsed->batch.row_count)], 1);
+		if (__builtin_expect(name_ids[rows[row].name] == NOT_MAPPED, 0))
+			TRY(map_name(scan, row));
+		rows[row].name = name_ids[rows[row].name];
+		latest_ns = later_start(latest_ns, &rows[row]);
+		merged |= rows[row].merged;
 	}
-	*event = (struct apitrace_event){ APITRACE_ROWS, rows, count };
-	scan->lines.number += count;
+	facts->run_ns = latest_ns;
+	facts->separate_passes |= merged;
+	*event = (struct apitrace_event){ APITRACE_ROWS, rows + scan->row, end - scan->row };
+	scan->lines.number += event->count;
 	scan->row = end;
 	return NULL;
 }
@@ -149,7 +168,13 @@ static struct error *take_line(struct apitrace_scan *scan, struct apitrace_event
 	scan->offset += length + 1;
 	scan->lines.number++;
 	bool unterminated = chunk->unterminated && scan->offset == chunk->length;
-	return at_line(scan, line_interpret(&scan->lines, text, length, unterminated, event));
+	TRY(at_line(scan, line_interpret(&scan->lines, text, length, unterminated, event)));
+	if (event->count) {
+		struct apitrace_facts *facts = &scan->lines.facts;
+		facts->run_ns = later_start(facts->run_ns, event->rows);
+		facts->separate_passes |= event->rows->merged;
+	}
+	return NULL;
 }
 
 /* Moves on within the chunk, by a run of rows or by one line. */
@@ -180,24 +205,9 @@ static struct error *step(struct apitrace_scan *scan, struct apitrace_event *eve
 	return take_line(scan, event);
 }
 
-static void note_rows(struct apitrace_facts *facts, const struct apitrace_event *event)
-{
-	int64_t latest_ns = facts->run_ns;
-	bool merged = facts->separate_passes;
-	for (size_t i = 0; i < event->count; i++) {
-		const struct apitrace_row *row = &event->rows[i];
-		int64_t start_ns = MAX(row->cpu_start, row->gpu_start);
-		latest_ns = MAX(latest_ns, start_ns);
-		merged |= row->merged;
-	}
-	facts->run_ns = latest_ns;
-	facts->separate_passes = merged;
-}
-
 static void note_event(struct line_state *lines, const struct apitrace_event *event)
 {
 	struct apitrace_facts *facts = &lines->facts;
-	note_rows(facts, event);
 	lines->run_has_data = event->kind != APITRACE_RENDERED;
 	switch (event->kind) {
 	case APITRACE_ROWS:

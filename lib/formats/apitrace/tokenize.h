@@ -35,8 +35,8 @@ struct batch {
 	struct names names;
 
 	struct cached_name {
-		uint64_t words[SHORT_NAME_BYTES / 8]; /* padded with zeros */
-		uint32_t id;
+		char text[SHORT_NAME_BYTES];
+		uint32_t length, id;
 	} name_cache[1 << NAME_CACHE_BITS];
 };
 

@@ -35,6 +35,15 @@ ALWAYS_INLINE struct byte_classes neon_classify(const char *text)
 	};
 }
 
+ALWAYS_INLINE uint32_t neon_compare(const char *first, const char *second)
+{
+	const uint8_t *a = (const uint8_t *)first, *b = (const uint8_t *)second;
+	uint8x16_t same = neon_weigh(vceqq_u8(vld1q_u8(a), vld1q_u8(b)),
+				     vceqq_u8(vld1q_u8(a + 16), vld1q_u8(b + 16)));
+	same = vpaddq_u8(same, same);
+	return vgetq_lane_u32(vreinterpretq_u32_u8(vpaddq_u8(same, same)), 0);
+}
+
 /* The field at @ends as eight numbers below 100. */
 ALWAYS_INLINE uint16x8_t neon_pairs(const char *text, const size_t *ends)
 {
@@ -61,7 +70,8 @@ ALWAYS_INLINE void neon_convert_clocks(const char *text, const size_t *ends, int
 
 static const char *neon_add_rows(struct batch *batch, const char *line, const char *end)
 {
-	return add_vector_rows(batch, line, end, neon_classify, neon_convert_clocks);
+	struct vector_ops ops = { neon_classify, neon_compare, neon_convert_clocks };
+	return add_vector_rows(batch, line, end, ops);
 }
 
 static bool has_neon(void)

@@ -1,6 +1,6 @@
 /*
  * The row parser that the vector tokenizers share, for little-endian processors. Each supplies
- * two operations, which are inlined here.
+ * three operations, which are inlined here.
  *
  * Bit masks of the spaces give all field ends at once, with no branch that depends on a number's
  * length. A number is loaded so that its last digit is the last byte, what precedes it is masked
@@ -22,10 +22,13 @@ struct byte_classes {
 	uint32_t blank; /* a space or a control character */
 };
 
-typedef struct byte_classes classify_fn(const char *text);
-
-/* Field N lies between text[ends[N]] and text[ends[N + 1]], and has 1 to WIDE_DIGITS digits. */
-typedef void convert_clocks_fn(const char *text, const size_t *ends, int64_t *values);
+struct vector_ops {
+	struct byte_classes (*classify)(const char *text);
+	/* A bit for each of 32 bytes that is the same in both. */
+	uint32_t (*compare)(const char *first, const char *second);
+	/* Field N lies between text[ends[N]] and text[ends[N + 1]], and has 1 to 16 digits. */
+	void (*convert_clocks)(const char *text, const size_t *ends, int64_t *values);
+};
 
 ALWAYS_INLINE uint64_t load_word(const void *bytes)
 {
@@ -76,54 +79,64 @@ ALWAYS_INLINE uint64_t convert_count(const char *end, size_t count)
  */
 ALWAYS_INLINE bool find_ends(uint64_t spaces, uint64_t digits, size_t count, size_t *ends)
 {
-	const uint64_t top = UINT64_C(1) << 63; /* stands in for a space that is missing */
-	uint64_t rest = spaces & ~UINT64_C(1), lengths = 0;
+	uint64_t others = ~(spaces | digits | 1);
+	uint64_t rest = spaces & ~UINT64_C(1) & (others - 1) & ~others, lengths = 0;
 	ends[0] = 0;
 #pragma GCC unroll 8
 	for (size_t i = 1; i <= count; i++) {
-		ends[i] = __builtin_ctzll(rest | top);
+		if (!rest)
+			return false;
+		ends[i] = (unsigned)__builtin_ctzll(rest);
 		rest &= rest - 1;
 		lengths |= ends[i] - ends[i - 1] - 2;
 	}
-	size_t first_other = __builtin_ctzll(~(spaces | digits | 1) | top);
-	return lengths < WIDE_DIGITS && ends[count] < first_other;
+	return lengths < WIDE_DIGITS;
 }
 
 /* From the space before the call number; returns the space after the CPU duration, or NULL. */
 ALWAYS_INLINE const char *parse_clocks(const char *text, struct apitrace_row *row,
-				       classify_fn classify, convert_clocks_fn convert_clocks)
+				       struct vector_ops ops)
 {
-	struct byte_classes low = classify(text), high = classify(text + 32);
+	struct byte_classes low = ops.classify(text), high = ops.classify(text + 32);
 	size_t ends[2 + CLOCK_FIELDS];
 	if (!find_ends(low.space | (uint64_t)high.space << 32,
 		       low.digit | (uint64_t)high.digit << 32, 1 + CLOCK_FIELDS, ends))
 		return NULL;
 	uint64_t number = convert_count(text + ends[1], ends[1] - 1);
 	row->number = (uint32_t)number;
-	convert_clocks(text, ends + 1, row->values);
+	ops.convert_clocks(text, ends + 1, row->values);
 	return number <= UINT32_MAX ? text + ends[1 + CLOCK_FIELDS] : NULL;
 }
 
 /* From the space after the CPU duration; returns the name, or NULL. */
 ALWAYS_INLINE const char *parse_counts(const char *text, struct apitrace_row *row,
-				       classify_fn classify)
+				       struct vector_ops ops)
 {
 	if (load_word(text + 1) != load_word("0 0 0 0 "))
 		return NULL;
 	row->vsize_start = row->vsize_change = row->rss_start = row->rss_change = 0;
 	text += 8;
 
-	/* Without --ppd and with few programs, nearly every row goes on like this. */
-	unsigned digit = (unsigned char)text[3] - '0';
-	if (memcmp(text + 1, "0 ", 2) == 0 && digit <= 9 && text[4] == ' ') {
-		row->pixels = 0;
-		row->program = digit;
-		return text + 5;
+	/* Nearly every row counts no pixels, and has a program below 100. */
+	bool no_draw = memcmp(text, " -1 ", 4) == 0;
+	if (no_draw || memcmp(text + 1, "0 ", 2) == 0) {
+		const char *program = no_draw ? text + 4 : text + 3;
+		unsigned first = (unsigned char)program[0] - '0',
+			 second = (unsigned char)program[1] - '0';
+		row->pixels = no_draw ? -1 : 0;
+		if (first <= 9 && program[1] == ' ') {
+			row->program = first;
+			return program + 2;
+		}
+		if (first <= 9 && second <= 9 && program[2] == ' ') {
+			row->program = 10 * first + second;
+			return program + 3;
+		}
 	}
 
 	bool negative = text[1] == '-';
 	text += negative;
-	struct byte_classes classes = classify(text);
+	struct byte_classes classes = ops.classify(text);
 	size_t ends[3];
 	if (!find_ends(classes.space, classes.digit, 2, ends))
 		return NULL;
@@ -134,25 +147,17 @@ ALWAYS_INLINE const char *parse_counts(const char *text, struct apitrace_row *ro
 	return program <= UINT32_MAX ? text + ends[2] + 1 : NULL;
 }
 
-ALWAYS_INLINE uint32_t intern_short_name(struct batch *batch, const char *name, size_t length)
+ALWAYS_INLINE uint32_t intern_short_name(struct batch *batch, const char *name, size_t length,
+					 struct vector_ops ops)
 {
-	static const uint64_t masks[2 * SHORT_NAME_BYTES / 8] = { UINT64_MAX, UINT64_MAX,
-								  UINT64_MAX, UINT64_MAX };
-	const char *mask = (const char *)masks + SHORT_NAME_BYTES - length;
-	uint64_t words[SHORT_NAME_BYTES / 8], folded = 0, differences = 0;
-#pragma GCC unroll 4
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		words[i] = load_word(name + 8 * i) & load_word(mask + 8 * i);
-		folded = 2 * folded + words[i];
-	}
+	/* For a very short name this takes in what precedes it, which costs only a few slots. */
+	uint64_t key = load_word(name + length - 8) + (length > 8 ? 2 * load_word(name) : 0);
 	struct cached_name *cached =
-		&batch->name_cache[folded * UINT64_C(0x9e3779b97f4a7c15) >> (64 - NAME_CACHE_BITS)];
-#pragma GCC unroll 4
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		differences |= cached->words[i] ^ words[i];
-	if (__builtin_expect(differences != 0, 0)) {
-		memset(cached->words, 0, sizeof(cached->words));
-		memcpy(cached->words, name, length);
+		&batch->name_cache[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - NAME_CACHE_BITS)];
+	uint32_t differences = ~ops.compare(cached->text, name) << (SHORT_NAME_BYTES - length);
+	if (__builtin_expect(differences || cached->length != length, 0)) {
+		memcpy(cached->text, name, SHORT_NAME_BYTES);
+		cached->length = length;
 		cached->id = names_intern(&batch->names, name, length);
 	}
 	return cached->id;
@@ -160,11 +165,11 @@ ALWAYS_INLINE uint32_t intern_short_name(struct batch *batch, const char *name, 
 
 /* Returns the next line, or NULL. */
 ALWAYS_INLINE const char *parse_name(struct batch *batch, const char *name,
-				     struct apitrace_row *row, classify_fn classify)
+				     struct apitrace_row *row, struct vector_ops ops)
 {
-	uint32_t blanks = classify(name).blank;
+	uint32_t blanks = ops.classify(name).blank;
 	size_t length = blanks ? __builtin_ctz(blanks) : SHORT_NAME_BYTES;
-	if (!blanks && (blanks = classify(name + length).blank))
+	if (!blanks && (blanks = ops.classify(name + length).blank))
 		length += __builtin_ctz(blanks);
 	const char *end = name + length;
 	row->merged = false;
@@ -175,21 +180,21 @@ ALWAYS_INLINE const char *parse_name(struct batch *batch, const char *name,
 	}
 	if (*end != '\n' || !length)
 		return NULL;
-	row->name = length <= SHORT_NAME_BYTES ? intern_short_name(batch, name, length)
+	row->name = length <= SHORT_NAME_BYTES ? intern_short_name(batch, name, length, ops)
 					       : names_intern(&batch->names, name, length);
 	return end + 1;
 }
 
 ALWAYS_INLINE const char *add_vector_rows(struct batch *batch, const char *line, const char *end,
-					  classify_fn classify, convert_clocks_fn convert_clocks)
+					  struct vector_ops ops)
 {
 	struct apitrace_row *row = &batch->rows[batch->row_count];
 	while (line < end && memcmp(line, "call ", 5) == 0) {
-		const char *text = parse_clocks(line + 4, row, classify, convert_clocks);
+		const char *text = parse_clocks(line + 4, row, ops);
 		if (text)
-			text = parse_counts(text, row, classify);
+			text = parse_counts(text, row, ops);
 		if (text)
-			text = parse_name(batch, text, row, classify);
+			text = parse_name(batch, text, row, ops);
 		if (!text)
 			break;
 		line = text;

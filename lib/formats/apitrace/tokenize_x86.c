@@ -31,6 +31,13 @@ ALWAYS_INLINE struct byte_classes sse2_classify(const char *text)
 	return classes;
 }
 
+ALWAYS_INLINE uint32_t sse2_compare(const char *first, const char *second)
+{
+	uint32_t high =
+		_mm_movemask_epi8(_mm_cmpeq_epi8(load_16(first + 16), load_16(second + 16)));
+	return high << 16 | _mm_movemask_epi8(_mm_cmpeq_epi8(load_16(first), load_16(second)));
+}
+
 ALWAYS_INLINE void sse2_convert_clocks(const char *text, const size_t *ends, int64_t *values)
 {
 #pragma GCC unroll 4
@@ -40,25 +47,45 @@ ALWAYS_INLINE void sse2_convert_clocks(const char *text, const size_t *ends, int
 
 static const char *sse2_add_rows(struct batch *batch, const char *line, const char *end)
 {
-	return add_vector_rows(batch, line, end, sse2_classify, sse2_convert_clocks);
+	struct vector_ops ops = { sse2_classify, sse2_compare, sse2_convert_clocks };
+	return add_vector_rows(batch, line, end, ops);
 }
 
 const struct apitrace_tokenizer sse2_tokenizer = { "sse2", NULL, sse2_add_rows };
 
-AVX2 ALWAYS_INLINE uint32_t avx2_at_most(__m256i bytes, char limit)
+AVX2 ALWAYS_INLINE __m256i load_32(const void *bytes)
 {
-	__m256i clamped = _mm256_min_epu8(bytes, _mm256_set1_epi8(limit));
+	return _mm256_loadu_si256(bytes);
+}
+
+/* Volatile, so that they are loaded: GCC would build each with three instructions at each use. */
+#define REPEATED(byte)                                                                             \
+	{                                                                                          \
+		EIGHT_OF(byte), EIGHT_OF(byte), EIGHT_OF(byte), EIGHT_OF(byte)                     \
+	}
+#define EIGHT_OF(byte) (0x0101010101010101 * (byte))
+static const volatile __m256i all_spaces = REPEATED(' '), all_zeros = REPEATED('0'),
+			      all_nines = REPEATED(9);
+
+AVX2 ALWAYS_INLINE uint32_t avx2_at_most(__m256i bytes, __m256i limit)
+{
+	__m256i clamped = _mm256_min_epu8(bytes, limit);
 	return _mm256_movemask_epi8(_mm256_cmpeq_epi8(clamped, bytes));
 }
 
 AVX2 ALWAYS_INLINE struct byte_classes avx2_classify(const char *text)
 {
-	__m256i bytes = _mm256_loadu_si256((const void *)text);
+	__m256i bytes = load_32(text), spaces = all_spaces;
 	return (struct byte_classes){
-		.space = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(' '))),
-		.digit = avx2_at_most(_mm256_sub_epi8(bytes, _mm256_set1_epi8('0')), 9),
-		.blank = avx2_at_most(bytes, ' '),
+		.space = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, spaces)),
+		.digit = avx2_at_most(_mm256_sub_epi8(bytes, all_zeros), all_nines),
+		.blank = avx2_at_most(bytes, spaces),
 	};
+}
+
+AVX2 ALWAYS_INLINE uint32_t avx2_compare(const char *first, const char *second)
+{
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi8(load_32(first), load_32(second)));
 }
 
 AVX2 ALWAYS_INLINE __m128i avx2_digits(const char *text, const size_t *ends)
@@ -86,7 +113,8 @@ AVX2 ALWAYS_INLINE void avx2_convert_clocks(const char *text, const size_t *ends
 
 AVX2 static const char *avx2_add_rows(struct batch *batch, const char *line, const char *end)
 {
-	return add_vector_rows(batch, line, end, avx2_classify, avx2_convert_clocks);
+	struct vector_ops ops = { avx2_classify, avx2_compare, avx2_convert_clocks };
+	return add_vector_rows(batch, line, end, ops);
 }
 
 static bool has_avx2(void)
