@@ -163,26 +163,34 @@ ALWAYS_INLINE uint32_t intern_short_name(struct batch *batch, const char *name, 
 	return cached->id;
 }
 
-/* Returns the next line, or NULL. */
-ALWAYS_INLINE const char *parse_name(struct batch *batch, const char *name,
-				     struct apitrace_row *row, struct vector_ops ops)
+ALWAYS_INLINE bool parse_name(struct batch *batch, const char *name, const char *newline,
+			      struct apitrace_row *row, struct vector_ops ops)
 {
 	uint32_t blanks = ops.classify(name).blank;
 	size_t length = blanks ? __builtin_ctz(blanks) : SHORT_NAME_BYTES;
 	if (!blanks && (blanks = ops.classify(name + length).blank))
 		length += __builtin_ctz(blanks);
 	const char *end = name + length;
-	row->merged = false;
-	if (*end != '\n') {
-		row->merged = *end == ' ';
-		end += row->merged;
-		end += *end == '\r';
-	}
-	if (*end != '\n' || !length)
-		return NULL;
+	row->merged = *end == ' ';
+	end += row->merged;
+	if (!length || (end != newline && (*end != '\r' || end + 1 != newline)))
+		return false;
 	row->name = length <= SHORT_NAME_BYTES ? intern_short_name(batch, name, length, ops)
 					       : names_intern(&batch->names, name, length);
-	return end + 1;
+	return true;
+}
+
+/*
+ * Right for any line that is a row, as none is shorter than the part that is skipped. Finding the
+ * end apart from the fields lets the processor start on the next row before this one is done.
+ */
+ALWAYS_INLINE const char *find_newline(const char *line, const char *end, struct vector_ops ops)
+{
+	static const char newlines[32] = { [0 ... 31] = '\n' };
+	const char *from = line + 24;
+	uint64_t found = ops.compare(from, newlines) | (uint64_t)ops.compare(from + 32, newlines)
+							       << 32;
+	return found ? from + __builtin_ctzll(found) : memchr(line, '\n', end - line);
 }
 
 ALWAYS_INLINE const char *add_vector_rows(struct batch *batch, const char *line, const char *end,
@@ -190,14 +198,13 @@ ALWAYS_INLINE const char *add_vector_rows(struct batch *batch, const char *line,
 {
 	struct apitrace_row *row = &batch->rows[batch->row_count];
 	while (line < end && memcmp(line, "call ", 5) == 0) {
+		const char *newline = find_newline(line, end, ops);
 		const char *text = parse_clocks(line + 4, row, ops);
 		if (text)
 			text = parse_counts(text, row, ops);
-		if (text)
-			text = parse_name(batch, text, row, ops);
-		if (!text)
+		if (!text || !parse_name(batch, text, newline, row, ops))
 			break;
-		line = text;
+		line = newline + 1;
 		row++;
 	}
 	batch->row_count = row - batch->rows;
