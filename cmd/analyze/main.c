@@ -10,6 +10,7 @@ struct settings {
 	const char *script;
 	const char *format;
 	bool no_check;
+	const char *fail_above;
 };
 
 static struct error *check_stdin_use(const struct strlist *paths, const struct settings *settings,
@@ -25,15 +26,32 @@ static struct error *check_stdin_use(const struct strlist *paths, const struct s
 	return NULL;
 }
 
+static struct error *parse_gate(const char *text, double *pct)
+{
+	if (!text)
+		return NULL;
+	AUTO_FREE char *number = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
+	if (text_to_double(number, pct) && *pct >= 0)
+		return NULL;
+	return error_of(ERROR_USAGE,
+			"-fail-above: expected a percentage of 0 or more, found \"%s\"", text);
+}
+
 static struct error *analyze(const struct strlist *paths, const struct settings *settings,
 			     struct console *console)
 {
 	const char *script = settings->script;
-	bool wants_stdin = script ? !strcmp(script, "-") : !settings->commands.count;
+	bool wants_stdin =
+		script ? !strcmp(script, "-") : !settings->commands.count && !settings->fail_above;
+	double fail_above_pct = 0;
+	TRY(parse_gate(settings->fail_above, &fail_above_pct));
 	TRY(report_format_parse(settings->format, &console->format));
 	TRY(check_stdin_use(paths, settings, wants_stdin));
 	TRY(session_open(paths, &console->session));
 	console->session->skip_check = settings->no_check;
+	struct workspace *workspace = &console->session->workspace;
+	workspace->gate.set = settings->fail_above;
+	workspace->gate.fail_above_pct = fail_above_pct;
 
 	for (size_t i = 0; i < settings->commands.count; i++)
 		TRY(console_run_line(console, settings->commands.items[i]));
@@ -46,6 +64,10 @@ static struct error *analyze(const struct strlist *paths, const struct settings 
 		TRY(console_run_stdin(console));
 	else if (script)
 		TRY(console_run_script(console, script));
+	if (workspace->gate.set && !workspace->gate.judged) {
+		workspace->finished = false; /* not even quit gets past the gate */
+		TRY(console_run_line(console, "verdict"));
+	}
 	return session_check_read(console->session);
 }
 
@@ -59,6 +81,9 @@ int main(int argc, char **argv)
 		  .text = &settings.script },
 		{ "format", "FORMAT", "text (the default), csv, json or markdown",
 		  .text = &settings.format },
+		{ "fail-above", "PERCENT",
+		  "give a verdict; exit 3 if it is worse than this, 4 if undecided",
+		  .text = &settings.fail_above },
 		{ "no-check", NULL, "compare A and B even if they are not runs of one workload",
 		  .boolean = &settings.no_check },
 		{ 0 },
@@ -68,6 +93,7 @@ int main(int argc, char **argv)
 		.summary = "show where the time went in a capture, or why two differ",
 		.usage = "[FLAGS] A [B]",
 		.details =
+			"A is a capture, a directory of runs, or a result directory of harvest.\n"
 			"A and B may be compressed; - is standard input. Without -c or -script,\n"
 			"commands come from a prompt or a pipe. To list them: analyze -c help A\n",
 		.flags = flags,
@@ -81,6 +107,8 @@ int main(int argc, char **argv)
 		status = program_finish(&program, analyze(&operands.words, &settings, &console));
 		if (status == STATUS_OK && console.failed)
 			status = STATUS_FAILURE;
+		if (status == STATUS_OK && console.session)
+			status = console.session->workspace.gate.status;
 		session_destroy(console.session);
 	}
 	strlist_deinit(&operands.words);

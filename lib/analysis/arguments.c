@@ -96,6 +96,8 @@ static struct error *parse_value(struct argument *argument)
 	case OPTION_FRAMES:
 		return expect(parse_frames(text, &argument->range),
 			      "frames such as 7, 10-20, 10- or all");
+	case OPTION_TEXT:
+		return expect(*text, "a name");
 	case OPTION_FILE:
 		return expect(*text, "the name of a file");
 	case OPTION_COMMAND:

@@ -1,5 +1,6 @@
 #include "analysis/catalogue.h"
 
+#include "analysis/verdict/commands.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -16,6 +17,11 @@ static const struct command quit_command = {
 	.run = run_quit,
 };
 
+static const char *operand_label(const struct operand *operand)
+{
+	return operand->directory ? operand->directory : operand->captures[0]->label;
+}
+
 static struct error *run_swap(const struct query *query, struct report *report)
 {
 	if (query->workspace->count < 2)
@@ -23,8 +29,8 @@ static struct error *run_swap(const struct query *query, struct report *report)
 	struct operand *operands = query->workspace->operands, first = operands[0];
 	operands[0] = operands[1];
 	operands[1] = first;
-	report_note(report, "Done: profile1 = %s, profile2 = %s", operands[0].captures[0]->label,
-		    operands[1].captures[0]->label);
+	report_note(report, "Done: profile1 = %s, profile2 = %s", operand_label(&operands[0]),
+		    operand_label(&operands[1]));
 	return NULL;
 }
 
@@ -36,10 +42,7 @@ static const struct command swap_command = {
 
 /* Commands that serve every format. */
 static const struct command *const session_commands[] = {
-	&help_command,
-	&quit_command,
-	&swap_command,
-	NULL,
+	&help_command, &quit_command, &swap_command, &verdict_command, NULL,
 };
 
 static void add_commands(struct catalogue *catalogue, const struct command *const *commands,
@@ -60,7 +63,10 @@ struct catalogue catalogue_of(const struct workspace *workspace)
 {
 	struct catalogue catalogue = { 0 };
 	add_commands(&catalogue, session_commands, NULL);
-	for (const struct format *const *format = formats; *format; format++) {
+	bool of_runs = workspace_directory(workspace);
+	if (of_runs)
+		add_commands(&catalogue, directory_commands, NULL);
+	for (const struct format *const *format = formats; *format && !of_runs; format++) {
 		if (operand_find(&workspace->operands[0], *format))
 			add_commands(&catalogue, (*format)->commands, *format);
 	}
@@ -71,6 +77,18 @@ struct catalogue catalogue_of(const struct workspace *workspace)
 void catalogue_deinit(struct catalogue *catalogue)
 {
 	free(catalogue->entries);
+}
+
+static bool belongs_to_a_format(const char *name)
+{
+	for (const struct format *const *format = formats; *format; format++) {
+		for (const struct command *const *command = (*format)->commands; *command;
+		     command++) {
+			if (!strcmp((*command)->name, name))
+				return true;
+		}
+	}
+	return false;
 }
 
 struct error *catalogue_find(const struct workspace *workspace, const char *name,
@@ -87,6 +105,10 @@ struct error *catalogue_find(const struct workspace *workspace, const char *name
 		if (!partial && strlen(name) > 2 && strcasestr(entry->command->name, name))
 			partial = entry->command->name;
 	}
+	if (workspace_directory(workspace) && belongs_to_a_format(name))
+		return error_new("%s needs a single capture, and %s is a directory of runs: start "
+				 "analyze with one or two of its files",
+				 name, workspace_directory(workspace));
 	const char *meant = !strcmp(name, "exit") ? "quit" : text_or(near.best, partial);
 	if (meant)
 		return error_new("unknown command \"%.60s\"; did you mean %s?", name, meant);

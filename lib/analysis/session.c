@@ -2,6 +2,7 @@
 
 #include "analysis/arguments.h"
 #include "analysis/catalogue.h"
+#include "analysis/verdict/commands.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 
@@ -109,7 +110,7 @@ static struct error *check_sides(const struct workspace *workspace, bool skip_ch
 
 struct error *session_load(struct session *session)
 {
-	if (session->loaded)
+	if (session->loaded || workspace_directory(&session->workspace))
 		return NULL;
 	session->broken = true;
 	for_each_capture(&session->workspace, announce_start, NULL);
@@ -132,6 +133,8 @@ static struct error *attach_captures(struct session *session, const struct forma
 
 struct error *session_greet(struct session *session, struct report *report)
 {
+	if (workspace_directory(&session->workspace))
+		return greet_directory(&session->workspace, report);
 	const struct operand *first = &session->workspace.operands[0];
 	for (size_t i = 0; i < first->count; i++) {
 		const struct format *format = first->captures[i]->format;
@@ -170,5 +173,7 @@ struct error *session_run(struct session *session, const struct strlist *words,
 
 struct error *session_check_read(struct session *session)
 {
+	if (workspace_directory(&session->workspace))
+		return NULL;
 	return session->workspace.operands[0].captures[0]->input ? session_load(session) : NULL;
 }

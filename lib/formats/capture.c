@@ -81,6 +81,10 @@ struct error *capture_summarise(struct capture *capture, struct summary **out)
 
 struct error *operand_open(const char *path, struct operand *operand)
 {
+	if (strcmp(path, "-") && path_is_dir(path)) {
+		operand->directory = xstrdup(path);
+		return NULL;
+	}
 	struct capture *capture;
 	TRY(capture_open(path, &capture));
 	*ARRAY_PUSH(operand->captures, operand->count) = capture;
@@ -92,6 +96,7 @@ void operand_deinit(struct operand *operand)
 	for (size_t i = 0; i < operand->count; i++)
 		capture_destroy(operand->captures[i]);
 	free(operand->captures);
+	free(operand->directory);
 }
 
 struct capture *operand_find(const struct operand *operand, const struct format *format)

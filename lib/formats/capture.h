@@ -32,6 +32,7 @@ MUST_CHECK struct error *capture_load(struct capture *capture);
 MUST_CHECK struct error *capture_summarise(struct capture *capture, struct summary **out);
 
 struct operand {
+	char *directory; /* of runs, which are summarised one by one: then there are no captures */
 	struct capture **captures;
 	size_t count;
 };

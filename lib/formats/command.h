@@ -37,6 +37,7 @@ enum option_type {
 	OPTION_DURATION, /* ct=10000 in nanoseconds, or with a unit: ct=1.5ms */
 	OPTION_CHOICE,	 /* one of @choices, whatever its case; its index is the integer */
 	OPTION_PATTERN,	 /* a regular expression; completes to names from the capture */
+	OPTION_TEXT,	 /* any word */
 	OPTION_FILE,	 /* a path, with ~ expanded; completes to file names */
 	OPTION_FRAMES,	 /* N, N1-N2, N- or "all" */
 	OPTION_COMMAND,	 /* a command's name */
@@ -77,7 +78,20 @@ struct workspace {
 	char range_text[64]; /* for people: "frames 10-20"; empty if nothing is left out */
 	bool interactive;    /* a person is at the prompt */
 	bool finished;	     /* quit was given */
+	struct {
+		bool set; /* by -fail-above */
+		double fail_above_pct;
+		bool judged; /* a verdict has been given */
+		int status;  /* the exit status for the worst of them */
+	} gate;
 };
+
+/* The first operand that is a directory of runs, or NULL. */
+static inline const char *workspace_directory(const struct workspace *workspace)
+{
+	const char *first = workspace->operands[0].directory;
+	return first ? first : workspace->operands[1].directory;
+}
 
 /* One command line, parsed. */
 struct query {

@@ -1,10 +1,17 @@
 #include "formats/summary.h"
 
+#include <string.h>
+
 void breakdown_deinit(struct breakdown *breakdown)
 {
 	for (size_t i = 0; i < breakdown->count; i++)
 		free(breakdown->names[i].name);
 	free(breakdown->names);
+}
+
+bool breakdowns_match(const struct breakdown *a, const struct breakdown *b)
+{
+	return !strcmp(a->kind, b->kind) && !strcmp(a->clock, b->clock);
 }
 
 struct name_total *breakdown_add(struct breakdown *breakdown, const char *name)
@@ -30,6 +37,7 @@ void summary_destroy(struct summary *summary)
 		free(run->breakdowns);
 		free(run->metrics);
 		free(run->losses);
+		free(run->traits);
 		free(run->frame_ns);
 	}
 	free(summary->runs);
@@ -48,8 +56,13 @@ void run_summary_add_metric(struct run_summary *run, struct metric metric)
 	*ARRAY_PUSH(run->metrics, run->metric_count) = metric;
 }
 
-void run_summary_add_loss(struct run_summary *run, const char *what, int64_t count)
+void run_summary_add_trait(struct run_summary *run, struct trait trait)
 {
-	if (count)
-		*ARRAY_PUSH(run->losses, run->loss_count) = (struct loss){ what, count };
+	*ARRAY_PUSH(run->traits, run->trait_count) = trait;
+}
+
+void run_summary_add_loss(struct run_summary *run, struct loss loss)
+{
+	if (loss.count)
+		*ARRAY_PUSH(run->losses, run->loss_count) = loss;
 }

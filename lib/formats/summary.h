@@ -9,17 +9,25 @@
 
 #include <stdint.h>
 
-/* The strings of metrics and losses are constants, or lie in the summary's arena. */
+/* The strings of metrics, losses and traits are constants, or lie in the summary's arena. */
 struct metric {
 	const char *name; /* "fps", "cpu_total_ns" */
 	const char *unit; /* "fps", "ns" */
 	bool higher_is_better;
 	double value;
+	bool perturbed; /* by the profiling of the same run, so that another value is preferred */
 };
 
 struct loss {
 	const char *what; /* "implausible_gpu_rows" */
 	int64_t count;
+	bool is_routine; /* most runs have some, so it is no reason to doubt this one */
+};
+
+/* What must be the same in runs that are compared. */
+struct trait {
+	const char *name; /* "frame count" */
+	const char *value;
 };
 
 struct name_total {
@@ -41,6 +49,9 @@ struct breakdown {
 
 void breakdown_deinit(struct breakdown *breakdown);
 
+/* Whether the two are of one kind and clock. */
+bool breakdowns_match(const struct breakdown *a, const struct breakdown *b);
+
 /* Appends a name that it does not hold yet. */
 struct name_total *breakdown_add(struct breakdown *breakdown, const char *name);
 
@@ -51,6 +62,8 @@ struct run_summary {
 	size_t breakdown_count;
 	struct loss *losses; /* only those that occurred */
 	size_t loss_count;
+	struct trait *traits;
+	size_t trait_count;
 	int64_t *frame_ns; /* each frame's time; NULL if not measured */
 	size_t frame_count;
 	bool complete;
@@ -59,6 +72,7 @@ struct run_summary {
 struct summary {
 	struct run_summary *runs;
 	size_t run_count;
+	const char *command; /* that made the capture; NULL if it does not say */
 	struct strlist warnings;
 	struct arena arena;
 };
@@ -71,5 +85,7 @@ DEFINE_AUTO(summary)
 struct run_summary *summary_add_run(struct summary *summary);
 void run_summary_add_metric(struct run_summary *run, struct metric metric);
 
-/* Does nothing if @count is 0. */
-void run_summary_add_loss(struct run_summary *run, const char *what, int64_t count);
+void run_summary_add_trait(struct run_summary *run, struct trait trait);
+
+/* Does nothing if its count is 0. */
+void run_summary_add_loss(struct run_summary *run, struct loss loss);

@@ -20,7 +20,7 @@ struct verdict_options {
 };
 
 /*
- * With fewer runs a side than this, every verdict is inconclusive. It does not grow with the
+ * With fewer runs on each side than this, every verdict is inconclusive. It does not grow with the
  * number of comparisons, because t intervals take over where those leave the rank test no power.
  */
 size_t verdict_least_runs(bool paired);
@@ -28,6 +28,7 @@ size_t verdict_least_runs(bool paired);
 /* The runs a side from which ranks are used. @comparisons: workloads times sides but one. */
 size_t verdict_least_runs_for_ranks(size_t comparisons, bool paired);
 
+struct operand;
 struct verdict;
 
 /*
@@ -36,11 +37,14 @@ struct verdict;
  */
 MUST_CHECK struct error *verdict_reach(const char *a, const char *b,
 				       const struct verdict_options *options, struct verdict **out);
+MUST_CHECK struct error *verdict_reach_operands(const struct operand *operands, size_t count,
+						const struct verdict_options *options,
+						struct verdict **out);
 void verdict_destroy(struct verdict *verdict);
 DEFINE_AUTO(verdict)
 
-/* Adds the findings, warnings and tables; with @plots, also every run, as for a page. */
-void verdict_report(const struct verdict *verdict, bool plots, struct report *report);
+/* Adds the findings, warnings and tables; with @full, every row and a plot of every run. */
+void verdict_report(const struct verdict *verdict, bool full, struct report *report);
 
 /* Files to write; NULL for those that are not wanted. */
 struct verdict_files {

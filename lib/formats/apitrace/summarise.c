@@ -1,11 +1,12 @@
 /* Run summaries from one scan. Each Rendered line ends a run. */
 #include "formats/apitrace/format.h"
 
+#include "base/text.h"
 #include "formats/apitrace/measures/call_totals.h"
 #include "formats/apitrace/measures/frames.h"
 #include "stats/percentile.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 struct streamed_run {
 	struct call_total *calls; /* by name */
@@ -146,7 +147,32 @@ static void fill_run(struct run_summary *run, struct streamed_run *from, const s
 		add_duration(run, "frame_p50_ns", percentile_select(times, run->frame_count, 50));
 		add_duration(run, "frame_p99_ns", percentile_select(times, run->frame_count, 99));
 	}
-	run_summary_add_loss(run, "implausible_gpu_rows", from->implausible_rows);
+	run_summary_add_loss(run, (struct loss){ "implausible_gpu_rows", from->implausible_rows,
+						 .is_routine = true });
+}
+
+/* A profile of several passes has the Rendered line of its "fps" pass, if it had one. */
+static bool fps_is_profiled(const struct apitrace_facts *facts)
+{
+	for (size_t i = 0; i < facts->key_count; i++) {
+		if (!strcmp(facts->keys[i].key, "PASS") && text_after(facts->keys[i].value, "fps "))
+			return false;
+	}
+	return facts->has_header || facts->metric_table;
+}
+
+static void add_rendered(struct summary *summary, struct run_summary *run,
+			 const struct apitrace_facts *facts,
+			 const struct apitrace_rendered *rendered)
+{
+	bool profiled = fps_is_profiled(facts);
+	const char *frames = arena_printf(&summary->arena, "%" PRIu64, rendered->frames);
+	const char *id = apitrace_trailer_value(facts, "TRACE_ID");
+	run_summary_add_metric(run, (struct metric){ "fps", "fps", true, rendered->fps, profiled });
+	run_summary_add_trait(run, (struct trait){ "frame count", frames });
+	if (!text_is_empty(id))
+		run_summary_add_trait(
+			run, (struct trait){ "trace ID", arena_strdup(&summary->arena, id) });
 }
 
 struct error *apitrace_summarise(struct input *input, struct summary *summary)
@@ -169,10 +195,12 @@ struct error *apitrace_summarise(struct input *input, struct summary *summary)
 		struct run_summary *run = summary_add_run(summary);
 		run->complete = ended && facts->complete;
 		if (ended)
-			run_summary_add_metric(
-				run, (struct metric){ "fps", "fps", true, facts->rendered[i].fps });
+			add_rendered(summary, run, facts, &facts->rendered[i]);
 		fill_run(run, &stream.runs[i], apitrace_scan_names(scan));
 	}
+	const char *command = apitrace_trailer_value(facts, "CMD");
+	if (command)
+		summary->command = arena_strdup(&summary->arena, command);
 	strlist_add_all(&summary->warnings, &facts->warnings);
 	return NULL;
 }

@@ -1,0 +1,160 @@
+#include "analysis/verdict/commands.h"
+
+#include "analysis/verdict/comparison.h"
+#include "base/text.h"
+#include "formats/destination.h"
+
+static const struct command_option option_metric = {
+	.name = "metric",
+	.type = OPTION_TEXT,
+	.argument = "NAME",
+	.help = "the primary metric (default: each workload's first)",
+};
+static const struct command_option option_baseline = {
+	.name = "baseline",
+	.type = OPTION_TEXT,
+	.argument = "SIDE",
+	.help = "the side to compare with (default: the manifest's, or p1)",
+};
+static const struct command_option option_same = {
+	.name = "same",
+	.type = OPTION_NUMBER,
+	.argument = "PERCENT",
+	.help = "the margin for \"same\" (default: the manifest's, or 2)",
+};
+static const struct command_option option_all = {
+	.name = "all",
+	.type = OPTION_FLAG,
+	.help = "show every row, and plot every run",
+};
+static const struct command_option option_markdown = {
+	.name = "markdown",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write Markdown, for a merge request",
+};
+static const struct command_option option_junit = {
+	.name = "junit",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write JUnit XML, for CI",
+};
+static const struct command_option option_html = {
+	.name = "html",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write a page with every run plotted",
+};
+
+static struct error *reach(const struct query *query, struct verdict **out)
+{
+	struct workspace *workspace = query->workspace;
+	struct verdict_options options = {
+		.metric = query_text(query, &option_metric, NULL),
+		.baseline = query_text(query, &option_baseline, NULL),
+		.same_within_pct = query_number(query, &option_same, 0),
+		.gated = workspace->gate.set,
+		.fail_above_pct = workspace->gate.fail_above_pct,
+	};
+	if (query_argument(query, &option_same) && options.same_within_pct <= 0)
+		return error_new("same: expected a percentage above 0");
+	return verdict_reach_operands(workspace->operands, workspace->count, &options, out);
+}
+
+static struct error *save_files(const struct query *query, const struct verdict *verdict)
+{
+	struct verdict_files files = { 0 };
+	if (query_argument(query, &option_markdown))
+		TRY(query_destination(query, &option_markdown, NULL, &files.markdown));
+	if (query_argument(query, &option_junit))
+		TRY(query_destination(query, &option_junit, NULL, &files.junit));
+	if (query_argument(query, &option_html))
+		TRY(query_destination(query, &option_html, NULL, &files.html));
+	return verdict_save(verdict, &files);
+}
+
+static struct error *run_verdict(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	TRY(save_files(query, verdict));
+	verdict_report(verdict, query_argument(query, &option_all), report);
+
+	struct workspace *workspace = query->workspace;
+	if (!range_is_all(workspace->range))
+		report_note(report, "A verdict takes whole runs, whatever the range.");
+	workspace->gate.judged = true;
+	if (workspace->gate.status != STATUS_REGRESSION && verdict_status(verdict) != STATUS_OK)
+		workspace->gate.status = verdict_status(verdict);
+	return NULL;
+}
+
+const struct command verdict_command = {
+	.name = "verdict",
+	.summary = "whether a side is really slower, from repeated runs",
+	.help = "Takes one result directory of harvest, or a directory of its shards; or two\n"
+		"directories of captures, grouped by trace; or two files of several runs each.\n"
+		"A change is the side's metric against the baseline's, in percent. It is worse\n"
+		"or better if its 95% interval excludes zero, the same if that holds zero and\n"
+		"lies within the margin, and otherwise inconclusive.",
+	.options = OPTIONS(&option_metric, &option_baseline, &option_same, &option_all,
+			   &option_markdown, &option_junit, &option_html),
+	.run = run_verdict,
+};
+
+static struct error *run_report(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
+	AUTO(report) *page = verdict_page(verdict, !markdown);
+	return query_save_page(query, page, report);
+}
+
+static const struct command report_command = {
+	.name = "report",
+	.summary = "write the verdict as a page, with every run plotted",
+	.options = OPTIONS(&option_page, &option_metric, &option_baseline, &option_same),
+	.run = run_report,
+};
+
+static struct error *run_explain(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	bool explained = false;
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		if (!comparison->primary)
+			continue;
+		STRBUF(text);
+		comparison_describe(verdict, comparison, &text);
+		if (*comparison->workload->name)
+			report_heading(report, "%s", comparison->workload->name);
+		report_finding(report, "%s", text.data);
+		explained |= comparison_add_cause_findings(verdict, comparison, report);
+		comparison_add_cause_details(verdict, comparison,
+					     CAUSES_FOR_PROGRAMS | CAUSES_TABLE, report);
+	}
+	verdict_add_warnings(verdict, report);
+	return explained ? NULL
+			 : error_new("no workload has times by name on both sides; replay with the "
+				     "pass \"cpu\" or \"gpu\" too");
+}
+
+static const struct command explain_command = {
+	.name = "explain",
+	.summary = "where each side spends more or less time, over all runs",
+	.options = OPTIONS(&option_baseline),
+	.run = run_explain,
+};
+
+const struct command *const directory_commands[] = { &explain_command, &report_command, NULL };
+
+struct error *greet_directory(struct workspace *workspace, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(&(struct query){ .workspace = workspace }, &verdict));
+	verdict_add_findings(verdict, report);
+	report_note(report, "Next: verdict, verdict all, explain, report FILE.html, or help.");
+	return NULL;
+}

@@ -1,0 +1,72 @@
+/* One metric of one workload: from two lists of runs to a change, its interval, and one word. */
+#pragma once
+
+#include "stats/shift.h"
+
+#include <stdbool.h>
+
+#define JUDGE_ALPHA 0.05
+#define JUDGE_MAX_RUNS 2000 /* a side: the rank tests take memory by the square */
+#define JUDGE_MOST_ADVISED_RUNS 1000
+
+enum outcome {
+	OUTCOME_WORSE,
+	OUTCOME_BETTER,
+	OUTCOME_SAME,
+	OUTCOME_INCONCLUSIVE,
+	OUTCOMES
+};
+extern const char *const outcome_names[OUTCOMES];
+
+enum test {
+	TEST_NONE, /* too few runs, or values without a logarithm */
+	TEST_SIGNED_RANK,
+	TEST_MANN_WHITNEY,
+	TEST_PAIRED_T,
+	TEST_WELCH_T,
+	TESTS
+};
+extern const char *const test_names[TESTS];
+
+/* From the best to the worst. */
+enum gate {
+	GATE_PASS,
+	GATE_UNDECIDED,
+	GATE_FAIL,
+	GATES
+};
+extern const char *const gate_names[GATES];
+
+struct rules {
+	bool paired; /* the samples are equally long, and in step */
+	bool higher_is_better;
+	size_t comparisons; /* that share the chance of a false alarm */
+	double same_within_pct;
+};
+
+/* Changes are B's against A, as percentages of A. What is not known is NaN. */
+struct judgement {
+	struct rules rules;
+	size_t runs_a, runs_b;
+	double median_a, median_b;
+	double change_pct, low_pct, high_pct, p;
+	double variance; /* of the logarithm of one run of B over one of A */
+	bool not_positive;
+	enum test test;
+	enum outcome outcome;
+};
+
+struct judgement judge(struct sample a, struct sample b, struct rules rules);
+
+enum gate judgement_gate(const struct judgement *judgement, double fail_above_pct);
+
+/* About how many runs a side would settle the outcome, or the gate. Perhaps infinite. */
+double judgement_runs_to_settle(const struct judgement *judgement);
+double judgement_runs_to_gate(const struct judgement *judgement, double fail_above_pct);
+
+/* A new array; NULL if a value has no logarithm. */
+double *logarithms_of(struct sample sample);
+
+/* Between a change in percent and the logarithm of the ratio. */
+double pct_to_log(double pct);
+double log_to_pct(double logarithm);

@@ -1,0 +1,15 @@
+/* How far one sample lies from another, and how sure that is. */
+#pragma once
+
+#include <stddef.h>
+
+struct sample {
+	const double *values;
+	size_t count;
+};
+
+/* B minus A. The interval includes its ends, which are infinite where the samples are too few. */
+struct shift {
+	double estimate, low, high;
+	double p; /* two-sided, against no shift */
+};
