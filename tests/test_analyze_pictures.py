@@ -80,6 +80,8 @@ def test_plot_frame_time():
     assert (inks("analyzer_calls.png"), inks("p2.png")) == ((True, True), (False, True))
     assert "GPU duration in mS" in text([GPU], "plot-frame-time")
     assert "no GPU times" in failure([CPU], "plot-frame-time f=gpu")
+    write_profile("untimed.prof", [[Call("glClear", None)]])
+    assert "no CPU times" in failure(["untimed.prof"], "plot-frame-time")
     for ns, unit in (10_000_000, "uS"), (10_000_001, "mS"):
         write_profile("one.prof", [[Call("glClear", ns)]])
         assert f"CPU duration in {unit}" in text(["one.prof"], "plot-frame-time")

@@ -94,7 +94,7 @@ void charts_add_distribution(const struct sides *sides, struct report *report)
 	double *times[] = { all, all + sides->frames[0].count };
 	size_t counts[2] = { 0 };
 	struct plot_bins bins = { INFINITY, 0, BINS };
-	for (size_t side = 0; side < sides->count; side++)
+	for (size_t side = 0; side < ARRAY_SIZE(counts); side++)
 		counts[side] = gather_times(&sides->frames[side], times[side], &bins);
 	if (!counts[0] && !counts[1])
 		return;

@@ -101,8 +101,9 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 	TRY(query_sides(query, &sides));
 	for (size_t i = 0; i < sides.count; i++)
 		TRY(check_frames(&sides.views[i]));
-	enum clock clock = query_integer(query, &option_sum,
-					 longest_of_sides(&sides, CPU) == UNMEASURED ? GPU : CPU);
+	bool gpu_alone = longest_of_sides(&sides, CPU) == UNMEASURED &&
+			 longest_of_sides(&sides, GPU) != UNMEASURED;
+	enum clock clock = query_integer(query, &option_sum, gpu_alone ? GPU : CPU);
 	int64_t longest_ns = longest_of_sides(&sides, clock);
 	if (longest_ns == UNMEASURED)
 		return error_new("no %s times were measured; replay with --p%s",
