@@ -105,7 +105,7 @@ void charts_add_distribution(const struct sides *sides, struct report *report)
 					     (struct plot_axis){ NULL, UNIT_COUNT });
 	struct plot *cdf = report_plot(report, "Share of frames that take at most so long", axis,
 				       (struct plot_axis){ NULL, UNIT_PERCENT });
-	for (size_t side = 0; side < sides->count; side++) {
+	for (size_t side = 0; side < MIN(sides->count, ARRAY_SIZE(counts)); side++) {
 		plot_add_histogram(histogram, sides->views[side].label, times[side], counts[side],
 				   bins);
 		plot_add_cdf(cdf, sides->views[side].label, times[side], counts[side]);
