@@ -148,12 +148,14 @@ static struct error *unknown_option(const struct command *command, const char *w
 		return error_new("unexpected \"%s\": this command takes no options", word);
 	AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
 	struct suggestion near = { .word = name };
-	for (const struct command_option *const *option = command->options; *option; option++)
+	const struct command_option *meant = NULL;
+	for (const struct command_option *const *option = command->options; *option; option++) {
 		suggestion_offer(&near, (*option)->name);
-	if (near.best && strlen(name) > 2) {
-		AUTO_FREE char *form = NULL;
-		for (const struct command_option *const *option = command->options; !form; option++)
-			form = (*option)->name == near.best ? option_form(*option) : NULL;
+		if (near.best == (*option)->name)
+			meant = *option;
+	}
+	if (meant && strlen(name) > 2) {
+		AUTO_FREE char *form = option_form(meant);
 		return error_new("unknown option \"%s\"; did you mean %s?", word, form);
 	}
 	return error_new("unknown option \"%s\"; see \"help %s\"", word, command->name);

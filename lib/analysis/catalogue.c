@@ -70,7 +70,8 @@ struct catalogue catalogue_of(const struct workspace *workspace)
 		if (operand_find(&workspace->operands[0], *format))
 			add_commands(&catalogue, (*format)->commands, *format);
 	}
-	qsort(catalogue.entries, catalogue.count, sizeof(*catalogue.entries), by_name);
+	if (catalogue.count)
+		qsort(catalogue.entries, catalogue.count, sizeof(*catalogue.entries), by_name);
 	return catalogue;
 }
 
