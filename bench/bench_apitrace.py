@@ -113,7 +113,7 @@ def bench_queries(queries: list[str], profiles: list[Path], rounds: int = 3) -> 
                 command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=SCRATCH
             ) as console:
                 assert console.stdin and console.stdout
-                load = ask(console.stdin, console.stdout, "help")
+                load = ask(console.stdin, console.stdout, "range")  # help would not load
                 shares.append(ask(console.stdin, console.stdout, query) / load)
         show(query, statistics.median(shares), "of load", at_most=0.5)
 
