@@ -1,10 +1,7 @@
 """Result directories made up from numbers, for tests of verdicts."""
 import json
 
-HEADER = (
-    "# call no gpu_start gpu_dura cpu_start cpu_dura vsize_start vsize_dura rss_start rss_dura "
-    "pixels program name\n"
-)
+from support.analysis import HEADER
 
 
 def rendered(fps, frames=100):
