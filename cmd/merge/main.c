@@ -2,11 +2,11 @@
 #include "base/flags.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/apitrace/merge.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static const char *gpu_path, *cpu_path, *out_path;
 
@@ -28,13 +28,6 @@ static const struct program program = {
 	.flags = flags,
 };
 
-static bool is_same_file(const char *first, const char *second)
-{
-	struct stat a, b;
-	return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static struct error *check_usage(const struct strlist *operands)
 {
 	if (operands->count)
@@ -42,7 +35,7 @@ static struct error *check_usage(const struct strlist *operands)
 				operands->items[0]);
 	if (text_is_empty(gpu_path) || text_is_empty(cpu_path))
 		return error_of(ERROR_USAGE, "both -gpu and -cpu are required");
-	if (out_path && (is_same_file(out_path, gpu_path) || is_same_file(out_path, cpu_path)))
+	if (out_path && (path_is_same_file(out_path, gpu_path) || path_is_same_file(out_path, cpu_path)))
 		return error_of(ERROR_USAGE, "-out would replace the input %s", out_path);
 	return NULL;
 }

@@ -100,3 +100,10 @@ char *path_find_program(const char *name)
 	}
 	return NULL;
 }
+
+bool path_is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+	return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

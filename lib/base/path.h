@@ -22,6 +22,9 @@ char *path_user_dir(const char *variable, const char *fallback);
 bool path_exists(const char *path);
 bool path_is_dir(const char *path);
 
+/* Whether both names lead to one regular file. */
+bool path_is_same_file(const char *first, const char *second);
+
 /* Like mkdir -p. */
 MUST_CHECK struct error *path_make_dirs(const char *path);
 
