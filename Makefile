@@ -1,4 +1,4 @@
-# boardprof. Targets: all (the default), deps, demo, test, lint, format, bench, clean.
+# boardprof. Targets: all (the default), static, deps, demo, test, lint, format, bench, clean.
 # CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
 # SANITIZE=1 builds and tests with ASan and UBSan, apart from the ordinary build.
 
@@ -12,13 +12,14 @@ REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit
 MODULES_profile := $(REPORTING) $(REMOTE) libcurl
-MODULES_harvest := $(MODULES_profile)
-MODULES_get_device_info := json-c $(REMOTE)
+MODULES_harvest := $(MODULES_profile) libprotobuf-c
+MODULES_get_device_info := $(READING) json-c libprotobuf-c $(REMOTE)
 
 .PHONY: all deps demo bench clean
 all:
 
 include mk/build.mk
+include mk/static.mk
 include mk/check.mk
 
 deps:

@@ -3,6 +3,7 @@
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 JOBS := $(shell nproc 2>/dev/null || echo 1)
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -28,7 +29,7 @@ MODULE_CFLAGS := $(patsubst -I%,-isystem %,$(foreach module,$(MODULES), \
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(CI),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBOARDPROF_VERSION=\"$(VERSION)\" \
-	-Ilib -I$(BUILD)/gen $(MODULE_CFLAGS) $(WARNINGS)
+	-Ilib -I$(BUILD)/gen -I$(BUILD)/gen/proto $(MODULE_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(SOURCE_FLAGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 link = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
 	-Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
@@ -44,6 +45,11 @@ LIBRARY := $(BUILD)/libboardprof.a
 EMBEDDED := $(patsubst lib/%,$(BUILD)/gen/%.inc, \
 	$(shell find lib -name '*.sh' -o -name '*.js' -o -name '*.css' -o -name '*.html'))
 
+# protobuf-c's code for the schemas.
+PROTO_DIR := lib/device/proto
+PROTOS := $(shell find $(PROTO_DIR) -name '*.proto')
+PROTO_SOURCES := $(patsubst $(PROTO_DIR)/%.proto,$(BUILD)/gen/proto/%.pb-c.c,$(PROTOS))
+
 .PHONY: libraries FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -53,6 +59,7 @@ all: $(addprefix $(BIN)/,$(PROGRAMS))
 
 libraries:
 	@missing=; command -v $(firstword $(CC)) >/dev/null || missing=" $(CC)"; \
+	command -v $(PROTOC_C) >/dev/null || missing="$$missing $(PROTOC_C)"; \
 	for module in $(MODULES); do \
 		$(PKG_CONFIG) --exists $$module 2>/dev/null || missing="$$missing $$module"; \
 	done; \
@@ -71,12 +78,17 @@ $(BUILD)/gen/%.inc: lib/%
 	@mkdir -p $(@D)
 	$(Q){ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/(char)&,/g'; echo 0; } >$@
 
-$(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(EMBEDDED)
+$(BUILD)/gen/proto/%.pb-c.c: $(PROTO_DIR)/%.proto $(PROTOS) | libraries
+	$(call say,PROTO,$<)
+	@mkdir -p $(BUILD)/gen/proto
+	$(Q)$(PROTOC_C) --proto_path=$(PROTO_DIR) --c_out=$(BUILD)/gen/proto $<
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(EMBEDDED) $(PROTO_SOURCES)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(call objects,$(LIB_SOURCES)) $(BUILD)/sources
+$(LIBRARY): $(call objects,$(LIB_SOURCES) $(PROTO_SOURCES)) $(BUILD)/sources
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 

@@ -35,7 +35,8 @@ static struct error *check_usage(const struct strlist *operands)
 				operands->items[0]);
 	if (text_is_empty(gpu_path) || text_is_empty(cpu_path))
 		return error_of(ERROR_USAGE, "both -gpu and -cpu are required");
-	if (out_path && (path_is_same_file(out_path, gpu_path) || path_is_same_file(out_path, cpu_path)))
+	if (out_path &&
+	    (path_is_same_file(out_path, gpu_path) || path_is_same_file(out_path, cpu_path)))
 		return error_of(ERROR_USAGE, "-out would replace the input %s", out_path);
 	return NULL;
 }

@@ -1,10 +1,9 @@
 #include "formats/destination.h"
 
 #include "base/interrupt.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "report/picture.h"
-
-#include <sys/stat.h>
 
 const struct command_option option_picture = {
 	.name = "out",
@@ -29,12 +28,6 @@ const struct command_option option_trace = {
 	.required = true,
 };
 
-static bool is_same_file(const char *path, const char *other)
-{
-	struct stat a, b;
-	return !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 struct error *query_destination(const struct query *query, const struct command_option *option,
 				const char *fallback, const char **path)
 {
@@ -42,7 +35,7 @@ struct error *query_destination(const struct query *query, const struct command_
 	const struct workspace *workspace = query->workspace;
 	for (size_t side = 0; side < workspace->count; side++) {
 		for (size_t i = 0; i < workspace->operands[side].count; i++) {
-			if (is_same_file(*path, workspace->operands[side].captures[i]->path))
+			if (path_is_same_file(*path, workspace->operands[side].captures[i]->path))
 				return error_new("%s is a capture that is open; name another file",
 						 *path);
 		}

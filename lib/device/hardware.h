@@ -1,0 +1,15 @@
+/* Probes a board for the hardware description of analysis/hardware.h, in one round trip. */
+#pragma once
+
+#include "base/jsonfile.h"
+#include "device/probe.h"
+
+/* What the workload runs with, since that decides which drivers it gets. */
+struct hardware_options {
+	const struct strlist *env; /* NAME=value; may be NULL */
+	const char *replayer;	   /* a name or a path; NULL means glretrace */
+};
+
+MUST_CHECK struct error *hardware_describe(const struct probe_site *site,
+					   const struct hardware_options *options,
+					   struct json_object **out);
