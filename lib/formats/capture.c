@@ -85,7 +85,7 @@ struct error *operand_open(const char *path, struct operand *operand)
 		operand->directory = xstrdup(path);
 		return NULL;
 	}
-	struct capture *capture;
+	struct capture *capture = NULL;
 	TRY(capture_open(path, &capture));
 	*ARRAY_PUSH(operand->captures, operand->count) = capture;
 	return NULL;
