@@ -38,7 +38,7 @@ static struct error *check_wanted(struct file_layer *file)
 
 static void count_read(struct file_layer *file, size_t length)
 {
-	uint64_t done = file->bytes_read += length;
+	uint64_t done = atomic_fetch_add(&file->bytes_read, length) + length;
 	progress_set(file->progress, file->regular ? MIN(done, file->size) : done);
 }
 

@@ -23,7 +23,7 @@ static const char *const meanings[] = {
 	[FIELD_NUMBER] = "a call number",
 	[FIELD_PROGRAM] = "a program number",
 	[FIELD_NAME] = "a call name",
-	[FIELD_IGNORED] = "a value",
+	[FIELD_IGNORED] = "a value for each word of the header",
 };
 
 static bool is_blank(char byte)
