@@ -4,7 +4,9 @@ import json
 import os
 from pathlib import Path
 
+from support.analysis import ask
 from support.programs import DATA, run
+from support.results import write_results
 from support.trees import CPUFREQ, YOCTO, make_tree, within
 
 GLXINFO = """#!/bin/sh
@@ -142,3 +144,42 @@ def test_diff_against_the_kept_sample_ignores_what_passes():
 def test_text_is_safe_for_a_terminal():
     root = make_tree("root", {"proc/cmdline": "a\x1b[2Jb\n"})
     assert "a\\x1b[2Jb" in info("hardware", "-root", root).stdout
+
+
+def described_results(directory, *descriptions):
+    """A result directory with a side for each, which is the sample with these members replaced."""
+    sample = json.loads((DATA / "hardware.v1.json").read_text())
+    names = "AB"[: len(descriptions)]
+    sides = [{"name": name, "hardware": f"{name}.hardware.json"} for name in names]
+    runs = {"gears": {name: [100 + run for run in range(8)] for name in names}}
+    write_results(Path(directory), runs, sides=sides)
+    for side, members in zip(sides, descriptions):
+        Path(directory, side["hardware"]).write_text(json.dumps(sample | members))
+    return directory
+
+
+def running(mesa, governor):
+    return {"gl": {"driver": f"Mesa {mesa}"}, "cpu": {"clusters": [{"governor": governor}] * 2}}
+
+
+def test_verdict_and_report_say_what_differed():
+    old, new = running("22.3.6", "performance"), running("23.1.0", "schedutil")
+    phrase = "Mesa 22.3.6 → 23.1.0; governor performance → schedutil."
+    both = [described_results("both", old, new)]
+    answer = ask(both, "report page.html", "verdict")
+    assert f"What differs from A to B: {phrase}" in answer["notes"]
+    assert answer["tables"]["differences"][1] == dict(
+        baseline="A", side="B", what="governor", a="performance", b="schedutil"
+    )
+    assert phrase in Path("page.html").read_text()
+    apart = [described_results("monday", old), described_results("friday", new)]
+    assert f"What differs from monday to friday: {phrase}" in ask(apart, "verdict")["notes"]
+    assert "differences" not in ask([described_results("alike", old, old)], "verdict")["tables"]
+
+
+def test_verdict_outlives_a_damaged_description():
+    results = described_results("results", {}, {})
+    Path(results, "B.hardware.json").write_text("{")
+    answer = ask([results], "verdict")
+    assert any("B.hardware.json:1: damaged JSON" in note for note in answer["notes"])
+    assert answer["tables"]["verdict"][0]["verdict"] == "same"

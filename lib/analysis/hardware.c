@@ -155,3 +155,21 @@ void hardware_list(struct json_object *hardware, struct properties *properties)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		list_row(hardware, &rows[i], properties);
 }
+
+char *hardware_changes(struct json_object *before, struct json_object *after, size_t most)
+{
+	PROPERTIES(a);
+	PROPERTIES(b);
+	hardware_list(before, &a);
+	hardware_list(after, &b);
+	AUTO_FREE struct change *changes = NULL;
+	size_t count = properties_compare(&a, &b, &changes);
+	STRBUF(text);
+	for (size_t i = 0; i < MIN(count, most); i++) {
+		AUTO_FREE char *phrase = change_phrase(&changes[i]);
+		strbuf_addf(&text, "%s%s", i ? "; " : "", phrase);
+	}
+	if (count > most)
+		strbuf_addf(&text, "; and %zu more", count - most);
+	return count ? strbuf_take(&text) : NULL;
+}

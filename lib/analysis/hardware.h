@@ -23,3 +23,6 @@ MUST_CHECK struct error *hardware_write(const char *path, struct json_object *ha
 
 /* Adds what people read, and what is compared. */
 void hardware_list(struct json_object *hardware, struct properties *properties);
+
+/* "Mesa 22.3.6 → 23.1.0; governor performance → schedutil", up to @most; NULL if they are alike. */
+char *hardware_changes(struct json_object *before, struct json_object *after, size_t most);

@@ -99,9 +99,17 @@ show_ftrace() {
 	fi
 }
 
+gl_strings() {
+	briefly "$@" | grep '^OpenGL .*:'
+}
+
 show_gl() {
-	{ [ -n "$DISPLAY" ] && briefly glxinfo -B | grep '^OpenGL .*:' || briefly eglinfo -B; } |
-		sed -n 's/^OpenGL /gl /p'
+	{
+		[ -n "$DISPLAY" ] && gl_strings glxinfo -B ||
+			gl_strings wflinfo --platform "${WAFFLE_PLATFORM:-surfaceless_egl}" --api gl ||
+			gl_strings wflinfo --platform "${WAFFLE_PLATFORM:-surfaceless_egl}" --api gles2 ||
+			gl_strings eglinfo -B
+	} | sed 's/^OpenGL /gl /'
 }
 
 show_vulkan() {

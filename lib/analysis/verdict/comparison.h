@@ -93,6 +93,10 @@ void verdict_add_tables(const struct verdict *verdict, struct report *report);
 void verdict_add_exploratory(const struct verdict *verdict, bool full, struct report *report);
 void verdict_add_flagged(const struct verdict *verdict, bool full, struct report *report);
 
+/* setups.c */
+void verdict_add_setup_findings(const struct verdict *verdict, struct report *report);
+void verdict_add_setup_table(const struct verdict *verdict, bool full, struct report *report);
+
 /* plots.c */
 void verdict_plot_changes(const struct verdict *verdict, struct report *report);
 void verdict_plot_runs(const struct verdict *verdict, const struct comparison *primary,

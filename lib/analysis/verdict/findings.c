@@ -98,6 +98,7 @@ void verdict_add_findings(const struct verdict *verdict, struct report *report)
 			add_tally(verdict, side, report);
 	}
 	add_descriptions(verdict, report);
+	verdict_add_setup_findings(verdict, report);
 	if (verdict->options.gated)
 		add_gate(verdict, report);
 	verdict_add_warnings(verdict, report);

@@ -132,6 +132,11 @@ static struct error *read_shard(struct runs *runs, const struct shard *shard,
 				const size_t *only_side)
 {
 	const struct manifest *manifest = shard->manifest;
+	for (size_t i = 0; i < manifest->side_count; i++) {
+		const struct side_record *side = &manifest->sides[i];
+		runs_read_setup(runs, only_side ? *only_side : runs_side_index(runs, side->name),
+				shard->dir, side->hardware);
+	}
 	for (size_t i = 0; i < manifest->sources.count; i++) {
 		struct workload *workload =
 			find_workload(runs, manifest, manifest->sources.items[i], only_side);

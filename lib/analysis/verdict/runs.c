@@ -1,5 +1,6 @@
 #include "analysis/verdict/runs.h"
 
+#include "base/jsonfile.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -31,6 +32,9 @@ void runs_deinit(struct runs *runs)
 			group_deinit(&runs->workloads[i].groups[side]);
 	}
 	free(runs->workloads);
+	for (size_t side = 0; runs->setups && side < runs->sides.count; side++)
+		json_object_put(runs->setups[side]);
+	free(runs->setups);
 	strlist_deinit(&runs->sides);
 	strlist_deinit(&runs->warnings);
 	arena_deinit(&runs->arena);

@@ -53,9 +53,10 @@ struct runs {
 	struct strlist sides;
 	size_t baseline;
 	bool paired;
-	const char *metric;	/* the manifest's choice, or NULL */
-	double same_within_pct; /* the same, or 0 */
-	const char *gap;	/* says which whole workloads are absent; NULL if none is */
+	const char *metric;	     /* the manifest's choice, or NULL */
+	double same_within_pct;	     /* the same, or 0 */
+	const char *gap;	     /* says which whole workloads are absent; NULL if none is */
+	struct json_object **setups; /* each side's hardware description or NULL; or NULL itself */
 	struct workload *workloads;
 	size_t workload_count;
 	struct strlist warnings;
@@ -98,6 +99,9 @@ MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir
 /* read_plain.c: a directory of captures; one capture, as a side of the only workload. */
 MUST_CHECK struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side);
 MUST_CHECK struct error *runs_read_capture(struct runs *runs, struct capture *capture, size_t side);
+
+/* setups.c: takes in the hardware description @file of a result directory, unless that is NULL. */
+void runs_read_setup(struct runs *runs, size_t side, const char *dir, const char *file);
 
 /* differences.c. A NULL @value is not known, and is not noted. */
 void group_note_trait(struct runs *runs, struct group *group, struct trait trait, bool may_differ);

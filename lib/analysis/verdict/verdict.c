@@ -129,6 +129,7 @@ void verdict_report(const struct verdict *verdict, bool full, struct report *rep
 {
 	verdict_add_findings(verdict, report);
 	verdict_add_tables(verdict, report);
+	verdict_add_setup_table(verdict, full, report);
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
 			comparison_add_cause_details(verdict, comparison, CAUSES_FOR_PROGRAMS,
