@@ -71,6 +71,7 @@ static const struct field run_fields[] = {
 	{ FIELD(run_record, commands), FIELD_TEXTS },
 	{ FIELD(run_record, env), FIELD_TEXTS },
 	{ FIELD(run_record, renderer), FIELD_TEXT },
+	{ FIELD(run_record, fps), FIELD_REAL },
 	{ FIELD(run_record, state_before), FIELD_READINGS },
 	{ FIELD(run_record, state_after), FIELD_READINGS },
 	{ 0 },
@@ -174,7 +175,7 @@ static struct json_object *field_to_json(const struct field *field, const void *
 	case FIELD_INT:
 		return json_object_new_int64(*(const int64_t *)value);
 	case FIELD_REAL:
-		return number_to_json(*(const double *)value);
+		return *(const double *)value != 0 ? number_to_json(*(const double *)value) : NULL;
 	case FIELD_TEXTS:
 		json = json_object_new_array();
 		for (size_t i = 0; i < texts->count; i++)

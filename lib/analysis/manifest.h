@@ -53,6 +53,7 @@ struct run_record {
 	struct strlist commands; /* one for each pass, with placeholders where the paths were */
 	struct strlist env;	 /* NAME=value */
 	char *renderer;
+	double fps; /* of the first Rendered line; 0 if there is none */
 	struct readings state_before, state_after; /* temperatures and frequencies */
 };
 

@@ -67,6 +67,19 @@ struct error *output_open(const char *path, struct output **out)
 	return NULL;
 }
 
+struct error *output_open_draft(const char *dir, struct output **out)
+{
+	AUTO(output) *output = xcalloc(1, sizeof(*output));
+	output->label = xasprintf("a file in %s", dir);
+	output->path = path_join(dir, "draft");
+	int fd = open_draft(output);
+	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!output->stream)
+		return error_errno("cannot write %s", output->label);
+	*out = TAKE(output);
+	return NULL;
+}
+
 void output_destroy(struct output *output)
 {
 	if (!output)
@@ -132,8 +145,13 @@ static struct error *finish_draft(struct output *output)
 
 struct error *output_commit(struct output *output)
 {
+	return output_commit_as(output, output->path);
+}
+
+struct error *output_commit_as(struct output *output, const char *path)
+{
 	TRY(finish_draft(output));
-	if (output->path && rename(output->draft_path, output->path))
+	if (path && rename(output->draft_path, path))
 		return error_errno("cannot write %s", output->label);
 	output->draft_has_name = false;
 	return NULL;

@@ -14,6 +14,8 @@ struct output;
 
 /* NULL or "-" is stdout. That, a device or a pipe is written directly. A symlink is followed. */
 MUST_CHECK struct error *output_open(const char *path, struct output **out);
+/* An output in @dir whose name is settled later, by output_commit_new() or output_commit_as(). */
+MUST_CHECK struct error *output_open_draft(const char *dir, struct output **out);
 void output_destroy(struct output *output);
 DEFINE_AUTO(output)
 
@@ -32,6 +34,8 @@ MUST_CHECK struct error *output_flush(struct output *output);
 MUST_CHECK struct error *output_sync(struct output *output);
 
 MUST_CHECK struct error *output_commit(struct output *output);
+
+MUST_CHECK struct error *output_commit_as(struct output *output, const char *path);
 
 /* Commits under @path, in the same directory, unless that exists: then *@taken is set instead. */
 MUST_CHECK struct error *output_commit_new(struct output *output, const char *path, bool *taken);

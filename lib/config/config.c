@@ -51,16 +51,11 @@ struct error *login_config_parse(struct login_config *login, const char *target,
 	return NULL;
 }
 
-struct error *config_set_target(struct config *config, const char *target)
+bool device_is_local(const struct device_config *device)
 {
-	struct profile_config *profile = &config->top.profile;
-	if (!profile->ssh)
-		profile->ssh = arena_alloc(&config->arena, sizeof(*profile->ssh));
-	config->top.is_local = !strcmp(target, "local");
-	struct error *err = login_config_parse(profile->ssh, target, &config->arena);
-	if (err)
-		err->kind = ERROR_USAGE;
-	return error_prefix(err, "-target");
+	const struct profile_config *profile = &device->profile;
+	return !profile->tunnel && profile->ssh &&
+	       !strcmp(text_or(profile->ssh->addr, ""), "local");
 }
 
 struct error *config_check_device(const struct config *config, const struct device_config *device)

@@ -49,6 +49,7 @@ struct profiler_config {
 	struct strlist env; /* NAME=value */
 	int64_t timeout_s;
 	const char *display;
+	const char *workload_command; /* in place of traces; from the command line only */
 };
 
 struct control_config {
@@ -70,7 +71,6 @@ struct device_config {
 		struct profiler_config *profiler;
 		struct control_config control;
 	} profile;
-	bool is_local; /* this machine, without SSH */
 };
 
 struct variant_config {
@@ -133,8 +133,8 @@ DEFINE_AUTO(config)
 /* Applies the file and its includes on top of what @config holds. Doubtful keys are warned of. */
 MUST_CHECK struct error *config_load(struct config *config, const char *path);
 
-/* Points the top-level device at "local", or at "[user@]host[:port]" with IPv6 in brackets. */
-MUST_CHECK struct error *config_set_target(struct config *config, const char *target);
+/* Whether its address is "local": this machine, without SSH. */
+bool device_is_local(const struct device_config *device);
 
 /* Splits "[user@]host[:port]". Parts that are absent stay as they are. */
 MUST_CHECK struct error *login_config_parse(struct login_config *login, const char *target,

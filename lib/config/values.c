@@ -33,6 +33,9 @@ struct error *place_error(const struct place *place, const char *expected,
 		shown = "an array";
 	else if (strcasestr(place->key_path, "password")) /* never show a secret */
 		shown = "something else";
+	if (!place->file)
+		return error_of(ERROR_USAGE, "%s: expected %s, found %.80s", place->key_path,
+				expected, shown);
 	return error_new("%s:%d: %s: expected %s, found %.80s", place->file, place->line,
 			 place->key_path, expected, shown);
 }

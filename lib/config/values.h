@@ -8,7 +8,7 @@
 /* Where a value stands, for messages. */
 struct place {
 	struct config *config;
-	const char *file;
+	const char *file; /* NULL for a flag */
 	int line;
 	const char *key_path; /* "Profile.sshConfig.port" */
 };

@@ -49,37 +49,49 @@ static bool parse_stamp(const char *text, size_t digits, int64_t *ns)
 	return true;
 }
 
-static bool parse_span(const struct strbuf *answer, const char *key, size_t digits, int64_t *ns)
+static bool parse_span(const struct strbuf *answer, const char *key, size_t digits,
+		       int64_t *start_ns, int64_t *ns)
 {
 	AUTO_FREE char *text = answer_text(answer, key);
 	STRLIST(stamps);
 	strlist_split(&stamps, text_or(text, ""), " ");
-	int64_t start_ns, end_ns;
-	if (stamps.count != 2 || !parse_stamp(stamps.items[0], digits, &start_ns) ||
+	int64_t end_ns;
+	if (stamps.count != 2 || !parse_stamp(stamps.items[0], digits, start_ns) ||
 	    !parse_stamp(stamps.items[1], digits, &end_ns))
 		return false;
-	*ns = end_ns - start_ns;
+	*ns = end_ns - *start_ns;
 	return true;
 }
 
 /* The wall clock is fine, but can be set, and busybox may lack %N; the uptime has 10 ms steps. */
-static int64_t elapsed_ns(const struct strbuf *answer)
+static void read_times(const struct strbuf *answer, struct job *job)
 {
-	int64_t coarse_ns = 0, fine_ns;
-	parse_span(answer, "uptime", 2, &coarse_ns);
-	bool trusted = parse_span(answer, "wall", 9, &fine_ns) && fine_ns > 0 &&
+	int64_t coarse_ns = 0, wall_ns, fine_ns;
+	parse_span(answer, "uptime", 2, &job->uptime_ns, &coarse_ns);
+	bool trusted = parse_span(answer, "wall", 9, &wall_ns, &fine_ns) && fine_ns > 0 &&
 		       llabs(fine_ns - coarse_ns) < 100 * NS_PER_MS;
-	return trusted ? fine_ns : coarse_ns;
+	job->elapsed_ns = trusted ? fine_ns : coarse_ns;
+}
+
+/* Users' lines were written for the login shell, so bash runs them where that is bash. The shell is
+ * looked up before the user's variables, among which PATH may be, are set. */
+void job_write_line(struct strbuf *script, const struct strlist *env, const char *line)
+{
+	STRBUF(inner);
+	if (env)
+		shell_export(&inner, env);
+	strbuf_adds(&inner, line);
+	strbuf_adds(script,
+		    "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
+		    "exec $launcher \"$@\" -c ");
+	shell_add_word(script, inner.data);
 }
 
 static void write_script(const struct lease *lease, const struct job *job, const char *tag,
 			 struct strbuf *script)
 {
 	STRBUF(line);
-	if (job->env)
-		shell_export(&line, job->env);
-	strbuf_adds(&line, job->line);
-
+	job_write_line(&line, job->env, job->line);
 	lease_begin_script(lease, script);
 	shell_assign(script, "line", line.data);
 	shell_assign(script, "tag", tag);
@@ -130,7 +142,7 @@ struct error *job_run(struct lease *lease, struct job *job)
 	if (!answer_int(&answer, "status", &status))
 		return job_explain(job, error_new("the command's shell was killed"));
 	job->status = (int)status;
-	job->elapsed_ns = elapsed_ns(&answer);
+	read_times(&answer, job);
 	answer_int(&answer, "size", &job->result_bytes);
 	if (!answer_int(&answer, "free", &job->free_kib))
 		job->free_kib = -1;

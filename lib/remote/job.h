@@ -18,7 +18,7 @@ struct job {
 
 	/* Results. */
 	int status;
-	int64_t elapsed_ns;
+	int64_t uptime_ns, elapsed_ns;	/* the board's at the start, and how long it took */
 	int64_t result_bytes, free_kib; /* the latter is -1 if unknown */
 	char *result_last_line;
 	char *said; /* the last 4 KiB; also set at a timeout */
@@ -26,6 +26,9 @@ struct job {
 
 #define JOB(name, ...) CLEANUP(job_deinit) struct job name = { __VA_ARGS__ }
 void job_deinit(struct job *job);
+
+/* Adds a script that runs @line as a job would, in that environment and shell. */
+void job_write_line(struct strbuf *script, const struct strlist *env, const char *line);
 
 /* An exit status is no error here, but a timeout is. */
 MUST_CHECK struct error *job_run(struct lease *lease, struct job *job);

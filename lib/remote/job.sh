@@ -4,18 +4,14 @@
 
 true >"$work/job.$tag" || exit
 
-# Command lines were written for the login shell, where that is bash.
-case $SHELL in
-*/bash) set -- "$SHELL" --norc -c "$line" ;;
-*) set -- sh -c "$line" ;;
-esac
-! has setsid || set -- setsid "$@"
+# shellcheck disable=SC2034 # $line uses it
+! has setsid || launcher=setsid
 
 start() (
 	unset BOARDPROF_LEASE
 	export BOARDPROF_JOB="$tag."
 	[ -n "$show_stdout" ] || exec >/dev/null
-	exec "$@" </dev/null 3>&-
+	eval "$line" </dev/null 3>&-
 )
 
 # Reads only what is new, every other second.
@@ -32,7 +28,7 @@ count_frames() {
 
 if [ -z "$measured" ]; then
 	# A file, not a pipe: a setup command may leave a daemon that holds on to it.
-	start "$@" >"$work/said.$tag" 2>&1
+	start >"$work/said.$tag" 2>&1
 	echo "status $?"
 	tail -c 4096 "$work/said.$tag" >&2
 	rm -f "$work/job.$tag" "$work/said.$tag"
@@ -47,7 +43,7 @@ exec 3>&1
 {
 	read -r up0 _ </proc/uptime
 	wall0=$(date +%s.%N)
-	start "$@"
+	start
 	status=$?
 	wall1=$(date +%s.%N)
 	read -r up1 _ </proc/uptime

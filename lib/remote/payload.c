@@ -33,7 +33,7 @@ void payload_destroy(struct payload *payload)
 	free(payload);
 }
 
-static void to_hex(const unsigned char *digest, size_t length, char hex[65])
+void digest_to_hex(const unsigned char *digest, size_t length, char hex[65])
 {
 	for (size_t i = 0; i < MIN(length, 32); i++)
 		snprintf(hex + 2 * i, 3, "%02x", digest[i]);
@@ -67,7 +67,7 @@ struct error *payload_digest(const struct payload *payload, const char *name, ch
 	if (!err)
 		EVP_DigestFinal(context, digest, &length);
 	EVP_MD_CTX_free(context);
-	to_hex(digest, length, hex);
+	digest_to_hex(digest, length, hex);
 	return err;
 }
 
@@ -86,5 +86,5 @@ void sha256_of_text(const char *text, char hex[65])
 	unsigned char digest[EVP_MAX_MD_SIZE];
 	unsigned length = 0;
 	EVP_Digest(text, strlen(text), digest, &length, EVP_sha256(), NULL);
-	to_hex(digest, length, hex);
+	digest_to_hex(digest, length, hex);
 }

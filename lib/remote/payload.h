@@ -30,3 +30,5 @@ MUST_CHECK struct error *payload_digest(const struct payload *payload, const cha
 
 /* The SHA-256 of a text. */
 void sha256_of_text(const char *text, char hex[65]);
+
+void digest_to_hex(const unsigned char *digest, size_t length, char hex[65]);

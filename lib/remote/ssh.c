@@ -151,7 +151,7 @@ static struct error *create(const struct login_config *login, const struct tunne
 
 struct error *board_create(const struct device_config *device, struct board **out)
 {
-	if (!device->is_local)
+	if (!device_is_local(device))
 		return create(device->profile.ssh, device->profile.tunnel, out);
 	*out = board_create_local();
 	return NULL;

@@ -1,0 +1,67 @@
+#include "config/target.h"
+
+#include "config/values.h"
+
+static const struct key *find_key(const struct key *keys, const char *name)
+{
+	while (strcmp(keys->name, name))
+		keys++;
+	return keys;
+}
+
+static struct json_object *flag_to_json(const struct key *key, const char *text)
+{
+	if (key->type != KEY_TEXTS)
+		return json_object_new_string(text);
+	struct json_object *array = json_object_new_array();
+	STRLIST(items);
+	strlist_split(&items, text, ", ");
+	for (size_t i = 0; i < items.count; i++)
+		json_object_array_add(array, json_object_new_string(items.items[i]));
+	return array;
+}
+
+/* Through the table of keys, so that a flag is checked and expanded exactly as its key is. */
+struct error *key_flags_apply(struct config *config, const char *section,
+			      const struct key_flag *flags, size_t count)
+{
+	const struct key *object = find_key(find_key(device_sections, "Profile")->members, section);
+	void **owner = (void **)((char *)&config->top.profile + object->offset);
+	for (const struct key_flag *flag = flags; flag < flags + count; flag++) {
+		if (!flag->text)
+			continue;
+		if (!*owner)
+			*owner = arena_alloc(&config->arena, object->size);
+		const struct key *key = find_key(object->members, flag->key);
+		struct json_object *value = flag_to_json(key, flag->text);
+		struct error *err = value_store(&(struct place){ config, .key_path = flag->flag },
+						key, *owner, value);
+		json_object_put(value);
+		TRY(err);
+	}
+	return NULL;
+}
+
+struct error *target_flags_apply(const struct target_flags *flags, struct config *config)
+{
+	const struct key_flag keys[] = {
+		{ "-target", "addr", flags->target },
+		{ "-i", "publicKeyFilepath", flags->key_file },
+		{ "-ssh-config", "sshConfigFile", flags->ssh_config_file },
+		{ "-known-hosts", "knownHostsFile", flags->known_hosts_file },
+		{ "-host-key-policy", "hostKeyPolicy", flags->host_key_policy },
+		{ "-link-timeout", "linkTimeout", flags->link_timeout },
+	};
+	TRY(key_flags_apply(config, "sshConfig", keys, ARRAY_SIZE(keys)));
+	struct login_config *login = config->top.profile.ssh;
+	if (login)
+		login->allow_sha1 |= flags->allow_sha1;
+	if (!login || !flags->target)
+		return NULL;
+	config->top.profile.tunnel = NULL;
+	struct error *err =
+		error_prefix(login_config_parse(login, flags->target, &config->arena), "-target");
+	if (err)
+		err->kind = ERROR_USAGE;
+	return err;
+}
