@@ -1,0 +1,10 @@
+/* The two JSON files of a game archive, given as text. */
+#pragma once
+
+#include "base/error.h"
+
+/* From game_info.json: "<game>-<gameid>", fit to be a file name. */
+MUST_CHECK struct error *game_info_stem(const char *game_info, char **stem);
+
+/* Checks the trace at @path against the MD5 in trace_info.json, if that gives one. */
+MUST_CHECK struct error *game_info_verify(const char *trace_info, const char *path);
