@@ -1,0 +1,26 @@
+/*
+ * Something that is recorded on the board around a run; with several passes, around the first. To
+ * add one, write its struct and give it a row in collector.c.
+ *
+ * A lost link may cut a run short at any point, after which it starts again from start(). So a
+ * collector keeps no state here, tags what it leaves running (lease_begin_script() does), and
+ * records its undo with the lease before it changes anything.
+ */
+#pragma once
+
+#include "capture/run.h"
+
+struct collector {
+	const char *name;
+	/* May add to the run's env. */
+	struct error *(*start)(struct run *run);
+	/* Also called when the workload failed. Names its files with run_expect_file(). */
+	struct error *(*stop)(struct run *run);
+	/* Optional. Once the files are here: may add metrics and flags to the record. */
+	struct error *(*digest)(struct run *run);
+};
+
+/* The error lists those that there are. */
+MUST_CHECK struct error *collector_find(const char *name, const struct collector **found);
+
+extern const struct collector sensors_collector;

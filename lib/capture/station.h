@@ -1,0 +1,58 @@
+/*
+ * A board while we use it: its lease, and what has been put on it. The lease may lose its keeper at
+ * any time, and with it all of that, so station_prepare() is called before every run and does
+ * whatever has not been done under the present keeper.
+ */
+#pragma once
+
+#include "capture/control.h"
+#include "capture/traces/trace.h"
+#include "remote/upload.h"
+
+struct station_options {
+	bool reinstall_tools, always_copy_traces;
+	int64_t delay_ns;  /* before each replay but the first */
+	bool record_state; /* temperatures and frequencies, around each run */
+};
+
+struct tool {
+	char *path;
+	struct upload upload;
+};
+
+struct station {
+	struct lease *lease;
+	const struct profiler_config *profiler; /* never NULL */
+	const struct control_config *control;
+	struct station_options options;
+	bool has_replayed;
+
+	struct tool *tools;
+	size_t tool_count;
+	struct readings pinned;
+	unsigned equipped_generation;
+
+	const struct trace *trace;
+	char *trace_path; /* on the board */
+	struct upload trace_upload;
+	unsigned staged_generation;
+};
+
+/* Does not connect. @name and the config must outlive it. */
+MUST_CHECK struct error *station_create(struct tenant *tenant, const struct device_config *device,
+					const char *name, const struct station_options *options,
+					struct station **out);
+void station_destroy(struct station *station);
+DEFINE_AUTO(station)
+
+/* One try: uploads the tools and @trace, which may be NULL, and pins the frequencies. */
+MUST_CHECK struct error *station_prepare(struct station *station, const struct trace *trace);
+
+/* The same, with reconnects. */
+MUST_CHECK struct error *station_stage(struct station *station, const struct trace *trace);
+
+/* Forgets the trace, and deletes it from the board unless it is to be kept. */
+MUST_CHECK struct error *station_unstage(struct station *station);
+
+/* The directory on the board that the tools go to, or NULL. The caller frees it. */
+char *station_tool_dir(const struct station *station);
