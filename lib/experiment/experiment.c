@@ -1,0 +1,321 @@
+#include "experiment/experiment.h"
+
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "experiment/supply.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+/* A side that fails this often in a row sits out the rest of a workload. */
+#define MAX_FAILURES_IN_A_ROW 3
+
+struct experiment {
+	struct plan *plan;
+	struct store *store;
+	atomic_size_t failures;
+	size_t *lanes; /* for each side: sides of one lane take turns */
+
+	/* The present workload and round. Warm-up rounds count up to 0. */
+	const struct workload *workload;
+	const struct trace *trace;
+	char *name;
+	int64_t round;
+	size_t *order;
+	unsigned *strikes; /* for each side */
+};
+
+static void report_failure(struct experiment *experiment, struct error *err, const char *who,
+			   const char *what)
+{
+	if (!err || err->kind == ERROR_INTERRUPTED) {
+		error_destroy(err);
+		return;
+	}
+	experiment->failures++;
+	if (what)
+		err = error_prefix(err, "%s", what);
+	log_error(who ? error_prefix(err, "%s", who) : err);
+}
+
+static int64_t first_missing_round(const struct experiment *experiment,
+				   const struct workload *workload, const struct side *side)
+{
+	for (int64_t round = 1; round <= experiment->plan->settings.runs; round++)
+		if (!store_has_run(experiment->store, workload, side, round))
+			return round;
+	return 0;
+}
+
+static bool has_work(const struct experiment *experiment, const struct workload *workload,
+		     const struct station *station)
+{
+	const struct plan *plan = experiment->plan;
+	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++)
+		if ((!station || side->station == station) &&
+		    first_missing_round(experiment, workload, side))
+			return true;
+	return false;
+}
+
+/* Records why the sides of @station, or all, get no run of the workload, and takes them out. */
+static void excuse_sides(struct experiment *experiment, const struct station *station,
+			 const struct error *reason)
+{
+	const struct plan *plan = experiment->plan;
+	for (size_t i = 0; i < plan->side_count && reason->kind != ERROR_INTERRUPTED; i++) {
+		RUN(run, .side = &plan->sides[i]);
+		if (station && run.side->station != station)
+			continue;
+		experiment->strikes[i] = MAX_FAILURES_IN_A_ROW;
+		int64_t round = first_missing_round(experiment, experiment->workload, run.side);
+		if (round)
+			report_failure(experiment,
+				       store_add(experiment->store, experiment->workload,
+						 experiment->name, round, &run, reason),
+				       NULL, NULL);
+	}
+}
+
+static void stage(void *context, size_t index)
+{
+	struct experiment *experiment = context;
+	struct station *station = experiment->plan->stations[index];
+	if (!has_work(experiment, experiment->workload, station))
+		return;
+	if (station->lease->lost) { /* has been reported */
+		excuse_sides(experiment, station, station->lease->lost);
+		return;
+	}
+	struct error *err = station_stage(station, experiment->trace);
+	if (err)
+		excuse_sides(experiment, station, err);
+	report_failure(experiment, err, station->lease->name, NULL);
+}
+
+static void unstage(void *context, size_t index)
+{
+	struct experiment *experiment = context;
+	struct station *station = experiment->plan->stations[index];
+	report_failure(experiment, station_unstage(station), station->lease->name, NULL);
+}
+
+static char *harvest_trailer(const struct experiment *experiment, const struct side *side)
+{
+	const struct plan *plan = experiment->plan;
+	const struct device_identity *device = &side->station->lease->device->device;
+	if (plan->options.single_board || !experiment->trace)
+		return NULL;
+	return xasprintf("TRACE_ID: %s\nEXEC_ENV: %s\nMACHINE_NAME: %s\nDELAY: %" PRId64
+			 "\nTIMEOUT: %" PRId64 "\n",
+			 experiment->trace->id, text_or(device->exec_env, ""),
+			 text_or(device->name, ""), plan->settings.delay_s,
+			 side->station->profiler->timeout_s);
+}
+
+static char *run_title(const struct experiment *experiment, const struct side *side)
+{
+	const struct harvest_config *settings = &experiment->plan->settings;
+	STRBUF(title);
+	strbuf_adds(&title, experiment->name);
+	if (side->variant->name)
+		strbuf_addf(&title, " as %s", side->variant->name);
+	if (experiment->round < 1)
+		strbuf_adds(&title, " (warm-up)");
+	else if (settings->runs > 1)
+		strbuf_addf(&title, " (run %" PRId64 " of %" PRId64 ")", experiment->round,
+			    settings->runs);
+	return strbuf_take(&title);
+}
+
+static bool run_side(struct experiment *experiment, struct side *side)
+{
+	AUTO_FREE char *dir = store_side_dir(experiment->store, side);
+	AUTO_FREE char *title = run_title(experiment, side);
+	AUTO_FREE char *trailer = harvest_trailer(experiment, side);
+	RUN(run, .side = side, .trace = experiment->trace,
+	    .command = experiment->plan->settings.command, .title = title, .dir = dir,
+	    .trailer_end = trailer);
+	struct error *err = run_perform(&run);
+	for (size_t i = 0; i < run.record.flags.count; i++)
+		log_warning("%s: %s: %s", side->station->lease->name, title,
+			    run.record.flags.items[i]);
+	if (experiment->round >= 1 && !(err && err->kind == ERROR_INTERRUPTED))
+		err = error_first(err, store_add(experiment->store, experiment->workload,
+						 experiment->name, experiment->round, &run, err));
+	bool succeeded = !err;
+	report_failure(experiment, err, side->station->lease->name, title);
+	return succeeded;
+}
+
+static bool is_due(const struct experiment *experiment, size_t index)
+{
+	const struct side *side = &experiment->plan->sides[index];
+	if (interrupt_count() || side->station->lease->lost ||
+	    experiment->strikes[index] >= MAX_FAILURES_IN_A_ROW)
+		return false;
+	if (experiment->round < 1)
+		return first_missing_round(experiment, experiment->workload, side);
+	return !store_has_run(experiment->store, experiment->workload, side, experiment->round);
+}
+
+static void run_lane(void *context, size_t lane)
+{
+	struct experiment *experiment = context;
+	for (size_t i = 0; i < experiment->plan->side_count; i++) {
+		size_t index = experiment->order[i];
+		if (experiment->lanes[index] != lane || !is_due(experiment, index))
+			continue;
+		struct side *side = &experiment->plan->sides[index];
+		unsigned *strikes = &experiment->strikes[index];
+		*strikes = run_side(experiment, side) ? 0 : *strikes + 1;
+		if (*strikes == MAX_FAILURES_IN_A_ROW &&
+		    experiment->round < experiment->plan->settings.runs)
+			log_warning(
+				"%s failed %u times in a row, so its other runs of %s are left out",
+				side->name, *strikes, experiment->name);
+	}
+}
+
+/* SplitMix64. */
+static uint64_t next_random(uint64_t *state)
+{
+	uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
+	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+	return bits ^ bits >> 31;
+}
+
+/* Depends on nothing but the seed, the workload and the round, so -resume and -shard repeat it. */
+static void shuffle(struct experiment *experiment)
+{
+	uint64_t state =
+		(uint64_t)experiment->store->manifest->seed << 32 ^ experiment->workload->number;
+	state = next_random(&state) + (uint64_t)experiment->round;
+	for (size_t i = 0; i < experiment->plan->side_count; i++) {
+		size_t other = next_random(&state) % (i + 1);
+		experiment->order[i] = experiment->order[other];
+		experiment->order[other] = i;
+	}
+}
+
+static void run_rounds(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	thread_each(plan->station_count, stage, experiment);
+	for (experiment->round = 1 - plan->settings.warmup_runs;
+	     experiment->round <= plan->settings.runs; experiment->round++) {
+		shuffle(experiment);
+		thread_each(plan->station_count, run_lane, experiment);
+	}
+	thread_each(plan->station_count, unstage, experiment);
+}
+
+static bool any_board_is_left(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->station_count; i++)
+		if (!plan->stations[i]->lease->lost)
+			return true;
+	return false;
+}
+
+static void run_workload(struct experiment *experiment, struct supply *supply,
+			 const struct workload *next)
+{
+	const struct workload *workload = experiment->workload;
+	memset(experiment->strikes, 0, experiment->plan->side_count * sizeof(*experiment->strikes));
+	AUTO(trace) *trace = NULL;
+	struct error *err = NULL;
+	if (workload->entry && any_board_is_left(experiment->plan))
+		err = supply_take(supply, workload, next, &trace);
+	if (!err)
+		err = store_name_workload(experiment->store, workload, trace, &experiment->name);
+	experiment->trace = trace;
+	if (err) {
+		error_destroy(
+			store_name_workload(experiment->store, workload, NULL, &experiment->name));
+		excuse_sides(experiment, NULL, err);
+		report_failure(experiment, err, NULL, NULL);
+	} else {
+		run_rounds(experiment);
+	}
+	supply_wait(supply);
+	free(TAKE(experiment->name));
+}
+
+/* Two boards may be one machine. One run each is made at once, as ChromiumOS does; but repeated
+ * runs are there to be judged, and must not slow each other down. */
+static void assign_lanes(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	bool shared = false;
+	for (size_t i = 0; i < plan->side_count; i++) {
+		const struct lease *own = plan->sides[i].station->lease;
+		for (size_t lane = plan->station_count; lane-- > 0;) {
+			const struct lease *other = plan->stations[lane]->lease;
+			if (other == own || (plan->settings.runs > 1 && own->boot_id &&
+					     !strcmp(own->boot_id, text_or(other->boot_id, ""))))
+				experiment->lanes[i] = lane;
+		}
+		shared |= plan->stations[experiment->lanes[i]]->lease != own;
+	}
+	if (shared)
+		log_note("Some of the boards are one machine, so they take turns");
+}
+
+static struct error *take_boards(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	struct lease *leases[CONFIG_MAX_DEVICES];
+	for (size_t i = 0; i < plan->station_count; i++)
+		leases[i] = plan->stations[i]->lease;
+	TRY(lease_take_all(leases, plan->station_count));
+	for (size_t i = 0; i < plan->station_count; i++)
+		if (leases[i]->lost)
+			report_failure(experiment, error_new("%s", leases[i]->lost->message),
+				       leases[i]->name, NULL);
+	assign_lanes(experiment);
+	return NULL;
+}
+
+static void release_board(void *context, size_t index)
+{
+	struct experiment *experiment = context;
+	struct lease *lease = experiment->plan->stations[index]->lease;
+	report_failure(experiment, lease_release(lease), lease->name, NULL);
+}
+
+static const struct workload *next_with_work(const struct experiment *experiment,
+					     const struct workload *from)
+{
+	const struct plan *plan = experiment->plan;
+	for (; from < plan->workloads + plan->workload_count; from++)
+		if (has_work(experiment, from, NULL))
+			return from;
+	return NULL;
+}
+
+struct error *experiment_run(struct plan *plan, struct store *store, size_t *failures)
+{
+	AUTO_FREE size_t *lanes = xcalloc(plan->side_count, sizeof(*lanes));
+	AUTO_FREE size_t *order = xcalloc(plan->side_count, sizeof(*order));
+	AUTO_FREE unsigned *strikes = xcalloc(plan->side_count, sizeof(*strikes));
+	struct experiment experiment = { plan, store, .lanes = lanes, .order = order,
+					 .strikes = strikes };
+	AUTO(supply) *supply = supply_create(plan);
+
+	const struct workload *next =
+		plan->workloads ? next_with_work(&experiment, plan->workloads) : NULL;
+	struct error *err = next ? take_boards(&experiment) : NULL;
+	while (!err && next) {
+		experiment.workload = next;
+		next = next_with_work(&experiment, next + 1);
+		run_workload(&experiment, supply, next);
+		err = interrupt_check();
+	}
+	thread_each(plan->station_count, release_board, &experiment);
+	*failures = experiment.failures;
+	return err;
+}

@@ -1,0 +1,146 @@
+#include "experiment/harvest.h"
+
+#include "base/log.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "experiment/check.h"
+#include "experiment/experiment.h"
+#include "experiment/fps_table.h"
+#include "experiment/scores.h"
+
+#include <inttypes.h>
+
+static bool wants_verdict(const struct plan *plan, const struct harvest_options *options)
+{
+	/* One shard's verdict would leave the others' workloads out of its statistics. */
+	return options->verdict.gated ||
+	       (plan->side_count > 1 && plan->settings.runs > 1 && !plan->options.shards);
+}
+
+static struct error *check_options(const struct plan *plan, const struct harvest_options *options)
+{
+	if (options->verdict.gated && plan->side_count < 2)
+		return error_of(ERROR_USAGE,
+				"-fail-above needs two sides: two devices, or variants");
+	size_t least = verdict_least_runs(true);
+	if (plan->side_count > 1 && plan->result_dir && (size_t)plan->settings.runs < least)
+		log_warning(
+			"with runs = %" PRId64
+			", every verdict will be inconclusive: that is too few; at least %zu are needed",
+			plan->settings.runs, least);
+	if (!options->fps_table)
+		return NULL;
+	if (plan->settings.command)
+		return error_of(ERROR_USAGE,
+				"-compare-fps is for traces, and this config runs a command");
+	if (plan->side_count < 2)
+		log_warning("-compare-fps needs two devices, so %s is not written",
+			    options->fps_table);
+	return fps_table_check(options->fps_table);
+}
+
+static void list_results(const struct store *store, struct report *report)
+{
+	if (store->dir) {
+		report_line(report, "Results: %s", store->dir);
+		return;
+	}
+	const struct manifest *manifest = store->manifest;
+	STRLIST(files);
+	for (size_t i = 0; i < manifest->run_count; i++) {
+		strlist_add_all(&files, &manifest->runs[i].captures);
+		strlist_add_all(&files, &manifest->runs[i].attachments);
+	}
+	report_line(report, files.count ? "Results:" : "No results.");
+	for (size_t i = 0; i < files.count; i++)
+		report_line(report, "  %s", files.items[i]);
+}
+
+static struct error *add_verdict(const struct store *store, const struct harvest_options *options,
+				 struct report *report, enum exit_status *status)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(verdict_reach(store->dir, NULL, &options->verdict, &verdict));
+	verdict_report(verdict, false, report);
+	*status = verdict_status(verdict);
+
+	AUTO_FREE char *markdown = path_join(store->dir, "verdict.md");
+	AUTO_FREE char *junit = path_join(store->dir, "verdict.xml");
+	AUTO_FREE char *html = path_join(store->dir, "report.html");
+	TRY(verdict_save(verdict, &(struct verdict_files){ markdown, junit, html }));
+	report_line(report, "\nReport: %s (also verdict.md and verdict.xml)", html);
+	return NULL;
+}
+
+static struct error *conclude(const struct store *store, const struct harvest_options *options,
+			      enum exit_status *status)
+{
+	const struct plan *plan = store->plan;
+	AUTO(report) *report = report_create();
+	struct error *err = NULL;
+	if (wants_verdict(plan, options) && plan->workload_count)
+		err = add_verdict(store, options, report, status);
+	if (!report->count && plan->workload_count)
+		scores_report(store, report);
+	list_results(store, report);
+
+	if (options->fps_table && plan->side_count > 1) {
+		struct error *table_err = fps_table_append(store, options->fps_table);
+		if (!table_err)
+			report_line(report, "FPS table: %s", options->fps_table);
+		err = error_first(err, table_err);
+	}
+	if (plan->options.shards && plan->side_count > 1) {
+		STRBUF(dir);
+		shell_add_word(&dir, text_or(plan->result_dir, ""));
+		if (plan->result_dir)
+			report_line(report, "When all shards are done: analyze -c verdict %s",
+				    dir.data);
+	}
+	struct render_options rendering = render_options_for(stdout, REPORT_TEXT);
+	return error_first(err, report_render(report, &rendering, stdout));
+}
+
+/* For profile, whose stdout is for scripts. */
+static void note_scores(const struct store *store)
+{
+	const struct plan *plan = store->plan;
+	for (size_t i = 0; i < plan->workload_count; i++) {
+		struct score score = score_of(store, &plan->workloads[i], plan->sides);
+		if (!isnan(score.value) && plan->settings.command)
+			log_note("%s: %s", score.workload, TIME_TEXT(score.value));
+		else if (!isnan(score.value))
+			log_note("%s: %.2f fps", score.workload, score.value);
+	}
+}
+
+struct error *harvest_run(struct config *config, const struct harvest_options *options,
+			  enum exit_status *status)
+{
+	*status = STATUS_OK;
+	AUTO(plan) *plan = NULL;
+	TRY(plan_create(config, &options->plan, &plan));
+	TRY(check_options(plan, options));
+	if (options->check)
+		return check_plan(plan);
+
+	AUTO(store) *store = NULL;
+	TRY(store_open(plan, options->resume, &store));
+	size_t failures;
+	struct error *err = experiment_run(plan, store, &failures);
+	if (err && store->dir)
+		return error_append(err,
+				    "; the finished runs are in %s, and -resume continues them",
+				    store->dir);
+	if (err)
+		return error_append(err, "; finished results are kept");
+
+	if (plan->options.single_board)
+		note_scores(store);
+	else
+		err = conclude(store, options, status);
+	if (failures)
+		*status = STATUS_FAILURE;
+	return err;
+}

@@ -1,0 +1,272 @@
+#include "experiment/plan.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/collector.h"
+#include "capture/template.h"
+
+#define LONGEST_FILE_NAME 180
+
+char *plan_file_name(const char *name)
+{
+	size_t length = strlen(name);
+	while (length > LONGEST_FILE_NAME || (name[length] & 0xc0) == 0x80)
+		length--;
+	char *safe = xstrndup(name, length);
+	for (char *at = safe; *at; at++)
+		if (*at == '/' || (unsigned char)*at < ' ' || (at == safe && *at == '.'))
+			*at = '_';
+	return safe;
+}
+
+/* ChromiumOS configs give one name to a machine, and tell its systems apart by execEnv. */
+static void name_devices(const struct device_config *const *devices, size_t count,
+			 struct strlist *names)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct device_identity *own = &devices[i]->device;
+		bool shared = false;
+		for (size_t j = 0; j < count && own->name; j++)
+			shared |=
+				j != i && !strcmp(own->name, text_or(devices[j]->device.name, ""));
+
+		STRBUF(name);
+		const char *address = text_or(devices[i]->profile.ssh->addr, "board");
+		strbuf_adds(&name,
+			    text_or(own->name,
+				    text_or(own->exec_env, text_or(devices[i]->section, address))));
+		if (shared && own->exec_env)
+			strbuf_addf(&name, "-%s", own->exec_env);
+		while (strlist_has(names, name.data))
+			strbuf_addf(&name, "-%zu", i + 1);
+		strlist_add(names, name.data);
+	}
+}
+
+static struct error *check_collectors(const struct device_config *device)
+{
+	const struct profiler_config *profiler = device->profile.profiler;
+	for (size_t i = 0; profiler && i < profiler->collect.count; i++) {
+		const struct collector *collector;
+		TRY(collector_find(profiler->collect.items[i], &collector));
+		if (strlist_has(&(struct strlist){ profiler->collect.items, i }, collector->name))
+			return error_new("collect: %s is listed twice", collector->name);
+	}
+	return NULL;
+}
+
+static struct error *add_stations(struct plan *plan, const struct config *config)
+{
+	const struct device_config *devices[CONFIG_MAX_DEVICES] = { &config->top };
+	size_t count = plan->options.single_board;
+	for (size_t i = 0; i < CONFIG_MAX_DEVICES && !plan->options.single_board; i++)
+		if (config->devices[i])
+			devices[count++] = config->devices[i];
+	if (!count)
+		return error_new("%s: expected a TargetDevice1 section%s", config->path,
+				 config->top.profile.ssh
+					 ? "; as it stands, this is a config for profile"
+					 : "");
+	for (size_t i = 0; i < count; i++) {
+		TRY(config_check_device(config, devices[i]));
+		TRY(check_collectors(devices[i]));
+	}
+
+	name_devices(devices, count, &plan->device_names);
+	struct station_options options = {
+		.reinstall_tools = plan->options.reinstall_tools,
+		.always_copy_traces = plan->options.always_copy_traces,
+		.delay_ns = plan->settings.delay_s * NS_PER_S,
+	};
+	for (size_t i = 0; i < count; i++)
+		TRY(station_create(&plan->tenant, devices[i], plan->device_names.items[i], &options,
+				   ARRAY_PUSH(plan->stations, plan->station_count)));
+	return NULL;
+}
+
+static struct error *add_side(struct plan *plan, const char *name, struct station *station,
+			      const struct variant_config *variant)
+{
+	AUTO_FREE char *safe = plan_file_name(name);
+	for (size_t i = 0; i < plan->side_count; i++)
+		if (!strcmp(plan->sides[i].name, safe))
+			return error_new("two sides are named \"%s\"", safe);
+	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
+	side_init(side, safe, station, variant);
+	const char *template = plan->settings.command ? NULL : side_replay_template(side);
+	if (template && !strstr(template, RESULT_PLACEHOLDER))
+		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER
+				 ", as in \"glretrace -b " TRACE_PLACEHOLDER
+				 " > " RESULT_PLACEHOLDER "\"",
+				 safe);
+	return NULL;
+}
+
+static struct error *add_variant(struct plan *plan, const struct variant_config *variant)
+{
+	size_t before = plan->side_count;
+	for (size_t i = 0; i < plan->station_count; i++) {
+		struct station *station = plan->stations[i];
+		const char *device = station->lease->name;
+		if (variant->device && strcmp(variant->device, device) &&
+		    strcmp(variant->device, station->lease->device->section))
+			continue;
+		AUTO_FREE char *both = xasprintf("%s-%s", device, variant->name);
+		TRY(add_side(plan,
+			     variant->device || plan->station_count == 1 ? variant->name : both,
+			     station, variant));
+	}
+	if (plan->side_count == before)
+		return error_new("the variant %s is for the device \"%s\", but none has that name",
+				 variant->name, variant->device);
+	return NULL;
+}
+
+/* A board that has no variant is a side itself. */
+static struct error *add_sides(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->settings.variants.count; i++)
+		TRY(add_variant(plan, &plan->settings.variants.items[i]));
+	for (size_t i = 0; i < plan->station_count; i++) {
+		bool has_side = false;
+		for (size_t j = 0; j < plan->side_count; j++)
+			has_side |= plan->sides[j].station == plan->stations[i];
+		if (!has_side)
+			TRY(add_side(plan, plan->stations[i]->lease->name, plan->stations[i],
+				     NULL));
+	}
+	return NULL;
+}
+
+static struct error *choose_baseline(struct plan *plan)
+{
+	const char *wanted = plan->settings.baseline;
+	if (!wanted) {
+		/* ChromiumOS measures against crouton, which has no virtual machine in the way. */
+		const struct device_config *second =
+			plan->side_count == 2 ? plan->sides[1].station->lease->device : NULL;
+		plan->baseline = second && plan->station_count == 2 &&
+				 !strcmp(text_or(second->device.exec_env, ""), "crouton");
+		return NULL;
+	}
+	AUTO_FREE char *safe = plan_file_name(wanted);
+	STRLIST(names);
+	for (plan->baseline = 0; plan->baseline < plan->side_count; plan->baseline++) {
+		if (!strcmp(plan->sides[plan->baseline].name, safe))
+			return NULL;
+		strlist_add(&names, plan->sides[plan->baseline].name);
+	}
+	AUTO_FREE char *listed = strlist_join(&names, ", ");
+	return error_new("Harvest.baseline: expected one of %s, found \"%s\"", listed, wanted);
+}
+
+static struct error *add_workloads(struct plan *plan)
+{
+	const struct strlist *entries = &plan->settings.traces;
+	const char *command = plan->settings.command;
+	if (command && entries->count)
+		return error_new("Harvest has both traces and a command: keep one");
+	if (!command && !entries->count && !plan->options.may_be_empty)
+		return error_new(
+			"nothing to run: expected %s",
+			plan->options.single_board
+				? "Profile.profilerConfig.traces, or traces on the command line"
+				: "Harvest.traces or Harvest.command");
+
+	STRLIST(names);
+	STRLIST(sources);
+	for (size_t i = 0; i < (command ? 1 : entries->count); i++) {
+		AUTO_FREE char *name = command ? xstrdup("") : trace_entry_name(entries->items[i]);
+		AUTO_FREE char *label =
+			command ? xstrdup(command) : trace_entry_label(entries->items[i]);
+		struct workload workload = { command ? NULL : entries->items[i], NULL, i + 1,
+					     strlist_has(&names, name) };
+		strlist_add(&names, name);
+		strlist_addf(&sources, strlist_has(&sources, label) ? "%s #%zu" : "%s", label,
+			     i + 1);
+		if (plan->options.shards &&
+		    (int64_t)i % plan->options.shards != plan->options.shard - 1)
+			continue;
+		workload.source = xstrdup(sources.items[i]);
+		*ARRAY_PUSH(plan->workloads, plan->workload_count) = workload;
+	}
+	return NULL;
+}
+
+/* Loose files cannot tell runs or variants apart, nor hold a command's time. */
+static struct error *choose_result_dir(struct plan *plan)
+{
+	const struct harvest_config *settings = &plan->settings;
+	bool needed = !plan->options.single_board &&
+		      (plan->options.needs_result_dir || settings->runs > 1 ||
+		       settings->variants.count || settings->command);
+	if (settings->result_dir) {
+		plan->result_dir = xstrdup(settings->result_dir);
+	} else if (needed && plan->options.shards) {
+		return error_new(
+			"shards need a result directory to share: set resultDir or -result-dir");
+	} else if (needed) {
+		char name[32];
+		strftime(name, sizeof(name), "results-%Y%m%d-%H%M%S",
+			 localtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+		plan->result_dir = path_join(plan->stations[0]->profiler->local_profile_dir, name);
+	}
+	for (size_t i = 0; i < plan->station_count; i++)
+		plan->stations[i]->options.record_state = plan->result_dir != NULL;
+	return NULL;
+}
+
+static void take_own_traces(struct plan *plan, struct config *config)
+{
+	const struct profiler_config *profiler = config->top.profile.profiler;
+	plan->settings =
+		(struct harvest_config){ .command = profiler ? profiler->workload_command : NULL };
+	for (size_t i = 0; profiler && i < profiler->traces.count; i++) {
+		const char *entry = profiler->traces.items[i];
+		AUTO_FREE char *path =
+			path_join(strstr(entry, "://") ? NULL : profiler->local_trace_dir, entry);
+		config_list_add(config, &plan->settings.traces, path);
+	}
+}
+
+struct error *plan_create(struct config *config, const struct plan_options *options,
+			  struct plan **out)
+{
+	AUTO(plan) *plan = xcalloc(1, sizeof(*plan));
+	plan->options = *options;
+	plan->settings = config->harvest;
+	if (options->single_board)
+		take_own_traces(plan, config);
+	plan->settings.runs = MAX(plan->settings.runs, 1);
+	tenant_init(&plan->tenant, options->program);
+	TRY(add_stations(plan, config));
+
+	struct error *(*const steps[])(struct plan *) = { add_sides, choose_baseline, add_workloads,
+							  choose_result_dir };
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		struct error *err = steps[i](plan);
+		if (err)
+			return config->path ? error_prefix(err, "%s", config->path) : err;
+	}
+	*out = TAKE(plan);
+	return NULL;
+}
+
+void plan_destroy(struct plan *plan)
+{
+	if (!plan)
+		return;
+	for (size_t i = 0; i < plan->side_count; i++)
+		side_deinit(&plan->sides[i]);
+	for (size_t i = 0; i < plan->station_count; i++)
+		station_destroy(plan->stations[i]);
+	for (size_t i = 0; i < plan->workload_count; i++)
+		free(plan->workloads[i].source);
+	strlist_deinit(&plan->device_names);
+	free(plan->sides);
+	free(plan->stations);
+	free(plan->workloads);
+	free(plan->result_dir);
+	free(plan);
+}

@@ -1,0 +1,42 @@
+/* What a configuration asks to be run, worked out and checked before any board is touched. */
+#pragma once
+
+#include "capture/side.h"
+
+struct plan_options {
+	const char *program; /* its name, for those who wait for our lock */
+	bool single_board;   /* as profile: the top-level device, and its own list of traces */
+	bool reinstall_tools, always_copy_traces;
+	bool needs_result_dir; /* even for a single run */
+	bool may_be_empty;     /* of workloads: to check a board alone */
+	int64_t shard, shards; /* K of N, or 0 */
+};
+
+struct workload {
+	const char *entry; /* a trace's path or URL; NULL for the command */
+	char *source;	   /* how it is shown and recorded */
+	size_t number;	   /* its place in the whole list, from 1, whatever the shard */
+	bool shares_name;  /* with another entry */
+};
+
+struct plan {
+	struct plan_options options;
+	struct harvest_config settings;
+	struct tenant tenant;
+	struct strlist device_names;
+	struct station **stations;
+	size_t station_count;
+	struct side *sides;
+	size_t side_count, baseline;
+	struct workload *workloads;
+	size_t workload_count;
+	char *result_dir; /* with all shards; NULL where results are loose files */
+};
+
+MUST_CHECK struct error *plan_create(struct config *config, const struct plan_options *options,
+				     struct plan **out);
+void plan_destroy(struct plan *plan);
+DEFINE_AUTO(plan)
+
+/* A copy of @name that can be one part of a path. */
+char *plan_file_name(const char *name);

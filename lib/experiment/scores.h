@@ -1,0 +1,17 @@
+/* One number for each workload and side, to set side by side: FPS, or a command's time. */
+#pragma once
+
+#include "experiment/store.h"
+#include "report/report.h"
+
+struct score {
+	const char *workload; /* NULL if it was never reached */
+	double value;	      /* the median of its runs; NaN if there is none, and then: */
+	const char *reason;
+};
+
+struct score score_of(const struct store *store, const struct workload *workload,
+		      const struct side *side);
+
+/* Adds the table, with each side's share of the baseline. */
+void scores_report(const struct store *store, struct report *report);

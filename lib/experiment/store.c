@@ -1,0 +1,324 @@
+#include "experiment/store.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/template.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
+static char *copy_or_null(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+static char *utc_text(time_t moment)
+{
+	char text[32];
+	strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&moment, &(struct tm){ 0 }));
+	return xstrdup(text);
+}
+
+/* What decides the numbers. The address is left out, as a board may come back under another. */
+static char *fingerprint(const struct side *side)
+{
+	const struct station *station = side->station;
+	const struct variant_config *variant = side->variant;
+	const char *texts[] = {
+		side_replay_template(side),
+		station->profiler->replayer,
+		variant->replayer,
+		variant->setup,
+		variant->cleanup,
+		station->control->cpu_frequency,
+		station->control->gpu_frequency,
+	};
+	STRLIST(parts);
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		strlist_add(&parts, text_or(texts[i], ""));
+	strlist_add_all(&parts, &station->profiler->passes);
+	strlist_add_all(&parts, &station->profiler->collect);
+	strlist_add_all(&parts, &side->env);
+	AUTO_FREE char *joined = strlist_join(&parts, "\n");
+	char hex[65];
+	sha256_of_text(joined, hex);
+	return xstrdup(hex);
+}
+
+static struct manifest *describe_plan(const struct plan *plan)
+{
+	const struct harvest_config *settings = &plan->settings;
+	struct manifest *manifest = manifest_create();
+	*manifest = (struct manifest){
+		.written_by = xstrdup("boardprof " BOARDPROF_VERSION),
+		.created = utc_text(time(NULL)),
+		.seed = settings->seed.given ? settings->seed.value : (uint32_t)clock_now_ns(),
+		.rounds = settings->runs,
+		.warmup_rounds = settings->warmup_runs,
+		.shard = plan->options.shard,
+		.shards = plan->options.shards,
+		.baseline = xstrdup(plan->sides[plan->baseline].name),
+		.metric = copy_or_null(settings->metric),
+		.same_within_pct = settings->same_within_percent,
+	};
+	for (size_t i = 0; i < plan->workload_count; i++)
+		strlist_add(&manifest->sources, plan->workloads[i].source);
+	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++) {
+		const struct lease *lease = side->station->lease;
+		*ARRAY_PUSH(manifest->sides, manifest->side_count) = (struct side_record){
+			.name = xstrdup(side->name),
+			.device = xstrdup(lease->name),
+			.variant = copy_or_null(side->variant->name),
+			.board = xstrdup(lease->board->label),
+			.exec_env = copy_or_null(lease->device->device.exec_env),
+			.settings_sha256 = fingerprint(side),
+		};
+	}
+	return manifest;
+}
+
+static bool has_its_files(const struct store *store, const struct run_record *run)
+{
+	for (size_t i = 0; i < run->captures.count; i++) {
+		AUTO_FREE char *path = path_join(store->dir, run->captures.items[i]);
+		if (!path_exists(path)) {
+			log_warning("%s is gone, so that run is repeated", path);
+			return false;
+		}
+	}
+	return true;
+}
+
+/* More runs or traces may be asked for, but what was measured must mean the same. */
+static struct error *take_over(struct store *store)
+{
+	struct manifest *manifest = store->manifest;
+	AUTO(manifest) *earlier = NULL;
+	TRY(manifest_read(store->dir, &earlier));
+	for (size_t i = 0; i < MAX(manifest->side_count, earlier->side_count); i++) {
+		if (manifest->side_count != earlier->side_count ||
+		    strcmp(manifest->sides[i].name, earlier->sides[i].name))
+			return error_new("cannot resume %s: it has other sides than the config",
+					 store->dir);
+		if (strcmp(manifest->sides[i].settings_sha256,
+			   text_or(earlier->sides[i].settings_sha256, "")))
+			return error_new(
+				"cannot resume %s: the command, passes, env or control of %s have changed. Restore them, or choose another resultDir",
+				store->dir, manifest->sides[i].name);
+		manifest->sides[i].hardware = TAKE(earlier->sides[i].hardware);
+	}
+	manifest->seed = earlier->seed;
+	free(manifest->created);
+	manifest->created = TAKE(earlier->created);
+	for (struct run_record *run = earlier->runs; run < earlier->runs + earlier->run_count;
+	     run++) {
+		if (!run_record_is_ok(run) || !has_its_files(store, run))
+			continue;
+		if (!strlist_has(&manifest->sources, run->source))
+			strlist_add(&manifest->sources, run->source);
+		manifest->rounds = MAX(manifest->rounds, run->round);
+		*ARRAY_PUSH(manifest->runs, manifest->run_count) = *run;
+		*run = (struct run_record){ 0 };
+	}
+	log_note("Resuming %s, which has %zu finished runs", store->dir, manifest->run_count);
+	return NULL;
+}
+
+static struct error *open_result_dir(struct store *store, bool resume)
+{
+	const struct plan_options *options = &store->plan->options;
+	AUTO_FREE char *shard =
+		xasprintf("shard-%" PRId64 "-of-%" PRId64, options->shard, options->shards);
+	store->dir = options->shards ? path_join(store->plan->result_dir, shard)
+				     : xstrdup(store->plan->result_dir);
+	TRY(path_make_dirs(store->dir));
+	store->lock_fd = open(store->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (store->lock_fd < 0)
+		return error_errno("%s", store->dir);
+	if (flock(store->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return error_new("another harvest is writing to %s", store->dir);
+
+	AUTO_FREE char *path = path_join(store->dir, MANIFEST_NAME);
+	if (path_exists(path) && !resume)
+		return error_new(
+			"%s already holds results: add -resume to continue them, or choose another resultDir",
+			store->dir);
+	if (path_exists(path))
+		TRY(take_over(store));
+	return store_save(store);
+}
+
+/* Finds out now, not after the first replay, if there is nowhere to put it. */
+static struct error *check_writable(const struct store *store, const struct side *side)
+{
+	AUTO_FREE char *dir = store_side_dir(store, side);
+	TRY(path_make_dirs(dir));
+	AUTO(output) *draft = NULL;
+	return output_open_draft(dir, &draft);
+}
+
+struct error *store_open(const struct plan *plan, bool resume, struct store **out)
+{
+	AUTO(store) *store = xcalloc(1, sizeof(*store));
+	*store = (struct store){ .plan = plan, .manifest = describe_plan(plan), .lock_fd = -1 };
+	pthread_mutex_init(&store->mutex, NULL);
+	if (resume && !plan->settings.result_dir)
+		return error_of(ERROR_USAGE,
+				"-resume needs a result directory: set resultDir or -result-dir");
+	if (plan->result_dir)
+		TRY(open_result_dir(store, resume));
+	for (size_t i = 0; i < plan->side_count; i++)
+		TRY(check_writable(store, &plan->sides[i]));
+	*out = TAKE(store);
+	return NULL;
+}
+
+void store_destroy(struct store *store)
+{
+	if (!store)
+		return;
+	cleanup_close(&store->lock_fd);
+	pthread_mutex_destroy(&store->mutex);
+	manifest_destroy(store->manifest);
+	free(store->dir);
+	free(store);
+}
+
+struct error *store_save(struct store *store)
+{
+	return store->dir ? manifest_write(store->manifest, store->dir) : NULL;
+}
+
+char *store_side_dir(const struct store *store, const struct side *side)
+{
+	if (store->dir)
+		return path_join(store->dir, side->name);
+	return xstrdup(text_or(side->station->profiler->local_profile_dir, "."));
+}
+
+/* A command goes by the name of its program. */
+static char *command_name(const char *command)
+{
+	command += template_assignments_length(command);
+	command += strspn(command, " \t'\"");
+	AUTO_FREE char *program = xstrndup(command, strcspn(command, " \t\n'\";&|<>()"));
+	return xstrdup(text_or(path_base(program), "command"));
+}
+
+struct error *store_name_workload(struct store *store, const struct workload *workload,
+				  const struct trace *trace, char **name)
+{
+	AUTO_FREE char *natural = !workload->entry ? command_name(workload->source)
+				  : trace	   ? xstrdup(trace->name)
+						   : trace_entry_name(workload->entry);
+	AUTO_FREE char *safe = plan_file_name(text_or(natural, "trace"));
+	bool taken = workload->shares_name;
+	const struct manifest *manifest = store->manifest;
+	for (const struct run_record *run = manifest->runs;
+	     run < manifest->runs + manifest->run_count; run++) {
+		if (strcmp(run->source, workload->source)) {
+			taken |= !strcmp(run->workload, safe);
+			continue;
+		}
+		const char *digest = text_or(run->trace_sha256, "");
+		if (trace)
+			TRY(payload_sha256(trace->payload, &digest));
+		if (strcmp(digest, text_or(run->trace_sha256, "")))
+			return error_new("%s has changed since the runs that %s holds",
+					 workload->source, store->dir);
+		*name = xstrdup(run->workload);
+		return NULL;
+	}
+	*name = taken && store->dir ? xasprintf("%s-%zu", safe, workload->number) : TAKE(safe);
+	return NULL;
+}
+
+bool store_has_run(struct store *store, const struct workload *workload, const struct side *side,
+		   int64_t round)
+{
+	pthread_mutex_lock(&store->mutex);
+	bool found = manifest_find_run(store->manifest, workload->source, side->name, round);
+	pthread_mutex_unlock(&store->mutex);
+	return found;
+}
+
+/* NAME.YYYYMMDD-HHMMSS and the suffix. If that is taken, the next free second stands in. */
+static struct error *commit_loose(const struct run *run, const char *name,
+				  const struct artifact *artifact, char **path)
+{
+	const struct profiler_config *profiler = run->side->station->profiler;
+	const char *suffix = artifact->kind == ARTIFACT_PROFILE ? text_or(profiler->name_suffix, "")
+								: artifact->suffix;
+	bool taken = true;
+	for (time_t moment = run->started; taken; moment++) {
+		char stamp[32];
+		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
+			 localtime_r(&moment, &(struct tm){ 0 }));
+		AUTO_FREE char *file = xasprintf("%s.%s%s", name, stamp, suffix);
+		free(*path);
+		*path = path_join(profiler->local_profile_dir, file);
+		TRY(output_commit_new(artifact->download.output, *path, &taken));
+	}
+	return NULL;
+}
+
+/* A file that is already there is from a run that the manifest never came to know. */
+static struct error *commit_in_dir(const struct store *store, const struct run *run,
+				   const char *name, int64_t round, const struct artifact *artifact,
+				   char **relative)
+{
+	*relative =
+		xasprintf("%s/%s.%03" PRId64 "%s", run->side->name, name, round, artifact->suffix);
+	AUTO_FREE char *path = path_join(store->dir, *relative);
+	TRY(output_sync(artifact->download.output));
+	return output_commit_as(artifact->download.output, path);
+}
+
+static struct error *commit_files(const struct store *store, struct run *run, const char *name,
+				  int64_t round)
+{
+	for (enum artifact_kind kind = ARTIFACT_PROFILE; kind <= ARTIFACT_ATTACHMENT; kind++) {
+		for (size_t i = 0; i < run->artifact_count; i++) {
+			const struct artifact *artifact = &run->artifacts[i];
+			if (artifact->kind != kind)
+				continue;
+			AUTO_FREE char *path = NULL;
+			TRY(store->dir ? commit_in_dir(store, run, name, round, artifact, &path)
+				       : commit_loose(run, name, artifact, &path));
+			strlist_add(kind == ARTIFACT_ATTACHMENT ? &run->record.attachments
+								: &run->record.captures,
+				    path);
+			if (store->plan->options.single_board)
+				log_result("%s=%s",
+					   kind == ARTIFACT_PROFILE ? "OutProfile" : "OutFile",
+					   path);
+		}
+	}
+	return NULL;
+}
+
+struct error *store_add(struct store *store, const struct workload *workload, const char *name,
+			int64_t round, struct run *run, const struct error *failure)
+{
+	struct error *err = failure ? NULL : commit_files(store, run, name, round);
+	failure = failure ? failure : err;
+	struct run_record *record = &run->record;
+	record->workload = xstrdup(name);
+	record->source = xstrdup(workload->source);
+	record->side = xstrdup(run->side->name);
+	record->round = round;
+	record->status = xstrdup(failure ? "failed" : "ok");
+	record->error = failure ? xstrdup(failure->message) : NULL;
+	record->started = utc_text(run->started ? run->started : time(NULL));
+
+	pthread_mutex_lock(&store->mutex);
+	*ARRAY_PUSH(store->manifest->runs, store->manifest->run_count) = *record;
+	*record = (struct run_record){ 0 };
+	err = error_first(err, store_save(store));
+	pthread_mutex_unlock(&store->mutex);
+	return err;
+}
