@@ -4,6 +4,7 @@ import pytest
 
 from support.programs import ROOT, SANITIZER_STATUS
 from support.qemu import qemu_board  # noqa: F401
+from support.sshd import server, start_relay, start_server  # noqa: F401
 
 for sanitizer in ("ASAN", "UBSAN"):
     os.environ[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_STATUS}"
@@ -30,5 +31,6 @@ def private_home(tmp_path, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("XDG_", "SSH_")) or name in ("DISPLAY", "NO_COLOR"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("BOARDPROF_LOCK_DIR", str(home))  # for -target local
     monkeypatch.chdir(tmp_path)
     return home
