@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/target.h"
 #include "device/compare.h"
 #include "device/hardware.h"
 #include "device/system.h"
@@ -14,7 +15,8 @@
 #include <time.h>
 
 static bool no_warnings;
-static const char *output_path, *format_name, *root, *target, *key_file;
+static const char *output_path, *format_name, *root;
+static struct target_flags target;
 static const char *machine_name, *owner, *parent_ref, *load_path, *machine_ref, *software_ref;
 static struct software_options software;
 static struct strlist env;
@@ -29,7 +31,7 @@ struct call {
 
 static struct error *create_board(struct call *call)
 {
-	if (text_is_empty(target) || !strcmp(target, "local")) {
+	if (text_is_empty(target.target) || !strcmp(target.target, "local")) {
 		call->site.board = board_create_local();
 		return NULL;
 	}
@@ -37,8 +39,7 @@ static struct error *create_board(struct call *call)
 	return error_new("this static build has no SSH, and so no -target; use the ordinary build");
 #else
 	call->config = config_create();
-	TRY(config_set_target(call->config, target));
-	call->config->top.profile.ssh->key_file = key_file;
+	TRY(target_flags_apply(&target, call->config));
 	return board_create(&call->config->top, &call->site.board);
 #endif
 }
@@ -175,8 +176,7 @@ static struct error *convert(struct call *call)
 #define RECORD_OUTPUT_FLAG OUTPUT_FLAG("write FILE: JSON if it ends in .json, else binary protobuf")
 #define SITE_FLAGS \
 	{ "root", "DIR", "describe the image or tree at DIR, not the running system", .text = &root }, \
-	{ "target", "[USER@]HOST[:PORT]", "describe this board, over SSH", .text = &target }, \
-	{ "i", "FILE", "the private key for -target", .text = &key_file }
+	TARGET_FLAGS(target)
 #define LAST_FLAGS NO_WARNINGS_FLAG, { 0 }
 /* clang-format on */
 
