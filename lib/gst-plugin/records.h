@@ -1,0 +1,305 @@
+/*
+ * What the GStreamer plugin writes into a tracer file: the contract between it and its readers.
+ *
+ * A record has a kind, a time, a thread, a row of 64-bit fields and, for some kinds, a text. Kinds
+ * and fields are only ever added at the end of their lists; a reader skips those it does not know.
+ * Times are nanoseconds of CLOCK_MONOTONIC. Records are in order within a thread but not across
+ * threads, so one may name an element or a pad before that is declared.
+ *
+ * Elements, pads and buffers have ids above 0, each unique in its process; 0 is none. Only real
+ * pads appear: a push through the ghost pads of any number of bins is one push.
+ *
+ * Records for each buffer (WORK, PUSH, JOIN, LATENCY, and the dumps) are lost when they come faster
+ * than they can be written; the tracer counts those. The TOTALS are counted in memory and are exact
+ * regardless. So take counts, sums and maxima from the last TOTALS plus the records that follow it
+ * (a killed program has some), take percentiles from the records, and say so where they are fewer.
+ */
+#pragma once
+
+#define GSTREC_VERSION 1
+#define GSTREC_UNKNOWN (-1) /* not measured, or unset: the bits of GST_CLOCK_TIME_NONE */
+
+enum gstrec_kind {
+	GSTREC_START,
+	GSTREC_ELEMENT,
+	GSTREC_PAD,
+	GSTREC_LINK,
+	GSTREC_CAPS,
+	GSTREC_STATE,
+	GSTREC_WORK,
+	GSTREC_PUSH,
+	GSTREC_JOIN,
+	GSTREC_LATENCY,
+	GSTREC_QUEUE,
+	GSTREC_DROP,
+	GSTREC_ELEMENT_TOTALS,
+	GSTREC_PAD_TOTALS,
+	GSTREC_THREAD,
+	GSTREC_CPU,
+	GSTREC_TICK,
+	GSTREC_BUFFER,
+	GSTREC_DETECTION,
+	GSTREC_KINDS,
+};
+
+/* Comes first, and again if more is turned on. Text: GStreamer's version. */
+enum {
+	GSTREC_START_VERSION,
+	GSTREC_START_TRACERS, /* enum gstrec_tracer */
+	GSTREC_START_FIELDS,
+};
+
+/* Declarations, TOTALS and TICK are always written; the rest, if its tracer is on. */
+enum gstrec_tracer {
+	GSTREC_PROCTIME = 1 << 0,      /* WORK */
+	GSTREC_INTERLATENCY = 1 << 1,  /* PUSH, JOIN, LATENCY */
+	GSTREC_SCHEDULETIME = 1 << 2,  /* PUSH */
+	GSTREC_FRAMERATE = 1 << 3,     /* PAD_TOTALS suffices */
+	GSTREC_BITRATE = 1 << 4,       /* the same */
+	GSTREC_QUEUELEVEL = 1 << 5,    /* QUEUE */
+	GSTREC_BUFFERDROP = 1 << 6,    /* DROP */
+	GSTREC_CPUUSAGE = 1 << 7,      /* CPU */
+	GSTREC_THREADMONITOR = 1 << 8, /* THREAD */
+	GSTREC_GRAPHIC = 1 << 9,       /* a DOT file; ELEMENT, PAD, LINK and CAPS hold the graph */
+	GSTREC_BUFFERS = 1 << 10,      /* BUFFER */
+	GSTREC_DETECTIONS = 1 << 11,   /* DETECTION */
+	GSTREC_NUMERATOR = 1 << 12,    /* frame numbers in the offsets of BUFFER and DETECTION */
+};
+
+/*
+ * Text: the name, a newline, and the factory's name (the type's, if there is no factory). Names are
+ * unique only within a bin. Declared again, under the same id, if kind or flags change.
+ */
+enum {
+	GSTREC_ELEMENT_ID,
+	GSTREC_ELEMENT_BIN, /* 0 for a pipeline */
+	GSTREC_ELEMENT_KIND,
+	GSTREC_ELEMENT_FLAGS,
+	GSTREC_ELEMENT_FIELDS,
+};
+
+enum gstrec_element_kind {
+	GSTREC_IS_OTHER,
+	GSTREC_IS_SOURCE,
+	GSTREC_IS_SINK,
+	GSTREC_IS_QUEUE, /* queue, queue2, multiqueue, rtpjitterbuffer and the like */
+	GSTREC_IS_BIN,
+};
+
+enum gstrec_element_flag {
+	GSTREC_LIVE = 1 << 0,	/* a source that the clock or a device paces */
+	GSTREC_SYNCED = 1 << 1, /* it holds buffers until the clock says that they are due */
+	GSTREC_LEAKY = 1 << 2,	/* a queue that drops when it is full */
+	GSTREC_MERGES = 1 << 3, /* it waits for several inputs: a mixer or a muxer */
+};
+
+/* Text: the name. */
+enum {
+	GSTREC_PAD_ID,
+	GSTREC_PAD_ELEMENT,
+	GSTREC_PAD_IS_SRC,
+	GSTREC_PAD_FIELDS,
+};
+
+/* From now on, the src pad feeds this sink pad. */
+enum {
+	GSTREC_LINK_SRC,
+	GSTREC_LINK_SINK,
+	GSTREC_LINK_FIELDS,
+};
+
+/* A src pad's caps, each time they are negotiated. Text: the caps, with long values cut short. */
+enum {
+	GSTREC_CAPS_PAD,
+	GSTREC_CAPS_FIELDS,
+};
+
+/* A pipeline reached a state: 1 null, 2 ready, 3 paused, 4 playing. */
+enum {
+	GSTREC_STATE_ELEMENT,
+	GSTREC_STATE_STATE,
+	GSTREC_STATE_FIELDS,
+};
+
+/*
+ * One turn of an element, timed at its end: a call with a buffer or a list, or, for an element that
+ * pushes from a thread of its own (source, queue, mixer, demuxer), the time between two pushes.
+ * What other elements did meanwhile in that thread is left out.
+ *
+ * WALL is the processing time. It includes sleeping and waiting for a device, but not WAIT, the
+ * time known to be spent waiting for something else: a full or empty queue, a mixer's other inputs,
+ * the clock, preroll, a live source's next frame. So the element with the greatest share of WALL
+ * over a stretch of time is the busiest, whatever its kind.
+ *
+ * CPU is the thread's CPU time. Its clock costs a system call, and is read only at the end of a
+ * stretch of 10 µs or more in one element; a shorter stretch counts as CPU time throughout.
+ *
+ * BUFFERS is 0 for a turn that adds to the element's sums but is no sample of its processing time,
+ * such as a queue's or a mixer's taking a buffer in. A queue's WAIT in those is back-pressure.
+ */
+enum {
+	GSTREC_WORK_ELEMENT,
+	GSTREC_WORK_BUFFERS,
+	GSTREC_WORK_WALL_NS,
+	GSTREC_WORK_CPU_NS,
+	GSTREC_WORK_WAIT_NS,
+	GSTREC_WORK_FIELDS,
+};
+
+/*
+ * A buffer or a list left a src pad, pushed or pulled, for the sink pad of the latest LINK. The
+ * differences between a pad's times are its intervals, except where SEQUENCE shows a loss.
+ *
+ * PARENT is the push that brought the same data into the element, HELD_NS earlier: for a queue,
+ * that is the true wait, and for an encoder it includes look-ahead. Following parents gives a
+ * buffer's path, along which HELD_NS adds up to the latency. They are 0 and unknown at a source,
+ * and where no input has the output's timestamp (a demuxer, say): the buffer is then unmatched, and
+ * a path starts.
+ */
+enum {
+	GSTREC_PUSH_PAD,
+	GSTREC_PUSH_SEQUENCE, /* 1, 2, 3... on that pad */
+	GSTREC_PUSH_BUFFERS,  /* the members of a list, else 1 */
+	GSTREC_PUSH_BYTES,
+	GSTREC_PUSH_PTS, /* of a list's first member */
+	GSTREC_PUSH_PARENT_PAD,
+	GSTREC_PUSH_PARENT_SEQUENCE,
+	GSTREC_PUSH_HELD_NS,
+	GSTREC_PUSH_FIELDS,
+};
+
+/* A further parent of the mixer's PUSH that it follows. That PUSH names the one with the oldest
+ * data. */
+enum {
+	GSTREC_JOIN_PAD,
+	GSTREC_JOIN_SEQUENCE,
+	GSTREC_JOIN_PARENT_PAD,
+	GSTREC_JOIN_PARENT_SEQUENCE,
+	GSTREC_JOIN_HELD_NS,
+	GSTREC_JOIN_FIELDS,
+};
+
+/*
+ * A PUSH arrived at a sink: one record for each src pad at which a path to it starts, up to the
+ * four oldest. The time runs from that pad's push to this arrival. SINK_NS comes on top: what the
+ * sink then took, its wait for the clock included. The record is timed at the end of that.
+ */
+enum {
+	GSTREC_LATENCY_PAD,
+	GSTREC_LATENCY_SEQUENCE,
+	GSTREC_LATENCY_SINK, /* the element */
+	GSTREC_LATENCY_ORIGIN_PAD,
+	GSTREC_LATENCY_NS,
+	GSTREC_LATENCY_SINK_NS,
+	GSTREC_LATENCY_FIELDS,
+};
+
+/*
+ * A queue's fill just after a buffer came in or left, at most once a millisecond each way. A limit
+ * of 0 is none. PAD is the src pad, which tells a multiqueue's queues apart.
+ */
+enum {
+	GSTREC_QUEUE_ELEMENT,
+	GSTREC_QUEUE_PAD,
+	GSTREC_QUEUE_BUFFERS,
+	GSTREC_QUEUE_BYTES,
+	GSTREC_QUEUE_NS,
+	GSTREC_QUEUE_MAX_BUFFERS,
+	GSTREC_QUEUE_MAX_BYTES,
+	GSTREC_QUEUE_MAX_NS,
+	GSTREC_QUEUE_FIELDS,
+};
+
+/* An element dropped this many more buffers. */
+enum {
+	GSTREC_DROP_ELEMENT,
+	GSTREC_DROP_BUFFERS,
+	GSTREC_DROP_REASON,
+	GSTREC_DROP_FIELDS,
+};
+
+enum gstrec_drop_reason {
+	GSTREC_DROPPED_FULL, /* by a leaky queue: blame what is behind it */
+	GSTREC_DROPPED_LATE, /* by a sink, or upstream on its advice (QoS) */
+	GSTREC_DROPPED_RATE, /* on purpose, by videorate */
+};
+
+/* Sums since the start: each period, when a pipeline stops, and when the element or pad goes. */
+enum {
+	GSTREC_ELEMENT_TOTALS_ELEMENT,
+	GSTREC_ELEMENT_TOTALS_TURNS, /* those with BUFFERS above 0 */
+	GSTREC_ELEMENT_TOTALS_WALL_NS,
+	GSTREC_ELEMENT_TOTALS_CPU_NS,
+	GSTREC_ELEMENT_TOTALS_WAIT_NS,
+	GSTREC_ELEMENT_TOTALS_MAX_NS, /* the greatest WALL of those turns */
+	GSTREC_ELEMENT_TOTALS_DROPPED,
+	GSTREC_ELEMENT_TOTALS_FIELDS,
+};
+
+/* For src pads that have carried a buffer. */
+enum {
+	GSTREC_PAD_TOTALS_PAD,
+	GSTREC_PAD_TOTALS_PUSHES, /* the latest SEQUENCE */
+	GSTREC_PAD_TOTALS_BUFFERS,
+	GSTREC_PAD_TOTALS_BYTES,
+	GSTREC_PAD_TOTALS_UNMATCHED, /* pushes without a parent; 0 at a source */
+	GSTREC_PAD_TOTALS_FIRST_NS,  /* the times of the first and the latest push */
+	GSTREC_PAD_TOTALS_LAST_NS,
+	GSTREC_PAD_TOTALS_PULLED, /* 1 in pull mode */
+	GSTREC_PAD_TOTALS_FIELDS,
+};
+
+/* Each period, for each thread of the process. Text: its name, in full for a streaming thread. */
+enum {
+	GSTREC_THREAD_TID,
+	GSTREC_THREAD_CPU_NS, /* used within the last SPAN_NS */
+	GSTREC_THREAD_SPAN_NS,
+	GSTREC_THREAD_FIELDS,
+};
+
+/* Each period, for each CPU of the machine: the load is BUSY / ALL. Idle and iowait are not busy.
+ */
+enum {
+	GSTREC_CPU_NUMBER,
+	GSTREC_CPU_BUSY_TICKS,
+	GSTREC_CPU_ALL_TICKS,
+	GSTREC_CPU_FIELDS,
+};
+
+/* Closes the records of a period, which all carry its time. */
+enum {
+	GSTREC_TICK_SPAN_NS, /* since the one before, or the start */
+	GSTREC_TICK_CPU_NS,  /* of the whole process, within that */
+	GSTREC_TICK_RESIDENT_BYTES,
+	GSTREC_TICK_FIELDS,
+};
+
+/* One for each buffer, so for each member of a list. */
+enum {
+	GSTREC_BUFFER_PAD,
+	GSTREC_BUFFER_PTS,
+	GSTREC_BUFFER_DTS,
+	GSTREC_BUFFER_DURATION,
+	GSTREC_BUFFER_OFFSET,
+	GSTREC_BUFFER_OFFSET_END,
+	GSTREC_BUFFER_BYTES,
+	GSTREC_BUFFER_FLAGS, /* GstBufferFlags */
+	GSTREC_BUFFER_REFCOUNT,
+	GSTREC_BUFFER_FIELDS,
+};
+
+/*
+ * One for each object on each buffer at each pad. Text: the label. The box is in millionths of the
+ * picture (unknown where the caps give no size), and the confidence in millionths too.
+ */
+enum {
+	GSTREC_DETECTION_PAD,
+	GSTREC_DETECTION_OFFSET,
+	GSTREC_DETECTION_PTS,
+	GSTREC_DETECTION_XMIN,
+	GSTREC_DETECTION_YMIN,
+	GSTREC_DETECTION_XMAX,
+	GSTREC_DETECTION_YMAX,
+	GSTREC_DETECTION_CONFIDENCE,
+	GSTREC_DETECTION_FIELDS,
+};
