@@ -9,6 +9,8 @@
 #include <ctype.h>
 #include <math.h>
 
+#define DECIMAL ".0123456789"
+
 static bool parse_duration(const char *text, int64_t *ns)
 {
 	static const struct {
@@ -22,13 +24,14 @@ static bool parse_duration(const char *text, int64_t *ns)
 		return true;
 	size_t length = strspn(text, "+-.0123456789eE");
 	AUTO_FREE char *digits = xstrndup(text, length);
-	double number;
-	if (!text_to_double(digits, &number))
+	double rough;
+	if (!text_to_double(digits, &rough))
 		return false;
+	/* A double would lose the last digits of a clock that has run for months. */
+	long double number = strtold(digits, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (!strcasecmp(text + length, units[i].name) &&
-		    fabs(number * units[i].ns) < 9e18) {
-			*ns = llround(number * units[i].ns);
+		if (!strcasecmp(text + length, units[i].name) && fabs(rough * units[i].ns) < 9e18) {
+			*ns = llroundl(number * units[i].ns);
 			return true;
 		}
 	}
@@ -46,6 +49,36 @@ static bool parse_frames(const char *text, struct range *range)
 	if (!text_to_int(first, &range->first))
 		return false;
 	if (*last && (!isdigit((unsigned char)*last) || !text_to_int(last, &range->last)))
+		return false;
+	if (range->first > range->last)
+		*range = (struct range){ range->last, range->first };
+	return true;
+}
+
+/* An end without a unit takes @unit, the other end's. A bare number would be a guess, but for 0. */
+static bool parse_time(const char *text, const char *unit, int64_t *ns)
+{
+	const char *own_unit = text + strspn(text, DECIMAL);
+	AUTO_FREE char *whole = xasprintf("%s%s", text, *own_unit ? "" : unit);
+	return own_unit > text && parse_duration(whole, ns) && (*own_unit || *unit || !*ns);
+}
+
+static bool parse_times(const char *text, struct argument *argument)
+{
+	struct range *range = &argument->range;
+	*range = RANGE_ALL;
+	if (!strcasecmp(text, "all"))
+		return true;
+	argument->absolute = *text == '@';
+	text += argument->absolute;
+	const char *dash = strchr(text, '-');
+	if (!dash || !strcmp(text, "-"))
+		return false;
+	AUTO_FREE char *first = xstrndup(text, dash - text);
+	const char *last = dash + 1 + (argument->absolute && dash[1] == '@');
+	if (*first && !parse_time(first, last + strspn(last, DECIMAL), &range->first))
+		return false;
+	if (*last && !parse_time(last, "", &range->last))
 		return false;
 	if (range->first > range->last)
 		*range = (struct range){ range->last, range->first };
@@ -96,7 +129,11 @@ static struct error *parse_value(struct argument *argument)
 	case OPTION_FRAMES:
 		return expect(parse_frames(text, &argument->range),
 			      "frames such as 7, 10-20, 10- or all");
+	case OPTION_TIMES:
+		return expect(parse_times(text, argument),
+			      "times with a unit, such as 1.5s-2s, 500ms-, @120.5s-121s, or all");
 	case OPTION_TEXT:
+	case OPTION_NAME:
 		return expect(*text, "a name");
 	case OPTION_FILE:
 		return expect(*text, "the name of a file");

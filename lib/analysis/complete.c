@@ -73,13 +73,13 @@ static void offer_values(struct candidates *candidates, const struct workspace *
 {
 	for (const char *const *choice = option->choices; choice && *choice; choice++)
 		offer(candidates, *choice);
-	if (option->type == OPTION_FRAMES)
+	if (option->type == OPTION_FRAMES || option->type == OPTION_TIMES)
 		offer(candidates, "all");
 	else if (option->type == OPTION_COMMAND)
 		offer_commands(candidates, workspace);
 	else if (option->type == OPTION_FILE)
 		offer_files(candidates);
-	else if (option->type == OPTION_PATTERN)
+	else if (option->type == OPTION_PATTERN || option->type == OPTION_NAME)
 		offer_names(candidates, workspace, format);
 }
 

@@ -16,7 +16,7 @@ struct error *session_open(const struct strlist *paths, struct session **out)
 	if (!paths->count || paths->count > ARRAY_SIZE(workspace->operands))
 		return error_of(ERROR_USAGE, "expected one capture, or two to compare; found %zu",
 				paths->count);
-	workspace->range = RANGE_ALL;
+	workspace->range = workspace->times.range = RANGE_ALL;
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
 	*out = TAKE(session);
@@ -145,6 +145,13 @@ struct error *session_greet(struct session *session, struct report *report)
 	return NULL;
 }
 
+/* Not after the command that has just set the range. */
+static void remind_of_range(const char *before, const char *now, struct report *report)
+{
+	if (*now && !strcmp(before, now))
+		report_note(report, "Only %s; \"range all\" brings back the rest.", now);
+}
+
 struct error *session_run(struct session *session, const struct strlist *words,
 			  struct report *report)
 {
@@ -160,13 +167,13 @@ struct error *session_run(struct session *session, const struct strlist *words,
 				words->items + 1, &query);
 	if (!err && command->captures)
 		TRY(attach_captures(session, entry.format, &query));
-	struct range before = session->workspace.range;
+	const struct workspace before = session->workspace;
 	if (!err)
 		err = command->run(&query, report);
-	if (command->captures && !range_is_all(before) &&
-	    !memcmp(&before, &session->workspace.range, sizeof(before)))
-		report_note(report, "Only %s; \"range all\" brings back the rest.",
-			    session->workspace.range_text);
+	if (command->captures) {
+		remind_of_range(before.range_text, session->workspace.range_text, report);
+		remind_of_range(before.times.text, session->workspace.times.text, report);
+	}
 	/* A computation that is interrupted may stop short, and leave the rest to this check. */
 	return error_prefix(err ? err : interrupt_check(), "%s", command->name);
 }

@@ -6,6 +6,14 @@
 
 #include "formats/format.h"
 
+#include <stdint.h>
+
+/* When a capture's first and last events were, on its own clock. See time_range.h. */
+struct time_axis {
+	int64_t first_ns, last_ns;
+	bool monotonic; /* the clock is known to be the board's CLOCK_MONOTONIC */
+};
+
 struct capture {
 	char *path;
 	char *label; /* the base name */
@@ -18,6 +26,7 @@ struct capture {
 	bool complete; /* the run reached its end, and so does the file */
 	char *extent;  /* how much was read: "300 frames" */
 	struct strlist warnings;
+	struct time_axis times; /* by formats that have one */
 };
 
 /* "-" is standard input. */

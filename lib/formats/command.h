@@ -30,6 +30,13 @@ static inline bool range_is_all(struct range range)
 	return range.first == INT64_MIN && range.last == INT64_MAX;
 }
 
+/* In nanoseconds. See time_range.h. */
+struct time_range {
+	struct range range;
+	bool absolute; /* on the capture's own clock, not from its start */
+	char text[72]; /* for people: "1.5s-2s"; empty if nothing is left out */
+};
+
 enum option_type {
 	OPTION_FLAG,	 /* the bare name: p2 */
 	OPTION_INTEGER,	 /* n=10 */
@@ -40,6 +47,8 @@ enum option_type {
 	OPTION_TEXT,	 /* any word */
 	OPTION_FILE,	 /* a path, with ~ expanded; completes to file names */
 	OPTION_FRAMES,	 /* N, N1-N2, N- or "all" */
+	OPTION_TIMES,	 /* 1.5s-2s, 1.5s-, -2s, each perhaps after an @, or "all" */
+	OPTION_NAME,	 /* any word; completes to names from the capture */
 	OPTION_COMMAND,	 /* a command's name */
 };
 
@@ -67,6 +76,7 @@ struct argument {
 	int64_t integer;
 	double number;
 	struct range range;
+	bool absolute; /* of a range of times */
 	struct pattern *pattern;
 };
 
@@ -74,10 +84,11 @@ struct argument {
 struct workspace {
 	struct operand operands[2];
 	size_t count;
-	struct range range;  /* narrows every command */
-	char range_text[64]; /* for people: "frames 10-20"; empty if nothing is left out */
-	bool interactive;    /* a person is at the prompt */
-	bool finished;	     /* quit was given */
+	struct range range;	 /* narrows every command */
+	char range_text[64];	 /* for people: "frames 10-20"; empty if nothing is left out */
+	struct time_range times; /* the same for formats with a time axis */
+	bool interactive;	 /* a person is at the prompt */
+	bool finished;		 /* quit was given */
 	struct {
 		bool set; /* by -fail-above */
 		double fail_above_pct;

@@ -81,7 +81,7 @@ static struct error *run_verdict(const struct query *query, struct report *repor
 	verdict_report(verdict, query_argument(query, &option_all), report);
 
 	struct workspace *workspace = query->workspace;
-	if (!range_is_all(workspace->range))
+	if (!range_is_all(workspace->range) || !range_is_all(workspace->times.range))
 		report_note(report, "A verdict takes whole runs, whatever the range.");
 	workspace->gate.judged = true;
 	if (workspace->gate.status != STATUS_REGRESSION && verdict_status(verdict) != STATUS_OK)
