@@ -1,0 +1,99 @@
+#include "formats/sched/timeline.h"
+
+#include "formats/sched/states.h"
+
+enum {
+	CPUS_PID = SCHED_FIRST_PID,
+	THREADS_PID,
+};
+
+struct writer {
+	const struct sched_trace *trace;
+	struct window window;
+	struct chrome_trace *out;
+	struct sched_timeline counts;
+};
+
+static void write_cpu(struct writer *writer, size_t number)
+{
+	const struct sched_cpu *cpu = &writer->trace->cpus[number];
+	struct window window = writer->window;
+	struct chrome_track track = { CPUS_PID, (int64_t)number + 1 };
+	AUTO_FREE char *name = xasprintf("CPU %zu", number);
+	if (cpu->turn_count)
+		chrome_trace_thread(writer->out, track, name);
+	size_t begun = sched_turns_until(cpu, window.first_ns);
+	size_t end = sched_turns_until(cpu, window.last_ns);
+	for (size_t i = begun ? begun - 1 : 0; i < end && chrome_trace_ok(writer->out); i++) {
+		int64_t start_ns = MAX(cpu->starts_ns[i], window.first_ns);
+		int64_t end_ns = i + 1 < end ? cpu->starts_ns[i + 1] : window.last_ns;
+		const struct sched_task *task = &writer->trace->tasks[cpu->tasks[i]];
+		if (cpu->tasks[i] == TASK_IDLE || end_ns <= start_ns)
+			continue;
+		const struct chrome_arg args[] = {
+			{ "tid", cell_if(task->tid > 0, cell_int(task->tid)) },
+			{ 0 },
+		};
+		chrome_trace_span(writer->out, &(struct chrome_event){ track, task->name, "sched",
+								       start_ns - window.origin_ns,
+								       end_ns - start_ns, args });
+		writer->counts.cpu_spans++;
+	}
+}
+
+/* An ordinary sleep is left blank, so that the rest stands out. */
+static bool is_drawn(const struct sched_piece *piece)
+{
+	if (piece->state == SCHED_BLOCKED)
+		return piece->step->detail == LEAVE_DISK || piece->step->detail == LEAVE_STOPPED;
+	return piece->state != SCHED_UNKNOWN;
+}
+
+static void write_thread(struct writer *writer, const struct sched_task *task)
+{
+	struct window window = writer->window;
+	struct chrome_track track = { THREADS_PID, task->tid };
+	struct sched_walk walk = sched_walk(writer->trace, task, window.first_ns, window.last_ns);
+	bool named = false;
+	for (struct sched_piece piece;
+	     chrome_trace_ok(writer->out) && sched_walk_next(&walk, &piece);) {
+		if (!is_drawn(&piece))
+			continue;
+		if (!named)
+			chrome_trace_thread(writer->out, track, task->name);
+		named = true;
+		const char *waker = piece.state == SCHED_WOKEN
+					    ? writer->trace->tasks[piece.step->detail].name
+					    : NULL;
+		const struct chrome_arg args[] = {
+			{ "cpu", cell_int(piece.step->cpu) },
+			{ "waker", cell_text(waker) },
+			{ 0 },
+		};
+		chrome_trace_span(writer->out,
+				  &(struct chrome_event){ track, sched_piece_name(&piece), "sched",
+							  piece.start_ns - window.origin_ns,
+							  piece.end_ns - piece.start_ns, args });
+		writer->counts.state_spans++;
+	}
+}
+
+struct sched_timeline sched_timeline_write(const struct sched_trace *trace,
+					   const struct sched_timeline_options *options,
+					   struct chrome_trace *out)
+{
+	struct writer writer = { trace, options->window, out };
+	writer.window.last_ns = MIN(writer.window.last_ns, trace->last_ns);
+	chrome_trace_process(out, CPUS_PID, "CPUs");
+	chrome_trace_process(out, THREADS_PID, "Thread states");
+	for (size_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		write_cpu(&writer, cpu);
+	for (size_t i = FIRST_THREAD; i < trace->task_count && !options->tid_count; i++)
+		write_thread(&writer, &trace->tasks[i]);
+	for (size_t i = 0; i < options->tid_count; i++) {
+		const struct sched_task *task = sched_find_task(trace, options->tids[i]);
+		if (task)
+			write_thread(&writer, task);
+	}
+	return writer.counts;
+}
