@@ -1,8 +1,9 @@
 /*
  * What the GStreamer plugin writes into a tracer file: the contract between it and its readers.
  *
- * A record has a kind, a time, a thread, a row of 64-bit fields and, for some kinds, a text. Kinds
- * and fields are only ever added at the end of their lists; a reader skips those it does not know.
+ * A record is a BPT_RECORD event of the type that GSTREC_TYPES names, with the values listed below.
+ * A text is one of the values: its number from bpt_intern(). Kinds and fields are only ever added
+ * at the end of their lists; a reader skips those that it does not know.
  * Times are nanoseconds of CLOCK_MONOTONIC. Records are in order within a thread but not across
  * threads, so one may name an element or a pad before that is declared.
  *
@@ -16,6 +17,7 @@
  */
 #pragma once
 
+#define GSTREC_PRODUCER "gstreamer"
 #define GSTREC_VERSION 1
 #define GSTREC_UNKNOWN (-1) /* not measured, or unset: the bits of GST_CLOCK_TIME_NONE */
 
@@ -42,10 +44,11 @@ enum gstrec_kind {
 	GSTREC_KINDS,
 };
 
-/* Comes first, and again if more is turned on. Text: GStreamer's version. */
+/* At the start, and again if more is turned on. */
 enum {
 	GSTREC_START_VERSION,
-	GSTREC_START_TRACERS, /* enum gstrec_tracer */
+	GSTREC_START_TRACERS,	/* enum gstrec_tracer */
+	GSTREC_START_GSTREAMER, /* text: its version */
 	GSTREC_START_FIELDS,
 };
 
@@ -66,15 +69,14 @@ enum gstrec_tracer {
 	GSTREC_NUMERATOR = 1 << 12,    /* frame numbers in the offsets of BUFFER and DETECTION */
 };
 
-/*
- * Text: the name, a newline, and the factory's name (the type's, if there is no factory). Names are
- * unique only within a bin. Declared again, under the same id, if kind or flags change.
- */
+/* Names are unique only within a bin. Declared again, under the same id, if anything changes. */
 enum {
 	GSTREC_ELEMENT_ID,
 	GSTREC_ELEMENT_BIN, /* 0 for a pipeline */
 	GSTREC_ELEMENT_KIND,
 	GSTREC_ELEMENT_FLAGS,
+	GSTREC_ELEMENT_NAME,	/* text */
+	GSTREC_ELEMENT_FACTORY, /* text; the type's name if there is no factory */
 	GSTREC_ELEMENT_FIELDS,
 };
 
@@ -93,11 +95,11 @@ enum gstrec_element_flag {
 	GSTREC_MERGES = 1 << 3, /* it waits for several inputs: a mixer or a muxer */
 };
 
-/* Text: the name. */
 enum {
 	GSTREC_PAD_ID,
 	GSTREC_PAD_ELEMENT,
 	GSTREC_PAD_IS_SRC,
+	GSTREC_PAD_NAME, /* text */
 	GSTREC_PAD_FIELDS,
 };
 
@@ -108,9 +110,10 @@ enum {
 	GSTREC_LINK_FIELDS,
 };
 
-/* A src pad's caps, each time they are negotiated. Text: the caps, with long values cut short. */
+/* A src pad's caps, each time they are negotiated. */
 enum {
 	GSTREC_CAPS_PAD,
+	GSTREC_CAPS_TEXT, /* without the values that are buffers */
 	GSTREC_CAPS_FIELDS,
 };
 
@@ -249,11 +252,12 @@ enum {
 	GSTREC_PAD_TOTALS_FIELDS,
 };
 
-/* Each period, for each thread of the process. Text: its name, in full for a streaming thread. */
+/* Each period, for each thread of the process. */
 enum {
 	GSTREC_THREAD_TID,
 	GSTREC_THREAD_CPU_NS, /* used within the last SPAN_NS */
 	GSTREC_THREAD_SPAN_NS,
+	GSTREC_THREAD_NAME, /* text: element:pad, in full, for a streaming thread */
 	GSTREC_THREAD_FIELDS,
 };
 
@@ -283,23 +287,46 @@ enum {
 	GSTREC_BUFFER_OFFSET,
 	GSTREC_BUFFER_OFFSET_END,
 	GSTREC_BUFFER_BYTES,
-	GSTREC_BUFFER_FLAGS, /* GstBufferFlags */
-	GSTREC_BUFFER_REFCOUNT,
+	GSTREC_BUFFER_FLAGS, /* GstBufferFlags; above bit 31, the reference count */
 	GSTREC_BUFFER_FIELDS,
 };
 
 /*
- * One for each object on each buffer at each pad. Text: the label. The box is in millionths of the
- * picture (unknown where the caps give no size), and the confidence in millionths too.
+ * One for each object on each buffer at each pad. The box is in millionths of the picture (unknown
+ * where the caps give no size), and the confidence in millionths too.
  */
 enum {
 	GSTREC_DETECTION_PAD,
 	GSTREC_DETECTION_OFFSET,
-	GSTREC_DETECTION_PTS,
 	GSTREC_DETECTION_XMIN,
 	GSTREC_DETECTION_YMIN,
 	GSTREC_DETECTION_XMAX,
 	GSTREC_DETECTION_YMAX,
 	GSTREC_DETECTION_CONFIDENCE,
+	GSTREC_DETECTION_LABEL, /* text */
 	GSTREC_DETECTION_FIELDS,
 };
+
+/* Each kind's type in the file, and the names of its values. */
+#define GSTREC_TYPES(X)                                                                            \
+	X(START, "gst.start", "version,tracers,gstreamer")                                         \
+	X(ELEMENT, "gst.element", "id,bin,kind,flags,name,factory")                                \
+	X(PAD, "gst.pad", "id,element,is_src,name")                                                \
+	X(LINK, "gst.link", "src,sink")                                                            \
+	X(CAPS, "gst.caps", "pad,text")                                                            \
+	X(STATE, "gst.state", "element,state")                                                     \
+	X(WORK, "gst.work", "element,buffers,wall_ns,cpu_ns,wait_ns")                              \
+	X(PUSH, "gst.push", "pad,sequence,buffers,bytes,pts,parent_pad,parent_sequence,held_ns")   \
+	X(JOIN, "gst.join", "pad,sequence,parent_pad,parent_sequence,held_ns")                     \
+	X(LATENCY, "gst.latency", "pad,sequence,sink,origin_pad,ns,sink_ns")                       \
+	X(QUEUE, "gst.queue", "element,pad,buffers,bytes,ns,max_buffers,max_bytes,max_ns")         \
+	X(DROP, "gst.drop", "element,buffers,reason")                                              \
+	X(ELEMENT_TOTALS, "gst.element_totals",                                                    \
+	  "element,turns,wall_ns,cpu_ns,wait_ns,max_ns,dropped")                                   \
+	X(PAD_TOTALS, "gst.pad_totals",                                                            \
+	  "pad,pushes,buffers,bytes,unmatched,first_ns,last_ns,pulled")                            \
+	X(THREAD, "gst.thread", "tid,cpu_ns,span_ns,name")                                         \
+	X(CPU, "gst.cpu", "number,busy_ticks,all_ticks")                                           \
+	X(TICK, "gst.tick", "span_ns,cpu_ns,resident_bytes")                                       \
+	X(BUFFER, "gst.buffer", "pad,pts,dts,duration,offset,offset_end,bytes,flags")              \
+	X(DETECTION, "gst.detection", "pad,offset,xmin,ymin,xmax,ymax,confidence,label")
