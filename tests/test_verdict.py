@@ -263,6 +263,15 @@ def test_plain_directories_are_grouped_by_trace(tmp_path):
     assert outcomes(gate(paths, 30, 4)) == ["inconclusive", "worse"]
 
 
+def test_plain_runs_are_checked_by_their_trailers(tmp_path):
+    for side, flag in ("a", "--db"), ("b", "--sb"):
+        lines = f"CMD: glretrace -b {flag} {side}.trace\nTRACE_SHA256: {side * 64}\n"
+        (tmp_path / side).write_text(rendered(60.0) + TRAILER + lines + f"TRACE_ID: {side}\n")
+    notes = said(ask([tmp_path / "a", tmp_path / "b"], "verdict"))
+    for trait in "trace name", "trace hash", "trace ID", "replay flags":
+        assert f"the sides differ in {trait}: " in notes
+
+
 def test_two_result_directories_of_one_side_each(tmp_path):
     old = write_results(tmp_path / "old", {"w": {"board": around(100)}})
     new = write_results(tmp_path / "new", {"w": {"board": around(90)}})

@@ -1,5 +1,6 @@
 #include "base/mem.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,4 +50,11 @@ void *array_grow(void *array, size_t count, size_t size)
 		array = xreallocarray(array, count ? 2 * count : 1, size);
 	memset((char *)array + count * size, 0, size);
 	return array;
+}
+
+void mem_trim(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }

@@ -18,6 +18,9 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
 
+/* Gives freed memory back to the system, so that what one job leaves does not add to the next. */
+void mem_trim(void);
+
 /*
  * Appends a zeroed element to a heap array and yields its address. The capacity follows from the
  * count, so the array must start as NULL and 0, and grow only in this way.

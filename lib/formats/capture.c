@@ -73,6 +73,7 @@ struct error *capture_load(struct capture *capture)
 
 struct error *capture_summarise(struct capture *capture, struct summary **out)
 {
+	mem_trim();
 	AUTO(summary) *summary = summary_create();
 	TRY(read_capture(capture, summary));
 	*out = TAKE(summary);

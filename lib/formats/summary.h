@@ -24,6 +24,8 @@ struct loss {
 	bool is_routine; /* most runs have some, so it is no reason to doubt this one */
 };
 
+#define TRAIT_HASH_DIGITS 12
+
 /* What must be the same in runs that are compared. */
 struct trait {
 	const char *name; /* "frame count" */

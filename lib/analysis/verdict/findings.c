@@ -131,12 +131,12 @@ void verdict_add_method(const struct verdict *verdict, struct report *report)
 			    "%s comes from profiled runs, which profiling slows; add the pass "
 			    "\"fps\", or replay with -b, for the true figure.",
 			    metric_title(perturbed));
-	report_note(report,
-		    "Each run is one sample%s. A change is the Hodges-Lehmann estimate against %s, "
-		    "with a 95%% interval from the %s test; \"same\" is within %g%%.",
-		    paired ? ", paired by round" : "", verdict_baseline(verdict),
-		    test_names[paired ? TEST_SIGNED_RANK : TEST_MANN_WHITNEY],
-		    verdict->options.same_within_pct);
+	report_note(
+		report,
+		"Each run is one sample%s, and each side shows its median. A change is the Hodges-Lehmann estimate against %s, with a 95%% interval from the %s test; \"same\" is within %g%%.",
+		paired ? ", paired by round" : "", verdict_baseline(verdict),
+		test_names[paired ? TEST_SIGNED_RANK : TEST_MANN_WHITNEY],
+		verdict->options.same_within_pct);
 	if (verdict->primary_count > 1)
 		report_note(report,
 			    "The primary intervals are widened to hold for all %zu comparisons at "

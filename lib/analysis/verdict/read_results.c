@@ -9,7 +9,6 @@
 #include <inttypes.h>
 
 #define ELAPSED "elapsed_ns"
-#define HASH_DIGITS 12
 
 bool results_lie_in(const char *dir)
 {
@@ -75,7 +74,7 @@ static void take_record(struct runs *runs, struct group *group, struct run *run,
 	group_note_trait(runs, group, (struct trait){ "renderer", record->renderer }, true);
 	if (!record->trace_sha256)
 		return;
-	AUTO_FREE char *hash = xasprintf("%.*s", HASH_DIGITS, record->trace_sha256);
+	AUTO_FREE char *hash = xasprintf("%.*s", TRAIT_HASH_DIGITS, record->trace_sha256);
 	AUTO_FREE char *commands = strlist_join(&record->commands, " ");
 	group_note_trait(runs, group, (struct trait){ "trace hash", hash }, false);
 	group_note_flags(runs, group, commands);

@@ -181,7 +181,7 @@ void verdict_add_exploratory(const struct verdict *verdict, bool full, struct re
 		if (comparison->primary || !(all || (moved && shown < SHORT_TABLE_ROWS)))
 			continue;
 		if (!shown++) {
-			report_heading(report, "Exploratory metrics (not gated, not adjusted)");
+			report_heading(report, "Exploratory metrics (not gated)");
 			table = people_table(verdict, report);
 		}
 		add_people_row(verdict, comparison, table);
@@ -215,7 +215,7 @@ void verdict_add_flagged(const struct verdict *verdict, bool full, struct report
 	all->schema.audience = all->row_count ? FOR_PROGRAMS : FOR_NOBODY;
 	if (!all->row_count)
 		return;
-	report_heading(report, "Flagged runs (kept in the statistics)");
+	report_heading(report, "Flagged runs (all kept)");
 	struct table *some = report_table(report, &flagged_schema);
 	some->schema.audience = FOR_PEOPLE;
 	hide_nameless(verdict, some);

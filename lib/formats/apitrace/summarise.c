@@ -168,8 +168,13 @@ static void add_rendered(struct summary *summary, struct run_summary *run,
 	bool profiled = fps_is_profiled(facts);
 	const char *frames = arena_printf(&summary->arena, "%" PRIu64, rendered->frames);
 	const char *id = apitrace_trailer_value(facts, "TRACE_ID");
+	const char *hash = apitrace_trailer_value(facts, "TRACE_SHA256");
 	run_summary_add_metric(run, (struct metric){ "fps", "fps", true, rendered->fps, profiled });
 	run_summary_add_trait(run, (struct trait){ "frame count", frames });
+	if (!text_is_empty(hash))
+		run_summary_add_trait(
+			run, (struct trait){ "trace hash", arena_printf(&summary->arena, "%.*s",
+									TRAIT_HASH_DIGITS, hash) });
 	if (!text_is_empty(id))
 		run_summary_add_trait(
 			run, (struct trait){ "trace ID", arena_strdup(&summary->arena, id) });
