@@ -20,7 +20,7 @@ static struct target_flags target;
 static const char *machine_name, *owner, *parent_ref, *load_path, *machine_ref, *software_ref;
 static struct software_options software;
 static struct strlist env;
-static struct hardware_options hardware = { .env = &env };
+static struct hardware_options hardware = { .env = &env, .replayer = "glretrace" };
 
 /* What a subcommand works with. */
 struct call {
@@ -131,12 +131,7 @@ static struct error *show_hardware(struct call *call)
 	if (format != REPORT_TEXT && format != REPORT_JSON)
 		return error_of(ERROR_USAGE, "-format: expected text or json, found \"%s\"",
 				format_name);
-	for (size_t i = 0; i < env.count; i++) {
-		size_t length = shell_name_length(env.items[i]);
-		if (!length || env.items[i][length] != '=')
-			return error_of(ERROR_USAGE, "-env: expected NAME=value, found \"%s\"",
-					env.items[i]);
-	}
+	TRY(shell_check_assignments("-env", &env));
 	TRY(open_site(call));
 	AUTO(json_object) *description = NULL;
 	TRY(hardware_describe(&call->site, &hardware, &description));

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "experiment/device_info.h"
 #include "experiment/harvest.h"
 
 #include <inttypes.h>
@@ -18,7 +19,8 @@ static bool compare_fps, verbose;
 
 static const struct flag flags[] = {
 	{ "config", "FILE", "JSON config (required)", .text = &config_path },
-	{ "tool", "NAME", "what to do: profile (default)", .text = &tool_name },
+	{ "tool", "NAME", "what to do: profile (default), or device-info for database records",
+	  .text = &tool_name },
 	{ "check", NULL, "test the config and each board, and replay nothing",
 	  .boolean = &options.check },
 	{ "compare-fps", NULL, "append the FPS of both devices to a table",
@@ -97,11 +99,20 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	return harvest_run(config, &options, status);
 }
 
+static struct error *run_device_info(struct config *config, enum exit_status *status)
+{
+	(void)status;
+	if (options.check)
+		return error_of(ERROR_USAGE, "-check is for -tool profile");
+	return device_info_run(config);
+}
+
 static const struct {
 	const char *name;
 	struct error *(*run)(struct config *config, enum exit_status *status);
 } tools[] = {
 	{ "profile", run_profile },
+	{ "device-info", run_device_info },
 };
 
 static struct error *run(const struct operands *operands, enum exit_status *status)

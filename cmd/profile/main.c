@@ -93,13 +93,9 @@ static struct error *apply_flags(struct config *config)
 	}
 	TRY(key_flags_apply(config, "profilerConfig", keys, ARRAY_SIZE(keys)));
 	(*slot)->keep_trace_on_target |= keep_trace;
-	for (size_t i = 0; i < env.count; i++) {
-		size_t length = shell_name_length(env.items[i]);
-		if (!length || env.items[i][length] != '=')
-			return error_of(ERROR_USAGE, "-env: expected NAME=VALUE, found \"%s\"",
-					env.items[i]);
+	TRY(shell_check_assignments("-env", &env));
+	for (size_t i = 0; i < env.count; i++)
 		config_list_add(config, &(*slot)->env, env.items[i]);
-	}
 	return target_flags_apply(&target, config);
 }
 

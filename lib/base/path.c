@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <pwd.h>
 #include <sys/stat.h>
 
 const char *path_base(const char *path)
@@ -24,33 +23,6 @@ char *path_join(const char *dir, const char *name)
 	if (text_is_empty(dir) || *name == '/')
 		return xstrdup(name);
 	return xasprintf("%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", name);
-}
-
-char *path_expand_home(const char *path)
-{
-	if (*path != '~')
-		return xstrdup(path);
-	size_t length = strcspn(path, "/");
-	AUTO_FREE char *user = xstrndup(path + 1, length - 1);
-	const char *home = *user ? NULL : getenv("HOME");
-	char room[4096];
-	struct passwd entry, *found = NULL;
-	if (*user)
-		getpwnam_r(user, &entry, room, sizeof(room), &found);
-	else if (text_is_empty(home))
-		getpwuid_r(getuid(), &entry, room, sizeof(room), &found);
-	if (found)
-		home = found->pw_dir;
-	return text_is_empty(home) ? xstrdup(path) : xasprintf("%s%s", home, path + length);
-}
-
-char *path_user_dir(const char *variable, const char *fallback)
-{
-	const char *dir = getenv(variable);
-	if (dir && *dir == '/')
-		return path_join(dir, "boardprof");
-	AUTO_FREE char *in_home = xasprintf("~/%s/boardprof", fallback);
-	return path_expand_home(in_home);
 }
 
 bool path_exists(const char *path)

@@ -75,3 +75,15 @@ size_t shell_name_length(const char *text)
 {
 	return strspn(text, LETTERS) ? strspn(text, LETTERS DIGITS) : 0;
 }
+
+struct error *shell_check_assignments(const char *flag, const struct strlist *assignments)
+{
+	for (size_t i = 0; i < assignments->count; i++) {
+		const char *text = assignments->items[i];
+		size_t length = shell_name_length(text);
+		if (!length || text[length] != '=')
+			return error_of(ERROR_USAGE, "%s: expected NAME=VALUE, found \"%s\"", flag,
+					text);
+	}
+	return NULL;
+}

@@ -1,6 +1,7 @@
 /* The one place where text is made safe for a POSIX shell. */
 #pragma once
 
+#include "base/error.h"
 #include "base/strbuf.h"
 #include "base/strlist.h"
 
@@ -25,3 +26,7 @@ void shell_export(struct strbuf *script, const struct strlist *assignments);
 
 /* Length of the variable name that @text starts with; 0 if there is none. */
 size_t shell_name_length(const char *text);
+
+/* An ERROR_USAGE unless each value of @flag is a NAME=VALUE. */
+MUST_CHECK struct error *shell_check_assignments(const char *flag,
+						 const struct strlist *assignments);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/board_state.h"
 #include "capture/collector.h"
+#include "capture/description.h"
 #include "capture/template.h"
 
 #define DEFAULT_TIMEOUT_S 900
@@ -162,6 +163,7 @@ static struct error *execute(struct pass *pass)
 	forget_execution(pass);
 	TRY(station_prepare(side->station, run->trace));
 	TRY(set_up_variant(pass));
+	side_describe(side, run->trace);
 	TRY(write_line(pass));
 	if (run->trace)
 		TRY(replayer_describe_gl(side, pass->template));

@@ -67,7 +67,16 @@ static struct error *find_replayer(struct side *side)
 		shell_add_word(&start, text_or(program, ""));
 	strbuf_adds(&start, surfaceless ? " --headless" : "");
 	side->replayer = strbuf_take(&start);
+	free(side->replayer_path);
+	side->replayer_path = TAKE(program);
 	return NULL;
+}
+
+char *replayer_path(struct side *side)
+{
+	if (!side->replayer)
+		error_destroy(find_replayer(side));
+	return side->replayer_path ? xstrdup(side->replayer_path) : NULL;
 }
 
 struct error *replayer_template(struct side *side, const struct pass_kind *pass, char **template)

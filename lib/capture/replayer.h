@@ -19,6 +19,10 @@ size_t replayer_passes(const struct side *side, const struct pass_kind *passes[M
 MUST_CHECK struct error *replayer_template(struct side *side, const struct pass_kind *pass,
 					   char **template);
 
+/* The program that passes run, or NULL: why there is none is for a pass to say. The caller frees
+ * it. */
+char *replayer_path(struct side *side);
+
 /* If the job failed for want of a display that we can do without, switches to that and says so. */
 bool replayer_fall_back(struct side *side, const struct job *job);
 

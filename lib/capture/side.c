@@ -1,5 +1,6 @@
 #include "capture/side.h"
 
+#include "base/jsonfile.h"
 #include "base/text.h"
 
 void side_init(struct side *side, const char *name, struct station *station,
@@ -19,6 +20,8 @@ void side_deinit(struct side *side)
 	free(side->name);
 	strlist_deinit(&side->env);
 	free(side->replayer);
+	free(side->replayer_path);
+	json_object_put(side->hardware);
 	free(side->gl_info);
 }
 

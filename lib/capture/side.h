@@ -10,10 +10,13 @@ struct side {
 	struct strlist env;		      /* DISPLAY, the board's, then the variant's */
 
 	/* Learnt from the board. */
-	char *replayer; /* the start of a command line, for passes */
+	char *replayer;	     /* the start of a command line, for passes */
+	char *replayer_path; /* the program in that; NULL if it is several words */
 	bool display_failed, surfaceless;
 	char *gl_info; /* what glxinfo printed */
 	unsigned gl_info_generation;
+	bool description_is_due;
+	struct json_object *hardware; /* from side_describe(), until it is stored */
 };
 
 /* @variant may be NULL. */

@@ -4,7 +4,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "device/processors.h"
-#include "device/system.h"
+#include "device/release.h"
 
 static const char hardware_script[] = {
 #include "device/hardware.sh.inc"
@@ -214,10 +214,12 @@ struct error *hardware_describe(const struct probe_site *site,
 				const struct hardware_options *options, struct json_object **out)
 {
 	STRBUF(script);
-	shell_assign_path(&script, "replayer", text_or(options->replayer, "glretrace"));
+	shell_assign_path(&script, "replayer", text_or(options->replayer, ""));
 	strbuf_adds(&script, "enter_environment() {\n");
 	if (options->env)
 		shell_export(&script, options->env);
+	if (!text_is_empty(options->assignments))
+		strbuf_addf(&script, "export %s\n", options->assignments);
 	strbuf_addf(&script, ":\n}\n%s", hardware_script);
 	FINDINGS(findings);
 	TRY(probe_run(site, script.data, &findings));

@@ -7,7 +7,8 @@
 /* What the workload runs with, since that decides which drivers it gets. */
 struct hardware_options {
 	const struct strlist *env; /* NAME=value; may be NULL */
-	const char *replayer;	   /* a name or a path; NULL means glretrace */
+	const char *assignments;   /* more of them, as a shell line starts with; may be NULL */
+	const char *replayer;	   /* a name or a path; may be NULL */
 };
 
 MUST_CHECK struct error *hardware_describe(const struct probe_site *site,

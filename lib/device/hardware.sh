@@ -133,6 +133,7 @@ package_version() {
 } 2>/dev/null
 
 show_replayer() {
+	[ -n "$replayer" ] || return 0
 	if [ -n "$root" ]; then
 		locate -f "/usr/local/bin/$replayer" "/usr/bin/$replayer" || return 0
 	else

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "device/packages.h"
+#include "device/release.h"
 
-#include <ctype.h>
 #include <time.h>
 
 #define SHOW_BIOS "show bios /var/log/bios_info.txt\n"
@@ -38,51 +38,10 @@ static const struct release_field os_fields[] = {
 	{ "version", "VERSION" },
 };
 
-/* The last line that gives a value wins. @find_value returns where the value starts in what
- * follows the name, or NULL, and may cut its end. */
-static char *last_value(const struct findings *findings, const char *key, const char *name,
-			char *(*find_value)(char *rest))
-{
-	char *last = NULL;
-	FOR_EACH_FINDING(line, findings, key) {
-		if (!text_after(line->value, name))
-			continue;
-		AUTO_FREE char *rest = xstrdup(line->value + strlen(name));
-		char *value = find_value(rest);
-		if (value && *(value = finding_unquote(value))) {
-			free(last);
-			last = xstrdup(value);
-		}
-	}
-	return last;
-}
-
-/* NAME=value */
-static char *after_equals(char *rest)
-{
-	rest += strspn(rest, " \t");
-	return *rest == '=' ? rest + 1 : NULL;
-}
-
-/* "name = value # remark", or with "|" */
-static char *after_spaced_sign(char *rest)
-{
-	char *sign = rest + strspn(rest, " \t");
-	if (sign == rest || (*sign != '=' && *sign != '|') || !isblank((unsigned char)sign[1]))
-		return NULL;
-	*strchrnul(sign, '#') = '\0';
-	return sign + 1;
-}
-
-char *release_value(const struct findings *findings, const char *key, const char *name)
-{
-	return last_value(findings, key, name, after_equals);
-}
-
 static void add_firmware_value(struct json_object *record, const char *field,
 			       const struct findings *findings, const char *key, const char *name)
 {
-	AUTO_FREE char *value = last_value(findings, key, name, after_spaced_sign);
+	AUTO_FREE char *value = firmware_value(findings, key, name);
 	jsonfile_set_text(record, field, value);
 }
 

@@ -20,6 +20,3 @@ struct software_options {
 MUST_CHECK struct error *software_describe(const struct probe_site *site,
 					   const struct software_options *options,
 					   struct json_object **out);
-
-/* The value of NAME in the release file whose lines have this @key, or NULL. */
-char *release_value(const struct findings *findings, const char *key, const char *name);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "capture/description.h"
 #include "experiment/supply.h"
 
 #include <inttypes.h>
@@ -95,6 +96,23 @@ static void stage(void *context, size_t index)
 	report_failure(experiment, err, station->lease->name, NULL);
 }
 
+/* A variant's setup may change the board, so such a side waits until its first run has done that.
+ */
+static void describe(void *context, size_t index)
+{
+	struct experiment *experiment = context;
+	const struct plan *plan = experiment->plan;
+	for (size_t i = 0; i < plan->side_count; i++) {
+		struct side *side = &plan->sides[i];
+		if (side->station != plan->stations[index] || side->variant->setup ||
+		    experiment->strikes[i] ||
+		    !first_missing_round(experiment, experiment->workload, side))
+			continue;
+		side_describe(side, experiment->trace);
+		store_keep_description(experiment->store, side);
+	}
+}
+
 static void unstage(void *context, size_t index)
 {
 	struct experiment *experiment = context;
@@ -139,6 +157,7 @@ static bool run_side(struct experiment *experiment, struct side *side)
 	    .command = experiment->plan->settings.command, .title = title, .dir = dir,
 	    .trailer_end = trailer);
 	struct error *err = run_perform(&run);
+	store_keep_description(experiment->store, side);
 	for (size_t i = 0; i < run.record.flags.count; i++)
 		log_warning("%s: %s: %s", side->station->lease->name, title,
 			    run.record.flags.items[i]);
@@ -205,6 +224,7 @@ static void run_rounds(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
 	thread_each(plan->station_count, stage, experiment);
+	thread_each(plan->station_count, describe, experiment);
 	for (experiment->round = 1 - plan->settings.warmup_runs;
 	     experiment->round <= plan->settings.runs; experiment->round++) {
 		shuffle(experiment);
@@ -305,6 +325,8 @@ struct error *experiment_run(struct plan *plan, struct store *store, size_t *fai
 	struct experiment experiment = { plan, store, .lanes = lanes, .order = order,
 					 .strikes = strikes };
 	AUTO(supply) *supply = supply_create(plan);
+	for (size_t i = 0; i < plan->side_count; i++)
+		plan->sides[i].description_is_due = store->dir != NULL;
 
 	const struct workload *next =
 		plan->workloads ? next_with_work(&experiment, plan->workloads) : NULL;

@@ -1,5 +1,6 @@
 #include "experiment/store.h"
 
+#include "analysis/hardware.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/path.h"
@@ -235,6 +236,39 @@ struct error *store_name_workload(struct store *store, const struct workload *wo
 	}
 	*name = taken && store->dir ? xasprintf("%s-%zu", safe, workload->number) : TAKE(safe);
 	return NULL;
+}
+
+/* A resumed directory keeps the description that its first runs had. */
+static struct error *keep_description(struct store *store, struct side_record *record,
+				      struct json_object *hardware)
+{
+	AUTO_FREE char *name = xasprintf("%s.hardware.json", record->name);
+	AUTO_FREE char *path = path_join(store->dir, name);
+	if (record->hardware && path_exists(path)) {
+		AUTO(json_object) *earlier = NULL;
+		TRY(hardware_read(path, &earlier));
+		AUTO_FREE char *changes = hardware_changes(earlier, hardware, SIZE_MAX);
+		return changes ? error_new("the board has changed since the runs that %s holds: %s",
+					   store->dir, changes)
+			       : NULL;
+	}
+	TRY(hardware_write(path, hardware));
+	free(record->hardware);
+	record->hardware = TAKE(name);
+	return store_save(store);
+}
+
+void store_keep_description(struct store *store, struct side *side)
+{
+	AUTO(json_object) *hardware = TAKE(side->hardware);
+	if (!hardware)
+		return;
+	pthread_mutex_lock(&store->mutex);
+	AUTO(error) *err = keep_description(
+		store, &store->manifest->sides[side - store->plan->sides], hardware);
+	pthread_mutex_unlock(&store->mutex);
+	if (err)
+		log_warning("%s: %s", side->name, err->message);
 }
 
 bool store_has_run(struct store *store, const struct workload *workload, const struct side *side,

@@ -30,6 +30,9 @@ char *store_side_dir(const struct store *store, const struct side *side);
 MUST_CHECK struct error *store_name_workload(struct store *store, const struct workload *workload,
 					     const struct trace *trace, char **name);
 
+/* Takes the side's hardware description, if it has a new one. A failure is a warning. */
+void store_keep_description(struct store *store, struct side *side);
+
 bool store_has_run(struct store *store, const struct workload *workload, const struct side *side,
 		   int64_t round);
 

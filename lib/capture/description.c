@@ -1,0 +1,39 @@
+#include "capture/description.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "capture/replayer.h"
+#include "capture/template.h"
+#include "device/hardware.h"
+
+/* Of the user's own command, the first word is all that can be known. */
+static char *first_word(const char *line)
+{
+	line += strspn(line, " \t");
+	return xstrndup(line, strcspn(line, " \t\n"));
+}
+
+void side_describe(struct side *side, bool replays)
+{
+	if (!side->description_is_due)
+		return;
+	side->description_is_due = false;
+	struct lease *lease = side->station->lease;
+	progress_begin(lease->progress, PROGRESS_TIME, 0, "describing the board");
+
+	const char *line = replays ? side_replay_template(side) : "";
+	AUTO_FREE char *assignments =
+		line ? xstrndup(line, template_assignments_length(line)) : NULL;
+	AUTO_FREE char *replayer =
+		line ? first_word(line + strlen(assignments)) : replayer_path(side);
+	STRLIST(warnings);
+	struct probe_site site = { .board = lease->board, .warnings = &warnings };
+	struct hardware_options options = { &side->env, assignments, replayer };
+	AUTO(error) *err = hardware_describe(&site, &options, &side->hardware);
+	progress_end(lease->progress);
+	if (err && err->kind != ERROR_INTERRUPTED)
+		log_warning("%s: the results will not describe this board: %s", side->name,
+			    err->message);
+	for (size_t i = 0; i < warnings.count; i++)
+		log_warning("%s: %s", side->name, warnings.items[i]);
+}
