@@ -218,3 +218,9 @@ def test_a_failed_probe_is_only_a_warning(start_server, tmp_path):
     assert "will not describe this board" in run("harvest", *save(config)).stderr
     manifest = read(Path("results/manifest.json"))
     assert not manifest["sides"][0]["hardware"] and manifest["runs"][0]["status"] == "ok"
+
+
+def test_the_first_device_of_a_name_describes_the_machine(server, start_server):
+    other = device(start_server(env={"USER": "someone"}), name="lab 7", exec_env="crouton")
+    assert "disagree" in collect(guest_config(server), other).stderr
+    assert read(MACHINE)["owner"] == f"user/{USER}"

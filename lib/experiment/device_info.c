@@ -236,14 +236,15 @@ static struct error *settle(struct tool *tool, struct record_file *file, enum re
 		TRY(error_append(record_read(file->path, type, &warnings, &old),
 				 "; mend it or remove it"));
 
-	if (old && record_id(type, old) && is_same(type, old, file->record)) {
+	bool same = old && record_id(type, old) && is_same(type, old, file->record);
+	if (file->is_repeat && !same)
+		log_warning("%s: devices of this name disagree, and the first one's record is kept",
+			    file->path);
+	if (same || file->is_repeat) {
 		json_object_put(file->record);
 		file->record = TAKE(old);
 		return NULL;
 	}
-	if (file->is_repeat)
-		return error_new("%s: two devices share this name, but are different machines",
-				 file->path);
 	TRY(record_normalise(type, &file->record));
 	AUTO_FREE char *text = jsonfile_format(file->record);
 	TRY(output_open(file->path, &file->output));
