@@ -1,6 +1,7 @@
 """Verdicts as a user meets them: operands, the gate, warnings and files."""
 import json
 import xml.etree.ElementTree as ET
+from statistics import median
 
 import pexpect
 import pytest
@@ -8,7 +9,7 @@ from pytest import approx
 
 from support.analysis import ask, failure, tables, text
 from support.browser import charts
-from support.programs import BIN, run
+from support.programs import BIN, DATA, ROOT, run
 from support.results import profiled, rendered, write_results
 
 WOBBLE = [1.001, 0.998, 1.003, 0.9995, 1.002, 0.997, 1.0005, 0.9985]
@@ -333,3 +334,18 @@ def test_the_prompt_opens_with_the_finding(tmp_path):
         console.sendline("quit")
         console.expect(pexpect.EOF)
     assert console.exitstatus == 0
+
+
+def test_a_directory_that_harvest_wrote():
+    results = DATA / "results-v1"
+    answer = gate([results], 5, 3)
+    row = answer["tables"]["verdict"][0]
+    records = json.loads((results / "manifest.json").read_text())["runs"]
+    for key, side in ("median_a", "llvmpipe"), ("median_b", "softpipe"):
+        assert row[key] == approx(median(r["fps"] for r in records if r["side"] == side))
+    assert (row["runs_a"], row["profiled"], row["verdict"]) == (6, False, "worse")
+    assert answer["tables"]["causes"][0]["name"] == "glDrawArrays"
+    sides = run("analyze", "-fail-above=5", results / "llvmpipe", results / "softpipe", status=3)
+    assert sides.stdout.startswith("es2.trace: softpipe is worse") and not sides.stderr
+    shown = run("analyze", "-fail-above=5", results, status=3).stdout
+    assert shown in (ROOT / "docs/verdict.md").read_text()
