@@ -10,6 +10,7 @@
 static struct harvest_options options = { .plan = { .program = "profile", .single_board = true } };
 static struct target_flags target;
 static const char *config_path, *passes, *out, *replayer, *display, *trace_dir, *collect, *timeout;
+static const char *duration, *ftrace_events, *ftrace_buffer;
 static struct strlist env;
 static bool keep_trace, verbose;
 
@@ -22,7 +23,14 @@ static const struct flag flags[] = {
 	{ "display", "N", "X display on the board (default: its login's, else none)",
 	  .text = &display },
 	{ "env", "NAME=VALUE", "set a variable for the run; may be repeated", .list = &env },
-	{ "collect", "LIST", "also record these around the run: sensors", .text = &collect },
+	{ "collect", "LIST", "also record these around the run: ftrace, sensors",
+	  .text = &collect },
+	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long",
+	  .text = &duration },
+	{ "ftrace-events", "LIST", "more kernel events, as SYSTEM:EVENT or SYSTEM",
+	  .text = &ftrace_events },
+	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default 8000)",
+	  .text = &ftrace_buffer },
 	{ "timeout", "SECONDS", "for each replay (default 900; negative: none)", .text = &timeout },
 	{ "target-dir", "DIR", "where traces go on the board (default /tmp/traces)",
 	  .text = &trace_dir },
@@ -61,6 +69,12 @@ static void take_operands(const struct operands *operands, struct config *config
 {
 	const struct strlist *words = &operands->words;
 	struct profiler_config *profiler = config->top.profile.profiler;
+	if (!words->count && duration) {
+		profiler->traces = (struct strlist){ 0 };
+		profiler->workload_command =
+			arena_printf(&config->arena, "sleep %.7g", profiler->duration_s);
+		profiler->duration_s = 0;
+	}
 	if (!words->count)
 		return;
 	profiler->traces = (struct strlist){ 0 };
@@ -83,6 +97,9 @@ static struct error *apply_flags(struct config *config)
 		{ "-replayer", "replayer", replayer },
 		{ "-display", "targetDisplay", display },
 		{ "-collect", "collect", collect },
+		{ "-duration", "duration", duration },
+		{ "-ftrace-events", "ftraceEvents", ftrace_events },
+		{ "-ftrace-buffer", "ftraceBufferKiB", ftrace_buffer },
 		{ "-timeout", "timeout", timeout },
 		{ "-target-dir", "targetTraceDir", trace_dir },
 	};
@@ -103,8 +120,8 @@ static struct error *run(const struct operands *operands, enum exit_status *stat
 {
 	if (!config_path && !target.target)
 		return error_of(ERROR_USAGE, "expected -target BOARD or -config FILE");
-	if (!config_path && !operands->words.count && !options.check)
-		return error_of(ERROR_USAGE, "expected a trace to replay");
+	if (!config_path && !operands->words.count && !options.check && !duration)
+		return error_of(ERROR_USAGE, "expected a trace, a command after --, or -duration");
 	AUTO(config) *config = config_create();
 	if (config_path)
 		TRY(config_load(config, config_path));

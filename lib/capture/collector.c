@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const struct collector *const collectors[] = {
+	&ftrace_collector,
 	&sensors_collector,
 };
 

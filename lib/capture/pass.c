@@ -43,8 +43,8 @@ uint64_t pass_frames(const struct pass *pass)
 
 static int64_t timeout_ns(const struct station *station)
 {
-	return (station->profiler->timeout_s ? station->profiler->timeout_s : DEFAULT_TIMEOUT_S) *
-	       NS_PER_S;
+	int64_t default_s = DEFAULT_TIMEOUT_S + (int64_t)station->profiler->duration_s;
+	return (station->profiler->timeout_s ? station->profiler->timeout_s : default_s) * NS_PER_S;
 }
 
 static struct error *set_up_variant(struct pass *pass)
@@ -126,6 +126,7 @@ static struct error *run_job(struct pass *pass)
 		.env = pass->is_first ? &run->env : &run->side->env,
 		.timeout_ns = timeout_ns(station),
 		.kill_line = station->profiler->kill_command,
+		.duration_s = run->trace ? 0 : station->profiler->duration_s,
 		.measured = true,
 		.result_path = pass->result_path,
 		.count_frames = counted,

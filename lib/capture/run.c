@@ -91,7 +91,9 @@ static struct error *digest(struct run *run, struct pass *passes, size_t count)
 		TRY(profile_file_make(run, passes, count));
 	} else {
 		readings_set(&record->metrics, "elapsed_ns", (double)run->elapsed_ns);
-		run_add_artifact(run, ARTIFACT_ATTACHMENT, ".out", TAKE(passes[0].download.output));
+		if (passes[0].download.size)
+			run_add_artifact(run, ARTIFACT_ATTACHMENT, ".out",
+					 TAKE(passes[0].download.output));
 	}
 
 	const struct strlist *names = &run->side->station->profiler->collect;

@@ -11,6 +11,7 @@ enum artifact_kind {
 	ARTIFACT_PROFILE, /* of the replay */
 	ARTIFACT_CAPTURE, /* anything else that analyze reads */
 	ARTIFACT_ATTACHMENT,
+	ARTIFACT_SCRATCH, /* for a collector's digest alone */
 };
 
 struct artifact {

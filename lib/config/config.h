@@ -49,6 +49,9 @@ struct profiler_config {
 	struct strlist env; /* NAME=value */
 	int64_t timeout_s;
 	const char *display;
+	double duration_s;
+	struct strlist ftrace_events;
+	int64_t ftrace_buffer_kib;
 	const char *workload_command; /* in place of traces; from the command line only */
 };
 

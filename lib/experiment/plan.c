@@ -94,6 +94,10 @@ static struct error *add_side(struct plan *plan, const char *name, struct statio
 			return error_new("two sides are named \"%s\"", safe);
 	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
 	side_init(side, safe, station, variant);
+	if (!plan->settings.command && station->profiler->duration_s > 0)
+		return error_new(
+			"%s: a duration is for a command; a replay that is cut short gives no result",
+			safe);
 	const char *template = plan->settings.command ? NULL : side_replay_template(side);
 	if (template && !strstr(template, RESULT_PLACEHOLDER))
 		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER

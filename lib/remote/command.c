@@ -203,7 +203,7 @@ static struct error *serve(struct command *command, const struct pollfd fds[2])
 				(long long)(allowed_ns(command) / NS_PER_S));
 	if (interrupt_count() > command->is_cleanup)
 		return error_of(ERROR_INTERRUPTED, "interrupted");
-	return NULL;
+	return command->tick ? command->tick(command->context) : NULL;
 }
 
 static bool is_awaited(const struct command *command)

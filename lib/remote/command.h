@@ -22,6 +22,7 @@ struct command {
 
 	/* Takes stdout as it comes; without one it is kept in @output. */
 	struct error *(*sink)(void *context, const char *bytes, size_t length);
+	struct error *(*tick)(void *context); /* optional; an error from it ends the wait */
 	void *context;
 
 	/* For a command that stays: stdin is left open, with a heartbeat, and the first wait ends

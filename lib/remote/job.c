@@ -19,6 +19,7 @@ void job_deinit(struct job *job)
 }
 
 struct listener {
+	const struct job *job;
 	struct progress *progress;
 	struct strbuf *answer;
 };
@@ -34,6 +35,12 @@ static struct error *hear(void *context, const char *bytes, size_t length)
 		strbuf_drop_front(listener->answer, end + 1 - listener->answer->data);
 	}
 	return NULL;
+}
+
+static struct error *pass_tick_on(void *context)
+{
+	const struct job *job = ((struct listener *)context)->job;
+	return job->tick ? job->tick(job->context) : NULL;
 }
 
 /* "SECONDS.FRACTION", with that many digits in the fraction. */
@@ -91,13 +98,18 @@ static void write_script(const struct lease *lease, const struct job *job, const
 			 struct strbuf *script)
 {
 	STRBUF(line);
-	job_write_line(&line, job->env, job->line);
+	/* With the trap, the shell outlasts a SIGINT for as long as its child does. */
+	AUTO_FREE char *text =
+		xasprintf("%s%s", job->duration_s > 0 ? "trap exit INT\n" : "", job->line);
+	job_write_line(&line, job->env, text);
 	lease_begin_script(lease, script);
 	shell_assign(script, "line", line.data);
 	shell_assign(script, "tag", tag);
 	shell_assign(script, "measured", job->measured ? "yes" : "");
 	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
 	shell_assign(script, "count", job->count_frames ? "yes" : "");
+	strbuf_addf(script, job->duration_s > 0 ? "duration=%.7g\n" : "duration=\n",
+		    job->duration_s);
 	shell_assign(script, "result", job->result_path);
 	strbuf_adds(script, job_script);
 }
@@ -123,13 +135,13 @@ static struct error *stop(struct lease *lease, const struct job *job, struct com
 struct error *job_run(struct lease *lease, struct job *job)
 {
 	STRBUF(answer);
-	struct listener listener = { lease->progress, &answer };
+	struct listener listener = { job, lease->progress, &answer };
 	AUTO_FREE char *tag =
 		xasprintf("%s-%u-%u", lease->tenant->id, lease->seat, ++lease->serial);
 	STRBUF(script);
 	write_script(lease, job, tag, &script);
-	COMMAND(command, .script = script.data, .sink = hear, .context = &listener,
-		.progress = lease->progress,
+	COMMAND(command, .script = script.data, .sink = hear, .tick = pass_tick_on,
+		.context = &listener, .progress = lease->progress,
 		.timeout_ns = job->timeout_ns > 0 ? job->timeout_ns : COMMAND_NO_TIMEOUT);
 	struct error *err = command_run(lease->board, &command);
 	if (err && err->kind == ERROR_TIMEOUT)

@@ -11,10 +11,16 @@ struct job {
 	const struct strlist *env; /* NAME=value; may be NULL */
 	int64_t timeout_ns;	   /* 0 or less: none */
 	const char *kill_line;	   /* run first at a timeout; may be NULL */
+	double duration_s;	   /* if not 0: it gets a SIGINT then, and counts as a success */
 	bool measured;		   /* it is timed, and what it leaves running is ended */
 	bool show_stdout;	   /* in @said, with stderr; otherwise it is dropped */
 	const char *result_path;   /* the file that it writes; may be NULL */
 	bool count_frames;	   /* of that file, for the progress line */
+
+	/* Optional; called ten times a second. An ERROR_TIMEOUT from it stops the job as a timeout
+	 * does. */
+	struct error *(*tick)(void *context);
+	void *context;
 
 	/* Results. */
 	int status;

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Runs a user's command line, times it, and answers with its status. The end of what it said goes
-# to stderr once it is over. Given: line, tag, measured, show_stdout, count and result.
+# to stderr once it is over. Given: line, tag, measured, show_stdout, count, duration, result.
 
 true >"$work/job.$tag" || exit
 
@@ -26,6 +26,14 @@ count_frames() {
 	done
 }
 
+# As Ctrl-C would, so that the program can finish its files; then less gently.
+stop_in_time() {
+	sleep "$duration" || return
+	true >"$work/expired.$tag"
+	signal_tagged INT "$tag"
+	sleep 10 && end_tagged "$tag"
+}
+
 if [ -z "$measured" ]; then
 	# A file, not a pipe: a setup command may leave a daemon that holds on to it.
 	start >"$work/said.$tag" 2>&1
@@ -36,8 +44,14 @@ if [ -z "$measured" ]; then
 fi
 
 [ -z "$result" ] || rm -f "$result"
+helpers=
 if [ -n "$count" ]; then
 	count_frames 2>/dev/null &
+	helpers=$!
+fi
+if [ -n "$duration" ]; then
+	stop_in_time >/dev/null 2>&1 &
+	helpers="$helpers $!"
 fi
 exec 3>&1
 {
@@ -47,11 +61,13 @@ exec 3>&1
 	status=$?
 	wall1=$(date +%s.%N)
 	read -r up1 _ </proc/uptime
+	[ ! -e "$work/expired.$tag" ] || status=0
 	printf 'status %s\nuptime %s %s\nwall %s %s\n' $status "$up0" "$up1" "$wall0" "$wall1" >&3
 	end_tagged "$tag"
 } 2>&1 | tail -c 4096 >&2
-[ -z "$count" ] || kill $! 2>/dev/null
-rm -f "$work/job.$tag"
+# shellcheck disable=SC2086 # a list
+[ -z "$helpers" ] || kill $helpers 2>/dev/null
+rm -f "$work/job.$tag" "$work/expired.$tag"
 if [ -n "$result" ]; then
 	echo "size $(listed size "$result")"
 	echo "last $(tail -c 300 "$result" 2>/dev/null | tail -n 1)"

@@ -40,20 +40,25 @@ tagged() {
 	grep -l "=$1\\." /proc/[0-9]*/environ 2>/dev/null | sed 's/[^0-9]//g'
 }
 
-# Ends the processes with this tag and their process groups, but not our own group.
+# signal_tagged SIGNAL TAG: reaches each process once, through its group unless that is our own.
+# Adds to victims, and fails if there are none.
 # shellcheck disable=SC2086
-end_tagged() {
+signal_tagged() {
 	inspect $$
-	own=$group victims=
+	own=$group
+	for pid in $(tagged "$2"); do
+		inspect "$pid" || continue
+		[ "$group" = "$own" ] || [ "$group" -le 1 ] || pid=-$group
+		case "$victims " in *" $pid "*) ;; *) victims="$victims $pid" ;; esac
+	done
+	[ -n "$victims" ] || return 1
+	kill -$1 $victims 2>/dev/null || true
+}
+
+end_tagged() {
+	victims=
 	for signal in TERM KILL; do
-		for pid in $(tagged "$1"); do
-			victims="$victims $pid"
-			if inspect "$pid" && [ "$group" != "$own" ] && [ "$group" -gt 1 ]; then
-				victims="$victims -$group"
-			fi
-		done
-		[ -n "$victims" ] || return 0
-		kill -$signal $victims 2>/dev/null
+		signal_tagged $signal "$1" || return 0
 		naps=0
 		while [ -n "$(tagged "$1")" ] && [ $((naps += 1)) -le 30 ]; do nap; done
 	done

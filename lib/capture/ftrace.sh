@@ -1,0 +1,102 @@
+# shellcheck shell=sh disable=SC2154,SC2016
+# Kernel tracing with a shell alone. All happens in an instance of our own, so that nobody else's
+# tracing is disturbed. Given: buffer_kib, and events, which are the user's own.
+
+STANDARD_EVENTS='
+sched/sched_switch sched/sched_wakeup sched/sched_wakeup_new
+sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit
+drm/drm_vblank_event* dma_fence/dma_fence_signaled fence/fence_signaled
+amdgpu/amdgpu_cs_ioctl amdgpu/amdgpu_sched_run_job amdgpu/amdgpu_vm_flush
+i915/i915_request_* i915/i915_gem_request_* i915/intel_engine_notify i915/intel_gpu_freq_change
+i915/i915_flip_* i915/i915_pipe_update_vblank_evaded
+drm_msm_gpu/msm_gpu_submit* drm_msm_gpu/msm_gpu_freq_change drm_msm_gpu/msm_gpu_preemption_*
+gpu_scheduler/*'
+
+undo=$work/undo.1-ftrace
+
+find_instance() {
+	for root in /sys/kernel/tracing /sys/kernel/debug/tracing; do
+		instance=$root/instances/${work##*/.}
+		[ ! -d $root/instances ] || return 0
+	done
+	return 1
+}
+
+start_tracing() {
+	if ! find_instance; then
+		grep -q tracefs /proc/filesystems || fail "this kernel has no tracefs: it must be built with CONFIG_FTRACE"
+		[ "$(id -u)" = 0 ] || fail "tracefs needs root on this board: log in as root"
+		echo 'umount /sys/kernel/tracing 2>/dev/null; true' >"$work/undo.2-tracefs" || exit
+		{ mount -t tracefs nodev /sys/kernel/tracing && find_instance; } || fail "cannot mount tracefs"
+	fi
+	[ -w $root/instances ] || fail "tracefs needs root on this board: log in as root"
+	# A reader that was just ended may hold the instance a moment longer.
+	echo "for try in 1 2 3; do [ ! -d $instance ] || rmdir $instance && exit; sleep 1; done; exit 1" >"$undo" || exit
+	[ ! -d "$instance" ] || rmdir "$instance"
+	mkdir "$instance" && cd "$instance" || exit
+
+	echo 0 >tracing_on
+	echo mono >trace_clock || fail "this kernel has no trace clock \"mono\""
+	echo "$buffer_kib" >buffer_size_kb || fail "the board cannot spare $buffer_kib KiB for each CPU: lower ftraceBufferKiB"
+	for option in record-tgid copy_trace_marker; do
+		[ ! -e options/$option ] || echo 1 >options/$option
+	done
+	cd events || exit
+	for event in $STANDARD_EVENTS; do
+		[ ! -e "$event/enable" ] || echo 1 >"$event/enable"
+	done
+	[ -e sched/sched_switch ] || fail "this kernel has no scheduler events"
+	set -f
+	for event in $events; do
+		case $event in *:*) ;; *) [ ! -d "$event" ] || event=$event:* ;; esac
+		echo "$event" 2>/dev/null >>../set_event || fail "this kernel has no event $event; available_events in $root lists those it has"
+	done
+	echo 1 >../tracing_on
+}
+
+section() {
+	printf '\036%s\n' "$*"
+}
+
+# Reading consumes the buffer, and blocks once that is empty; busybox's dd has no "nonblock".
+drain() {
+	dd if="$1/trace_pipe_raw" bs=65536 >>"$work/ftrace.pages" 2>"$work/said" &
+	reader=$!
+	while inspect $reader && [ "$state" != Z ]; do
+		grep -q '^entries: 0$' "$1/stats" && inspect $reader && [ "$state" = S ] && break
+		nap
+	done
+	kill $reader 2>/dev/null
+	wait $reader 2>/dev/null
+	grep -q '^entries: 0$' "$1/stats" && ! grep -q 'No space' "$work/said" || fail "cannot copy the trace buffer: $(cat "$work/said")"
+}
+
+stop_tracing() {
+	find_instance && cd "$instance" && echo 0 >tracing_on || fail "our tracing instance has gone"
+	exec >"$work/ftrace.meta"
+	true >"$work/ftrace.pages"
+	section byte_order
+	dd if=/proc/self/exe bs=1 skip=5 count=1 2>/dev/null
+	section uname
+	printf %s "$(uname -snrm)"
+	section kallsyms
+	grep ' tracing_mark_write$' /proc/kallsyms
+	for file in events/header_page events/header_event trace_clock $root/printk_formats $root/saved_cmdlines $root/saved_tgids; do
+		section "${file##*/}"
+		cat "$file" 2>/dev/null
+	done
+	for event in $(cd $root/events && echo ftrace/*/format) $(sed 's|:|/|; s|$|/format|' set_event); do
+		section "format ${event%%/*}"
+		cat "$root/events/$event"
+	done
+	cpu=0
+	while [ -d per_cpu/cpu$cpu ]; do
+		section stats
+		cat per_cpu/cpu$cpu/stats
+		grep -q '^entries: [1-9]' per_cpu/cpu$cpu/stats && drain per_cpu/cpu$cpu
+		section "pages_end $(listed size "$work/ftrace.pages")"
+		cpu=$((cpu + 1))
+	done
+	section end || fail "the board's disk is full"
+	cd / && sh "$undo" && rm "$undo"
+}

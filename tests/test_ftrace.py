@@ -1,0 +1,107 @@
+"""The ftrace collector, on the QEMU board alone. trace-cmd is the witness."""
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.lab import Background, device, make_trace, results, save
+from support.programs import run
+from support.sshd import wait_for
+
+TRACEFS = "/sys/kernel/tracing"
+MOUNT = f"mount -t tracefs nodev {TRACEFS}"
+
+
+@pytest.fixture
+def board(qemu_board):
+    yield qemu_board
+    qemu_board.sh(f"umount {TRACEFS}", status=None)
+
+
+def collect(board, *flags, status=0):
+    return run("profile", *save(device(board)), "-collect", "ftrace", *flags, status=status)
+
+
+def report(path):
+    return subprocess.check_output(["trace-cmd", "report", "-N", "-t", "-i", path], text=True)
+
+
+def kernel_counts(path, key):
+    stats = subprocess.check_output(["trace-cmd", "report", "--stat", "-i", path], text=True)
+    return sum(map(int, re.findall(rf"^{key}: (\d+)", stats, re.M)))
+
+
+def test_every_event_arrives_and_the_board_is_as_it_was(board):
+    script = "cut -d' ' -f1 /proc/uptime; for i in 1 2 3 4 5 6 7; do /bin/uname >/dev/null; done"
+    collect(board, "-ftrace-events", "syscalls/sys_enter_newuname,signal", "--", "sh", "-c", script)
+    dat, out = results()
+    assert dat.read_bytes().startswith(b"\x17\x08\x44tracing6\0")
+    events = re.findall(r"\[\d+\] +([\d.]+): (\w+):", report(dat))
+    names = [name for _, name in events]
+    assert len(events) == kernel_counts(dat, "entries") > 50
+    assert {"sched_switch", "sched_wakeup", "sched_process_exec", "signal_generate"} <= set(names)
+    assert names.count("sys_enter_newuname") >= 7
+    assert float(events[0][0]) <= float(out.read_text()) + 0.01 <= float(events[-1][0]) + 0.02
+    assert TRACEFS not in board.sh("cat /proc/mounts")
+
+
+def test_losses_are_counted_and_other_tracing_is_left_alone(board):
+    state = f"cd {TRACEFS}; cat tracing_on trace_clock set_event buffer_size_kb; ls instances"
+    board.sh(
+        f"{MOUNT}; cd {TRACEFS}; echo irq:softirq_raise >set_event; echo theirs >trace_marker; echo 0 >tracing_on"
+    )
+    try:
+        before = board.sh(state)
+        said = collect(
+            board, "-ftrace-buffer", 8, "--", "sh", "-c", "for i in $(seq 150); do /bin/true; done"
+        ).stderr
+        assert board.sh(state) == before and "theirs" in board.sh(f"cat {TRACEFS}/trace")
+    finally:
+        board.sh(f"cd {TRACEFS}; echo >set_event; echo >trace; echo 1 >tracing_on")
+    [dat] = results()
+    assert int(re.search(r"lost events: (\d+)", said)[1]) == kernel_counts(dat, "overrun") > 0
+    assert "EVENTS DROPPED" in report(dat)
+
+
+def test_a_duration_alone_and_around_a_replay(board):
+    collect(board, "-duration", 0.2)
+    collect(board, make_trace())
+    assert [path.suffix for path in results()] == [".prof", ".dat", ".dat"]
+    assert "sha256sum" in report(results()[1])
+
+
+def test_tracing_ends_with_us_however_we_end(board):
+    board.sh(MOUNT)
+    with Background(
+        "profile", *save(device(board)), "-collect", "ftrace", "-duration", 300
+    ) as profile:
+        profile.wait_until_it_says("running sleep")
+        assert "boardprof" in board.sh(f"ls {TRACEFS}/instances")
+        profile.finish(-9, send=signal.SIGKILL)
+    wait_for(lambda: not board.sh(f"ls {TRACEFS}/instances"), "the keeper")
+
+    assert (
+        "no event no:such"
+        in collect(board, "-ftrace-events", "no:such", "-duration", 1, status=1).stderr
+    )
+    assert not board.sh(f"ls {TRACEFS}/instances") and results() == []
+
+
+def test_it_says_when_root_is_needed(board):
+    key = Path(f"{board.key}.pub").read_text()
+    board.sh(
+        "mkdir -p /tmp/guest/.ssh; cat >/tmp/guest/.ssh/authorized_keys; chown -R 1000 /tmp/guest; echo guest:x:1000:1000::/tmp/guest:/bin/sh >>/etc/passwd",
+        input=key,
+    )
+    result = run(
+        "profile",
+        *save(device(board, ssh={"username": "guest"})),
+        "-collect",
+        "ftrace",
+        "-duration",
+        1,
+        status=1,
+    )
+    assert "tracefs needs root" in result.stderr

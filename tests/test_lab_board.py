@@ -1,0 +1,98 @@
+"""What only a real board shows: busybox, a reboot, a full disk, load."""
+import hashlib
+import json
+from pathlib import Path
+
+from support.lab import (
+    HASHING,
+    Background,
+    announced,
+    device,
+    lab,
+    make_trace,
+    rendered,
+    results,
+    save,
+)
+from support.programs import run
+
+
+def ours(board):
+    return board.sh(
+        "ls -A traces /tmp/boardprof.lock 2>/dev/null; grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
+    )
+
+
+def test_a_busybox_board_without_sftp(qemu_board):
+    trace = make_trace("it's a.trace", 1_500_000)
+    ssh = {"publicKeyFilepath": "", "password": qemu_board.password}
+    command = f"{{ seq 30000; {rendered()}; sha256sum < [[trace-file]]; }} > [[prof-file]]"
+    [path] = announced(
+        run("profile", *save(device(qemu_board, ssh=ssh, profCommand=command)), trace)
+    )
+    lines = path.read_text().splitlines()
+    assert lines[:30000] == [str(n) for n in range(1, 30001)]
+    assert lines[30001].startswith(hashlib.sha256(trace.read_bytes()).hexdigest())
+    assert ours(qemu_board) == ""
+
+
+def test_a_timeout_on_busybox(qemu_board):
+    command = "trap '' TERM; setsid sleep 321 & sleep 321; : [[prof-file]]"
+    result = run(
+        "profile", *save(device(qemu_board, profCommand=command, timeout=1)), make_trace(), status=1
+    )
+    assert "timed out" in result.stderr and "sleep 321" not in qemu_board.sh("ps")
+
+
+def test_a_full_disk_on_the_board(qemu_board):
+    qemu_board.sh("mkdir -p /tmp/small && mount -t tmpfs -o size=11m none /tmp/small")
+    try:
+        # Like the replayer, this exits with 0 though its output was lost.
+        command = f"{{ echo '# call no'; cat /dev/zero; {rendered()}; }} > [[prof-file]]; true"
+        flags = save(device(qemu_board, targetTraceDir="/tmp/small", profCommand=command))
+        big, small = make_trace("big.trace", 2_000_000), make_trace()
+        said = run("profile", *flags, big, small, status=1).stderr
+        assert "big.trace: not enough free space in /tmp/small" in said and "disk is full" in said
+        assert "Free some space" in run("profile", *flags, "-check", big, status=1).stdout
+        assert results() == [] and qemu_board.sh("ls -A /tmp/small") == ""
+    finally:
+        qemu_board.sh("umount /tmp/small")
+
+
+def test_a_busy_board_is_waited_for_and_flagged(qemu_board):
+    hog = qemu_board.sh("while :; do :; done >/dev/null 2>&1 & echo $!")
+    try:
+        config = device(qemu_board, control={"minIdlePercent": 80, "waitTimeout": 1})
+        result = run("profile", *save(config), make_trace())
+    finally:
+        qemu_board.sh(f"kill {hog}")
+    assert "NOTE: unsettled" in announced(result)[0].read_text()
+
+
+def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
+    # The reboot wipes the board. The "tools" are a sysfs tree, which is thus uploaded anew.
+    policy = "/tmp/sys/devices/system/cpu/cpufreq/policy0"
+    for name, value in dict(cpuinfo_min=1, scaling_min=1, cpuinfo_max=9, scaling_max=9).items():
+        Path("tools").mkdir(exist_ok=True)
+        Path(f"tools/{name}_freq").write_text(f"{value}\n")
+    qemu_board.sh("touch /tmp/first-boot")
+    command = f"[ ! -e /tmp/first-boot ] || sleep 300; {HASHING}; cat {policy}/scaling_min_freq >> [[prof-file]]"
+    board = device(
+        qemu_board,
+        ssh={"linkTimeout": 8, "reconnects": 30},
+        control={"cpuMHz": "max", "sysfsRoot": "/tmp/sys"},
+        profCommand=command,
+        localProfAppPath="tools",
+        targetProfAppPath=f"{policy}/",
+    )
+    with Background("harvest", *save(lab(board, traces=[make_trace()], resultDir="r"))) as harvest:
+        harvest.wait_until_it_says("replaying")
+        qemu_board.reboot()
+        said = harvest.finish()
+    assert "has rebooted" in said and "is run again" in said
+    [record] = json.loads(Path("r/manifest.json").read_text())["runs"]
+    assert (
+        record["attempts"] == 2
+        and Path("r", record["captures"][0]).read_text().splitlines()[2] == "9"
+    )
+    assert qemu_board.sh(f"cat {policy}/scaling_min_freq") == "1\n" and ours(qemu_board) == ""
