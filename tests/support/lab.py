@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 from support.programs import BIN, DATA, SANITIZER_STATUS
 from support.sshd import wait_for
@@ -12,6 +13,8 @@ from support.sshd import wait_for
 GEARS = DATA / "apitrace" / "gears.trace"
 ES2 = DATA / "apitrace" / "es2.trace"
 TRAILER = ">>>>>> Extra Tracing Info <<<<<<"
+
+HERE = SimpleNamespace(ssh_config=lambda: {"addr": "local"})  # a board that needs no server
 
 
 def rendered(fps=50):
