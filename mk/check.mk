@@ -24,11 +24,14 @@ test:
 	BOARDPROF_BIN=$(BIN) BOARDPROF_BUILD=$(BUILD) \
 		$(PYTHON) -m pytest -q -n 3 --dist loadgroup $(PYTEST_ARGS)
 
+# With its default budget of 225000 steps a function, the analyser alone would outlast CI.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=12000
+
 # The object stands for the file's headers, and has been through the compiler's warnings.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(SOURCE_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+	$(Q)clang-tidy --quiet $< -- $(TIDY_BUDGET) $(SOURCE_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
 
 tidy: $(TIDY_STAMPS)
 

@@ -48,16 +48,23 @@ void command_deinit(struct command *command)
 	strbuf_deinit(&command->errors);
 }
 
-/* The script as one line, for printf %b. */
-static void encode_script(const char *script, struct strbuf *line)
+/*
+ * The bootstrap reads one line, a byte at a time. A script that needs stdin has to be in that line,
+ * escaped for printf %b. Any other follows it, in braces, so that half of it is a syntax error.
+ */
+static void encode_script(const struct command *command, struct strbuf *input)
 {
-	strbuf_adds(line, "printf '" START_MARK "'; printf '" START_MARK "' >&2; ");
-	for (; *script; script++) {
-		if (*script == '\n' || *script == '\\')
-			strbuf_addc(line, '\\');
-		strbuf_addc(line, *script == '\n' ? 'n' : *script);
+	strbuf_adds(input, "printf '" START_MARK "'; printf '" START_MARK "' >&2; ");
+	if (!command->input_length && !command->ready) {
+		strbuf_addf(input, "eval \"$(cat)\"\n{ :\n%s\n}", command->script);
+		return;
 	}
-	strbuf_addc(line, '\n');
+	for (const char *at = command->script; *at; at++) {
+		if (*at == '\n' || *at == '\\')
+			strbuf_addc(input, '\\');
+		strbuf_addc(input, *at == '\n' ? 'n' : *at);
+	}
+	strbuf_addc(input, '\n');
 }
 
 static int64_t allowed_ns(const struct command *command)
@@ -79,7 +86,7 @@ struct error *command_start(struct board *board, struct command *command)
 	running->board = board;
 	running->process = process;
 	running->input_open = running->output_open = running->errors_open = true;
-	encode_script(command->script, &running->unsent);
+	encode_script(command, &running->unsent);
 	command->running = running;
 	command_set_timeout(command, command->timeout_ns);
 	return NULL;
