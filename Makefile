@@ -20,6 +20,7 @@ all:
 
 include mk/build.mk
 include mk/static.mk
+include mk/tracer.mk
 include mk/check.mk
 
 deps:

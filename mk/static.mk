@@ -12,7 +12,7 @@ STATIC_MODULES := libarchive zlib json-c libprotobuf-c libzstd liblzma
 
 .PHONY: static
 static:
-	@$(MAKE) $(SUBMAKE) all PROGRAMS=get_device_info BUILD=$(STATIC_BUILD) BIN=$(STATIC_BUILD) \
+	@$(MAKE) $(SUBMAKE) $(STATIC_BUILD)/get_device_info BUILD=$(STATIC_BUILD) BIN=$(STATIC_BUILD) \
 		SANITIZE= LIB_SOURCES='$(STATIC_SOURCES)' \
 		MODULES='$(STATIC_MODULES)' MODULES_get_device_info='$(STATIC_MODULES)' \
 		CPPFLAGS='$(CPPFLAGS) -DBOARDPROF_WITHOUT_SSH' \

@@ -6,6 +6,8 @@
 #define BPT_MAX_PRODUCER 31
 #define BPT_PRODUCER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
+#define BPT_NOTE_STATE "tracer.state"
+
 #define BPT_CHUNK_HEAD_BYTES 5 /* the tag, and the payload's length in 32 bits, low byte first */
 #define BPT_MAX_TEXT_BYTES (16 << 20)
 #define BPT_MAX_CHUNK_BYTES (BPT_MAX_TEXT_BYTES + 64)

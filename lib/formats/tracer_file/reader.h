@@ -11,12 +11,13 @@
 
 #include "base/input.h"
 #include "tracer/boardprof_tracer.h"
+#include "tracer/layout.h"
 
 #define TRACER_PRODUCER_APP "app"
 #define TRACER_PRODUCER_GSTREAMER "gstreamer"
 
 /* The key of the notes that bpt_pause() and bpt_resume() leave: "paused" or "recording". */
-#define TRACER_NOTE_STATE "tracer.state"
+#define TRACER_NOTE_STATE BPT_NOTE_STATE
 
 /* Files with the same pid and start_ns are a rotated set, to be read in order of sequence. */
 struct tracer_process {

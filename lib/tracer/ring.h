@@ -1,0 +1,106 @@
+/*
+ * One thread's events. Only that thread stores, and it never waits; any thread may read.
+ *
+ * The ring is 64-bit words, in blocks that no event straddles. A position counts words from the
+ * start of time. A block opens with the number of events offered before it, so a reader that comes
+ * to a block knows exactly how many it has missed, whether they were dropped or overwritten. An
+ * event is a label, a time and its values; a label of 0 ends a block early.
+ *
+ * The owner announces a block in `claimed` before it writes there, and events in `head` after. A
+ * reader copies a block and then looks at `claimed`, as with a sequence lock, to see whether the
+ * copy is good.
+ */
+#pragma once
+
+#include "tracer/boardprof_tracer.h"
+
+#include <stdatomic.h>
+
+#define BPT_BLOCK_WORDS 512
+#define BPT_LEAST_RING_BYTES (16 << 10)
+#define BPT_EVENT_WORDS 2 /* before its values */
+#define BPT_MAX_TYPES (1 << 20)
+#define BPT_CACHE_LINE 64
+
+/* From the low bit: words in the event (4), kind (4), unused (4), type (20), track (32). */
+static inline uint64_t bpt_label(uint32_t type, unsigned kind, uint32_t track, unsigned count)
+{
+	return (uint64_t)track << 32 | type << 12 | kind << 4 | (count + BPT_EVENT_WORDS);
+}
+
+#define BPT_LABEL_WORDS(label) ((unsigned)(label)&15)
+#define BPT_LABEL_KIND(label) ((unsigned)(label) >> 4 & 15)
+#define BPT_LABEL_TYPE(label) ((uint32_t)(label) >> 12)
+#define BPT_LABEL_TRACK(label) ((uint32_t)((label) >> 32))
+
+struct bpt_ring {
+	/* Stored by the owner. The words are mapped when the first event comes. */
+	_Alignas(BPT_CACHE_LINE) _Atomic uint64_t head;
+	_Atomic uint64_t claimed; /* the end of the open block */
+	_Atomic uint64_t offered; /* events, dropped ones included */
+	_Atomic uint64_t dropped;
+	_Atomic uint64_t *words;
+	uint64_t mask; /* the number of words, less one */
+	bool drops_newest;
+
+	/* Stored by the one reader that consumes. */
+	_Alignas(BPT_CACHE_LINE) _Atomic uint64_t tail;
+	_Atomic uint64_t passed; /* events before the tail, read or not */
+	_Atomic uint64_t missed;
+};
+
+/* A copy of one block, or of what has been stored in it so far. */
+struct bpt_block {
+	uint64_t position; /* of words[0] */
+	unsigned next, end;
+	uint64_t words[BPT_BLOCK_WORDS];
+};
+
+void bpt_ring_map(struct bpt_ring *ring, size_t bytes, bool drops_newest);
+void bpt_ring_unmap(struct bpt_ring *ring);
+
+/* Moves on to a new block, or counts a dropped event and returns false. */
+bool bpt_ring_open_block(struct bpt_ring *ring);
+
+static inline bool bpt_ring_has_room(const struct bpt_ring *ring, unsigned count)
+{
+	return atomic_load_explicit(&ring->head, memory_order_relaxed) + BPT_EVENT_WORDS + count <=
+	       atomic_load_explicit(&ring->claimed, memory_order_relaxed);
+}
+
+/* For a number that only the calling thread changes. */
+static inline void bpt_count_one(_Atomic uint64_t *number)
+{
+	atomic_store_explicit(number, atomic_load_explicit(number, memory_order_relaxed) + 1,
+			      memory_order_release);
+}
+
+static inline void bpt_ring_store(struct bpt_ring *ring, uint64_t label, int64_t time_ns,
+				  const uint64_t *values, unsigned count)
+{
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	_Atomic uint64_t *words = ring->words + (head & ring->mask);
+	atomic_store_explicit(&words[0], label, memory_order_relaxed);
+	atomic_store_explicit(&words[1], time_ns, memory_order_relaxed);
+	for (unsigned i = 0; i < count; i++)
+		atomic_store_explicit(&words[BPT_EVENT_WORDS + i], values[i], memory_order_relaxed);
+	atomic_store_explicit(&ring->head, head + BPT_EVENT_WORDS + count, memory_order_release);
+	bpt_count_one(&ring->offered);
+}
+
+/*
+ * Copies the block in which @position lies, or the oldest after it that survives. False if there is
+ * nothing before @head, which is a value that the ring's head has had.
+ */
+bool bpt_ring_copy(const struct bpt_ring *ring, uint64_t position, uint64_t head,
+		   struct bpt_block *block);
+
+/* The label of the block's next event, followed by its time and values; or NULL. */
+static inline const uint64_t *bpt_block_peek(const struct bpt_block *block)
+{
+	return block->next < block->end && block->words[block->next] ? &block->words[block->next]
+								     : NULL;
+}
+
+/* Events dropped, or overwritten before they were consumed. */
+uint64_t bpt_ring_lost(const struct bpt_ring *ring);

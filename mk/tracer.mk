@@ -1,0 +1,63 @@
+# The tracer library, static and shared, with its pkg-config file and its example, in $(BUILD)/tracer.
+# `make tracer` builds these alone and needs only a compiler, which may be a cross compiler:
+#   make tracer CC=aarch64-linux-gnu-gcc BUILD=build/arm64
+
+TRACER_ABI := 1
+TRACER_DIR := $(BUILD)/tracer
+TRACER_SOURCES := $(sort $(wildcard lib/tracer/*.c))
+TRACER_HEADER := lib/tracer/boardprof_tracer.h
+# Position-independent and with every symbol hidden, so that a plugin can contain it.
+TRACER_STATIC := $(TRACER_DIR)/libboardprof-tracer.a
+TRACER_SHARED := $(TRACER_DIR)/libboardprof-tracer.so.$(TRACER_ABI)
+TRACER_COMPILE := $(CC) -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -pthread \
+	$(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+
+# $(call tracer_pc,INCLUDEDIR,LIBDIR) prints the pkg-config file.
+tracer_pc = sed -e 's|@INCLUDEDIR@|$1|' -e 's|@LIBDIR@|$2|' -e 's|@VERSION@|$(VERSION)|' \
+	lib/tracer/boardprof-tracer.pc.in
+
+.PHONY: tracer
+all: tracer
+tracer: $(TRACER_STATIC) $(TRACER_SHARED) $(TRACER_DIR)/boardprof-tracer.pc $(TRACER_DIR)/pipeline
+
+$(TRACER_DIR)/flags: FORCE
+	$(call remember,$(TRACER_COMPILE) $(LDFLAGS) $(TRACER_SOURCES))
+
+$(TRACER_DIR)/shared/%.o: TRACER_EXPORTS := -DBPT_BUILD_SHARED
+define tracer_object
+$(TRACER_DIR)/$1/%.o: lib/tracer/%.c $(wildcard lib/tracer/*.h) $(TRACER_DIR)/flags
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$$(Q)$$(TRACER_COMPILE) -Ilib -fPIC -fvisibility=hidden $$(TRACER_EXPORTS) -c -o $$@ $$<
+endef
+$(foreach kind,static shared,$(eval $(call tracer_object,$(kind))))
+
+$(TRACER_STATIC): $(TRACER_SOURCES:lib/tracer/%.c=$(TRACER_DIR)/static/%.o)
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+# nodelete: threads and fork() call into the library after dlclose().
+$(TRACER_SHARED): $(TRACER_SOURCES:lib/tracer/%.c=$(TRACER_DIR)/shared/%.o)
+	$(call say,LINK,$@)
+	$(Q)$(TRACER_COMPILE) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete \
+		-Wl,-Bsymbolic-functions -o $@ $^
+	$(Q)ln -sf $(@F) $(basename $@)
+
+# For use without installing: PKG_CONFIG_PATH=build/tracer.
+$(TRACER_DIR)/boardprof-tracer.pc: lib/tracer/boardprof-tracer.pc.in Makefile $(TRACER_DIR)/flags
+	$(Q)$(call tracer_pc,$${pcfiledir}/include,$${pcfiledir}) >$@
+
+$(TRACER_DIR)/include/%.h: lib/tracer/%.h
+	@mkdir -p $(@D)
+	$(Q)cp $< $@
+tracer: $(TRACER_DIR)/include/$(notdir $(TRACER_HEADER))
+
+$(TRACER_DIR)/pipeline: examples/pipeline/pipeline.c $(TRACER_HEADER) $(TRACER_STATIC)
+	$(call say,LINK,$@)
+	$(Q)$(TRACER_COMPILE) -Ilib/tracer $(LDFLAGS) -o $@ $< $(TRACER_STATIC)
+
+# The example names the header as users do, also when it is linted.
+$(BUILD)/obj/examples/pipeline/%.o: private COMPILE += -Ilib/tracer
+$(BUILD)/tidy/examples/pipeline/%.ok: private SOURCE_FLAGS += -Ilib/tracer
+
+test-programs: $(BUILD)/tests/tracer_dump
