@@ -36,8 +36,8 @@ struct verdict {
 };
 
 #define FOR_EACH_COMPARISON(name, verdict)                                                         \
-	for (const struct comparison *name = (verdict)->comparisons;                               \
-	     name < (verdict)->comparisons + (verdict)->count; name++)
+	for (const struct comparison *(name) = (verdict)->comparisons;                             \
+	     (name) < (verdict)->comparisons + (verdict)->count; (name)++)
 
 /* Fills in the comparisons and the gate from the runs and the options, and flags outliers. */
 MUST_CHECK struct error *verdict_compare(struct verdict *verdict);
