@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import Background, device, make_trace, results, save
+from support.lab import Background, device, lab, make_trace, results, save
 from support.programs import run
 from support.sshd import wait_for
 
@@ -87,6 +87,21 @@ def test_tracing_ends_with_us_however_we_end(board):
         in collect(board, "-ftrace-events", "no:such", "-duration", 1, status=1).stderr
     )
     assert not board.sh(f"ls {TRACEFS}/instances") and results() == []
+
+
+def test_gpuvis_without_its_scripts_traces_the_gateway_with_our_collector(board):
+    # The guest is the board itself once more, reached through its own Dropbear.
+    board.sh("ip link set lo up")
+    guest = device(board, ssh={"addr": "localhost"}, exec_env="crostini")
+    guest["Profile"]["tunnelConfig"] = {"server": board.ssh_config(), "targetHostAddr": "127.0.0.1"}
+    config = {
+        **lab(guest, traces=[make_trace()]),
+        "GpuVis": {"chromeOSWorkingDir": "/tmp/capture", "localGpuVisDir": "out"},
+    }
+    run("harvest", *save(config), "-tool", "gpuvis")
+    [dat] = results()
+    assert dat.name.startswith("crostini_trace_") and "sha256sum" in report(dat)
+    assert board.sh("ls -A /tmp/capture") == ""
 
 
 def test_it_says_when_root_is_needed(board):

@@ -19,7 +19,7 @@ from support.programs import run
 
 def ours(board):
     return board.sh(
-        "ls -A traces /tmp/boardprof.lock 2>/dev/null; grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
+        "find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
     )
 
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "experiment/device_info.h"
+#include "experiment/gpuvis.h"
 #include "experiment/harvest.h"
 
 #include <inttypes.h>
@@ -19,8 +20,7 @@ static bool compare_fps, verbose;
 
 static const struct flag flags[] = {
 	{ "config", "FILE", "JSON config (required)", .text = &config_path },
-	{ "tool", "NAME", "what to do: profile (default), or device-info for database records",
-	  .text = &tool_name },
+	{ "tool", "NAME", "profile (default), device-info or gpuvis", .text = &tool_name },
 	{ "check", NULL, "test the config and each board, and replay nothing",
 	  .boolean = &options.check },
 	{ "compare-fps", NULL, "append the FPS of both devices to a table",
@@ -102,9 +102,13 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 static struct error *run_device_info(struct config *config, enum exit_status *status)
 {
 	(void)status;
-	if (options.check)
-		return error_of(ERROR_USAGE, "-check is for -tool profile");
 	return device_info_run(config);
+}
+
+static struct error *run_gpuvis(struct config *config, enum exit_status *status)
+{
+	(void)status;
+	return gpuvis_run(config, &options.plan);
 }
 
 static const struct {
@@ -113,6 +117,7 @@ static const struct {
 } tools[] = {
 	{ "profile", run_profile },
 	{ "device-info", run_device_info },
+	{ "gpuvis", run_gpuvis },
 };
 
 static struct error *run(const struct operands *operands, enum exit_status *status)
@@ -122,6 +127,10 @@ static struct error *run(const struct operands *operands, enum exit_status *stat
 				operands->words.items[0]);
 	if (!config_path)
 		return error_of(ERROR_USAGE, "expected -config FILE");
+	if ((options.check || options.resume || shard || !isnan(options.verdict.fail_above_pct)) &&
+	    strcmp(tool_name, "profile"))
+		return error_of(ERROR_USAGE,
+				"-check, -resume, -shard and -fail-above are for -tool profile");
 	STRLIST(names);
 	for (size_t i = 0; i < ARRAY_SIZE(tools); i++) {
 		strlist_add(&names, tools[i].name);

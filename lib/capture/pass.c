@@ -11,7 +11,6 @@
 #include "capture/description.h"
 #include "capture/template.h"
 
-#define DEFAULT_TIMEOUT_S 900
 #define MAX_EXECUTIONS 4
 
 static void forget_execution(struct pass *pass)
@@ -41,12 +40,6 @@ uint64_t pass_frames(const struct pass *pass)
 	return frames;
 }
 
-static int64_t timeout_ns(const struct station *station)
-{
-	int64_t default_s = DEFAULT_TIMEOUT_S + (int64_t)station->profiler->duration_s;
-	return (station->profiler->timeout_s ? station->profiler->timeout_s : default_s) * NS_PER_S;
-}
-
 static struct error *set_up_variant(struct pass *pass)
 {
 	const struct side *side = pass->run->side;
@@ -60,7 +53,7 @@ static struct error *set_up_variant(struct pass *pass)
 	}
 	if (side->variant->setup) {
 		JOB(job, .line = side->variant->setup, .env = &side->env, .show_stdout = true,
-		    .timeout_ns = timeout_ns(side->station));
+		    .timeout_ns = station_timeout_ns(side->station));
 		TRY(error_prefix(job_run(lease, &job), "setup"));
 		TRY(error_prefix(job_check(&job), "setup"));
 	}
@@ -124,7 +117,7 @@ static struct error *run_job(struct pass *pass)
 	pass->job = (struct job){
 		.line = pass->line,
 		.env = pass->is_first ? &run->env : &run->side->env,
-		.timeout_ns = timeout_ns(station),
+		.timeout_ns = station_timeout_ns(station),
 		.kill_line = station->profiler->kill_command,
 		.duration_s = run->trace ? 0 : station->profiler->duration_s,
 		.measured = true,

@@ -1,8 +1,18 @@
 #include "capture/station.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+
+#define DEFAULT_TIMEOUT_S 900
+
+int64_t station_timeout_ns(const struct station *station)
+{
+	const struct profiler_config *profiler = station->profiler;
+	int64_t default_s = DEFAULT_TIMEOUT_S + (int64_t)profiler->duration_s;
+	return (profiler->timeout_s ? profiler->timeout_s : default_s) * NS_PER_S;
+}
 
 static struct error *add_tool(struct station *station, const char *local, const char *remote)
 {

@@ -54,5 +54,8 @@ MUST_CHECK struct error *station_stage(struct station *station, const struct tra
 /* Forgets the trace, and deletes it from the board unless it is to be kept. */
 MUST_CHECK struct error *station_unstage(struct station *station);
 
+/* For a replay or a user's command; negative if there is none. */
+int64_t station_timeout_ns(const struct station *station);
+
 /* The directory on the board that the tools go to, or NULL. The caller frees it. */
 char *station_tool_dir(const struct station *station);

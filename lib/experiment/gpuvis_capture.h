@@ -1,0 +1,24 @@
+/*
+ * Tracing the host OS for GpuVis: with the capture scripts that come with GpuVis, if the user has
+ * them, and otherwise with our own ftrace collector.
+ */
+#pragma once
+
+#include "remote/lease.h"
+
+struct gpuvis_capture {
+	struct lease *host;
+	const struct gpuvis_config *config;
+	const struct profiler_config *profiler; /* for our collector's settings */
+	const char *prefix;			/* of the local files' names */
+
+	char *script_dir;     /* NULL where our collector is used */
+	struct strlist files; /* what was fetched */
+};
+
+void gpuvis_capture_deinit(struct gpuvis_capture *capture);
+
+/* From the start on, the host's keeper will stop the tracing if we do not. */
+MUST_CHECK struct error *gpuvis_capture_start(struct gpuvis_capture *capture);
+MUST_CHECK struct error *gpuvis_capture_take(struct gpuvis_capture *capture);
+MUST_CHECK struct error *gpuvis_capture_fetch(struct gpuvis_capture *capture);

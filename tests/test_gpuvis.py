@@ -1,0 +1,106 @@
+"""harvest -tool gpuvis with stand-ins for GpuVis's scripts and viewer, which trace nothing."""
+import os
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from support.lab import ES2, device, is_running, lab, save
+from support.programs import BIN, run
+from support.sshd import wait_for
+
+STEPS = ["setup", "start-tracing", "capture", "stop-tracing", "command", "status"]
+LOOPING = """#!/bin/sh
+case $* in *--help*) echo '  --loop-begin=N'; exit ;; esac
+echo "$@" >~/arguments; echo $$ >~/pid; sleep "$NAP"
+"""
+
+
+@pytest.fixture
+def boards(start_server):
+    gateway, guest = start_server(), start_server()
+    Path("gpuvis/sample").mkdir(parents=True)
+    for step in STEPS:
+        Path(f"gpuvis/sample/trace-cmd-{step}.sh").write_text(
+            f'#!/bin/sh\necho "{step} $PERF" >>~/steps\n'
+        )
+    add_to("capture", "echo cpu >t.dat; echo gpu >t.i915-dat")
+    for path, text in [
+        (Path("gpuvis/view"), '#!/bin/sh\necho "$# $*" >viewed'),
+        (guest.home / "looper", LOOPING),
+    ]:
+        path.write_text(text)
+        path.chmod(0o755)
+    return gateway, guest
+
+
+def add_to(step, line):
+    with open(f"gpuvis/sample/trace-cmd-{step}.sh", "a") as script:
+        script.write(line + "\n")
+
+
+def flags(boards, loop=" 20 - 29,50 ", nap=0, **profiler):
+    gateway, guest = boards
+    profiler = profiler or {"profCommand": "./looper -b --loop=3 [[trace-file]] > [[prof-file]]"}
+    target = device(guest, exec_env="crostini", env={"NAP": nap}, **profiler)
+    target["Profile"]["tunnelConfig"] = {
+        "server": gateway.ssh_config(),
+        "targetHostAddr": "127.0.0.1",
+        "targetPort": guest.port,
+    }
+    gpuvis = {
+        "chromeOSWorkingDir": "traces",
+        "chromeOSEnvVar": ["PERF=a b"],
+        "localGpuVisDir": "gpuvis",
+        "frameLoop": loop,
+        "runGpuVis": "view",
+    }
+    return [*save({**lab(target, traces=[ES2]), "GpuVis": gpuvis}), "-tool", "gpuvis"]
+
+
+def steps(gateway):
+    return [line.removesuffix(" a b") for line in (gateway.home / "steps").read_text().splitlines()]
+
+
+def test_unattended(boards):
+    gateway, guest = boards
+    run("harvest", *flags(boards))
+    assert steps(gateway) == STEPS[:4]
+    loop = "--loop-begin=20 --loop-end=29 --loop-repeat-cnt=50"
+    assert (guest.home / "arguments").read_text() == f"-b {loop} {guest.traces}/es2.trace\n"
+    assert Path("viewed").read_text() == "2 gpuvis/crostini_t.dat gpuvis/crostini_t.i915-dat\n"
+    assert Path("gpuvis/crostini_t.dat").read_text() == "cpu\n"
+    assert gateway.leftovers() == guest.leftovers() == []
+
+
+def test_stock_apitrace_cannot_loop_and_a_lone_dat_is_fine(boards):
+    add_to("capture", "rm t.i915-dat")
+    assert "whole replay is captured" in run("harvest", *flags(boards, passes=["fps"])).stderr
+    assert Path("viewed").read_text() == "1 gpuvis/crostini_t.dat\n"
+
+
+@pytest.mark.parametrize("nap", [300, 0])
+def test_on_a_terminal_enter_takes_the_capture(boards, nap):
+    gateway, guest = boards
+    child = pexpect.spawn(
+        str(BIN / "harvest"), flags(boards, nap=nap), encoding="utf-8", timeout=60
+    )
+    child.expect("Press Enter")
+    if nap:
+        wait_for(lambda: (guest.home / "pid").exists(), "the replay")
+        child.sendline()
+    said = child.read()
+    assert child.wait() == (0 if nap else 1), said
+    assert nap or "ended before Enter" in said
+    assert ("capture" in steps(gateway)) == bool(nap) and steps(gateway)[-1] == "stop-tracing"
+    assert not is_running(guest.home / "pid")
+
+
+def test_failures_stop_the_tracing(boards):
+    gateway, _ = boards
+    assert "frameLoop: expected A-B,N" in run("harvest", *flags(boards, "9-3,1"), status=1).stderr
+    assert not (gateway.home / "steps").exists()
+    add_to("start-tracing", "echo 'ERROR: no trace-cmd'")
+    assert "no trace-cmd" in run("harvest", *flags(boards), status=1).stderr
+    assert steps(gateway) == ["setup", "start-tracing", "stop-tracing"]
+    assert sorted(os.listdir("gpuvis")) == ["sample", "view"] and gateway.leftovers() == []
