@@ -21,6 +21,7 @@ all:
 include mk/build.mk
 include mk/static.mk
 include mk/tracer.mk
+include mk/gst-plugin.mk
 include mk/check.mk
 
 deps:

@@ -1,0 +1,8 @@
+/* What is recorded each period. It runs on the tracer's thread, so it needs no main loop. */
+#pragma once
+
+/* Does what is due. A tracer's first period starts with the first call after it was turned on. */
+void periodic_poll(void);
+
+/* Ends every period now, so that the last is not lost. */
+void periodic_finish(void);

@@ -1,0 +1,163 @@
+/*
+ * An application without a main loop, which plants known costs in a pipeline:
+ *	gst_player PIPELINE [ACTION=ELEMENT[,NUMBER]]...
+ */
+#include <gst/gst.h>
+#include <gst/video/gstvideometa.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static GstElement *pipeline;
+
+static gint64 cpu_us(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+static void on_sleep(void *us)
+{
+	g_usleep(GPOINTER_TO_INT(us));
+}
+
+static void on_burn(void *us)
+{
+	for (gint64 end = cpu_us() + GPOINTER_TO_INT(us); cpu_us() < end;)
+		continue;
+}
+
+/* For identity, fakesrc and fakesink, with signal-handoffs. */
+static void plant_sleep(GstElement *element, int us)
+{
+	g_object_set(element, "signal-handoffs", TRUE, NULL);
+	g_signal_connect_swapped(element, "handoff", G_CALLBACK(on_sleep), GINT_TO_POINTER(us));
+}
+
+static void plant_burn(GstElement *element, int us)
+{
+	g_object_set(element, "signal-handoffs", TRUE, NULL);
+	g_signal_connect_swapped(element, "handoff", G_CALLBACK(on_burn), GINT_TO_POINTER(us));
+}
+
+static GstPadProbeReturn add_regions(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
+				     void *data G_GNUC_UNUSED)
+{
+	GstBuffer *buffer = info->data = gst_buffer_make_writable(info->data);
+	gst_buffer_add_video_region_of_interest_meta(buffer, "traffic light", 0, 0, 8, 6);
+	gst_video_region_of_interest_meta_add_param(
+		gst_buffer_add_video_region_of_interest_meta(buffer, "person", 16, 12, 32, 24),
+		gst_structure_new("detection", "confidence", G_TYPE_DOUBLE, 0.875, NULL));
+	return GST_PAD_PROBE_OK;
+}
+
+static void plant_regions(GstElement *element, int unused G_GNUC_UNUSED)
+{
+	g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+	gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, add_regions, NULL, NULL);
+}
+
+static void on_buffer(GAsyncQueue *seen)
+{
+	g_async_queue_push(seen, seen);
+}
+
+/* Gives a tee one branch after another, each for a buffer or more, and then ends the stream. */
+static void churn(GstElement *tee, int times)
+{
+	for (int i = 0; i < times; i++) {
+		GAsyncQueue *seen = g_async_queue_new();
+		GstElement *branch = gst_parse_bin_from_description(
+			"queue ! fakesink name=guest async=false signal-handoffs=true", TRUE, NULL);
+		g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(branch), "guest");
+		g_signal_connect_swapped(sink, "handoff", G_CALLBACK(on_buffer), seen);
+		gst_bin_add(GST_BIN(pipeline), branch);
+		gst_element_set_state(branch, GST_STATE_PLAYING);
+		gst_element_link(tee, branch);
+		g_async_queue_pop(seen);
+
+		g_autoptr(GstPad) inlet = gst_element_get_static_pad(branch, "sink");
+		g_autoptr(GstPad) outlet = gst_pad_get_peer(inlet);
+		gst_element_release_request_pad(tee, outlet);
+		gst_element_set_state(branch, GST_STATE_NULL);
+		gst_bin_remove(GST_BIN(pipeline), branch);
+		g_async_queue_unref(seen);
+	}
+	gst_element_send_event(pipeline, gst_event_new_eos());
+}
+
+static void await_end(void)
+{
+	g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+	g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+		bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+	if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+		g_autofree char *text = gst_structure_to_string(gst_message_get_structure(message));
+		g_printerr("%s\n", text);
+		exit(1);
+	}
+}
+
+/* Lets the stream end, rests, and plays it again. */
+static void replay(GstElement *element G_GNUC_UNUSED, int rest_us)
+{
+	await_end();
+	g_usleep(rest_us);
+	gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0);
+}
+
+static void preroll(GstElement *element G_GNUC_UNUSED, int us)
+{
+	gst_element_set_state(pipeline, GST_STATE_PAUSED);
+	gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
+	g_usleep(us);
+}
+
+/* Exits at the end of the stream without stopping anything. */
+static void abandon(GstElement *element G_GNUC_UNUSED, int unused G_GNUC_UNUSED)
+{
+	await_end();
+	exit(0);
+}
+
+static const struct {
+	const char *name;
+	GstState state; /* in which it is done */
+	void (*act)(GstElement *element, int number);
+} actions[] = {
+	{ "sleep", GST_STATE_NULL, plant_sleep },     { "burn", GST_STATE_NULL, plant_burn },
+	{ "regions", GST_STATE_NULL, plant_regions }, { "preroll", GST_STATE_NULL, preroll },
+	{ "churn", GST_STATE_PLAYING, churn },	      { "replay", GST_STATE_PLAYING, replay },
+	{ "abandon", GST_STATE_PLAYING, abandon },
+};
+
+static void act(char **words, GstState state)
+{
+	for (; *words; words++) {
+		g_auto(GStrv) parts = g_strsplit_set(*words, "=,", 3);
+		g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), parts[1]);
+		for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+			if (actions[i].state == state && !strcmp(actions[i].name, parts[0]))
+				actions[i].act(element, parts[2] ? atoi(parts[2]) : 0);
+		}
+	}
+}
+
+int main(int argc, char **argv)
+{
+	gst_init(NULL, NULL);
+	g_autoptr(GError) error = NULL;
+	if (argc < 2 || !(pipeline = gst_parse_launch(argv[1], &error)) || error) {
+		g_printerr("%s\n", error ? error->message : "expected a pipeline");
+		return 2;
+	}
+	act(argv + 2, GST_STATE_NULL);
+	gst_element_set_state(pipeline, GST_STATE_PLAYING);
+	act(argv + 2, GST_STATE_PLAYING);
+	await_end();
+	gst_element_set_state(pipeline, GST_STATE_NULL);
+	gst_object_unref(pipeline);
+	gst_deinit();
+	return 0;
+}
