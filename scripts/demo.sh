@@ -115,7 +115,10 @@ runs=("$out"/results/{llvmpipe,softpipe}/gears.trace.001.prof)
 step "analyze -c 'compare-profiles n=4 s=byCPUTotal' ${runs[*]}"
 "$bin/analyze" -c 'compare-profiles n=4 s=byCPUTotal' "${runs[@]}"
 
-step "Done"
+step "analyze -c verdict $out/results, in short"
+"$bin/analyze" -c verdict "$out/results" | awk '!NF { over = 1 } !over'
+
+echo
 echo "The config, the trace and all results are in $out. Try:"
 echo "  xdg-open $out/results/report.html"
 echo "  bin/analyze ${runs[*]}"
