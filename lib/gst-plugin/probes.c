@@ -128,13 +128,22 @@ static int64_t read_sink_drops(GstElement *sink)
 									     : GSTREC_UNKNOWN;
 }
 
+/* With drop-only, videorate holds no frame back, and leaves most drops out of its count. */
+static int64_t read_rate_drops(GstElement *videorate)
+{
+	int64_t counted = read_number(videorate, "drop");
+	if (read_number(videorate, "drop-only") <= 0)
+		return counted;
+	int64_t missing = read_number(videorate, "in") - read_number(videorate, "out");
+	return MAX(counted, missing);
+}
+
 void probe_drops(struct element *element)
 {
 	g_autoptr(GstElement) object = g_weak_ref_get(&element->object);
 	if (!object)
 		return;
-	int64_t count =
-		element->converts_rate ? read_number(object, "drop") : read_sink_drops(object);
+	int64_t count = element->converts_rate ? read_rate_drops(object) : read_sink_drops(object);
 	if (count == GSTREC_UNKNOWN)
 		return;
 	/* A flush or a restart sets the element's count back. */

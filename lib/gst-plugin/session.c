@@ -4,6 +4,7 @@
 #include "gst-plugin/periodic.h"
 #include "gst-plugin/probes.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -107,6 +108,9 @@ static bool start(GstTracer *tracer)
 
 void session_join(GstTracer *tracer, const char *name, const char *params)
 {
+	/* It makes a tracer just to describe it. */
+	if (g_str_has_prefix(program_invocation_short_name, "gst-inspect"))
+		return;
 	if (!settings_add(name, params) || (owner ? !carrier : !start(tracer)))
 		return;
 	g_autofree char *version = gst_version_string();
