@@ -1,9 +1,11 @@
 #include "formats/format.h"
 
 #include "formats/apitrace/format.h"
+#include "formats/gstreamer/format.h"
 
 const struct format *const formats[] = {
 	&apitrace_format,
+	&gstreamer_format,
 	NULL,
 };
 

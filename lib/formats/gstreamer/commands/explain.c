@@ -1,0 +1,101 @@
+#include "formats/gstreamer/commands/commands.h"
+
+#include "formats/causes.h"
+
+#define ROWS_FOR_PEOPLE 8
+
+/* Repeats of a run differ by a few percent. */
+#define NOTABLE_SHARE 0.05
+
+static const struct command_option option_clock = {
+	.name = "clock",
+	.type = OPTION_CHOICE,
+	.help = "the time to split (default: wall)",
+	.choices = CHOICES("wall", "cpu"),
+};
+
+static bool differ(double a, double b)
+{
+	return fabs(b - a) > NOTABLE_SHARE * fmin(a, b);
+}
+
+static bool is_notable(const struct causes *causes)
+{
+	double whole_ns = (double)MIN(causes->total_a_ns, causes->total_b_ns);
+	return differ((double)causes->total_a_ns, (double)causes->total_b_ns) ||
+	       (double)llabs(causes->items[0].delta_ns) > NOTABLE_SHARE * whole_ns;
+}
+
+static void add_rates(const struct scene scenes[2], const struct loads *const loads[2],
+		      struct report *report)
+{
+	const char *sinks[2];
+	double rates[2];
+	for (int side = 0; side < 2; side++)
+		rates[side] = slowest_output(&scenes[side], loads[side], &sinks[side]);
+	if (!isnan(rates[0]) && !isnan(rates[1]))
+		report_say(report, differ(rates[0], rates[1]) ? ITEM_FINDING : ITEM_NOTE,
+			   "The slowest sink gets %s -> %s buffers a second (%+.1f%%).",
+			   quantity_text(rates[0], UNIT_NUMBER).text,
+			   quantity_text(rates[1], UNIT_NUMBER).text,
+			   100 * (rates[1] / rates[0] - 1));
+}
+
+struct error *pipeline_explain_add(const struct scene scenes[2], bool cpu, int64_t limit,
+				   struct report *report)
+{
+	LOADS(loads_a, &scenes[0]);
+	LOADS(loads_b, &scenes[1]);
+	CLEANUP(breakdown_deinit) struct breakdown a = loads_breakdown(&loads_a, cpu);
+	CLEANUP(breakdown_deinit) struct breakdown b = loads_breakdown(&loads_b, cpu);
+	if (!a.count || !b.count)
+		return error_new("%s has no %s times of elements; record both with %s",
+				 scenes[a.count > 0].label, cpu ? "CPU" : "processing",
+				 cpu ? "GST_TRACERS=boardprof" : "the proctime tracer");
+	CLEANUP(causes_deinit) struct causes causes = causes_find(&a, &b);
+	if (is_notable(&causes))
+		causes_add_finding(&causes, scenes[0].label, scenes[1].label, report);
+	else
+		report_finding(report,
+			       "Nothing of note: no element's time differs by more than %.0f%% of "
+			       "the whole (%s -> %s).",
+			       100 * NOTABLE_SHARE, TIME_TEXT(causes.total_a_ns),
+			       TIME_TEXT(causes.total_b_ns));
+	add_rates(scenes, (const struct loads *[]){ &loads_a, &loads_b }, report);
+	size_t rows = limit_rows(SIZE_MAX, limit);
+	causes_add_table(&causes, (struct row_limits){ limit ? rows : ROWS_FOR_PEOPLE, rows },
+			 report);
+	report_note(report, "A is %s and B is %s. Queues are left out: they only wait for others.",
+		    scenes[0].label, scenes[1].label);
+	if (scenes[0].pipeline->origin != scenes[1].pipeline->origin)
+		report_warning(report, "different tracers recorded the two, and a log has no times "
+				       "for sources, sinks or elements with several pads");
+	report_note(report, "One run against one run cannot tell a change from noise: repeat both "
+			    "before you rely on it.");
+	return NULL;
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	struct scene scenes[2];
+	for (int side = 0; side < 2; side++)
+		TRY(query_scene(query, side, &scenes[side]));
+	if (!strcmp(scenes[0].label, scenes[1].label)) {
+		scenes[0].label = query->captures[0]->path;
+		scenes[1].label = query->captures[1]->path;
+	}
+	int64_t limit = query_integer(query, &option_limit, 0);
+	return pipeline_explain_add(scenes, query_integer(query, &option_clock, 0),
+				    !limit && query_argument(query, &option_limit) ? -1 : limit,
+				    report);
+}
+
+const struct command pipeline_explain_command = {
+	.name = "explain",
+	.summary = "which elements take more or less time in p2 than in p1",
+	.help = "Splits the difference in processing time, B (p2) minus A (p1), by element.\n"
+		"Elements are matched by name.",
+	.options = OPTIONS(&option_clock, &option_limit),
+	.captures = 2,
+	.run = run,
+};

@@ -1,0 +1,236 @@
+#include "formats/gstreamer/commands/commands.h"
+
+#include "formats/causes.h"
+#include "formats/pattern.h"
+
+static const struct command_option option_nested = {
+	.name = "nested",
+	.help = "list bins too, each with its members below it and their sums",
+};
+
+enum order {
+	BY_TOTAL,
+	BY_CPU,
+	BY_BUSY,
+	BY_MEDIAN,
+	BY_MAX,
+	BY_NAME,
+};
+
+static const struct command_option option_order = {
+	.name = "s",
+	.type = OPTION_CHOICE,
+	.help = "the order (default: total)",
+	.choices = CHOICES("total", "cpu", "busy", "p50", "max", "name"),
+};
+
+static const struct table_column columns[] = {
+	{ NULL, "element", .audience = FOR_PEOPLE },
+	{ "element", .audience = FOR_PROGRAMS },
+	{ "type", "type" },
+	{ "role", .audience = FOR_PROGRAMS },
+	{ "bin", .audience = FOR_PROGRAMS },
+	{ "count", "count", UNIT_COUNT },
+	{ "mean_ns", "mean", UNIT_NS, FOR_PROGRAMS },
+	{ "p50_ns", "p50", UNIT_NS },
+	{ "p95_ns", "p95", UNIT_NS, FOR_PROGRAMS },
+	{ "p99_ns", "p99", UNIT_NS },
+	{ "max_ns", "max", UNIT_NS },
+	{ "total_ns", "total", UNIT_NS },
+	{ "busy_pct", "busy", UNIT_PERCENT },
+	{ "cpu_ns", "CPU", UNIT_NS },
+	{ "cpu_share_pct", "CPU share", UNIT_PERCENT },
+	{ "wait_ns", "waiting", UNIT_NS, FOR_PROGRAMS },
+	{ "buffers_in", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	{ "buffers_out", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	{ "in_bytes", "in", UNIT_BYTES },
+	{ "out_bytes", "out", UNIT_BYTES },
+	{ "dropped", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	{ NULL, "dropped", UNIT_COUNT, FOR_PEOPLE },
+	{ 0 },
+};
+static const struct table_schema schema = { "elements", columns };
+
+static const char *const role_names[] = {
+	[ROLE_OTHER] = "filter", [ROLE_SOURCE] = "source", [ROLE_SINK] = "sink",
+	[ROLE_QUEUE] = "queue",	 [ROLE_BIN] = "bin",
+};
+
+struct ranked {
+	const struct load *load;
+	double key;
+	bool wanted;
+};
+
+struct ranking {
+	const struct scene *scene;
+	const struct loads *loads;
+	struct ranked *rows;
+	struct listing listing;
+	struct table *table;
+};
+
+static double key_of(const struct load *load, enum order order)
+{
+	switch (order) {
+	case BY_TOTAL:
+		return (double)load->wall_ns;
+	case BY_CPU:
+		return (double)load->cpu_ns;
+	case BY_BUSY:
+		return isnan(load->busy_pct) ? -1 : load->busy_pct;
+	case BY_MEDIAN:
+		return load->turns.samples ? (double)load->turns.p50 : -1;
+	case BY_MAX:
+		return load->turns.count ? (double)load->turns.max : -1;
+	default:
+		return 0;
+	}
+}
+
+static int by_key(const void *a, const void *b)
+{
+	const struct ranked *left = a, *right = b;
+	if (left->key != right->key)
+		return left->key < right->key ? 1 : -1;
+	return strverscmp(left->load->element->name, right->load->element->name);
+}
+
+static void add_row(const struct ranking *ranking, const struct load *load, int depth)
+{
+	const struct element *element = load->element;
+	const struct figures *turns = &load->turns;
+	int64_t count = series_exists(&element->work) ? turns->count
+			: element->role == ROLE_SINK  ? load->buffers_in
+						      : load->buffers_out;
+	int64_t dropped = load->drops[DROP_FULL] + load->drops[DROP_LATE] + load->drops[DROP_RATE];
+	AUTO_FREE char *shown = xasprintf("%*s%s", 2 * depth, "", element->name);
+	struct cell row[] = {
+		cell_text(shown),
+		cell_text(element->name),
+		cell_text(element->factory),
+		cell_text(role_names[element->role]),
+		cell_text(element->bin ? element->bin->name : NULL),
+		cell_measured(count),
+		cell_if(turns->count, cell_int(turns->sum / MAX(turns->count, 1))),
+		CELL_SAMPLED(*turns, p50),
+		CELL_SAMPLED(*turns, p95),
+		CELL_SAMPLED(*turns, p99),
+		cell_if(turns->samples || turns->max, cell_int(turns->max)),
+		cell_measured(load->wall_ns),
+		cell_real(load->busy_pct),
+		cell_measured(load->cpu_ns),
+		cell_if(load->cpu_ns != NOT_SET, cell_share(load->cpu_ns, ranking->loads->cpu_ns)),
+		cell_measured(load->wait_ns),
+		cell_measured(load->buffers_in),
+		cell_measured(load->buffers_out),
+		element->role == ROLE_SOURCE ? cell_omitted() : cell_measured(load->bytes_in),
+		element->role == ROLE_SINK ? cell_omitted() : cell_measured(load->bytes_out),
+		cell_if(dropped || ranking->scene->pipeline->counts_drops, cell_int(dropped)),
+		dropped ? cell_int(dropped) : cell_omitted(),
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(row) && element->role == ROLE_BIN; i++)
+		row[i] = row[i].kind == CELL_NONE ? cell_omitted() : row[i];
+	table_add_row(ranking->table, row, ARRAY_SIZE(row));
+}
+
+static bool is_within(const struct element *element, const struct element *bin)
+{
+	while (element && element != bin)
+		element = element->bin;
+	return element;
+}
+
+static void add_members(const struct ranking *ranking, const struct element *bin, int depth)
+{
+	for (size_t i = 0; i < ranking->loads->count; i++) {
+		const struct element *element = ranking->rows[i].load->element;
+		if (element->bin != bin)
+			continue;
+		bool wanted = ranking->rows[i].wanted;
+		for (size_t j = 0;
+		     !wanted && element->role == ROLE_BIN && j < ranking->loads->count; j++)
+			wanted = ranking->rows[j].wanted &&
+				 is_within(ranking->rows[j].load->element, element);
+		if (wanted && listing_has_room(ranking->listing, ranking->table))
+			add_row(ranking, ranking->rows[i].load, depth);
+		if (element->role == ROLE_BIN)
+			add_members(ranking, element, depth + 1);
+	}
+}
+
+static void add_notes(const struct scene *scene, const struct loads *loads, struct report *report)
+{
+	if (!loads->measured) {
+		scene_note_missing(scene, "processing times", "proctime",
+				   "proctime or latency(flags=element)", report);
+		return;
+	}
+	if (scene->pipeline->origin != ORIGIN_LOG)
+		return;
+	bool has_queue = false;
+	for (size_t i = 0; i < loads->count; i++) {
+		const struct element *element = loads->items[i].element;
+		has_queue |= element->role == ROLE_QUEUE;
+		if (element->clipped)
+			report_note(report,
+				    "The logged times of %s include other elements' work, and are "
+				    "cut to the gaps between its thread's records.",
+				    element->name);
+	}
+	if (has_queue)
+		report_note(report, "The time logged for a queue is no work, and is left out; "
+				    "show-queues gives the true wait.");
+	report_note(report, "A log has wall times only, and none for sources, sinks or elements "
+			    "with several pads.");
+}
+
+static struct error *add_ranking(const struct scene *scene, struct listing listing,
+				 enum order order, bool nested, struct report *report)
+{
+	LOADS(loads, scene);
+	AUTO_FREE struct ranked *rows = xcalloc(loads.count + 1, sizeof(*rows));
+	for (size_t i = 0; i < loads.count; i++) {
+		rows[i] = (struct ranked){ &loads.items[i], key_of(&loads.items[i], order) };
+		TRY(pattern_match(listing.filter, loads.items[i].element->name, &rows[i].wanted));
+	}
+	qsort(rows, loads.count, sizeof(*rows), by_key);
+	struct ranking ranking = { scene, &loads, rows, listing, report_table(report, &schema) };
+	if (nested)
+		add_members(&ranking, NULL, 0);
+	for (size_t i = 0; i < loads.count && !nested; i++) {
+		if (rows[i].wanted && rows[i].load->element->role != ROLE_BIN &&
+		    listing_has_room(listing, ranking.table))
+			add_row(&ranking, rows[i].load, 0);
+	}
+	table_tidy(ranking.table);
+	if (!ranking.table->row_count && listing.filter)
+		report_note(report, "No element's name matches.");
+	add_notes(scene, &loads, report);
+	return NULL;
+}
+
+struct error *show_elements_add(const struct scene *scene, struct listing listing,
+				struct report *report)
+{
+	return add_ranking(scene, listing, BY_TOTAL, false, report);
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	struct scene scene;
+	TRY(query_scene(query, query_side(query), &scene));
+	return add_ranking(&scene, query_listing(query), query_integer(query, &option_order, 0),
+			   query_argument(query, &option_nested), report);
+}
+
+const struct command pipeline_elements_command = {
+	.name = "show-elements",
+	.summary = "rank the elements by processing time",
+	.help = "Times are an element's own: without what it pushed into, and without waiting for\n"
+		"a queue or the clock. Busy is that time's share of the element's run. Much time\n"
+		"with little CPU means sleeping or waiting for a device.",
+	.options = OPTIONS(LISTING_OPTIONS, &option_order, &option_nested),
+	.captures = 1,
+	.run = run,
+};

@@ -1,0 +1,66 @@
+/* How hard elements worked and how much went through pads, within a stretch of time. */
+#pragma once
+
+#include "formats/gstreamer/pipeline.h"
+#include "formats/summary.h"
+
+struct scene {
+	const struct pipeline *pipeline;
+	const char *label;
+	struct window window;
+};
+
+struct scene scene_of_all(const struct pipeline *pipeline, const char *label);
+
+/* What was not measured is NOT_SET, or NaN. */
+struct traffic {
+	int64_t buffers, bytes;
+	double buffers_per_s, bits_per_s;
+	int64_t first_ns, last_ns;
+};
+
+struct traffic pad_traffic(const struct pad *pad, struct window window);
+
+/* The gaps between its pushes. The caller frees them with series_deinit(). */
+MUST_CHECK struct error *pad_intervals(const struct pad *pad, struct series *intervals);
+
+/* The share of the readings at which the queue that @pad drains had no room for two buffers. */
+double pad_full_pct(const struct pad *pad, struct window window);
+
+struct load {
+	const struct element *element;
+	struct figures turns;
+	int64_t wall_ns, cpu_ns, wait_ns;
+	int64_t active_ns; /* from its first buffer to its last */
+	double busy_pct;
+	int64_t buffers_in, buffers_out, bytes_in, bytes_out;
+	double buffers_per_s; /* into a sink, out of anything else */
+	int64_t drops[DROP_REASONS];
+};
+
+struct loads {
+	struct load *items; /* by the index of the element. A bin's is the sum of its members'. */
+	size_t count;
+	int64_t wall_ns, cpu_ns; /* of all */
+	int64_t active_ns;	 /* from the first buffer anywhere to the last */
+	size_t measured;	 /* elements with a wall time */
+};
+
+#define LOADS(name, scene) CLEANUP(loads_deinit) struct loads name = loads_of(scene)
+struct loads loads_of(const struct scene *scene);
+void loads_deinit(struct loads *loads);
+
+/* Queues are left out: their time is the time of what lies behind them. */
+struct breakdown loads_breakdown(const struct loads *loads, bool cpu);
+
+/* Where buffers leave slowest: a sink, or a pad with no known link. NaN if nothing tells. */
+double slowest_output(const struct scene *scene, const struct loads *loads, const char **name);
+
+/* The mean of its load in percent, or NaN. */
+double gauge_mean(const struct gauge *gauge, struct window window);
+
+/* @total plus @more, either of which may be NOT_SET. */
+static inline int64_t add_measured(int64_t total, int64_t more)
+{
+	return more == NOT_SET ? total : sum_add(MAX(total, 0), more);
+}
