@@ -52,12 +52,18 @@ $(TRACER_DIR)/include/%.h: lib/tracer/%.h
 	$(Q)cp $< $@
 tracer: $(TRACER_DIR)/include/$(notdir $(TRACER_HEADER))
 
-$(TRACER_DIR)/pipeline: examples/pipeline/pipeline.c $(TRACER_HEADER) $(TRACER_STATIC)
+# Programs that use the library: the example, the tests' host and the benchmark.
+TRACER_USERS := examples/pipeline tests/tracer bench/tracer
+$(TRACER_DIR)/pipeline: examples/pipeline/pipeline.c
+$(TRACER_DIR)/host: $(wildcard tests/tracer/*.[ch])
+$(TRACER_DIR)/cost: bench/tracer/cost.c
+$(addprefix $(TRACER_DIR)/,pipeline host cost): $(TRACER_HEADER) $(TRACER_STATIC)
 	$(call say,LINK,$@)
-	$(Q)$(TRACER_COMPILE) -Ilib/tracer $(LDFLAGS) -o $@ $< $(TRACER_STATIC)
+	$(Q)$(TRACER_COMPILE) -Ilib -Ilib/tracer $(LDFLAGS) -o $@ $(filter %.c,$^) $(TRACER_STATIC)
 
-# The example names the header as users do, also when it is linted.
-$(BUILD)/obj/examples/pipeline/%.o: private COMPILE += -Ilib/tracer
-$(BUILD)/tidy/examples/pipeline/%.ok: private SOURCE_FLAGS += -Ilib/tracer
+# They name the header as users do, also when they are linted.
+$(foreach dir,$(TRACER_USERS),$(BUILD)/obj/$(dir)/%.o): private COMPILE += -Ilib/tracer
+$(foreach dir,$(TRACER_USERS),$(BUILD)/tidy/$(dir)/%.ok): \
+	private SOURCE_FLAGS += -Ilib/tracer
 
-test-programs: $(BUILD)/tests/tracer_dump
+test-programs: $(TRACER_DIR)/host $(BUILD)/tests/tracer_dump

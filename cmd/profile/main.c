@@ -23,7 +23,7 @@ static const struct flag flags[] = {
 	{ "display", "N", "X display on the board (default: its login's, else none)",
 	  .text = &display },
 	{ "env", "NAME=VALUE", "set a variable for the run; may be repeated", .list = &env },
-	{ "collect", "LIST", "also record these around the run: ftrace, sensors",
+	{ "collect", "LIST", "also record these around the run: app, ftrace, sensors",
 	  .text = &collect },
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long",
 	  .text = &duration },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const struct collector *const collectors[] = {
+	&app_collector,
 	&ftrace_collector,
 	&sensors_collector,
 };

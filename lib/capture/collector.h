@@ -23,5 +23,6 @@ struct collector {
 /* The error lists those that there are. */
 MUST_CHECK struct error *collector_find(const char *name, const struct collector **found);
 
+extern const struct collector app_collector;
 extern const struct collector ftrace_collector;
 extern const struct collector sensors_collector;

@@ -45,7 +45,10 @@ extern "C" {
 
 struct bpt_tracer;
 
-enum bpt_policy { BPT_OVERWRITE_OLDEST, BPT_DROP_NEWEST };
+enum bpt_policy {
+	BPT_OVERWRITE_OLDEST,
+	BPT_DROP_NEWEST
+};
 
 /* Zero is the default of every member. BOARDPROF_OPTIONS overrides the numbers. */
 struct bpt_options {
@@ -142,6 +145,11 @@ BPT_API int64_t bpt_now(void);
 BPT_API void bpt_emit(const struct bpt_type *type, enum bpt_kind kind, uint32_t track,
 		      int64_t time_ns, const uint64_t *values, unsigned count);
 
+/* Names that end in _ are for this header alone. These two are short cuts, for a type that is on.
+ */
+BPT_API void bpt_emit_plain_(const struct bpt_type *type, enum bpt_kind kind);
+BPT_API void bpt_emit_value_(const struct bpt_type *type, enum bpt_kind kind, uint64_t value);
+
 static inline bool bpt_is_on(const struct bpt_type *type)
 {
 	return __builtin_expect(__atomic_load_n(&type->on, __ATOMIC_RELAXED), 0);
@@ -159,23 +167,25 @@ static inline bool bpt_is_on(const struct bpt_type *type)
 static inline void bpt_begin(const struct bpt_type *type)
 {
 	if (bpt_is_on(type))
-		bpt_emit(type, BPT_BEGIN, BPT_THREAD, BPT_NOW, NULL, 0);
+		bpt_emit_plain_(type, BPT_BEGIN);
 }
 
 static inline void bpt_end(const struct bpt_type *type)
 {
 	if (bpt_is_on(type))
-		bpt_emit(type, BPT_END, BPT_THREAD, BPT_NOW, NULL, 0);
+		bpt_emit_plain_(type, BPT_END);
 }
 
 static inline void bpt_begin_flow(const struct bpt_type *type, uint64_t input_id)
 {
-	BPT_EMIT_(type, BPT_BEGIN, BPT_THREAD, BPT_NOW, input_id);
+	if (bpt_is_on(type))
+		bpt_emit_value_(type, BPT_BEGIN, input_id);
 }
 
 static inline void bpt_end_flow(const struct bpt_type *type, uint64_t output_id)
 {
-	BPT_EMIT_(type, BPT_END, BPT_THREAD, BPT_NOW, output_id);
+	if (bpt_is_on(type))
+		bpt_emit_value_(type, BPT_END, output_id);
 }
 
 /* A span that was timed elsewhere, such as on a GPU. */
@@ -189,19 +199,21 @@ static inline void bpt_span_at(const struct bpt_type *type, uint32_t track, int6
 static inline void bpt_instant(const struct bpt_type *type)
 {
 	if (bpt_is_on(type))
-		bpt_emit(type, BPT_INSTANT, BPT_THREAD, BPT_NOW, NULL, 0);
+		bpt_emit_plain_(type, BPT_INSTANT);
 }
 
 static inline void bpt_counter(const struct bpt_type *type, int64_t value)
 {
-	BPT_EMIT_(type, BPT_COUNTER, BPT_THREAD, BPT_NOW, (uint64_t)value);
+	if (bpt_is_on(type))
+		bpt_emit_value_(type, BPT_COUNTER, (uint64_t)value);
 }
 
 static inline void bpt_counter_real(const struct bpt_type *type, double value)
 {
 	uint64_t bits;
 	__builtin_memcpy(&bits, &value, sizeof(bits));
-	BPT_EMIT_(type, BPT_COUNTER_REAL, BPT_THREAD, BPT_NOW, bits);
+	if (bpt_is_on(type))
+		bpt_emit_value_(type, BPT_COUNTER_REAL, bits);
 }
 
 /* A packet is known by its @stream, from bpt_intern(), and @timestamp, which is no clock's. */
@@ -254,7 +266,7 @@ static inline const struct bpt_type *bpt_scope_enter_(const struct bpt_type *typ
 {
 	if (!bpt_is_on(type))
 		return NULL;
-	bpt_emit(type, BPT_BEGIN, BPT_THREAD, BPT_NOW, NULL, 0);
+	bpt_emit_plain_(type, BPT_BEGIN);
 	return type;
 }
 

@@ -1,11 +1,9 @@
 #include "tracer/clock.h"
 
-#include "tracer/host.h"
 #include "tracer/settings.h"
 
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 
 #if defined(__x86_64__)
 #define COUNTER "tsc"
@@ -44,13 +42,6 @@ const char *bpt_clock_name(void)
 	return counter ? counter : "clock_gettime";
 }
 
-int64_t bpt_clock_system_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * BPT_NS_PER_S + now.tv_nsec;
-}
-
 static int64_t move_anchor(struct bpt_clock *clock)
 {
 	uint64_t before = bpt_clock_ticks();
@@ -70,17 +61,18 @@ static int64_t move_anchor(struct bpt_clock *clock)
 
 int64_t bpt_clock_anchor(struct bpt_clock *clock)
 {
-	int64_t now_ns = bpt_clock_system_ns();
-	clock->window_ticks = 0;
-	/* The window may have closed a little early by the real clock. */
-	if (now_ns - clock->anchor_ns >= WINDOW_NS - WINDOW_NS / 16) {
-		pthread_once(&chosen, choose);
-		if (counter)
-			now_ns = move_anchor(clock);
-		else
-			clock->anchor_ns = now_ns;
+	if (clock->window_ticks) {
+		/* As far as it can have been extrapolated. In suspend the counter may jump back. */
+		uint64_t ticks = bpt_clock_ticks() - clock->anchor_ticks;
+		if ((int64_t)ticks >= 0)
+			clock->floor_ns = bpt_clock_at(
+				clock, ticks < clock->window_ticks ? ticks : clock->window_ticks);
+		clock->window_ticks = 0;
 	}
-	if (now_ns > clock->last_ns)
-		clock->last_ns = now_ns;
-	return clock->last_ns;
+	int64_t now_ns = bpt_clock_system_ns();
+	if (now_ns - clock->anchor_ns < WINDOW_NS)
+		return now_ns > clock->floor_ns ? now_ns : clock->floor_ns;
+	pthread_once(&chosen, choose);
+	clock->system_only = !counter;
+	return counter ? move_anchor(clock) : now_ns;
 }

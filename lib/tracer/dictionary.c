@@ -117,10 +117,10 @@ static struct bpt_type_entry *type_intern(struct bpt_tracer *tracer, const char 
 		free(type);
 		return NULL;
 	}
-	type->id = types->count - 1;
+	type->label = BPT_LABEL_OF_TYPE(types->count - 1);
 	type->tracer_serial = tracer->serial;
 	type->tracer = tracer;
-	type->name = types->items[type->id].text;
+	type->name = types->items[types->count - 1].text;
 	type->muted = bpt_settings_mute(name);
 	memcpy(type->fields, fields, length + 1);
 	type_refresh(type);

@@ -16,7 +16,7 @@ struct bpt_texts {
 
 struct bpt_type_entry {
 	struct bpt_type public;
-	uint32_t id;
+	uint32_t label; /* its part of its events' labels */
 	uint64_t tracer_serial;
 	struct bpt_tracer *tracer;
 	const char *name;

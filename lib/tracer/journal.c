@@ -217,7 +217,7 @@ static void put_events(struct bpt_journal *journal, struct bpt_thread *thread,
 	for (; event < end && event[0] && !is_held(event, margin); count++) {
 		uint64_t label = event[0];
 		unsigned words = BPT_LABEL_WORDS(label);
-		*out++ = (words - BPT_EVENT_WORDS) << 4 | BPT_LABEL_KIND(label);
+		*out++ = label - (BPT_EVENT_WORDS << 4); /* the count of values, and the kind */
 		out = encode(out, BPT_LABEL_TYPE(label));
 		out = encode(out, BPT_LABEL_TRACK(label));
 		out = encode_signed(out, event[1] - time_ns);
@@ -244,7 +244,7 @@ static void drain(struct bpt_journal *journal, struct bpt_thread *thread, struct
 	/* In this order: an event that is offered by now is before the head, or was dropped. */
 	uint64_t offered = ring->offered;
 	uint64_t head = ring->head;
-	if (offered <= ring->passed)
+	if (ring->tail == head && offered <= ring->passed)
 		return;
 	if (!journal->writing) {
 		begin_write(journal);
@@ -269,7 +269,7 @@ static void drain(struct bpt_journal *journal, struct bpt_thread *thread, struct
 			return;
 	}
 	/* What is left before the head was overwritten, and the block after it tells how much. */
-	if (ring->tail == head || journal->tracer->stopping)
+	if (ring->tail == head)
 		put_loss(journal, thread, offered, bpt_now());
 }
 

@@ -17,26 +17,41 @@ void bpt_ring_unmap(struct bpt_ring *ring)
 		munmap((void *)ring->words, (ring->mask + 1) * sizeof(uint64_t));
 }
 
+/* For a number that only the calling thread changes. */
+static void add_to(_Atomic uint64_t *number, uint64_t more)
+{
+	atomic_store_explicit(number, *number + more, memory_order_release);
+}
+
+void bpt_ring_close_block(struct bpt_ring *ring)
+{
+	if (!ring->block)
+		return;
+	uint64_t free_words = ring->claimed - ring->head, used = BPT_BLOCK_WORDS - free_words;
+	if (free_words > 0)
+		atomic_store_explicit(&ring->block[used], 0, memory_order_relaxed);
+	add_to(&ring->head, free_words);
+	add_to(&ring->offered, (used - 1 - ring->value_words) / BPT_EVENT_WORDS);
+	ring->block = NULL;
+	ring->value_words = 0;
+}
+
 bool bpt_ring_open_block(struct bpt_ring *ring)
 {
-	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-	uint64_t start = atomic_load_explicit(&ring->claimed, memory_order_relaxed);
-	/* Closed even if the next cannot open, or a smaller event could slip in after a loss. */
-	if (head < start) {
-		atomic_store_explicit(&ring->words[head & ring->mask], 0, memory_order_relaxed);
-		atomic_store_explicit(&ring->head, start, memory_order_release);
-	}
+	/* Even if the next cannot open, or a smaller event could slip in after a loss. */
+	bpt_ring_close_block(ring);
+	uint64_t start = ring->claimed;
 	if (!ring->words ||
 	    (ring->drops_newest && start + BPT_BLOCK_WORDS - ring->tail > ring->mask + 1)) {
-		bpt_count_one(&ring->dropped);
-		bpt_count_one(&ring->offered);
+		add_to(&ring->dropped, 1);
+		add_to(&ring->offered, 1);
 		return false;
 	}
-	atomic_store_explicit(&ring->claimed, start + BPT_BLOCK_WORDS, memory_order_relaxed);
+	add_to(&ring->claimed, BPT_BLOCK_WORDS);
 	atomic_thread_fence(memory_order_release);
-	atomic_store_explicit(&ring->words[start & ring->mask], ring->offered,
-			      memory_order_relaxed);
-	atomic_store_explicit(&ring->head, start + 1, memory_order_release);
+	ring->block = ring->words + (start & ring->mask);
+	atomic_store_explicit(&ring->block[0], ring->offered, memory_order_relaxed);
+	add_to(&ring->head, 1);
 	return true;
 }
 

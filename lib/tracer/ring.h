@@ -22,14 +22,11 @@
 #define BPT_MAX_TYPES (1 << 20)
 #define BPT_CACHE_LINE 64
 
-/* From the low bit: words in the event (4), kind (4), unused (4), type (20), track (32). */
-static inline uint64_t bpt_label(uint32_t type, unsigned kind, uint32_t track, unsigned count)
-{
-	return (uint64_t)track << 32 | type << 12 | kind << 4 | (count + BPT_EVENT_WORDS);
-}
-
-#define BPT_LABEL_WORDS(label) ((unsigned)(label)&15)
-#define BPT_LABEL_KIND(label) ((unsigned)(label) >> 4 & 15)
+/* From the low bit: kind (4), words in the event (4), unused (4), type (20), track (32). */
+#define BPT_LABEL_OF_TYPE(type) ((uint32_t)(type) << 12)
+#define BPT_LABEL_OF(kind, count) ((((count) + BPT_EVENT_WORDS) << 4) + (kind))
+#define BPT_LABEL_KIND(label) ((unsigned)(label)&15)
+#define BPT_LABEL_WORDS(label) ((unsigned)(label) >> 4 & 15)
 #define BPT_LABEL_TYPE(label) ((uint32_t)(label) >> 12)
 #define BPT_LABEL_TRACK(label) ((uint32_t)((label) >> 32))
 
@@ -37,7 +34,10 @@ struct bpt_ring {
 	/* Stored by the owner. The words are mapped when the first event comes. */
 	_Alignas(BPT_CACHE_LINE) _Atomic uint64_t head;
 	_Atomic uint64_t claimed; /* the end of the open block */
-	_Atomic uint64_t offered; /* events, dropped ones included */
+	_Atomic uint64_t *block;  /* the open one, or NULL */
+	uint64_t value_words;	  /* in it; from these its events are counted when it closes */
+	_Atomic uint64_t
+		offered; /* events, dropped ones included, except those of the open block */
 	_Atomic uint64_t dropped;
 	_Atomic uint64_t *words;
 	uint64_t mask; /* the number of words, less one */
@@ -61,31 +61,32 @@ void bpt_ring_unmap(struct bpt_ring *ring);
 
 /* Moves on to a new block, or counts a dropped event and returns false. */
 bool bpt_ring_open_block(struct bpt_ring *ring);
+void bpt_ring_close_block(struct bpt_ring *ring);
 
-static inline bool bpt_ring_has_room(const struct bpt_ring *ring, unsigned count)
+/* Where the owner's next event goes, if it has room for @count values. */
+static inline bool bpt_ring_has_room(const struct bpt_ring *ring, unsigned count, uint64_t *head)
 {
-	return atomic_load_explicit(&ring->head, memory_order_relaxed) + BPT_EVENT_WORDS + count <=
+	*head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	return *head + BPT_EVENT_WORDS + count <=
 	       atomic_load_explicit(&ring->claimed, memory_order_relaxed);
 }
 
-/* For a number that only the calling thread changes. */
-static inline void bpt_count_one(_Atomic uint64_t *number)
+static inline _Atomic uint64_t *bpt_ring_place(const struct bpt_ring *ring, uint64_t head)
 {
-	atomic_store_explicit(number, atomic_load_explicit(number, memory_order_relaxed) + 1,
-			      memory_order_release);
+	return ring->block + head % BPT_BLOCK_WORDS;
 }
 
-static inline void bpt_ring_store(struct bpt_ring *ring, uint64_t label, int64_t time_ns,
-				  const uint64_t *values, unsigned count)
+/* @words is the place of @head. */
+static inline void bpt_ring_store(struct bpt_ring *ring, uint64_t head, _Atomic uint64_t *words,
+				  uint64_t label, int64_t time_ns, const uint64_t *values,
+				  unsigned count)
 {
-	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-	_Atomic uint64_t *words = ring->words + (head & ring->mask);
+	ring->value_words += count;
 	atomic_store_explicit(&words[0], label, memory_order_relaxed);
 	atomic_store_explicit(&words[1], time_ns, memory_order_relaxed);
 	for (unsigned i = 0; i < count; i++)
 		atomic_store_explicit(&words[BPT_EVENT_WORDS + i], values[i], memory_order_relaxed);
 	atomic_store_explicit(&ring->head, head + BPT_EVENT_WORDS + count, memory_order_release);
-	bpt_count_one(&ring->offered);
 }
 
 /*

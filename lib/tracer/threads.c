@@ -7,17 +7,38 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#define CACHED_TRACERS 4
+#define INLINED inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(condition, 1)
 #define NOT_INLINED __attribute__((noinline))
 
-static _Thread_local struct local {
+/*
+ * On x86-64 the default model makes each access a call. Elsewhere it is cheap, and static TLS is
+ * scarce enough that asking for some can make dlopen() fail.
+ */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define TLS_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define TLS_MODEL
+#endif
+
+struct route {
+	uint64_t tracer_serial;
+	struct bpt_ring *ring;
+};
+
+static _Thread_local TLS_MODEL struct local {
 	struct bpt_clock clock;
-	struct cached {
-		uint64_t tracer_serial;
-		struct bpt_thread *thread;
-	} cache[CACHED_TRACERS];
+	struct route route, other_route; /* for the last two tracers */
+	/* The short cut for bpt_emit_plain_() and bpt_emit_value_(), through the route's ring. */
+	uint64_t limit;	  /* a head below this has room; 0 where the counter is not in use */
+	uintptr_t origin; /* where position 0 would lie, seen from the open block */
 	uint64_t owner;
 } local;
+
+static void forget_routes(void)
+{
+	local.route = local.other_route = (struct route){ 0 };
+}
 
 static pthread_key_t end_key;
 static bool has_end_key;
@@ -50,11 +71,12 @@ static void end_thread(void *unused)
 		if (!thread)
 			continue;
 		take_kernel_name(thread);
+		bpt_ring_close_block(&thread->ring);
 		thread->ended = true;
 		if (++tracer->ended_threads > 2 * BPT_KEPT_THREADS)
 			bpt_call_writer(tracer);
 	}
-	memset(local.cache, 0, sizeof(local.cache));
+	forget_routes();
 	local.owner = 0;
 	bpt_unlock();
 }
@@ -109,7 +131,7 @@ void bpt_threads_discard(struct bpt_tracer *tracer)
 	}
 	tracer->threads = NULL;
 	tracer->ended_threads = 0;
-	memset(local.cache, 0, sizeof(local.cache));
+	forget_routes();
 }
 
 /* Returns the threads that it took off the list. */
@@ -184,48 +206,128 @@ static struct bpt_thread *prepare_thread(struct bpt_tracer *tracer)
 
 int64_t bpt_now(void)
 {
-	struct bpt_clock *clock = &local.clock;
-	int64_t now_ns = bpt_clock_extrapolate(clock);
-	return now_ns ? now_ns : bpt_clock_anchor(clock);
+	return bpt_clock_now(&local.clock);
+}
+
+static struct bpt_ring *find_ring(struct bpt_tracer *tracer)
+{
+	if (local.route.tracer_serial == tracer->serial)
+		return local.route.ring;
+	struct route route = local.other_route;
+	if (route.tracer_serial != tracer->serial) {
+		struct bpt_thread *thread = prepare_thread(tracer);
+		if (!thread)
+			return NULL;
+		route = (struct route){ tracer->serial, &thread->ring };
+	}
+	local.other_route = local.route;
+	local.route = route;
+	local.limit = 0;
+	return route.ring;
 }
 
 static NOT_INLINED void emit_slowly(const struct bpt_type_entry *type, uint64_t label,
-				    int64_t time_ns, const uint64_t *values, unsigned count)
+				    int64_t time_ns, const uint64_t *values)
 {
+	unsigned count = BPT_LABEL_WORDS(label) - BPT_EVENT_WORDS;
 	struct bpt_tracer *tracer = type->tracer;
-	struct cached *cached = &local.cache[tracer->serial % CACHED_TRACERS];
-	if (cached->tracer_serial != tracer->serial) {
-		struct bpt_thread *thread = prepare_thread(tracer);
-		if (!thread)
-			return;
-		*cached = (struct cached){ tracer->serial, thread };
-	}
-	struct bpt_ring *ring = &cached->thread->ring;
-	if (!bpt_ring_has_room(ring, count)) {
+	struct bpt_ring *ring = find_ring(tracer);
+	if (!ring)
+		return;
+	uint64_t head;
+	while (!bpt_ring_has_room(ring, count, &head)) {
 		if (!bpt_ring_open_block(ring))
 			return;
 		bool quarter_filled = (ring->claimed & ring->mask >> 2) == 0;
 		if (quarter_filled && tracer->settings.output[0])
 			bpt_call_writer(tracer);
 	}
-	bpt_ring_store(ring, label, time_ns == BPT_NOW ? bpt_now() : time_ns, values, count);
+	bpt_ring_store(ring, head, bpt_ring_place(ring, head), label,
+		       time_ns == BPT_NOW ? bpt_now() : time_ns, values, count);
+}
+
+static INLINED bool is_ready(const struct bpt_type_entry *type, unsigned count, uint64_t *head)
+{
+	return LIKELY(local.route.tracer_serial == type->tracer_serial) &&
+	       LIKELY(bpt_ring_has_room(local.route.ring, count, head));
+}
+
+/*
+ * The rest is shaped for the compiler: whatever is unusual ends in a tail call, so the usual path
+ * needs no stack frame.
+ */
+static NOT_INLINED void emit_value_slowly(const struct bpt_type_entry *type, uint64_t label,
+					  uint64_t value)
+{
+	emit_slowly(type, label, BPT_NOW, &value);
+}
+
+static NOT_INLINED void emit_without_short_cut(const struct bpt_type_entry *type, uint64_t label,
+					       uint64_t value)
+{
+	uint64_t head;
+	if (!is_ready(type, 1, &head)) {
+		emit_value_slowly(type, label, value);
+		return;
+	}
+	struct bpt_ring *ring = local.route.ring;
+	_Atomic uint64_t *words = bpt_ring_place(ring, head);
+	int64_t time_ns = bpt_clock_now(&local.clock);
+	if (local.clock.window_ticks) {
+		local.limit = ring->claimed - BPT_EVENT_WORDS;
+		local.origin = (uintptr_t)words - head * sizeof(*words);
+	}
+	if (BPT_LABEL_WORDS(label) == BPT_EVENT_WORDS)
+		bpt_ring_store(ring, head, words, label, time_ns, NULL, 0);
+	else
+		bpt_ring_store(ring, head, words, label, time_ns, &value, 1);
+}
+
+static INLINED void emit_now(const struct bpt_type *type, unsigned kind, uint64_t value,
+			     unsigned count)
+{
+	const struct bpt_type_entry *entry = (const struct bpt_type_entry *)type;
+	uint32_t label = entry->label + BPT_LABEL_OF(kind, count);
+	if (LIKELY(local.route.tracer_serial == entry->tracer_serial)) {
+		struct bpt_ring *ring = local.route.ring;
+		uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+		int64_t time_ns;
+		if (LIKELY(head < local.limit && bpt_clock_extrapolate(&local.clock, &time_ns))) {
+			/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+			void *words = (void *)(local.origin + head * sizeof(uint64_t));
+			bpt_ring_store(ring, head, words, label, time_ns, &value, count);
+			return;
+		}
+	}
+	emit_without_short_cut(entry, label, value);
+}
+
+void bpt_emit_plain_(const struct bpt_type *type, enum bpt_kind kind)
+{
+	emit_now(type, kind, 0, 0);
+}
+
+void bpt_emit_value_(const struct bpt_type *type, enum bpt_kind kind, uint64_t value)
+{
+	emit_now(type, kind, value, 1);
 }
 
 void bpt_emit(const struct bpt_type *type, enum bpt_kind kind, uint32_t track, int64_t time_ns,
 	      const uint64_t *values, unsigned count)
 {
 	const struct bpt_type_entry *entry = (const struct bpt_type_entry *)type;
-	if (!__atomic_load_n(&type->on, __ATOMIC_RELAXED) || (unsigned)kind > BPT_RECORD)
+	if (!LIKELY(__atomic_load_n(&type->on, __ATOMIC_RELAXED) && (unsigned)kind <= BPT_RECORD))
 		return;
 	if (count > BPT_MAX_VALUES)
 		count = BPT_MAX_VALUES;
-	uint64_t label = bpt_label(entry->id, kind, track, count);
-	const struct cached *cached = &local.cache[entry->tracer_serial % CACHED_TRACERS];
-	if (__builtin_expect(cached->tracer_serial == entry->tracer_serial &&
-				     bpt_ring_has_room(&cached->thread->ring, count) &&
-				     (time_ns || (time_ns = bpt_clock_extrapolate(&local.clock))),
-			     1))
-		bpt_ring_store(&cached->thread->ring, label, time_ns, values, count);
+	uint64_t head, label = (uint64_t)track << 32 | (entry->label + BPT_LABEL_OF(kind, count));
+	int64_t now_ns = time_ns;
+	struct bpt_ring *ring = local.route.ring;
+	if (is_ready(entry, count, &head) &&
+	    (time_ns != BPT_NOW ||
+	     (local.clock.window_ticks && bpt_clock_extrapolate(&local.clock, &now_ns))))
+		bpt_ring_store(ring, head, bpt_ring_place(ring, head), label, now_ns, values,
+			       count);
 	else
-		emit_slowly(entry, label, time_ns, values, count);
+		emit_slowly(entry, label, time_ns, values);
 }
