@@ -83,13 +83,16 @@ def test_legacy_sections_and_a_device_from_two_files():
 
 
 def test_near_misses_and_duplicates_warn_and_other_keys_do_not():
-    keys = '"timeuot": 5,\n"targetDisplay": "1",\n"TargetDisplay": "2", "delay": 0, "_timeout": 1, "disabled_traces": []'
+    keys = '"timeuot": 5,\n"targetDisplay": "1",\n"TargetDisplay": "2", '
+    keys += '"delay": 0, "_timeout": 1, "disabled_traces": []'
     result = load(profiler(keys).replace("{", '{"harvest": {},', 1))
     assert seen(result).startswith(":2|")
     assert [line for line in result.stderr.splitlines() if "Warning" in line] == [
         "Warning: c.json:1: harvest is unknown, and ignored; did you mean Harvest?",
-        "Warning: c.json:3: Profile.profilerConfig.timeuot is unknown, and ignored; did you mean timeout?",
-        "Warning: c.json:5: Profile.profilerConfig.TargetDisplay is a duplicate of the key on line 4, and overrides it",
+        "Warning: c.json:3: Profile.profilerConfig.timeuot is unknown, and ignored; "
+        "did you mean timeout?",
+        "Warning: c.json:5: Profile.profilerConfig.TargetDisplay is a duplicate "
+        "of the key on line 4, and overrides it",
     ]
 
 

@@ -106,7 +106,8 @@ def test_a_hot_board_is_waited_for(sysfs):
 
 def test_throttling_in_the_middle_of_a_run_is_flagged_and_the_run_kept(sysfs):
     samples = '$(grep -c ^cooling.*2$ "$(dirname [[prof-file]])/sensors")'
-    heat = f"echo 91000 >{TEMP}; echo 2 >{COOLING}/cur_state; until [ {samples} -ge 2 ]; do sleep 0.1; done"
+    heat = f"echo 91000 >{TEMP}; echo 2 >{COOLING}/cur_state; "
+    heat += f"until [ {samples} -ge 2 ]; do sleep 0.1; done"
     said = run(
         "harvest", *flags(sysfs, f"{heat}; echo 0 >{COOLING}/cur_state", collect=["sensors"])
     ).stderr

@@ -70,7 +70,8 @@ def test_dropbear_gets_several_channels_which_resume(start_server, start_relay):
 @FAULTS
 def test_a_download_resumes_without_another_replay(server, start_relay, fault):
     relay = start_relay(server.port, fault, "1M", "--count", "down")
-    command = f"echo >>count; {{ head -c 1500000 /dev/urandom | base64; {rendered()}; }} | tee copy > [[prof-file]]"
+    noise = "head -c 1500000 /dev/urandom | base64"
+    command = f"echo >>count; {{ {noise}; {rendered()}; }} | tee copy > [[prof-file]]"
     result = run(
         "profile", *save(device(server, ssh=through(relay), profCommand=command)), make_trace()
     )

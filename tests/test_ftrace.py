@@ -50,7 +50,8 @@ def test_every_event_arrives_and_the_board_is_as_it_was(board):
 def test_losses_are_counted_and_other_tracing_is_left_alone(board):
     state = f"cd {TRACEFS}; cat tracing_on trace_clock set_event buffer_size_kb; ls instances"
     board.sh(
-        f"{MOUNT}; cd {TRACEFS}; echo irq:softirq_raise >set_event; echo theirs >trace_marker; echo 0 >tracing_on"
+        f"{MOUNT}; cd {TRACEFS}; echo irq:softirq_raise >set_event; "
+        "echo theirs >trace_marker; echo 0 >tracing_on"
     )
     try:
         before = board.sh(state)
@@ -107,7 +108,8 @@ def test_gpuvis_without_its_scripts_traces_the_gateway_with_our_collector(board)
 def test_it_says_when_root_is_needed(board):
     key = Path(f"{board.key}.pub").read_text()
     board.sh(
-        "mkdir -p /tmp/guest/.ssh; cat >/tmp/guest/.ssh/authorized_keys; chown -R 1000 /tmp/guest; echo guest:x:1000:1000::/tmp/guest:/bin/sh >>/etc/passwd",
+        "mkdir -p /tmp/guest/.ssh; cat >/tmp/guest/.ssh/authorized_keys; "
+        "chown -R 1000 /tmp/guest; echo guest:x:1000:1000::/tmp/guest:/bin/sh >>/etc/passwd",
         input=key,
     )
     result = run(

@@ -19,7 +19,8 @@ from support.programs import run
 
 def ours(board):
     return board.sh(
-        "find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
+        "find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; "
+        "grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
     )
 
 
@@ -76,7 +77,8 @@ def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
         Path("tools").mkdir(exist_ok=True)
         Path(f"tools/{name}_freq").write_text(f"{value}\n")
     qemu_board.sh("touch /tmp/first-boot")
-    command = f"[ ! -e /tmp/first-boot ] || sleep 300; {HASHING}; cat {policy}/scaling_min_freq >> [[prof-file]]"
+    command = f"[ ! -e /tmp/first-boot ] || sleep 300; {HASHING}; "
+    command += f"cat {policy}/scaling_min_freq >> [[prof-file]]"
     board = device(
         qemu_board,
         ssh={"linkTimeout": 8, "reconnects": 30},

@@ -29,7 +29,7 @@ start_tracing() {
 		echo 'umount /sys/kernel/tracing 2>/dev/null; true' >"$work/undo.2-tracefs" || exit
 		{ mount -t tracefs nodev /sys/kernel/tracing && find_instance; } || fail "cannot mount tracefs"
 	fi
-	[ -w $root/instances ] || fail "tracefs needs root on this board: log in as root"
+	[ -w "$root/instances" ] || fail "tracefs needs root on this board: log in as root"
 	# A reader that was just ended may hold the instance a moment longer.
 	echo "for try in 1 2 3; do [ ! -d $instance ] || rmdir $instance && exit; sleep 1; done; exit 1" >"$undo" || exit
 	[ ! -d "$instance" ] || rmdir "$instance"
@@ -48,7 +48,7 @@ start_tracing() {
 	[ -e sched/sched_switch ] || fail "this kernel has no scheduler events"
 	set -f
 	for event in $events; do
-		case $event in *:*) ;; *) [ ! -d "$event" ] || event=$event:* ;; esac
+		case $event in *:*) ;; *) [ ! -d "$event" ] || event="$event:*" ;; esac
 		echo "$event" 2>/dev/null >>../set_event || fail "this kernel has no event $event; available_events in $root lists those it has"
 	done
 	echo 1 >../tracing_on
@@ -68,11 +68,12 @@ drain() {
 	done
 	kill $reader 2>/dev/null
 	wait $reader 2>/dev/null
-	grep -q '^entries: 0$' "$1/stats" && ! grep -q 'No space' "$work/said" || fail "cannot copy the trace buffer: $(cat "$work/said")"
+	{ grep -q '^entries: 0$' "$1/stats" && ! grep -q 'No space' "$work/said"; } ||
+		fail "cannot copy the trace buffer: $(cat "$work/said")"
 }
 
 stop_tracing() {
-	find_instance && cd "$instance" && echo 0 >tracing_on || fail "our tracing instance has gone"
+	{ find_instance && cd "$instance" && echo 0 >tracing_on; } || fail "our tracing instance has gone"
 	exec >"$work/ftrace.meta"
 	true >"$work/ftrace.pages"
 	section byte_order
@@ -85,7 +86,7 @@ stop_tracing() {
 		section "${file##*/}"
 		cat "$file" 2>/dev/null
 	done
-	for event in $(cd $root/events && echo ftrace/*/format) $(sed 's|:|/|; s|$|/format|' set_event); do
+	for event in $(cd "$root/events" && echo ftrace/*/format) $(sed 's|:|/|; s|$|/format|' set_event); do
 		section "format ${event%%/*}"
 		cat "$root/events/$event"
 	done

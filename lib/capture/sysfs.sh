@@ -81,7 +81,7 @@ quoted() {
 # pin NAME MIN_FILE MAX_FILE WANTED LOWEST HIGHEST: the undo is recorded before the change.
 pin() {
 	case $4 in min) wanted=$5 ;; max) wanted=$6 ;; *) wanted=$4 ;; esac
-	[ -w "$2" ] && [ -w "$3" ] || fail "cannot write $2: log in as root to pin frequencies"
+	{ [ -w "$2" ] && [ -w "$3" ]; } || fail "cannot write $2: log in as root to pin frequencies"
 	{ get "$2" && old_min=$value && get "$3" && [ -n "$wanted" ] && [ -n "$5" ]; } || fail "cannot read the limits in ${2%/*}"
 	# The floor goes down first, as it may never lie above the ceiling.
 	printf 'echo %s >%s && echo %s >%s && echo %s >%s || failed=1; [ -z "$failed" ]\n' "$5" "$(quoted "$2")" \

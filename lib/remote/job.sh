@@ -19,7 +19,7 @@ count_frames() {
 	seen=0 frames=0
 	while sleep 2 >/dev/null; do
 		size=$(listed size "$result")
-		[ "$size" -gt $seen ] || continue
+		[ "$size" -gt "$seen" ] || continue
 		new=$(tail -c +$((seen + 1)) "$result" | head -c $((size - seen)) | grep -c '^frame_end')
 		seen=$size frames=$((frames + new))
 		echo "frames $frames"

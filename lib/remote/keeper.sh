@@ -62,7 +62,7 @@ done
 for other in "$locks"/*; do
 	[ "$other" != "$entry" ] || continue
 	# shellcheck disable=SC3067 # dash and busybox have -O
-	[ -O "$other" ] && [ ! -h "$other" ] || continue
+	{ [ -O "$other" ] && [ ! -h "$other" ]; } || continue
 	old=$(sed -n 2p "$other")
 	case ${other##*/} in
 	"$run.$seat".*)
