@@ -1,7 +1,7 @@
 # Compiling and linking. Every .c file under lib/ goes into one archive, from which each program
 # takes what it uses, so a new file needs no rule.
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 JOBS := $(shell nproc 2>/dev/null || echo 1)

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "formats/apitrace/merge.h"
 
+#include <inttypes.h>
+
 static struct pass *find_pass(struct pass *passes, size_t count, const char *name)
 {
 	for (size_t i = 0; i < count; i++)
@@ -55,8 +57,8 @@ static struct error *merge_rows(const struct run *run, const struct pass *gpu,
 			strlist_add(notes, warning);
 	}
 	if (result.gpu_only || result.cpu_only)
-		strlist_addf(notes, "%llu calls were seen in only one of the passes",
-			     (unsigned long long)(result.gpu_only + result.cpu_only));
+		strlist_addf(notes, "%" PRIu64 " calls were seen in only one of the passes",
+			     result.gpu_only + result.cpu_only);
 	strlist_deinit(&result.warnings);
 	return error_prefix(err, "merging the passes");
 }
