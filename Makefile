@@ -7,7 +7,7 @@ PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 
 # The pkg-config modules that each program links.
 READING := libarchive zlib
-REPORTING := $(READING) json-c libpcre2-8 cairo
+REPORTING := $(READING) json-c libpcre2-8 cairo libzstd
 REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit

@@ -56,6 +56,15 @@ struct error *query_save_plot(const struct query *query, const struct plot *plot
 	return NULL;
 }
 
+void page_add_warnings(const struct capture *capture, struct report *page)
+{
+	for (size_t i = 0; i < capture->warnings.count; i++) {
+		const char *warning = capture->warnings.items[i];
+		const char *rest = text_after(warning, capture->path);
+		report_warning(page, "%s%s", rest ? capture->label : "", rest ? rest : warning);
+	}
+}
+
 struct error *query_save_page(const struct query *query, const struct report *page,
 			      struct report *report)
 {

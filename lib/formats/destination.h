@@ -20,6 +20,9 @@ MUST_CHECK struct error *query_save_plot(const struct query *query, const struct
 /* The operands of "report" and "export". */
 extern const struct command_option option_page, option_trace;
 
+/* Adds the capture's warnings. A page is passed on, so it names the file without its folders. */
+void page_add_warnings(const struct capture *capture, struct report *page);
+
 /* Saves @page where option_page says: as Markdown if that ends in ".md", else as HTML. */
 MUST_CHECK struct error *query_save_page(const struct query *query, const struct report *page,
 					 struct report *report);

@@ -2,9 +2,11 @@
 
 #include "formats/apitrace/format.h"
 #include "formats/gstreamer/format.h"
+#include "formats/sched/format.h"
 
 const struct format *const formats[] = {
 	&apitrace_format,
+	&sched_format,
 	&gstreamer_format,
 	NULL,
 };

@@ -16,7 +16,11 @@ struct metric {
 	bool higher_is_better;
 	double value;
 	bool perturbed; /* by the profiling of the same run, so that another value is preferred */
+	/* Named "STATISTIC:TASK". There are many, so each counts only if its task is chosen. */
+	bool of_task;
 };
+
+#define PRIMARY_TASK_STATISTIC "wakeup_p99_ns"
 
 struct loss {
 	const char *what; /* "implausible_gpu_rows" */

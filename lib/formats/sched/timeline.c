@@ -1,10 +1,15 @@
 #include "formats/sched/timeline.h"
 
+#include "formats/sched/measures/gpu.h"
 #include "formats/sched/states.h"
+
+#include <inttypes.h>
 
 enum {
 	CPUS_PID = SCHED_FIRST_PID,
 	THREADS_PID,
+	RINGS_PID,
+	DISPLAYS_PID,
 };
 
 struct writer {
@@ -78,6 +83,63 @@ static void write_thread(struct writer *writer, const struct sched_task *task)
 	}
 }
 
+/* A ring runs one job at a time, so their spans do not overlap. */
+static void write_jobs(struct writer *writer)
+{
+	const struct sched_trace *trace = writer->trace;
+	struct window window = writer->window;
+	CLEANUP(gpu_jobs_deinit) struct gpu_jobs jobs = gpu_jobs_find(trace);
+	AUTO_FREE bool *named = xcalloc(trace->gpu_names.count + 1, sizeof(*named));
+	for (size_t i = 0; i < jobs.count; i++) {
+		const struct gpu_job *job = &jobs.items[i];
+		int64_t ns = window_overlap(window, job->start_ns, job->done_ns);
+		if (job->start_ns == GPU_NEVER || !ns)
+			continue;
+		struct chrome_track track = { RINGS_PID, job->ring + 1 };
+		if (!writer->counts.gpu_spans++)
+			chrome_trace_process(writer->out, RINGS_PID, "GPU rings");
+		if (!named[job->ring])
+			chrome_trace_thread(writer->out, track,
+					    names_text(&trace->gpu_names, job->ring));
+		named[job->ring] = true;
+		const struct chrome_arg args[] = {
+			{ "queue_ns", cell_if(job->submit_ns != GPU_NEVER,
+					      cell_int(job->run_ns - job->submit_ns)) },
+			{ "ring_wait_ns", cell_int(job->start_ns - job->run_ns) },
+			{ 0 },
+		};
+		int64_t start_ns = MAX(job->start_ns, window.first_ns) - window.origin_ns;
+		chrome_trace_span(writer->out,
+				  &(struct chrome_event){ track, trace->tasks[job->task].name,
+							  "gpu", start_ns, ns, args });
+	}
+}
+
+static void write_vblanks(struct writer *writer)
+{
+	const struct gpu_event *events = writer->trace->gpu_events.data;
+	struct names tracks = { 0 };
+	for (size_t i = 0; i < writer->trace->gpu_event_count; i++) {
+		const struct gpu_event *event = &events[i];
+		if (event->role != GPU_VBLANK || !window_has(writer->window, event->ns))
+			continue;
+		AUTO_FREE char *name = xasprintf("CRTC %" PRIu64, event->key);
+		size_t known = tracks.count;
+		struct chrome_track track = { DISPLAYS_PID,
+					      names_intern(&tracks, name, strlen(name)) + 1 };
+		if (!known)
+			chrome_trace_process(writer->out, DISPLAYS_PID, "Displays");
+		if (tracks.count > known)
+			chrome_trace_thread(writer->out, track, name);
+		const struct chrome_arg args[] = { { "seq", cell_int(event->subkey) }, { 0 } };
+		chrome_trace_instant(writer->out,
+				     &(struct chrome_event){ track, "vblank", "gpu",
+							     event->ns - writer->window.origin_ns,
+							     .args = args });
+	}
+	names_deinit(&tracks);
+}
+
 struct sched_timeline sched_timeline_write(const struct sched_trace *trace,
 					   const struct sched_timeline_options *options,
 					   struct chrome_trace *out)
@@ -95,5 +157,7 @@ struct sched_timeline sched_timeline_write(const struct sched_trace *trace,
 		if (task)
 			write_thread(&writer, task);
 	}
+	write_jobs(&writer);
+	write_vblanks(&writer);
 	return writer.counts;
 }

@@ -19,7 +19,7 @@ struct sched_timeline {
 	size_t cpu_spans, state_spans, gpu_spans;
 };
 
-/* Adds a track for each CPU with who ran on it, and for each thread with its states. */
+/* Adds tracks: who ran on each CPU, each thread's states, each GPU ring's jobs, and vblanks. */
 struct sched_timeline sched_timeline_write(const struct sched_trace *trace,
 					   const struct sched_timeline_options *options,
 					   struct chrome_trace *out);

@@ -59,6 +59,7 @@ struct sched_task {
 	int32_t tid;		     /* 0 for idle, and less for the others that are no thread */
 	int32_t priority;	     /* the kernel's, as last seen: 120 is ordinary */
 	char name[SCHED_NAME_BYTES]; /* the last one seen */
+	int64_t named_ns;
 	struct sched_step *steps;
 	size_t step_count;
 };
@@ -84,7 +85,9 @@ struct sched_trace {
 	uint64_t event_count, switch_count;
 	/* Without them, the wait for a CPU after a sleep cannot be told from the sleep. */
 	bool has_wakeups;
-	bool has_migrations;
+	bool has_waking; /* without it, a wakeup from another CPU looks like an interrupt's */
+	bool has_flags;	 /* without them, an interrupt looks like the task that it interrupted */
+	bool has_migrations; /* without them, a wait seems to stay on one CPU */
 
 	struct sched_task *tasks;
 	size_t task_count;
@@ -95,6 +98,8 @@ struct sched_trace {
 
 	struct sched_gap *gaps; /* in order, and apart */
 	size_t gap_count;
+	/* Later than @first_ns where the oldest events of some CPUs are gone without a marker. */
+	int64_t whole_from_ns;
 	uint64_t loss_count;	  /* how often a CPU lost events */
 	uint64_t lost_events;	  /* as far as they were counted */
 	bool lost_uncounted;	  /* there were more */
@@ -114,6 +119,9 @@ const struct sched_task *sched_find_task(const struct sched_trace *trace, int32_
 
 /* For readers: the index of @tid among the tasks, which gain it if it is new. */
 uint32_t sched_intern_task(struct sched_trace *trace, int32_t tid);
+
+/* Whether events were lost between the two times. */
+bool sched_has_gap(const struct sched_trace *trace, int64_t start_ns, int64_t end_ns);
 
 static inline bool sched_is_waiting(enum sched_state state)
 {

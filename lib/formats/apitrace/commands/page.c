@@ -123,14 +123,9 @@ static void add_runs_finding(const struct view *view, struct report *report)
 			       view->label, facts->rendered_count, low, high);
 }
 
-/* A page is passed on, so it names files without their folders. */
 static void add_warnings(const struct capture *capture, struct report *report)
 {
-	for (size_t i = 0; i < capture->warnings.count; i++) {
-		const char *warning = capture->warnings.items[i];
-		const char *rest = text_after(warning, capture->path);
-		report_warning(report, "%s%s", rest ? capture->label : "", rest ? rest : warning);
-	}
+	page_add_warnings(capture, report);
 	const struct apitrace_profile *profile = capture->data;
 	if (profile->implausible_count)
 		report_note(report, "The implausible GPU durations of %s are %s every figure here.",
