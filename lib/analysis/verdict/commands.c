@@ -3,12 +3,19 @@
 #include "analysis/verdict/comparison.h"
 #include "base/text.h"
 #include "formats/destination.h"
+#include "formats/sched/trace.h"
 
 static const struct command_option option_metric = {
 	.name = "metric",
 	.type = OPTION_TEXT,
 	.argument = "NAME",
 	.help = "the primary metric (default: each workload's first)",
+};
+static const struct command_option option_task = {
+	.name = "task",
+	.type = OPTION_TEXT,
+	.argument = "NAME",
+	.help = "judge this task of kernel traces, by " PRIMARY_TASK_STATISTIC " or the metric",
 };
 static const struct command_option option_baseline = {
 	.name = "baseline",
@@ -49,8 +56,15 @@ static const struct command_option option_html = {
 static struct error *reach(const struct query *query, struct verdict **out)
 {
 	struct workspace *workspace = query->workspace;
+	const char *metric = query_text(query, &option_metric, NULL);
+	const char *task = query_text(query, &option_task, NULL);
+	/* The kernel keeps only the start of a longer name. */
+	AUTO_FREE char *of_task =
+		task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
+				 SCHED_NAME_BYTES - 1, task)
+		     : NULL;
 	struct verdict_options options = {
-		.metric = query_text(query, &option_metric, NULL),
+		.metric = task ? of_task : metric,
 		.baseline = query_text(query, &option_baseline, NULL),
 		.same_within_pct = query_number(query, &option_same, 0),
 		.gated = workspace->gate.set,
@@ -97,8 +111,8 @@ const struct command verdict_command = {
 		"A change is the side's metric against the baseline's, in percent. It is worse\n"
 		"or better if its 95% interval excludes zero, the same if that holds zero and\n"
 		"lies within the margin, and otherwise inconclusive.",
-	.options = OPTIONS(&option_metric, &option_baseline, &option_same, &option_all,
-			   &option_markdown, &option_junit, &option_html),
+	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
+			   &option_all, &option_markdown, &option_junit, &option_html),
 	.run = run_verdict,
 };
 
@@ -114,7 +128,8 @@ static struct error *run_report(const struct query *query, struct report *report
 static const struct command report_command = {
 	.name = "report",
 	.summary = "write the verdict as a page, with every run plotted",
-	.options = OPTIONS(&option_page, &option_metric, &option_baseline, &option_same),
+	.options =
+		OPTIONS(&option_page, &option_metric, &option_task, &option_baseline, &option_same),
 	.run = run_report,
 };
 
@@ -144,7 +159,7 @@ static struct error *run_explain(const struct query *query, struct report *repor
 static const struct command explain_command = {
 	.name = "explain",
 	.summary = "where each side spends more or less time, over all runs",
-	.options = OPTIONS(&option_baseline),
+	.options = OPTIONS(&option_metric, &option_task, &option_baseline),
 	.run = run_explain,
 };
 
@@ -153,8 +168,13 @@ const struct command *const directory_commands[] = { &explain_command, &report_c
 struct error *greet_directory(struct workspace *workspace, struct report *report)
 {
 	AUTO(verdict) *verdict = NULL;
-	TRY(reach(&(struct query){ .workspace = workspace }, &verdict));
-	verdict_add_findings(verdict, report);
+	AUTO(error) *err = reach(&(struct query){ .workspace = workspace }, &verdict);
+	if (err && err->kind != ERROR_USAGE)
+		return TAKE(err);
+	if (err)
+		report_note(report, "So far no verdict: %s.", err->message);
+	else
+		verdict_add_findings(verdict, report);
 	report_note(report, "Next: verdict, verdict all, explain, report FILE.html, or help.");
 	return NULL;
 }

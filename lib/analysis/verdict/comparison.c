@@ -183,10 +183,23 @@ static void list_metrics(const struct runs *runs, const struct workload *workloa
 static struct metric choose_primary(const struct metric_list *list, const char *chosen)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		if (!chosen || !strcmp(list->items[i].name, chosen))
+		if (chosen ? !strcmp(list->items[i].name, chosen) : !list->items[i].of_task)
 			return list->items[i];
 	}
 	return (struct metric){ chosen, "" };
+}
+
+static const char *task_of(const struct metric *metric)
+{
+	return metric->of_task ? strchr(metric->name, ':') + 1 : NULL;
+}
+
+/* Of the metrics of tasks, only those of the primary one's task are compared too. */
+static bool goes_with(const struct metric *metric, const struct metric *primary)
+{
+	return metric->name != primary->name &&
+	       (!metric->of_task ||
+		(primary->of_task && !strcmp(task_of(metric), task_of(primary))));
 }
 
 static struct error *compare_workload(struct verdict *verdict, const struct workload *workload)
@@ -203,7 +216,7 @@ static struct error *compare_workload(struct verdict *verdict, const struct work
 		flag_outliers(&verdict->comparisons[verdict->count - 1], &workload->groups[side]);
 		for (size_t i = 0; i < list.count; i++) {
 			TRY(interrupt_check());
-			if (list.items[i].name != primary.name)
+			if (goes_with(&list.items[i], &primary))
 				compare(verdict,
 					(struct comparison){ workload, side, list.items[i] });
 		}
@@ -212,16 +225,57 @@ static struct error *compare_workload(struct verdict *verdict, const struct work
 	return NULL;
 }
 
+/* Fails if all metrics belong to tasks and none is @chosen, or if that lacks a known task. */
+static struct error *check_task(const struct metric_list *list, const char *chosen)
+{
+	const char *statistic = chosen ? chosen : PRIMARY_TASK_STATISTIC;
+	size_t length = strcspn(statistic, ":");
+	const char *task = statistic[length] ? statistic + length + 1 : NULL;
+	struct suggestion near = { .word = task };
+	STRLIST(tasks);
+	bool has_others = false;
+	for (const struct metric *metric = list->items; metric < list->items + list->count;
+	     metric++) {
+		has_others |= !metric->of_task;
+		if (!metric->of_task || strncmp(metric->name, statistic, length) ||
+		    metric->name[length] != ':')
+			continue;
+		if (task)
+			suggestion_offer(&near, task_of(metric));
+		if (tasks.count <= MAX_LISTED_METRICS)
+			strlist_add(&tasks,
+				    tasks.count < MAX_LISTED_METRICS ? task_of(metric) : "...");
+	}
+	if (chosen ? !tasks.count : has_others || !list->count)
+		return NULL;
+	AUTO_FREE char *known = strlist_join(&tasks, ", ");
+	if (!task)
+		return error_of(
+			ERROR_USAGE,
+			"a verdict on kernel traces is about one task: name it, as in "
+			"\"verdict task=NAME\"; %s%s",
+			tasks.count ? "there are "
+				    : "none has wakeups, so add metric=runtime_p99_ns or the like",
+			known);
+	return error_new("no run has the %.*s of a task named \"%s\"; %s%s%s", (int)length,
+			 statistic, task, near.best ? "did you mean " : "there are ",
+			 text_or(near.best, known), near.best ? "?" : "");
+}
+
 static struct error *check_metric(const struct runs *runs, const char *chosen)
 {
 	CLEANUP(metric_list_deinit) struct metric_list list = { 0 };
 	for (size_t i = 0; i < runs->workload_count; i++)
 		list_metrics(runs, &runs->workloads[i], &list);
+	uint32_t id;
+	if (chosen && names_find(&list.index, chosen, strlen(chosen), &id))
+		return NULL;
+	TRY(check_task(&list, chosen));
+	if (!chosen)
+		return NULL;
 	struct suggestion near = { .word = chosen };
 	STRBUF(known);
 	for (size_t i = 0; i < list.count; i++) {
-		if (!strcmp(list.items[i].name, chosen))
-			return NULL;
 		suggestion_offer(&near, list.items[i].name);
 		if (i <= MAX_LISTED_METRICS)
 			strbuf_addf(&known, "%s%s", i ? ", " : "",
@@ -253,8 +307,7 @@ struct error *verdict_compare(struct verdict *verdict)
 {
 	struct runs *runs = &verdict->runs;
 	TRY(check_size(runs));
-	if (verdict->options.metric)
-		TRY(check_metric(runs, verdict->options.metric));
+	TRY(check_metric(runs, verdict->options.metric));
 	verdict->primary_count = runs->workload_count * (runs->sides.count - 1);
 	verdict->gate = runs->gap ? GATE_UNDECIDED : GATE_PASS;
 	for (size_t i = 0; i < runs->workload_count; i++)

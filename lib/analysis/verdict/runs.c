@@ -92,7 +92,9 @@ const struct metric *run_find_metric(const struct run *run, const char *name)
 
 void run_add_metric(struct runs *runs, struct run *run, struct metric metric)
 {
-	struct metric *kept = (struct metric *)run_find_metric(run, metric.name);
+	/* A trace gives thousands for its tasks, each of them once. */
+	struct metric *kept =
+		metric.of_task ? NULL : (struct metric *)run_find_metric(run, metric.name);
 	if (!isfinite(metric.value) || (kept && (!kept->perturbed || metric.perturbed)))
 		return;
 	metric.name = arena_strdup(&runs->arena, metric.name);
