@@ -352,3 +352,19 @@ def test_the_manual_shows_real_output_and_every_command():
         assert run("analyze", *shlex.split(words), cwd=DATA / "apitrace").stdout.startswith(shown)
     for row in tables(BOTH, "help")["commands"]:
         assert f"`{row['name']}" in manual
+
+
+def test_captures_of_one_name_are_told_apart():
+    paths = ["results/A/run/x.prof", "results/B/run/x.prof"]
+    for path in paths:
+        Path(path).parent.mkdir(parents=True)
+        Path(path).write_text(Path("a.prof").read_text())
+    assert text(paths, "compare-profiles")[0] == "Compare statistics: A/run/x.prof / B/run/x.prof"
+    assert text(paths, "swap-prof", "show-calls")[1] == "Profile: B/run/x.prof"
+    for command in "show-prof", "frame-stats", "explain", "plot-frame-time", "verdict":
+        shown = "\n".join(text(paths, command))
+        assert "A/run/x.prof" in shown and "B/run/x.prof" in shown and "results" not in shown
+    assert text(A + A, "compare-profiles")[0] == "Compare statistics: a.prof / a.prof (again)"
+    assert text([paths[0], "./" + paths[0]], "swap-prof") == [
+        f"Done: profile1 = ./{paths[0]}, profile2 = {paths[0]}"
+    ]

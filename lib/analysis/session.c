@@ -19,6 +19,7 @@ struct error *session_open(const struct strlist *paths, struct session **out)
 	workspace->range = workspace->times.range = RANGE_ALL;
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
+	operands_tell_apart(workspace->operands);
 	*out = TAKE(session);
 	return NULL;
 }

@@ -12,6 +12,29 @@ const char *path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+/* The ending of @path that has one more folder than @ending, or else all of it. */
+static const char *longer_ending(const char *path, const char *ending)
+{
+	while (ending > path && ending[-1] == '/')
+		ending--;
+	while (ending > path && ending[-1] != '/')
+		ending--;
+	return ending;
+}
+
+void path_tell_apart(const char *first, const char *second, char *names[2])
+{
+	const char *a = longer_ending(first, first + strlen(first));
+	const char *b = longer_ending(second, second + strlen(second));
+	bool same = !strcmp(first, second);
+	while (!same && !strcmp(a, b)) {
+		a = longer_ending(first, a);
+		b = longer_ending(second, b);
+	}
+	names[0] = xstrdup(a);
+	names[1] = xasprintf("%s%s", b, same ? " (again)" : "");
+}
+
 char *path_dir(const char *path)
 {
 	const char *slash = strrchr(path, '/');

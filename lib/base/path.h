@@ -7,6 +7,9 @@
 /* What follows the last slash. */
 const char *path_base(const char *path);
 
+/* Names for two paths that tell them apart: their base names, with as many folders as it takes. */
+void path_tell_apart(const char *first, const char *second, char *names[2]);
+
 /* What precedes the last slash: "." if there is none, "/" for a file in the root. */
 char *path_dir(const char *path);
 

@@ -100,6 +100,26 @@ void operand_deinit(struct operand *operand)
 	free(operand->directory);
 }
 
+static void tell_apart(struct capture *a, struct capture *b)
+{
+	if (strcmp(a->label, b->label))
+		return;
+	char *labels[2];
+	path_tell_apart(a->path, b->path, labels);
+	free(a->label);
+	free(b->label);
+	a->label = labels[0];
+	b->label = labels[1];
+}
+
+void operands_tell_apart(const struct operand operands[2])
+{
+	for (size_t i = 0; i < operands[0].count; i++) {
+		for (size_t j = 0; j < operands[1].count; j++)
+			tell_apart(operands[0].captures[i], operands[1].captures[j]);
+	}
+}
+
 struct capture *operand_find(const struct operand *operand, const struct format *format)
 {
 	for (size_t i = 0; i < operand->count; i++) {

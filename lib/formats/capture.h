@@ -16,7 +16,7 @@ struct time_axis {
 
 struct capture {
 	char *path;
-	char *label; /* the base name */
+	char *label; /* the base name, unless the other operand has that too */
 	const struct format *format;
 	struct input *input; /* open from the recognition to the first reading */
 	bool rereadable;     /* a file, not a pipe */
@@ -48,6 +48,9 @@ struct operand {
 
 MUST_CHECK struct error *operand_open(const char *path, struct operand *operand);
 void operand_deinit(struct operand *operand);
+
+/* Lengthens the labels that both have, so that no command need care. */
+void operands_tell_apart(const struct operand operands[2]);
 
 /* The operand's capture of @format, or NULL. */
 struct capture *operand_find(const struct operand *operand, const struct format *format);

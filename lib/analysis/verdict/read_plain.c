@@ -61,7 +61,7 @@ struct error *runs_read_capture(struct runs *runs, struct capture *capture, size
 {
 	AUTO(summary) *summary = NULL;
 	TRY(capture_summarise(capture, &summary));
-	AUTO_FREE char *name = workload_of(capture->label, summary);
+	AUTO_FREE char *name = workload_of(path_base(capture->path), summary);
 	struct workload *workload =
 		runs->workload_count == 1 ? runs->workloads : runs_workload(runs, name);
 	struct group *group = &workload->groups[side];

@@ -11,18 +11,20 @@ static const char *operand_path(const struct operand *operand)
 /* By the last part of each path, unless those are alike. */
 static void name_sides(struct runs *runs, const struct operand operands[2])
 {
-	const char *paths[2], *names[2];
+	const char *paths[2];
 	for (int side = 0; side < 2; side++) {
 		const char *path = operand_path(&operands[side]);
 		size_t length = strlen(path);
 		while (length > 1 && path[length - 1] == '/')
 			length--;
 		paths[side] = arena_strndup(&runs->arena, path, length);
-		names[side] = text_or(path_base(paths[side]), paths[side]);
 	}
-	strlist_add(&runs->sides, strcmp(names[0], names[1]) ? names[0] : paths[0]);
-	strlist_addf(&runs->sides, "%s%s", strcmp(names[0], names[1]) ? names[1] : paths[1],
-		     strcmp(paths[0], paths[1]) ? "" : " (again)");
+	char *names[2];
+	path_tell_apart(paths[0], paths[1], names);
+	for (int side = 0; side < 2; side++) {
+		strlist_add(&runs->sides, names[side]);
+		free(names[side]);
+	}
 	runs->origin = arena_printf(&runs->arena, "%s and %s", paths[0], paths[1]);
 }
 

@@ -3,8 +3,6 @@
 #include "formats/apitrace/commands/commands.h"
 #include "stats/order.h"
 
-#include <string.h>
-
 /* Times that spread over more than this factor get a logarithmic axis. */
 #define WIDE_SPREAD 8
 #define BINS 48
@@ -17,23 +15,15 @@ enum {
 struct error *query_sides(const struct query *query, struct sides *sides)
 {
 	TRY(query_views(query, sides->views, &sides->count));
-	struct view *views = sides->views;
-	bool alike = sides->count == 2 && !strcmp(views[0].label, views[1].label);
-	for (size_t i = 0; i < sides->count; i++) {
-		sides->frames[i] = frames_of(&views[i]);
-		if (alike)
-			views[i].label = sides->labels[i] =
-				xasprintf("%s (p%zu)", views[i].label, i + 1);
-	}
+	for (size_t i = 0; i < sides->count; i++)
+		sides->frames[i] = frames_of(&sides->views[i]);
 	return NULL;
 }
 
 void sides_deinit(struct sides *sides)
 {
-	for (size_t i = 0; i < sides->count; i++) {
+	for (size_t i = 0; i < sides->count; i++)
 		frames_deinit(&sides->frames[i]);
-		free(sides->labels[i]);
-	}
 }
 
 static void add_frame_chart(const struct sides *sides, int measure, const char *title,

@@ -9,7 +9,6 @@ struct sides {
 	struct view views[2];
 	struct frames frames[2];
 	size_t count;
-	char *labels[2]; /* stand in for two that are the same */
 };
 
 struct query;

@@ -34,9 +34,6 @@ MUST_CHECK struct error *query_call_view(const struct query *query, int side, st
 MUST_CHECK struct error *query_views(const struct query *query, struct view views[2],
 				     size_t *count);
 
-/* Where two views have one label, as old/a.prof and new/a.prof do, gives them their paths. */
-void query_tell_apart(const struct query *query, struct view views[2]);
-
 /* For each name's id, whether option_filter lets it pass. Fails if none does. Free it anyway. */
 MUST_CHECK struct error *query_names(const struct query *query, const struct view *view,
 				     bool **chosen);

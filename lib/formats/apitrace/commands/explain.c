@@ -40,9 +40,14 @@ static const struct table_column frame_columns[] = {
 };
 static const struct table_schema frame_schema = { "by_frames", frame_columns };
 
+static struct cell total_cell(const struct split_part *part, int side)
+{
+	return cell_if(part->measured[side], cell_int(part->total_ns[side]));
+}
+
 #define DELTA_CELLS(part, whole_ns)                                                                \
-	cell_int((part)->total_ns[0]), cell_int((part)->total_ns[1]),                              \
-		cell_int(split_part_delta(part)), cell_share(split_part_delta(part), whole_ns)
+	total_cell(part, 0), total_cell(part, 1), cell_int(split_part_delta(part)),                \
+		cell_share(split_part_delta(part), whole_ns)
 
 struct explanation {
 	const struct view *views;
@@ -198,8 +203,10 @@ static void add_programs(const struct split *split, size_t limit, int64_t whole_
 	for (size_t i = 0; i < split->count; i++) {
 		const struct split_part *part = &split->parts[i];
 		if (i >= limit) {
-			rest.total_ns[0] += part->total_ns[0];
-			rest.total_ns[1] += part->total_ns[1];
+			for (int side = 0; side < 2; side++) {
+				rest.total_ns[side] += part->total_ns[side];
+				rest.measured[side] |= part->measured[side];
+			}
 			continue;
 		}
 		AUTO_FREE char *name = xasprintf("%" PRId64 "%s", part->first,
@@ -275,7 +282,6 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view views[2];
 	for (int side = 0; side < 2; side++)
 		TRY(query_call_view(query, side, &views[side]));
-	query_tell_apart(query, views);
 	struct explain_options options = {
 		.clock_given = query_argument(query, &option_clock),
 		.clock = query_integer(query, &option_clock, CPU),

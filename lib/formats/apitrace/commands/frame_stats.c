@@ -78,8 +78,8 @@ static void add_finding(const struct study *study, struct report *report)
 	}
 	STRBUF(bound);
 	if (stats->bound[CPU] || stats->bound[GPU])
-		strbuf_addf(&bound, "; %zu frames CPU-bound, %zu GPU-bound", stats->bound[CPU],
-			    stats->bound[GPU]);
+		strbuf_addf(&bound, "; %zu frame%s CPU-bound, %zu GPU-bound", stats->bound[CPU],
+			    stats->bound[CPU] == 1 ? "" : "s", stats->bound[GPU]);
 	report_finding(report, "%s: %.1f fps, 1%% low %.1f fps, %zu hitch%s%s.", study->view->label,
 		       stats->fps, stats->low_1_fps, study->hitches.count,
 		       study->hitches.count == 1 ? "" : "es", strbuf_text(&bound));
@@ -235,8 +235,6 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view views[2];
 	size_t count;
 	TRY(query_views(query, views, &count));
-	if (count == 2)
-		query_tell_apart(query, views);
 	double factor = query_number(query, &option_hitch, HITCH_FACTOR);
 	if (factor <= 1)
 		return error_new("hitch must be more than 1");

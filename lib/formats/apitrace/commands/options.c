@@ -103,14 +103,6 @@ struct error *query_views(const struct query *query, struct view views[2], size_
 	return NULL;
 }
 
-void query_tell_apart(const struct query *query, struct view views[2])
-{
-	if (strcmp(views[0].label, views[1].label))
-		return;
-	for (int side = 0; side < 2; side++)
-		views[side].label = query->captures[side]->path;
-}
-
 struct error *query_names(const struct query *query, const struct view *view, bool **chosen)
 {
 	const struct names *names = &view->profile->names;

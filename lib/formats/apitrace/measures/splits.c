@@ -34,10 +34,12 @@ struct split split_by_program(const struct view views[2], enum clock clock)
 		struct split_part *part = ARRAY_PUSH(split.parts, split.count);
 		part->first = part->last = MIN(ids[0], ids[1]);
 		for (int side = 0; side < 2; side++) {
+			part->measured[side] = true; /* a program without calls took no time */
 			if (ids[side] != part->first)
 				continue;
 			const struct program_total *program = &sides[side]->items[next[side]++];
 			part->total_ns[side] = program->total_ns[clock];
+			part->measured[side] = program->samples[clock];
 			part->maybe_reused |= program->maybe_reused;
 		}
 	}
@@ -46,7 +48,7 @@ struct split split_by_program(const struct view views[2], enum clock clock)
 
 static int64_t sum_at(const struct frames *frames, size_t index, enum clock clock)
 {
-	return index < frames->count ? measured_or_zero(frames->items[index].sum_ns[clock]) : 0;
+	return index < frames->count ? frames->items[index].sum_ns[clock] : UNMEASURED;
 }
 
 static void add_stretch(struct split *split, const struct frames frames[2], enum clock clock,
@@ -56,8 +58,11 @@ static void add_stretch(struct split *split, const struct frames frames[2], enum
 	part->first = frames->first + stretch.begin;
 	part->last = frames->first + stretch.end - 1;
 	for (size_t i = stretch.begin; i < stretch.end; i++) {
-		part->total_ns[0] += sum_at(&frames[0], i, clock);
-		part->total_ns[1] += sum_at(&frames[1], i, clock);
+		for (int side = 0; side < 2; side++) {
+			int64_t ns = sum_at(&frames[side], i, clock);
+			part->total_ns[side] += measured_or_zero(ns);
+			part->measured[side] |= ns != UNMEASURED;
+		}
 	}
 }
 
@@ -67,7 +72,8 @@ struct split split_by_frames(const struct frames frames[2], enum clock clock)
 	size_t all = MAX(frames[0].count, frames[1].count);
 	AUTO_FREE int64_t *deltas = xcalloc(shared + 1, sizeof(*deltas));
 	for (size_t i = 0; i < shared; i++)
-		deltas[i] = sum_at(&frames[1], i, clock) - sum_at(&frames[0], i, clock);
+		deltas[i] = measured_or_zero(sum_at(&frames[1], i, clock)) -
+			    measured_or_zero(sum_at(&frames[0], i, clock));
 	struct stretch stretches[MAX_STRETCHES];
 	size_t count = stretches_find(deltas, shared, stretches);
 	struct split split = { 0 };

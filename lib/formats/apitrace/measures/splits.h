@@ -6,6 +6,7 @@
 struct split_part {
 	int64_t first, last; /* frames; or a program's id, twice */
 	int64_t total_ns[2];
+	bool measured[2];  /* if not, the total is 0 */
 	bool maybe_reused; /* a program's id */
 };
 
