@@ -183,3 +183,20 @@ def test_verdict_outlives_a_damaged_description():
     answer = ask([results], "verdict")
     assert any("B.hardware.json:1: damaged JSON" in note for note in answer["notes"])
     assert answer["tables"]["verdict"][0]["verdict"] == "same"
+
+
+def test_edited_descriptions_keep_their_meaning():
+    for name, memory, count in ("a.json", "n/a", 2.0), ("b.json", 8 * 10**9, 2):
+        edited = {"memory_bytes": memory, "cpu": {"count": count}}
+        Path(name).write_text(json.dumps({"format": "boardprof-hardware", "version": 1, **edited}))
+    assert info("diff", "a.json", "b.json").stdout == "memory n/a → 8.0 GB\n"
+
+    os.rename("a.json", "a.txt")
+    assert info("diff", "a.txt", "b.json", status=1).stderr == (
+        "Error: a.txt: it looks like JSON, whose file name must end in .json\n"
+    )
+
+
+def test_a_folder_that_is_no_root_is_remarked_on():
+    os.mkdir("empty")
+    assert "nothing was found" in info("hardware", "-root", "empty").stderr

@@ -135,11 +135,14 @@ static struct error *show_hardware(struct call *call)
 	TRY(open_site(call));
 	AUTO(json_object) *description = NULL;
 	TRY(hardware_describe(&call->site, &hardware, &description));
+	PROPERTIES(properties);
+	hardware_list(description, &properties);
+	if (!properties.count)
+		strlist_add(&call->warnings, "nothing was found: there is no proc, sys or "
+					     "etc/os-release; is this a system's root?");
 	if (format == REPORT_JSON)
 		return hardware_write(output_path, description);
 
-	PROPERTIES(properties);
-	hardware_list(description, &properties);
 	AUTO(report) *report = report_create();
 	for (size_t i = 0; i < properties.count; i++)
 		report_line(report, "%-25s %s", names_text(&properties.labels, i),

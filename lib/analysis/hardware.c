@@ -4,6 +4,8 @@
 #include "base/strlist.h"
 #include "base/text.h"
 
+#include <math.h>
+
 #define MAX_FILE_BYTES (16 << 20)
 
 enum reading {
@@ -99,10 +101,15 @@ struct error *hardware_write(const char *path, struct json_object *hardware)
 static void add_value(struct strlist *values, struct json_object *value, enum reading reading)
 {
 	double number = json_object_get_double(value);
+	bool is_number = json_object_is_type(value, json_type_int) ||
+			 (json_object_is_type(value, json_type_double) && isfinite(number));
 	if (!value)
 		strlist_add(values, "n/a");
 	else if (json_object_is_type(value, json_type_boolean))
 		strlist_add(values, number ? "yes" : "no");
+	else if (!is_number)
+		strlist_addf(values, "%.*s", reading == AS_DIGEST ? 12 : -1,
+			     json_object_get_string(value));
 	else if (reading == AS_BYTES)
 		strlist_add(values, text_bytes(number).text);
 	else if (reading == AS_MEGAHERTZ)
@@ -110,8 +117,7 @@ static void add_value(struct strlist *values, struct json_object *value, enum re
 	else if (reading == AS_CELSIUS)
 		strlist_addf(values, "%.1f C", number / 1e3);
 	else
-		strlist_addf(values, "%.*s", reading == AS_DIGEST ? 12 : -1,
-			     json_object_get_string(value));
+		strlist_addf(values, "%.15g", number);
 }
 
 /* Items that all agree give their one value. Otherwise neighbours that agree are counted. */

@@ -206,7 +206,7 @@ struct error *proto_from_json(const ProtobufCMessageDescriptor *type, struct jso
 	json_object_object_foreach(json, name, member) {
 		const ProtobufCFieldDescriptor *field = find_field(type, name);
 		if (!field)
-			return error_new("a %s has no field \"%s\"", type->short_name, name);
+			return error_new("%s has no field \"%s\"", type->short_name, name);
 		if (member)
 			TRY(error_prefix(field_from_json(field, member, arena, message), "%s",
 					 name));

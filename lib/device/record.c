@@ -56,7 +56,13 @@ static struct error *source_read(struct source *source)
 	if (text_ends_with(source->path, ".json"))
 		return jsonfile_read(source->path, RECORD_MAX_BYTES, &source->json);
 	TRY(textfile_read_bytes(source->path, RECORD_MAX_BYTES, &source->bytes));
-	return source->bytes.length ? NULL : error_new("%s: the file is empty", source->path);
+	if (!source->bytes.length)
+		return error_new("%s: the file is empty", source->path);
+	/* As protobuf, a brace would start a group, which proto3 does not have. */
+	if (*source->bytes.data == '{')
+		return error_new("%s: it looks like JSON, whose file name must end in .json",
+				 source->path);
+	return NULL;
 }
 
 static struct error *source_decode(const struct source *source, enum record_type type,
@@ -67,8 +73,6 @@ static struct error *source_decode(const struct source *source, enum record_type
 		return respell(type, source->json, out);
 	ProtobufCMessage *message = protobuf_c_message_unpack(
 		types[type].descriptor, NULL, source->bytes.length, (uint8_t *)source->bytes.data);
-	if (!message && *source->bytes.data == '{')
-		return error_new("it looks like JSON, whose file name must end in .json");
 	if (!message)
 		return error_new("damaged protobuf data");
 	struct error *err = proto_to_json(message, unknown, out);
