@@ -346,3 +346,18 @@ def test_the_check_sees_every_shared_call_and_no_other():
     assert "call 4194309 is glFlush in a, but glFinish in c" in errors
     write_profile("d", [[Call("glFlush", 5, number=7)]])
     assert "share no call number" in failure(["a", "d"], "show-prof")
+
+
+def test_explain_averages_only_the_calls_that_were_timed(tmp_path):
+    paths = [
+        write_profile(tmp_path / name, [[Call("glFlush", cpu_ns), Call("glFlush", None, 5)]])
+        for name, cpu_ns in (("a", 20000), ("b", 60000))
+    ]
+    assert "slower per call (20.0 uS -> 60.0 uS)" in ask(paths, "explain")["notes"][1]
+
+
+def test_explain_shows_no_time_for_frames_that_a_side_lacks(tmp_path):
+    frames = [[Call("glClear", 20000)], [Call("glClear", 50000)]]
+    paths = [write_profile(tmp_path / str(count), frames[:count]) for count in (1, 2)]
+    row = tables(paths, "explain")["by_frames"][0]
+    assert [row[f"{key}_ns"] for key in ("total_a", "total_b", "delta")] == [None, 50000, 50000]

@@ -192,3 +192,15 @@ def test_the_neon_tokenizer_equals_the_portable_one(tmp_path):
     flags = ["-std=c11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Ilib", "-static"]
     subprocess.run([compiler, *flags, *sources, "-o", tmp_path / "test"], cwd=ROOT, check=True)
     assert subprocess.check_output([emulator, tmp_path / "test"], text=True) == "neon agrees\n"
+
+
+def test_a_long_run_is_given_in_plain_seconds(tmp_path):
+    path = tmp_path / "long"
+    path.write_text(re.sub(r"in \S+ secs", "in 1024.5 secs", TEXT))
+    assert "whole run of 1024.500 s" in run("analyze", "-c", "show-prof", path).stderr
+
+
+def test_blanks_after_the_headings_of_a_metric_table(tmp_path):
+    path = tmp_path / "table"
+    path.write_text("#\tcall no\tprogram\tname\tCPU Duration  \ncall\t1\t0\tglClear\t700  \n")
+    assert profile_of(path)["cpu_total_ns"] == 700

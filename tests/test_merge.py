@@ -201,3 +201,13 @@ def test_ctrl_c_on_a_stalled_pipe_leaves_nothing(tmp_path):
         merge.send_signal(signal.SIGINT)
         assert merge.wait(timeout=30) == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_analyze_says_where_a_pass_that_was_cut_off_ends(tmp_path):
+    cut, merged = tmp_path / "cut", tmp_path / "merged"
+    cut.write_text(
+        "".join(f"{frame}frame_end\n" for frame in CPU.read_text().split("frame_end\n")[:100])
+    )
+    run("merge", "-gpu", GPU, "-cpu", cut, "-out", merged)
+    warnings = run("analyze", "-c", "show-prof", merged).stderr
+    assert "the CPU times end in frame 99" in warnings and '"range 0-99"' in warnings

@@ -349,3 +349,24 @@ def test_a_directory_that_harvest_wrote():
     assert sides.stdout.startswith("es2.trace: softpipe is worse") and not sides.stderr
     shown = run("analyze", "-fail-above=5", results, status=3).stdout
     assert shown in (ROOT / "docs/verdict.md").read_text()
+
+
+def test_a_cause_that_one_odd_run_makes_is_in_doubt(tmp_path):
+    sides = {"A": drawing(100, 5000000), "B": drawing(80, 7000000)}
+    write_results(tmp_path / "steady", {"w": sides})
+    steady = said(ask([tmp_path / "steady"], "verdict"))
+    assert "(means, not medians), B spends" in steady and "in doubt" not in steady
+
+    sides["B"][0] = {"texts": [profiled(80, [("glClear", 90000000), ("glDrawArrays", 7000000)])]}
+    write_results(tmp_path / "odd", {"w": sides})
+    odd = said(ask([tmp_path / "odd"], "verdict"))
+    assert "glClear adds" in odd and "The medians are " in odd and "in doubt" in odd
+
+
+def test_a_change_against_the_medians_is_remarked_on(tmp_path):
+    for name, runs in ("a", [50, 60, 100, 101, 102]), ("b", [97, 98, 99, 150, 160]):
+        (tmp_path / name).write_text("".join(map(rendered, runs)))
+    answer = ask([tmp_path / "a", tmp_path / "b"], "verdict")
+    (row,) = answer["tables"]["verdict"]
+    assert row["change_pct"] > 0 > row["median_b"] - row["median_a"]
+    assert "other way than the two medians" in said(answer)

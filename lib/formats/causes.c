@@ -29,6 +29,12 @@ static int by_size(const void *a, const void *b)
 				   : strcmp(left->name, right->name);
 }
 
+static double mean_ns(const struct name_total *total)
+{
+	int64_t timed = total->count - total->untimed;
+	return timed ? (double)total->total_ns / (double)timed : NAN;
+}
+
 static struct cause compare_name(const struct name_total *a, int64_t runs_a,
 				 const struct name_total *b, int64_t runs_b)
 {
@@ -38,6 +44,8 @@ static struct cause compare_name(const struct name_total *a, int64_t runs_a,
 		.count_b = (double)b->count / (double)runs_b,
 		.total_a_ns = a->total_ns / runs_a,
 		.total_b_ns = b->total_ns / runs_b,
+		.mean_a_ns = mean_ns(a),
+		.mean_b_ns = mean_ns(b),
 	};
 	cause.delta_ns = cause.total_b_ns - cause.total_a_ns;
 	if (cause.count_a != cause.count_b)
@@ -98,15 +106,22 @@ const char *cause_reason(const struct causes *causes, const struct cause *cause)
 	return reasons[!strcmp(causes->kind, "call")][is_due_to_count(cause)][cause->delta_ns > 0];
 }
 
+/* They may not, where the sides timed unlike shares of the calls. */
+static bool means_agree(const struct cause *cause)
+{
+	return cause->delta_ns > 0 ? cause->mean_b_ns > cause->mean_a_ns
+				   : cause->mean_b_ns < cause->mean_a_ns;
+}
+
 static void add_evidence(struct strbuf *text, const struct cause *cause)
 {
 	if (is_due_to_count(cause))
 		strbuf_addf(text, " (%s -> %s times)",
 			    quantity_text(cause->count_a, UNIT_COUNT).text,
 			    quantity_text(cause->count_b, UNIT_COUNT).text);
-	else if (cause->count_a && cause->count_b && !cause->counts_unsure)
-		strbuf_addf(text, " (%s -> %s)", TIME_TEXT(cause->total_a_ns / cause->count_a),
-			    TIME_TEXT(cause->total_b_ns / cause->count_b));
+	else if (!cause->counts_unsure && means_agree(cause))
+		strbuf_addf(text, " (%s -> %s)", TIME_TEXT(cause->mean_a_ns),
+			    TIME_TEXT(cause->mean_b_ns));
 }
 
 static void add_cause(const struct causes *causes, const struct cause *cause, struct report *report)

@@ -14,7 +14,8 @@ struct cause {
 	int64_t delta_ns; /* B - A */
 	/* These two sum to it: the change in count at A's time for each, and the rest. */
 	int64_t count_delta_ns, each_delta_ns;
-	bool counts_unsure; /* they differ, but perhaps only in what was recorded */
+	bool counts_unsure;	     /* they differ, but perhaps only in what was recorded */
+	double mean_a_ns, mean_b_ns; /* of those that were timed; NaN if none was */
 };
 
 struct causes {

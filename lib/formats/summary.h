@@ -41,6 +41,7 @@ struct name_total {
 	int64_t count;
 	int64_t total_ns;
 	bool count_is_floor; /* more may have happened, too short to be recorded */
+	int64_t untimed;     /* of the count, those that have no time on this clock */
 };
 
 /* Time by name, on one clock, summed over @runs runs. It owns its names. */

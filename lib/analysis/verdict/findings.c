@@ -116,13 +116,19 @@ void verdict_add_warnings(const struct verdict *verdict, struct report *report)
 	}
 }
 
+static bool opposes_medians(const struct judgement *judgement)
+{
+	return judgement->change_pct * (judgement->median_b - judgement->median_a) < 0;
+}
+
 void verdict_add_method(const struct verdict *verdict, struct report *report)
 {
-	bool paired = verdict->runs.paired, by_t = false;
+	bool paired = verdict->runs.paired, by_t = false, crosses = false;
 	const struct metric *perturbed = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		enum test test = comparison->judgement.test;
 		by_t |= test == TEST_PAIRED_T || test == TEST_WELCH_T;
+		crosses |= comparison->primary && opposes_medians(&comparison->judgement);
 		if (comparison->primary && comparison->metric.perturbed)
 			perturbed = &comparison->metric;
 	}
@@ -137,6 +143,10 @@ void verdict_add_method(const struct verdict *verdict, struct report *report)
 		paired ? ", paired by round" : "", verdict_baseline(verdict),
 		test_names[paired ? TEST_SIGNED_RANK : TEST_MANN_WHITNEY],
 		verdict->options.same_within_pct);
+	if (crosses)
+		report_note(report,
+			    "A change weighs all runs, so within the noise it can point the "
+			    "other way than the two medians.");
 	if (verdict->primary_count > 1)
 		report_note(report,
 			    "The primary intervals are widened to hold for all %zu comparisons at "

@@ -17,6 +17,7 @@ static void group_deinit(struct group *group)
 	for (size_t i = 0; i < group->tally_count; i++) {
 		breakdown_deinit(&group->tallies[i].sum);
 		names_deinit(&group->tallies[i].index);
+		free(group->tallies[i].run_ns);
 	}
 	for (size_t i = 0; i < group->trait_count; i++)
 		strlist_deinit(&group->traits[i].values);
@@ -130,6 +131,7 @@ static void tally_add(struct tally *tally, const struct breakdown *more)
 {
 	tally->sum.runs += more->runs;
 	tally->sum.omits_short |= more->omits_short;
+	int64_t *run_ns = ARRAY_PUSH(tally->run_ns, tally->run_count);
 	for (size_t i = 0; i < more->count; i++) {
 		const struct name_total *from = &more->names[i];
 		uint32_t id = names_intern(&tally->index, from->name, strlen(from->name));
@@ -137,7 +139,9 @@ static void tally_add(struct tally *tally, const struct breakdown *more)
 			breakdown_add(&tally->sum, from->name);
 		struct name_total *total = &tally->sum.names[id];
 		total->count += from->count;
+		total->untimed += from->untimed;
 		total->total_ns += from->total_ns;
+		*run_ns += from->total_ns;
 		total->count_is_floor |= from->count_is_floor;
 	}
 }

@@ -20,6 +20,8 @@ struct run {
 struct tally {
 	struct breakdown sum;
 	struct names index;
+	int64_t *run_ns; /* each run's total */
+	size_t run_count;
 };
 
 /* Something that should be the same in all runs, and the values that it had. */

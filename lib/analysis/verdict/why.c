@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "formats/causes.h"
+#include "stats/percentile.h"
 
 #define ROWS_FOR_PEOPLE 8
 #define ROWS_FOR_PROGRAMS 100
@@ -65,6 +66,33 @@ static bool falls_short(const struct causes *causes, const struct comparison *co
 			       expm1(fabs(pct_to_log(comparison->judgement.change_pct))) / 2;
 }
 
+static int64_t median_run_ns(const struct group *group, const struct causes *causes)
+{
+	const struct breakdown like = { causes->kind, causes->clock };
+	const struct tally *tally = group->tallies;
+	while (!breakdowns_match(&tally->sum, &like))
+		tally++;
+	AUTO_FREE int64_t *copy = xcalloc(tally->run_count, sizeof(*copy));
+	memcpy(copy, tally->run_ns, tally->run_count * sizeof(*copy));
+	return percentile_select(copy, tally->run_count, 50);
+}
+
+/* Only means add up over names, but one odd run can make most of their difference, or undo it. */
+static void add_doubt(const struct verdict *verdict, const struct comparison *comparison,
+		      const struct causes *causes, struct strbuf *text)
+{
+	const struct group *groups = comparison->workload->groups;
+	int64_t a_ns = median_run_ns(&groups[verdict->runs.baseline], causes);
+	int64_t b_ns = median_run_ns(&groups[comparison->side], causes);
+	double by_median = (double)(b_ns - a_ns), by_mean = (double)whole_delta(causes);
+	if (fabs(by_mean - by_median) > fmax(fabs(by_mean), fabs(by_median)) / 2 &&
+	    fabs(by_mean - by_median) > (double)a_ns * verdict->options.same_within_pct / 100)
+		strbuf_addf(
+			text,
+			" The medians are %s -> %s, so unusual runs sway these means: the cause is in doubt.",
+			TIME_TEXT(a_ns), TIME_TEXT(b_ns));
+}
+
 bool comparison_add_cause_findings(const struct verdict *verdict,
 				   const struct comparison *comparison, struct report *report)
 {
@@ -78,9 +106,10 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 		if (falls_short(causes, comparison))
 			strbuf_addf(&text, "Time in %ss grew too little to explain most of that. ",
 				    causes->kind);
-		strbuf_adds(&text, "In the mean run,");
+		strbuf_adds(&text, "Averaged over the runs (means, not medians),");
 		for (size_t item = 0; item < sentences->count; item++)
 			strbuf_addf(&text, " %s", sentences->items[item].text);
+		add_doubt(verdict, comparison, causes, &text);
 		report_finding(report, "%s", strbuf_text(&text));
 	}
 	return reasons.count;
@@ -114,7 +143,7 @@ static void add_table(const char *baseline, const char *side, const struct cause
 	causes_add_table(causes, (struct row_limits){ ROWS_FOR_PEOPLE, 0 }, report);
 	for (size_t i = first; i < report->count; i++) {
 		struct table *table = report->items[i].table;
-		table_set_title(table, "%s time in the mean run; A is %s, and B is %s",
+		table_set_title(table, "%s time in a run, as a mean; A is %s, and B is %s",
 				!strcmp(causes->clock, "gpu") ? "GPU" : "CPU", baseline, side);
 		if (table->schema.audience == FOR_PROGRAMS)
 			table->schema.audience = FOR_NOBODY;

@@ -142,7 +142,7 @@ static struct error *read_headings(struct line_state *state, const char *text, b
 	strlist_split(&words, text, metric ? "\t" : " \t");
 	strbuf_truncate(&state->fields, 0);
 	for (size_t i = 0; i < words.count; i++) {
-		uint8_t field = find_field(words.items[i], metric);
+		uint8_t field = find_field(text_trim(words.items[i]), metric);
 		if (field == FIELD_IGNORED)
 			strlist_add(&unknown, words.items[i]);
 		else if (has_field(state, field))

@@ -53,9 +53,10 @@ static struct error *check_length(const struct merger *merger, const struct pass
 {
 	if (pass->event.kind != APITRACE_END || !pass->facts->complete)
 		return NULL;
-	return different_traces(merger,
-				error_new("%s ends after %" PRIu64 " frames, but %s has more",
-					  pass->file, pass->facts->frames, other->file));
+	return different_traces(
+		merger, error_new("%s ends after %" PRIu64
+				  " frames, but %s has more (or only one was looped or trimmed)",
+				  pass->file, pass->facts->frames, other->file));
 }
 
 static bool lies_behind(const struct pass *pass, const struct pass *other)

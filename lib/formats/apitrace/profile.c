@@ -241,6 +241,33 @@ static struct error *find_implausible(struct apitrace_profile *profile)
 	return NULL;
 }
 
+/* The number of frames up to the last call that has the clock. */
+static size_t frames_timed(const struct apitrace_profile *profile,
+			   bool (*has_clock)(const struct apitrace_profile *, size_t))
+{
+	size_t rows = profile->facts.rows, frames = profile->facts.frames;
+	while (rows && !has_clock(profile, rows - 1))
+		rows--;
+	while (frames && apitrace_frame_begin(profile, frames - 1) >= rows)
+		frames--;
+	return frames;
+}
+
+/* Merged with a pass that was cut off, a profile has all its frames, but not all their times. */
+static void warn_of_short_pass(struct apitrace_profile *profile, const char *file)
+{
+	if (profile->facts.complete || !profile->facts.separate_passes)
+		return;
+	size_t cpu = frames_timed(profile, apitrace_has_cpu);
+	size_t gpu = frames_timed(profile, apitrace_has_gpu);
+	if (cpu != gpu && cpu && gpu)
+		apitrace_facts_warn(
+			&profile->facts,
+			"%s: the %s times end in frame %zu, so their totals fall short; "
+			"\"range 0-%zu\" keeps to the frames that have both",
+			file, cpu < gpu ? "CPU" : "GPU", MIN(cpu, gpu) - 1, MIN(cpu, gpu) - 1);
+}
+
 static struct error *finish(struct apitrace_profile *profile, struct apitrace_scan *scan,
 			    const char *file)
 {
@@ -250,13 +277,14 @@ static struct error *finish(struct apitrace_profile *profile, struct apitrace_sc
 	*apitrace_scan_names(scan) = (struct names){ 0 };
 	profile->frame_metrics = profile->columns.frame_metrics.data;
 
+	warn_of_short_pass(profile, file);
 	TRY(find_implausible(profile));
 	apitrace_keep_implausible(profile, false);
 	if (profile->implausible_count)
 		apitrace_facts_warn(
 			&profile->facts,
 			"%s: %zu implausible GPU duration%s: negative, or longer than the "
-			"whole run of %.3g s",
+			"whole run of %.3f s",
 			file, profile->implausible_count,
 			profile->implausible_count == 1 ? "" : "s",
 			(double)profile->facts.run_ns / NS_PER_S);

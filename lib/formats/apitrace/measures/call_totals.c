@@ -89,6 +89,7 @@ struct breakdown call_totals_breakdown(const struct call_totals *totals, enum cl
 			continue;
 		struct name_total *total = breakdown_add(&breakdown, names_text(totals->names, id));
 		total->count = totals->calls[id].count;
+		total->untimed = total->count - clocks[clock].samples;
 		total->total_ns = clocks[clock].total_ns;
 		total->count_is_floor = breakdown.omits_short && clocks[CPU].min_ns < NEAR_FLOOR_NS;
 	}
