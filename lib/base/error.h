@@ -48,12 +48,7 @@ DEFINE_AUTO(error)
 
 #ifdef __clang_analyzer__
 /* The analyser does not read NEVER_NULL, and would follow paths on which a failure is NULL. */
-static inline struct error *error_present(struct error *err)
-{
-	if (!err)
-		__builtin_unreachable();
-	return err;
-}
+#define error_present(err) ((err) ?: (__builtin_unreachable(), (struct error *)NULL))
 #define error_of(...) error_present(error_of(__VA_ARGS__))
 #define error_errno(...) error_present(error_errno(__VA_ARGS__))
 #define ERROR_EDITED(edit, err, ...)                                                               \

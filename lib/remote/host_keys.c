@@ -108,9 +108,8 @@ static char *fingerprint(ssh_key key)
 	return text;
 }
 
-static struct error *file_key(const struct hop *hop, ssh_key key)
+static struct error *file_key(const struct hop *hop, ssh_key key, const char *file)
 {
-	const char *file = hop->known_hosts_files.items[0];
 	AUTO_FREE char *dir = path_dir(file);
 	if (!path_is_dir(dir)) {
 		TRY(path_make_dirs(dir));
@@ -135,7 +134,7 @@ static struct error *judge(const struct hop *hop, ssh_key key)
 {
 	struct on_file found = look_up(hop, key);
 	AUTO_FREE char *print = fingerprint(key);
-	const char *file = hop->known_hosts_files.items[0];
+	const char *file = text_or(hop->known_hosts_files.items[0], "/dev/null");
 	if (found.revoked_in)
 		return error_new("the host key %s is revoked in %s", print, found.revoked_in);
 	if (found.matches)
@@ -154,7 +153,7 @@ static struct error *judge(const struct hop *hop, ssh_key key)
 		return error_new("the host key %s is not in %s, and hostKeyPolicy is strict. "
 				 "Log in once with accept-new, or add the key under the name %s",
 				 print, file, hop->key_name);
-	TRY(file_key(hop, key));
+	TRY(file_key(hop, key, file));
 	log_note("Recorded the new host key of %s (%s) in %s", hop->key_name, print, file);
 	return NULL;
 }

@@ -69,7 +69,7 @@ static unsigned choose_lanes(const struct board *board, uint64_t size)
 	if (!board->window_bytes || board->window_bytes > SMALL_WINDOW_BYTES)
 		return 1;
 	double needed = WANTED_BYTES_PER_S * board->round_trip_ns / NS_PER_S / board->window_bytes;
-	return (unsigned)MAX(1, MIN(MIN(needed + 1, MAX_LANES), size / LEAST_LANE_BYTES));
+	return (unsigned)MAX(1, MIN((uint64_t)MIN(needed + 1, MAX_LANES), size / LEAST_LANE_BYTES));
 }
 
 static uint64_t lane_start(const struct upload *upload, unsigned lane)
