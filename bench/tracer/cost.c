@@ -11,8 +11,8 @@
 
 #define ROUNDS 201
 #define BURST 20000
-#define REPEAT(statement)                                                                          \
-	for (int i = 0; i < BURST; i++) {                                                          \
+#define REPEAT(events, statement)                                                                  \
+	for (int i = 0; i < BURST; i += (events)) {                                                \
 		statement;                                                                         \
 	}
 
@@ -33,38 +33,38 @@ static void keep(uint64_t value)
 
 static void counter_reads(void)
 {
-	REPEAT(keep(bpt_clock_ticks()))
+	REPEAT(1, keep(bpt_clock_ticks()))
 }
 
 static void system_reads(void)
 {
-	REPEAT(keep(read_ns(CLOCK_MONOTONIC)))
+	REPEAT(1, keep(read_ns(CLOCK_MONOTONIC)))
 }
 
 static void spans(void)
 {
-	REPEAT(bpt_begin(on); bpt_end(on); i++)
+	REPEAT(2, bpt_begin(on); bpt_end(on))
 }
 
 static void flows(void)
 {
-	REPEAT(bpt_begin_flow(on, i); bpt_end_flow(on, i); i++)
+	REPEAT(2, bpt_begin_flow(on, i); bpt_end_flow(on, i))
 }
 
 static void given_times(void)
 {
-	REPEAT(bpt_span_at(on, BPT_THREAD, i + 1, i + 2, 0, 0))
+	REPEAT(1, bpt_span_at(on, BPT_THREAD, i + 1, i + 2, 0, 0))
 }
 
 static void turned_off(void)
 {
-	REPEAT(bpt_begin(off); bpt_end(off); i++)
+	REPEAT(2, bpt_begin(off); bpt_end(off))
 }
 
 static void branches(void)
 {
 	static volatile int flag;
-	REPEAT(if (flag) abort(); if (flag) abort(); i++)
+	REPEAT(2, if (flag) abort(); if (flag) abort())
 }
 
 static struct task {

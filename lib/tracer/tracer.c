@@ -19,8 +19,10 @@ static void enter_child(void)
 		bpt_writer_forget(tracer);
 		bpt_threads_discard(tracer);
 		tracer->forked = tracer->phase == BPT_RUNNING;
-		tracer->lost = tracer->error = tracer->stopping = 0;
-		tracer->calls = tracer->flushes = tracer->flushed = 0;
+		tracer->lost = 0;
+		tracer->error = 0;
+		tracer->stopping = false;
+		tracer->flushed = tracer->flushes;
 	}
 	bpt_unlock();
 }
