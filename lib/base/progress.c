@@ -3,9 +3,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <inttypes.h>
-#include <pthread.h>
+#include <sys/ioctl.h>
 
 #define VISIBLE_AFTER_NS (300 * NS_PER_MS)
 #define REDRAW_EVERY_NS (100 * NS_PER_MS)
@@ -22,8 +23,15 @@ struct progress {
 	int64_t started_ns, shown_ns;
 };
 
+/* Redraws the live lines, so that they also move while their owners are blocked. */
+struct ticker {
+	pthread_t thread;
+	pthread_cond_t dismissed;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct progress *all;
+static struct ticker *ticker; /* for as long as there is a live progress */
 
 static void add_minutes(struct strbuf *line, double seconds)
 {
@@ -52,34 +60,69 @@ static void add_count(struct strbuf *line, const struct progress *progress, doub
 	}
 }
 
-static void add_state(struct strbuf *line, const struct progress *progress, int64_t now_ns)
+static void add_bar(struct strbuf *line, const struct progress *progress)
+{
+	double filled = (double)BAR_CELLS * progress->done / progress->total;
+	strbuf_addc(line, '[');
+	for (int cell = 1; cell <= BAR_CELLS; cell++)
+		strbuf_addc(line, cell <= filled ? '#' : '.');
+	strbuf_adds(line, "] ");
+}
+
+/* Where @width is short, the bar gives way first and then the phase; the figures stay. */
+static void add_state(struct strbuf *line, const struct progress *progress, int64_t now_ns,
+		      size_t width)
 {
 	double seconds = (double)MAX(now_ns - progress->started_ns, 1) / NS_PER_S;
-	strbuf_addf(line, "%s: %s  ", progress->label, strbuf_text(&progress->phase));
-	if (progress->unit == PROGRESS_TIME || !progress->done) {
-		add_minutes(line, seconds);
-		return;
+	bool counts = progress->unit != PROGRESS_TIME && progress->done;
+	STRBUF(figures);
+	if (counts)
+		add_count(&figures, progress, seconds);
+	else
+		add_minutes(&figures, seconds);
+
+	size_t fixed = strlen(progress->label) + strlen(":   ") + figures.length;
+	size_t room = width - MIN(width, fixed), shown = progress->phase.length;
+	const char *phase = strbuf_text(&progress->phase), *mark = "";
+	if (shown > room) {
+		mark = room >= 2 ? ".." : "";
+		for (shown = room - MIN(room, 2); (phase[shown] & 0xc0) == 0x80 && shown;)
+			shown--;
 	}
-	if (progress->live && progress->total) {
-		double filled = (double)BAR_CELLS * progress->done / progress->total;
-		strbuf_addc(line, '[');
-		for (int cell = 1; cell <= BAR_CELLS; cell++)
-			strbuf_addc(line, cell <= filled ? '#' : '.');
-		strbuf_adds(line, "] ");
-	}
-	add_count(line, progress, seconds);
+	strbuf_addf(line, "%s: %.*s%s  ", progress->label, (int)shown, phase, mark);
+	if (counts && progress->live && progress->total &&
+	    progress->phase.length + BAR_CELLS + strlen("[] ") <= room)
+		add_bar(line, progress);
+	strbuf_adds(line, figures.data);
 }
 
 static void redraw(int64_t now_ns)
 {
+	struct winsize window = { 0 };
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	STRBUF(lines);
 	for (const struct progress *each = all; each; each = each->next) {
 		if (each->phase.length && now_ns - each->started_ns >= VISIBLE_AFTER_NS) {
-			add_state(&lines, each, now_ns);
+			add_state(&lines, each, now_ns, window.ws_col ? window.ws_col : SIZE_MAX);
 			strbuf_addc(&lines, '\n');
 		}
 	}
 	log_set_footer(strbuf_text(&lines));
+}
+
+static void *tick(void *argument)
+{
+	struct ticker *own = argument;
+	pthread_mutex_lock(&lock);
+	while (ticker == own) {
+		int64_t now_ns = clock_now_ns(), next_ns = now_ns + REDRAW_EVERY_NS;
+		redraw(now_ns);
+		pthread_cond_clockwait(
+			&own->dismissed, &lock, CLOCK_MONOTONIC,
+			&(struct timespec){ next_ns / NS_PER_S, next_ns % NS_PER_S });
+	}
+	pthread_mutex_unlock(&lock);
+	return NULL;
 }
 
 struct progress *progress_create(const char *label, bool plain_lines)
@@ -94,6 +137,11 @@ struct progress *progress_create(const char *label, bool plain_lines)
 	while (*last)
 		last = &(*last)->next;
 	*last = progress;
+	if (progress->live && !ticker) {
+		ticker = xcalloc(1, sizeof(*ticker));
+		pthread_cond_init(&ticker->dismissed, NULL);
+		ticker->thread = thread_start(tick, ticker);
+	}
 	pthread_mutex_unlock(&lock);
 	return progress;
 }
@@ -110,7 +158,13 @@ void progress_destroy(struct progress *progress)
 			break;
 		}
 	}
+	AUTO_FREE struct ticker *idle = all ? NULL : TAKE(ticker);
 	pthread_mutex_unlock(&lock);
+	if (idle) {
+		pthread_cond_signal(&idle->dismissed);
+		pthread_join(idle->thread, NULL);
+		pthread_cond_destroy(&idle->dismissed);
+	}
 	free(progress->label);
 	free(progress);
 }
@@ -139,16 +193,12 @@ static void advance(struct progress *progress, bool relative, uint64_t count)
 	pthread_mutex_lock(&lock);
 	progress->done = relative ? progress->done + count : count;
 	int64_t now_ns = clock_now_ns();
-	int64_t period_ns = progress->live ? REDRAW_EVERY_NS : PLAIN_EVERY_NS;
-	if (progress->phase.length && now_ns - progress->shown_ns >= period_ns) {
+	if (progress->plain && progress->phase.length &&
+	    now_ns - progress->shown_ns >= PLAIN_EVERY_NS) {
 		progress->shown_ns = now_ns;
-		if (progress->live) {
-			redraw(now_ns);
-		} else {
-			STRBUF(line);
-			add_state(&line, progress, now_ns);
-			log_note("%s", strbuf_text(&line));
-		}
+		STRBUF(line);
+		add_state(&line, progress, now_ns, SIZE_MAX);
+		log_note("%s", strbuf_text(&line));
 	}
 	pthread_mutex_unlock(&lock);
 }
