@@ -234,6 +234,7 @@ def test_a_trace_on_a_disk_that_the_board_shares_is_not_deleted(server):
         "sha256sum < '[[trace-file]]'",
         'sha256sum < "[[trace-file]]"',
         "sh -c 'sha256sum < [[trace-file]]'",
+        "sh -c '<[[trace-file]] sha256sum'",
         "sh -c \"sha256sum < '[[trace-file]]'\"",
     ],
 )

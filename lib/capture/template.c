@@ -13,6 +13,15 @@ static const char *step(const char *at, char *quote)
 	return at + 1;
 }
 
+/* Whether the quoted text that starts at @at is more than a word, and so perhaps a command. */
+static bool quotes_command(const char *at, char quote)
+{
+	for (; *at && quote; at = step(at, &quote))
+		if (strchr(" \t\n;&|<>()`", *at))
+			return true;
+	return false;
+}
+
 /* Leaves the open quote, adds the path as a word of its own quoting, and enters the quote again. */
 static void add_path(struct strbuf *line, const char *path, char quote)
 {
@@ -35,8 +44,10 @@ struct error *template_fill(const char *template, const char *trace, const char 
 			next = text_after(at, RESULT_PLACEHOLDER);
 		}
 		if (!next) {
+			char before = quote;
 			next = step(at, &quote);
-			among_words = quote && (among_words || *at == ' ');
+			if (quote != before)
+				among_words = quotes_command(next, quote);
 			strbuf_add(&filled, at, next - at);
 			continue;
 		}
