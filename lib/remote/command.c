@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 
 /* Reads alike in sh, bash, zsh, csh and fish. "read" takes no byte beyond its line. */
@@ -23,13 +25,14 @@ struct running {
 	uint64_t input_read;
 	struct strbuf banner; /* stdout before the mark */
 	bool started, input_open, output_open, errors_open;
-	int64_t deadline_ns;
+	int64_t deadline_ns, interrupted_ns;
 	char block[BLOCK_BYTES];
 };
 
 static struct error *finish(struct command *command, int *status)
 {
 	struct running *running = TAKE(command->running);
+	running->process.may_outlive = command->is_cleanup;
 	struct error *err = running->board->ops->finish(running->board, &running->process, status);
 	if (!err && status && !running->started)
 		err = error_new("the login did not start a POSIX sh (status %d): %s%s", *status,
@@ -189,6 +192,16 @@ static void receive_errors(struct command *command)
 	keep_end(&command->errors);
 }
 
+/* Tells, once, why a Ctrl-C is taking long. */
+static void explain_delay(struct running *running, int64_t now_ns)
+{
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	if (!running->interrupted_ns)
+		running->interrupted_ns = now_ns;
+	if (now_ns - running->interrupted_ns > NS_PER_S && !atomic_flag_test_and_set(&told))
+		log_note("Tidying up; another Ctrl-C stops waiting for that");
+}
+
 static struct error *serve(struct command *command, const struct pollfd fds[2])
 {
 	struct running *running = command->running;
@@ -210,6 +223,8 @@ static struct error *serve(struct command *command, const struct pollfd fds[2])
 				(long long)(allowed_ns(command) / NS_PER_S));
 	if (interrupt_count() > command->is_cleanup)
 		return error_of(ERROR_INTERRUPTED, "interrupted");
+	if (interrupt_count())
+		explain_delay(running, now_ns);
 	return command->tick ? command->tick(command->context) : NULL;
 }
 

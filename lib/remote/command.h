@@ -30,7 +30,7 @@ struct command {
 	const char *ready;
 
 	int64_t timeout_ns; /* in all; 0 means ten minutes in which no byte moves */
-	bool is_cleanup;    /* goes on after a first Ctrl-C */
+	bool is_cleanup;    /* is waited for after a first Ctrl-C, and left to run after a second */
 
 	/* Results. */
 	struct strbuf output, errors; /* of stderr, the end is kept */

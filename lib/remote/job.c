@@ -98,9 +98,10 @@ static void write_script(const struct lease *lease, const struct job *job, const
 			 struct strbuf *script)
 {
 	STRBUF(line);
-	/* With the trap, the shell outlasts a SIGINT for as long as its child does. */
+	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
+	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
 	AUTO_FREE char *text =
-		xasprintf("%s%s", job->duration_s > 0 ? "trap exit INT\n" : "", job->line);
+		xasprintf("trap %s; %s", job->duration_s > 0 ? "exit INT" : ": EXIT", job->line);
 	job_write_line(&line, job->env, text);
 	lease_begin_script(lease, script);
 	shell_assign(script, "line", line.data);
@@ -114,6 +115,15 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	strbuf_adds(script, job_script);
 }
 
+static struct error *end_processes(struct lease *lease, const char *tag)
+{
+	STRBUF(script);
+	lease_begin_script(lease, &script);
+	strbuf_addf(&script, "end_tagged %s; true", tag);
+	COMMAND(command, .script = script.data, .is_cleanup = true);
+	return command_run(lease->board, &command);
+}
+
 static struct error *stop(struct lease *lease, const struct job *job, struct command *command,
 			  const char *tag)
 {
@@ -124,10 +134,7 @@ static struct error *stop(struct lease *lease, const struct job *job, struct com
 		if (err || (err = job_check(&killer)))
 			log_warning("%s: killCommand: %s", lease->name, err->message);
 	}
-	STRBUF(script);
-	lease_begin_script(lease, &script);
-	strbuf_addf(&script, "end_tagged %s; true", tag);
-	TRY(board_run(lease->board, script.data, NULL));
+	TRY(end_processes(lease, tag));
 	command_set_timeout(command, STOP_TIMEOUT_NS);
 	return command_wait(command, 1);
 }
@@ -146,6 +153,8 @@ struct error *job_run(struct lease *lease, struct job *job)
 	struct error *err = command_run(lease->board, &command);
 	if (err && err->kind == ERROR_TIMEOUT)
 		err = error_first(stop(lease, job, &command, tag), err);
+	else if (err && err->kind == ERROR_INTERRUPTED) /* before anything is undone beneath it */
+		err = error_first(err, end_processes(lease, tag));
 	job->said = strbuf_take(&command.errors);
 	if (err)
 		return job_explain(job, err);

@@ -45,7 +45,7 @@ locks=$base/boardprof.lock
 inspect $$
 entry=$locks/$run.$seat.$$.$started.$boot
 tries=0
-until mkdir -m 777 "$locks" 2>/dev/null; (set -C; printf '%s\n' "$who" >"$entry") 2>/dev/null || [ -e "$entry" ]; do
+until mkdir -m 777 "$locks" 2>/dev/null; (umask 022; set -C; printf '%s\n' "$who" >"$entry") 2>/dev/null || [ -e "$entry" ]; do
 	[ $((tries += 1)) -lt 5 ] || fail "cannot take the lock in $locks: is that disk full?"
 done
 

@@ -109,7 +109,9 @@ static struct error *start_keeper(struct lease *lease, char **holder)
 	STRBUF(script);
 	write_keeper(lease, &script);
 	command_deinit(&lease->keeper);
-	lease->keeper = (struct command){ .script = script.data, .ready = "\nready\n" };
+	/* Given up half-way, it could not be told to remove what it has made. */
+	lease->keeper =
+		(struct command){ .script = script.data, .ready = "\nready\n", .is_cleanup = true };
 	TRY(command_run(lease->board, &lease->keeper));
 	*holder = answer_text(&lease->keeper.output, "holder");
 	if (lease->keeper.running)
@@ -167,14 +169,16 @@ static struct error *wait_for_lock(struct lease *lease)
 	}
 }
 
-static struct error *reconnect(struct lease *lease)
+/* With @holder, it does not wait for a board that is in use. */
+static struct error *reconnect(struct lease *lease, char **holder)
 {
 	struct optional_int limit = lease->device->profile.ssh->reconnects;
 	int64_t tries = limit.given ? limit.value : DEFAULT_RECONNECTS, pause_ns = NS_PER_S;
 	for (int64_t try = 1; try <= tries; try++) {
+		TRY(interrupt_check());
 		progress_begin(lease->progress, PROGRESS_TIME, 0,
 			       "reconnecting, try %" PRId64 " of %" PRId64, try, tries);
-		struct error *err = wait_for_lock(lease);
+		struct error *err = holder ? lease_try(lease, holder) : wait_for_lock(lease);
 		if (!err || err->kind != ERROR_LINK || try == tries)
 			return error_prefix(err, "gave up after %" PRId64 " tries to reconnect",
 					    try);
@@ -187,7 +191,7 @@ static struct error *reconnect(struct lease *lease)
 }
 
 /* The last resort for a board that is down. Takes @err, the reason to think so. */
-static struct error *power_cycle(struct lease *lease, struct error *err)
+static struct error *power_cycle(struct lease *lease, struct error *err, char **holder)
 {
 	const char *line = lease->device->profile.control.power_cycle_command;
 	if (!err || err->kind != ERROR_LINK || !line)
@@ -196,12 +200,13 @@ static struct error *power_cycle(struct lease *lease, struct error *err)
 	error_destroy(err);
 	AUTO(board) *here = board_create_local();
 	TRY(error_prefix(board_run(here, line, NULL), "powerCycleCommand"));
-	return reconnect(lease);
+	return reconnect(lease, holder);
 }
 
 struct claim {
 	struct lease *lease;
 	char *holder;
+	bool was_reached;
 };
 
 static void try_claim(void *claims, size_t index)
@@ -209,8 +214,17 @@ static void try_claim(void *claims, size_t index)
 	struct claim *claim = (struct claim *)claims + index;
 	struct lease *lease = claim->lease;
 	free(TAKE(claim->holder));
-	if (!lease->lost)
-		lease->lost = power_cycle(lease, lease_try(lease, &claim->holder));
+	if (!lease->lost) {
+		struct error *err = lease_try(lease, &claim->holder);
+		/* During a long wait, links fail and the holder may reboot the board. */
+		if (err && err->kind == ERROR_LINK && claim->was_reached) {
+			log_warning("%s: %s", lease->name, err->message);
+			error_destroy(err);
+			err = reconnect(lease, &claim->holder);
+		}
+		lease->lost = power_cycle(lease, err, &claim->holder);
+		claim->was_reached = true;
+	}
 	progress_end(lease->progress);
 }
 
@@ -252,16 +266,17 @@ struct error *lease_persist(struct lease *lease, struct error *(*step)(void *con
 {
 	for (lease->setbacks = 0; !lease->lost;) {
 		if (!lease->keeper.running) {
-			lease->lost = power_cycle(lease, reconnect(lease));
+			lease->lost = power_cycle(lease, reconnect(lease, NULL), NULL);
 			continue;
 		}
 		struct error *err = command_is_gone(&lease->keeper) ? NULL : step(context);
 		/* Whatever happened without a keeper happened without the lock, or was undone. */
-		if (command_is_gone(&lease->keeper) && !interrupt_count() &&
-		    !(err && err->kind == ERROR_LINK))
+		if (command_is_gone(&lease->keeper) &&
+		    !(err && (err->kind == ERROR_LINK || err->kind == ERROR_INTERRUPTED)))
 			err = error_first(error_of(ERROR_LINK, "the connection was lost"), err);
 		if (!err || err->kind != ERROR_LINK)
 			return err;
+		progress_end(lease->progress);
 		drop_link(lease);
 		if (++lease->setbacks > MAX_SETBACKS)
 			return error_append(err, " (%u times in a row)", lease->setbacks);

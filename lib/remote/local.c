@@ -60,10 +60,11 @@ static struct error *local_finish(struct board *board, struct process *process, 
 {
 	(void)board;
 	process_close_sockets(process);
-	if (!status)
+	bool leave = !status && process->may_outlive;
+	if (!status && !leave)
 		kill(-process->pid, SIGKILL);
 	int how = 0;
-	while (waitpid(process->pid, &how, 0) < 0 && errno == EINTR)
+	while (waitpid(process->pid, &how, leave ? WNOHANG : 0) < 0 && errno == EINTR)
 		continue;
 	if (status)
 		*status = WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);

@@ -3,11 +3,13 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct process {
-	int io;	    /* its stdin and stdout */
-	int errors; /* its stderr */
+	int io;		  /* its stdin and stdout */
+	int errors;	  /* its stderr */
+	bool may_outlive; /* is not to be killed when we give it up: it is tidying up */
 	union {
 		pid_t pid;
 		struct stream *stream;
