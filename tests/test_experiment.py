@@ -200,3 +200,42 @@ def test_plans_that_cannot_be_run(keys, expected):
     assert (
         expected in run("harvest", *experiment(**keys), status=1).stderr and not Path("r").exists()
     )
+
+
+def test_resume_refuses_another_command_or_tool():
+    tool = make_trace("tool")
+    board = device(HERE, localProfAppPath=tool, targetProfAppPath="bin/")
+
+    def resume(command, status):
+        flags = save(lab(board, command=command, resultDir="r"))
+        return run("harvest", *flags, "-resume", status=status).stderr
+
+    resume("true", 0)
+    assert "have changed" in resume("true --fast", 1)
+    tool.write_text("another build")
+    assert "have changed" in resume("true", 1)
+
+
+def test_runs_after_a_failed_cleanup_are_flagged():
+    stuck, plain = variants(stuck=100, plain=100)
+    stuck["cleanup"] = "! mkdir once"
+    said = run("harvest", *experiment(variants=[stuck, plain], runs=3, seed=1), status=1).stderr
+    assert "cleanup: exit status 1" in said
+    records = manifest()["runs"]
+    first, second = [i for i, record in enumerate(records) if record["side"] == "stuck"][:2]
+    flagged = [i for i, record in enumerate(records) if record["flags"]]
+    assert flagged and flagged == list(range(first + 1, second))
+    assert records[flagged[0]]["flags"] == ["unclean: the cleanup of stuck had failed"]
+
+
+def test_a_display_that_is_lost_later_fails_the_run():
+    replayer = Path("replayer").absolute()
+    replayer.write_text(
+        '#!/bin/sh\ncase $1 in -b) mkdir played || { echo "unable to open display" >&2; exit 1; }; esac\n'
+        + rendered()
+    )
+    replayer.chmod(0o755)
+    board = device(HERE, passes=["fps"], replayer=replayer, targetDisplay=4242)
+    flags = save(lab(board, traces=[make_trace()], runs=2, resultDir="r"))
+    assert "unable to open display" in run("harvest", *flags, status=1).stderr
+    assert [record["status"] for record in manifest()["runs"]] == ["ok", "failed"]

@@ -96,7 +96,9 @@ bool replayer_fall_back(struct side *side, const struct job *job)
 {
 	bool no_display = strstr(job->said, "unable to open display") ||
 			  strstr(job->said, "waffle_display_connect failed");
-	if (!job->status || !no_display || !side->replayer || side->surfaceless ||
+	/* A display that is lost later is a failure: replays without it would not compare. */
+	side->display_worked |= !job->status;
+	if (side->display_worked || !no_display || !side->replayer || side->surfaceless ||
 	    side->display_failed || side_getenv(side, "WAFFLE_PLATFORM"))
 		return false;
 	log_warning(

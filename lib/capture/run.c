@@ -111,6 +111,31 @@ static struct error *try_cleanup(void *lease)
 	return lease_undo(lease, VARIANT_UNDO);
 }
 
+static struct error *clean_up(const struct side *side)
+{
+	struct station *station = side->station;
+	struct error *err = lease_persist(station->lease, try_cleanup, station->lease);
+	struct strlist others = { 0 };
+	for (size_t i = 0; i < station->uncleaned.count; i++)
+		if (strcmp(station->uncleaned.items[i], side->name))
+			strlist_add(&others, station->uncleaned.items[i]);
+	if (err)
+		strlist_add(&others, side->name);
+	strlist_deinit(&station->uncleaned);
+	station->uncleaned = others;
+	return error_prefix(err, "cleanup");
+}
+
+/* What another variant has set up may still be in place, and be measured as this one. */
+static void flag_leftovers(struct run *run)
+{
+	const struct strlist *names = &run->side->station->uncleaned;
+	for (size_t i = 0; i < names->count; i++)
+		if (strcmp(names->items[i], run->side->name))
+			strlist_addf(&run->record.flags, "unclean: the cleanup of %s had failed",
+				     names->items[i]);
+}
+
 static struct error *perform_passes(struct run *run, struct pass *passes, size_t count)
 {
 	struct lease *lease = run->side->station->lease;
@@ -126,8 +151,7 @@ static struct error *perform_passes(struct run *run, struct pass *passes, size_t
 			strlist_add(&run->record.commands, passes[i].template);
 	}
 	if (run->side->variant->cleanup && !lease->lost)
-		err = error_first(
-			err, error_prefix(lease_persist(lease, try_cleanup, lease), "cleanup"));
+		err = error_first(err, clean_up(run->side));
 	return err ? err : digest(run, passes, count);
 }
 
@@ -143,6 +167,7 @@ struct error *run_perform(struct run *run)
 	run->started = time(NULL);
 	run->record.attempts = 1;
 	strlist_add_all(&run->record.env, &run->side->env);
+	flag_leftovers(run);
 	struct error *err = perform_passes(run, passes, count);
 	progress_end(run->side->station->lease->progress);
 	for (size_t i = 0; i < count; i++)

@@ -12,7 +12,7 @@ struct side {
 	/* Learnt from the board. */
 	char *replayer;	     /* the start of a command line, for passes */
 	char *replayer_path; /* the program in that; NULL if it is several words */
-	bool display_failed, surfaceless;
+	bool display_failed, display_worked, surfaceless;
 	char *gl_info; /* what glxinfo printed */
 	unsigned gl_info_generation;
 	bool description_is_due;

@@ -77,6 +77,7 @@ void station_destroy(struct station *station)
 	}
 	free(station->tools);
 	readings_deinit(&station->pinned);
+	strlist_deinit(&station->uncleaned);
 	free(station->trace_path);
 	free(station);
 }

@@ -26,6 +26,7 @@ struct station {
 	const struct control_config *control;
 	struct station_options options;
 	bool has_replayed;
+	struct strlist uncleaned; /* sides whose last cleanup failed */
 
 	struct tool *tools;
 	size_t tool_count;

@@ -265,22 +265,39 @@ static void run_workload(struct experiment *experiment, struct supply *supply,
 	free(TAKE(experiment->name));
 }
 
+static bool is_same_text(const char *one, const char *other)
+{
+	return one && other && !strcmp(one, other);
+}
+
+/* A virtual machine has a boot id of its own, but ChromiumOS configs give it its host's name. */
+static bool is_one_machine(const struct lease *one, const struct lease *other)
+{
+	return is_same_text(one->boot_id, other->boot_id) ||
+	       is_same_text(one->device->device.name, other->device->device.name);
+}
+
 /* Two boards may be one machine. One run each is made at once, as ChromiumOS does; but repeated
  * runs are there to be judged, and must not slow each other down. */
 static void assign_lanes(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
+	size_t lanes[CONFIG_MAX_DEVICES];
 	bool shared = false;
-	for (size_t i = 0; i < plan->side_count; i++) {
-		const struct lease *own = plan->sides[i].station->lease;
-		for (size_t lane = plan->station_count; lane-- > 0;) {
-			const struct lease *other = plan->stations[lane]->lease;
-			if (other == own || (plan->settings.runs > 1 && own->boot_id &&
-					     !strcmp(own->boot_id, text_or(other->boot_id, ""))))
-				experiment->lanes[i] = lane;
+	for (size_t i = 0; i < plan->station_count; i++) {
+		lanes[i] = i;
+		for (size_t j = 0; j < i && plan->settings.runs > 1; j++) {
+			if (!is_one_machine(plan->stations[i]->lease, plan->stations[j]->lease))
+				continue;
+			shared = true;
+			for (size_t k = 0, joined = lanes[j]; k < i; k++)
+				lanes[k] = lanes[k] == joined ? i : lanes[k];
 		}
-		shared |= plan->stations[experiment->lanes[i]]->lease != own;
 	}
+	for (size_t i = 0; i < plan->side_count; i++)
+		for (size_t j = 0; j < plan->station_count; j++)
+			if (plan->sides[i].station == plan->stations[j])
+				experiment->lanes[i] = lanes[j];
 	if (shared)
 		log_note("Some of the boards are one machine, so they take turns");
 }

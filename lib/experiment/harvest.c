@@ -130,9 +130,9 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	size_t failures;
 	struct error *err = experiment_run(plan, store, &failures);
 	if (err && store->dir)
-		return error_append(err,
-				    "; the finished runs are in %s, and -resume continues them",
-				    store->dir);
+		return error_append(
+			err, "; the finished runs are in %s, and -resume%s continues them",
+			store->dir, plan->settings.result_dir ? "" : " with that -result-dir");
 	if (err)
 		return error_append(err, "; finished results are kept");
 

@@ -25,7 +25,7 @@ static char *utc_text(time_t moment)
 }
 
 /* What decides the numbers. The address is left out, as a board may come back under another. */
-static char *fingerprint(const struct side *side)
+static char *fingerprint(const struct plan *plan, const struct side *side)
 {
 	const struct station *station = side->station;
 	const struct variant_config *variant = side->variant;
@@ -44,6 +44,15 @@ static char *fingerprint(const struct side *side)
 	strlist_add_all(&parts, &station->profiler->passes);
 	strlist_add_all(&parts, &station->profiler->collect);
 	strlist_add_all(&parts, &side->env);
+	if (plan->settings.command)
+		strlist_addf(&parts, "%s\n%g", text_or(variant->command, plan->settings.command),
+			     station->profiler->duration_s);
+	for (size_t i = 0; i < station->tool_count; i++) {
+		const char *digest = ""; /* the upload reports a tool that cannot be read */
+		if (station->tools[i].upload.payload)
+			error_destroy(payload_sha256(station->tools[i].upload.payload, &digest));
+		strlist_add(&parts, digest);
+	}
 	AUTO_FREE char *joined = strlist_join(&parts, "\n");
 	char hex[65];
 	sha256_of_text(joined, hex);
@@ -76,7 +85,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 			.variant = copy_or_null(side->variant->name),
 			.board = xstrdup(lease->board->label),
 			.exec_env = copy_or_null(lease->device->device.exec_env),
-			.settings_sha256 = fingerprint(side),
+			.settings_sha256 = plan->result_dir ? fingerprint(plan, side) : NULL,
 		};
 	}
 	return manifest;
@@ -108,7 +117,7 @@ static struct error *take_over(struct store *store)
 		if (strcmp(manifest->sides[i].settings_sha256,
 			   text_or(earlier->sides[i].settings_sha256, "")))
 			return error_new(
-				"cannot resume %s: the command, passes, env or control of %s have changed. Restore them, or choose another resultDir",
+				"cannot resume %s: the command, passes, tools, env or control of %s have changed. Restore them, or choose another resultDir",
 				store->dir, manifest->sides[i].name);
 		manifest->sides[i].hardware = TAKE(earlier->sides[i].hardware);
 	}
