@@ -242,7 +242,8 @@ def test_scenarios_that_check_themselves(scenario):
 def spans(trace, name):
     """Begin and end events, by thread."""
     pairs = {}
-    for begin, end in zip(trace.named(name, BEGIN), trace.named(name, END)):
+    for begin, end in zip(sorted(trace.named(name, BEGIN)), sorted(trace.named(name, END))):
+        assert begin.tid == end.tid
         pairs.setdefault(trace.threads[begin.tid], []).append((begin, end))
     return pairs
 
