@@ -285,3 +285,12 @@ def test_random_damage_gives_an_answer_or_one_error(file):
         Path("damaged").write_bytes(data[: chance.choice([None, chance.randrange(len(data))])])
         result = run("analyze", "-c", "report page.html", "damaged", status=None)
         assert result.returncode == result.stderr.count("Error: damaged") <= 1, result.stderr
+
+
+def test_a_capture_as_gpuvis_wrote_it_in_2017():
+    command = ["zstd", "-dc", captured("amdgpu.v6.dat")]
+    data = bytearray(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert data[5943649] == 32
+    data[5943649] = 8
+    Path("old.dat").write_bytes(data)
+    check_expected("old.dat", "amdgpu.v6.dat")

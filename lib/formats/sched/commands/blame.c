@@ -216,8 +216,8 @@ void sched_blame_add(const struct trace_views *views, int metric, int64_t limit,
 		add_finding(views, view, &blame, report);
 		size_t first = report->count;
 		add_worst(view, &blame, limit, report);
-		add_shares(view, &blame.holders, "holders", "Who held the CPU, over all waits",
-			   limit, report);
+		add_shares(view, &blame.holders, "holders", "Who held the CPU, in all", limit,
+			   report);
 		add_shares(view, &blame.wakers, "wakers", "Who woke it", limit, report);
 		for (size_t i = first; i < report->count; i++) {
 			struct table *table = report->items[i].table;

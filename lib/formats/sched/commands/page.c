@@ -58,7 +58,9 @@ static void add_thread(const struct trace_views *views, int64_t limit, struct re
 	sched_latency_add(views, lead);
 	AUTO(report) *part = report_create();
 	sched_plot_add(views, PLOT_BANDS, METRIC_WAKEUP, part);
-	sched_blame_add(views, ALL_METRICS, limit, part);
+	struct trace_views all_waits = *views;
+	all_waits.threshold_ns = NO_THRESHOLD;
+	sched_blame_add(&all_waits, ALL_METRICS, limit, part);
 	add_section("Waits", part, NULL, body);
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
 		for (enum sched_plot kind = PLOT_TIME; kind <= PLOT_HISTOGRAM; kind++)
@@ -85,6 +87,10 @@ static void add_scheduler(const struct trace_views *views, int64_t limit, struct
 	if (views->count == 2) {
 		AUTO(report) *part = report_create();
 		sched_explain_add(views, limit ? limit : -1, part);
+		struct trace_views all_tasks = *views;
+		all_tasks.items[0].task = all_tasks.items[1].task = NULL;
+		if (views->items->task)
+			sched_explain_add(&all_tasks, limit ? limit : -1, part);
 		add_section("Difference", part, lead, body);
 	}
 	if (views->items->task)
@@ -110,7 +116,7 @@ static struct error *run(const struct query *query, struct report *report)
 		add_scheduler(&views, query_integer(query, &option_limit, DEFAULT_ROWS), page,
 			      body);
 	if (chosen_for_user)
-		report_note(page, "This thread is shown because it waited longest; "
+		report_note(page, "This thread is shown because its waits sum to the most; "
 				  "\"report FILE task=NAME\" picks another.");
 	FOR_EACH_VIEW(view, &views)
 		page_add_warnings(view->capture, page);

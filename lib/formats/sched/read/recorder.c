@@ -136,7 +136,11 @@ static inline uint32_t take_task(struct sched_trace *trace, const struct event_t
 	struct sched_task *task = &trace->tasks[index];
 	if (ns >= task->named_ns) {
 		size_t length = MIN(given->name_length, SCHED_NAME_BYTES - 1);
-		memcpy(task->name, given->name, length);
+		/* A trace.dat's names always take the first way, which needs no call. */
+		if (length == SCHED_NAME_BYTES - 1)
+			memcpy(task->name, given->name, SCHED_NAME_BYTES - 1);
+		else
+			memcpy(task->name, given->name, length);
 		task->name[length] = 0;
 		task->priority = given->priority;
 		task->named_ns = ns;

@@ -91,9 +91,12 @@ static inline bool take_state(struct cursor *cursor, uint8_t *leave)
 	return cursor->at > start;
 }
 
-/* NAME, then @id_label and the id, then @priority_label and the priority. */
-static inline bool take_task(struct cursor *cursor, const char *id_label,
-			     const char *priority_label, struct event_task *task)
+/* NAME, then @id_label and the id, then @priority_label and the priority. Inlined, it compares the
+ * labels without calls. */
+__attribute__((always_inline)) static inline bool take_task(struct cursor *cursor,
+							    const char *id_label,
+							    const char *priority_label,
+							    struct event_task *task)
 {
 	/* From the right, since the name may hold the labels too. */
 	size_t longest = MIN(cursor->end - cursor->at, SCHED_NAME_BYTES - 1);
