@@ -8,8 +8,9 @@ from typing import Mapping
 from measure import ROOT, SCRATCH, Cost, measure, race, show
 
 WORK = SCRATCH / "gst-plugin"
-PUSHES = 450_000
+PUSHES = 360_000
 UNTRACED: dict[str, str] = {}
+IDLE = {"GST_TRACERS": "factories"}  # turns GStreamer's hooks on, and uses none on pushes
 OURS = {"GST_TRACERS": "boardprof"}
 CORE = {"GST_TRACERS": "latency(flags=pipeline+element)", "GST_DEBUG": "GST_TRACER:7"}
 
@@ -42,9 +43,11 @@ def compare(elements: int) -> None:
     costs = race(
         {
             "untraced": lambda: per_push(UNTRACED, elements, PUSHES),
+            "hooks on, none called": lambda: per_push(IDLE, elements, PUSHES),
             "core latency": lambda: per_push(CORE, elements, PUSHES // 20),
             "boardprof": lambda: per_push(OURS, elements, PUSHES),
-        }
+        },
+        rounds=3,
     )
     for name, cost in costs.items():
         show(name, cost.seconds * 1e9, "ns/push")

@@ -238,7 +238,7 @@ def test_8_threads_have_full_names_and_their_cpu_time(trace):
 
 def test_9_a_killed_program_leaves_a_file_and_has_a_live_view(gst_env):  # noqa: F811
     pipeline = f"{video(-1)} ! identity name=slow sleep-time=5000 ! fakesink"
-    env = player_env(gst_env, "boardprof(period=0.1,live=top)")
+    env = player_env(gst_env, "boardprof(period=0.1)", BOARDPROF_GST_LIVE="top")
     with subprocess.Popen([PLAYER, pipeline], env=env) as player:
         try:
             deadline = time.monotonic() + 30
@@ -396,7 +396,7 @@ def test_gstsharks_variables_choose_the_place(play):
         ({"tracers": "boardprof(period=0)"}, "boardprof is off: period=0: expected seconds"),
         ({"tracers": "boardprof(tracers=proc)"}, "expected default, all, proctime"),
         ({"tracers": "bitrate(filter=[)"}, "bitrate is off: filter=[: "),
-        ({"tracers": "boardprof(perod=1)"}, "expected tracers=, period=, filter= or live="),
+        ({"tracers": "boardprof(perod=1)"}, "expected tracers=, period= or filter="),
         ({"BOARDPROF_OUTPUT": "missing/run.bpt"}, "missing/run.bpt: No such file"),
     ],
 )

@@ -10,9 +10,9 @@
 static struct harvest_options options = { .plan = { .program = "profile", .single_board = true } };
 static struct target_flags target;
 static const char *config_path, *passes, *out, *replayer, *display, *trace_dir, *collect, *timeout;
-static const char *duration, *ftrace_events, *ftrace_buffer;
+static const char *duration, *ftrace_events, *ftrace_buffer, *gstreamer_plugin;
 static struct strlist env;
-static bool keep_trace, verbose;
+static bool keep_trace, live, verbose;
 
 static const struct flag flags[] = {
 	{ "config", "FILE", "JSON config; other flags override it", .text = &config_path },
@@ -23,7 +23,7 @@ static const struct flag flags[] = {
 	{ "display", "N", "X display on the board (default: its login's, else none)",
 	  .text = &display },
 	{ "env", "NAME=VALUE", "set a variable for the run; may be repeated", .list = &env },
-	{ "collect", "LIST", "also record these around the run: app, ftrace, sensors",
+	{ "collect", "LIST", "also record these around the run: app, ftrace, gstreamer, sensors",
 	  .text = &collect },
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long",
 	  .text = &duration },
@@ -31,6 +31,10 @@ static const struct flag flags[] = {
 	  .text = &ftrace_events },
 	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default 8000)",
 	  .text = &ftrace_buffer },
+	{ "gstreamer-plugin", "FILE", "send this build of the GStreamer plugin to the board",
+	  .text = &gstreamer_plugin },
+	{ "live", NULL, "with -collect gstreamer: show the busiest elements each second",
+	  .boolean = &live },
 	{ "timeout", "SECONDS", "for each replay (default 900; negative: none)", .text = &timeout },
 	{ "target-dir", "DIR", "where traces go on the board (default /tmp/traces)",
 	  .text = &trace_dir },
@@ -100,6 +104,7 @@ static struct error *apply_flags(struct config *config)
 		{ "-duration", "duration", duration },
 		{ "-ftrace-events", "ftraceEvents", ftrace_events },
 		{ "-ftrace-buffer", "ftraceBufferKiB", ftrace_buffer },
+		{ "-gstreamer-plugin", "gstreamerPlugin", gstreamer_plugin },
 		{ "-timeout", "timeout", timeout },
 		{ "-target-dir", "targetTraceDir", trace_dir },
 	};
@@ -110,6 +115,9 @@ static struct error *apply_flags(struct config *config)
 	}
 	TRY(key_flags_apply(config, "profilerConfig", keys, ARRAY_SIZE(keys)));
 	(*slot)->keep_trace_on_target |= keep_trace;
+	(*slot)->live = live;
+	if (live && !strlist_has(&(*slot)->collect, "gstreamer"))
+		return error_of(ERROR_USAGE, "-live needs -collect gstreamer");
 	TRY(shell_check_assignments("-env", &env));
 	for (size_t i = 0; i < env.count; i++)
 		config_list_add(config, &(*slot)->env, env.items[i]);

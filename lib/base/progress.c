@@ -18,6 +18,7 @@ struct progress {
 	char *label;
 	bool live, plain;
 	struct strbuf phase; /* empty between phases */
+	struct strbuf below;
 	enum progress_unit unit;
 	uint64_t done, total;
 	int64_t started_ns, shown_ns;
@@ -104,7 +105,7 @@ static void redraw(int64_t now_ns)
 	for (const struct progress *each = all; each; each = each->next) {
 		if (each->phase.length && now_ns - each->started_ns >= VISIBLE_AFTER_NS) {
 			add_state(&lines, each, now_ns, window.ws_col ? window.ws_col : SIZE_MAX);
-			strbuf_addc(&lines, '\n');
+			strbuf_addf(&lines, "\n%s", strbuf_text(&each->below));
 		}
 	}
 	log_set_footer(strbuf_text(&lines));
@@ -176,6 +177,7 @@ void progress_begin(struct progress *progress, enum progress_unit unit, uint64_t
 		return;
 	pthread_mutex_lock(&lock);
 	strbuf_truncate(&progress->phase, 0);
+	strbuf_truncate(&progress->below, 0);
 	STRBUF_ADD_ARGS(&progress->phase, format);
 	progress->unit = unit;
 	progress->done = 0;
@@ -213,12 +215,29 @@ void progress_add(struct progress *progress, uint64_t more)
 	advance(progress, true, more);
 }
 
+void progress_show(struct progress *progress, const char *lines)
+{
+	if (!progress)
+		return;
+	pthread_mutex_lock(&lock);
+	strbuf_truncate(&progress->below, 0);
+	if (progress->live) {
+		strbuf_adds(&progress->below, lines);
+		redraw(clock_now_ns());
+	} else {
+		add_state(&progress->below, progress, clock_now_ns(), SIZE_MAX);
+		log_note("%s\n%s", progress->below.data, lines);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
 void progress_end(struct progress *progress)
 {
 	if (!progress)
 		return;
 	pthread_mutex_lock(&lock);
 	strbuf_deinit(&progress->phase);
+	strbuf_deinit(&progress->below);
 	if (progress->live)
 		redraw(clock_now_ns());
 	pthread_mutex_unlock(&lock);

@@ -27,5 +27,8 @@ void progress_begin(struct progress *progress, enum progress_unit unit, uint64_t
 void progress_set(struct progress *progress, uint64_t done);
 void progress_add(struct progress *progress, uint64_t more);
 
+/* Shows @lines below the phase's own until the next call; a log that is no terminal keeps them. */
+void progress_show(struct progress *progress, const char *lines);
+
 /* Ends the phase, and takes its line away. */
 void progress_end(struct progress *progress);

@@ -42,11 +42,7 @@ static struct error *digest(struct run *run)
 	AUTO_FREE char *why = files ? xstrdup("the tracer was on, but paused, muted, or killed "
 					      "before its first write")
 				    : why_no_file(run);
-	/* An error would discard what the other collectors have. */
-	if (run->side->station->profiler->collect.count == 1 && !run->trace)
-		return error_new("nothing was recorded: %s", why);
-	strlist_addf(&run->record.flags, "app: nothing was recorded: %s", why);
-	return NULL;
+	return collector_found_nothing(run, "app", why);
 }
 
 const struct collector app_collector = {

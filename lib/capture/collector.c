@@ -5,6 +5,7 @@
 static const struct collector *const collectors[] = {
 	&app_collector,
 	&ftrace_collector,
+	&gstreamer_collector,
 	&sensors_collector,
 };
 
@@ -19,4 +20,12 @@ struct error *collector_find(const char *name, const struct collector **found)
 	}
 	AUTO_FREE char *listed = strlist_join(&names, ", ");
 	return error_new("collect: expected one of %s, found \"%s\"", listed, name);
+}
+
+struct error *collector_found_nothing(struct run *run, const char *name, const char *why)
+{
+	if (run->side->station->profiler->collect.count == 1 && !run->trace)
+		return error_new("nothing was recorded: %s", why);
+	strlist_addf(&run->record.flags, "%s: nothing was recorded: %s", name, why);
+	return NULL;
 }

@@ -23,6 +23,11 @@ struct collector {
 /* The error lists those that there are. */
 MUST_CHECK struct error *collector_find(const char *name, const struct collector **found);
 
+/* For digest(): an error, or just a flag where an error would discard other results. */
+MUST_CHECK struct error *collector_found_nothing(struct run *run, const char *name,
+						 const char *why);
+
 extern const struct collector app_collector;
 extern const struct collector ftrace_collector;
+extern const struct collector gstreamer_collector;
 extern const struct collector sensors_collector;

@@ -123,6 +123,7 @@ static struct error *run_job(struct pass *pass)
 		.measured = true,
 		.result_path = pass->result_path,
 		.count_frames = counted,
+		.watch = pass->is_first ? run->watch : (struct watch){ 0 },
 	};
 	pass->executions++;
 	if (pass->is_first)
@@ -164,6 +165,7 @@ static struct error *execute(struct pass *pass)
 	TRY(settle(pass));
 	if (pass->is_first) {
 		run_drop_artifacts(run);
+		free(TAKE(run->watch.path));
 		strlist_deinit(&run->env);
 		strlist_add_all(&run->env, &side->env);
 		TRY(note_state(run, &run->record.state_before));

@@ -23,6 +23,7 @@ void run_deinit(struct run *run)
 {
 	run_drop_artifacts(run);
 	strlist_deinit(&run->env);
+	free(run->watch.path);
 	run_record_deinit(&run->record);
 }
 

@@ -6,6 +6,7 @@
 
 #include "capture/side.h"
 #include "remote/download.h"
+#include "remote/job.h"
 
 enum artifact_kind {
 	ARTIFACT_PROFILE, /* of the replay */
@@ -32,6 +33,7 @@ struct run {
 
 	/* For collectors. The times are of the first pass, on the board's clock. */
 	struct strlist env;
+	struct watch watch; /* the run owns its path */
 	int64_t uptime_ns, elapsed_ns;
 
 	/* Results. */

@@ -52,6 +52,8 @@ struct profiler_config {
 	double duration_s;
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
+	const char *gstreamer_plugin;
+	bool live;		      /* from the command line only */
 	const char *workload_command; /* in place of traces; from the command line only */
 };
 

@@ -55,6 +55,7 @@ static const struct key profiler_keys[] = {
 	{ "duration", KEY_NUMBER, FIELD(duration_s), RANGE(0, YEAR_S) },
 	{ "ftraceEvents", KEY_TEXTS, FIELD(ftrace_events) },
 	{ "ftraceBufferKiB", KEY_INT, FIELD(ftrace_buffer_kib), RANGE(0, 1 << 22) },
+	{ "gstreamerPlugin", KEY_PATH, FIELD(gstreamer_plugin) },
 	{ "killCommand", KEY_TEXT, FIELD(kill_command) },
 	{ "targetDisplay", KEY_WORD, FIELD(display) },
 	{ 0 },

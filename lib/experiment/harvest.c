@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "capture/gstreamer_top.h"
 #include "experiment/check.h"
 #include "experiment/experiment.h"
 #include "experiment/fps_table.h"
@@ -115,6 +116,22 @@ static void note_scores(const struct store *store)
 	}
 }
 
+static void note_pipelines(const struct store *store)
+{
+	const struct manifest *manifest = store->manifest;
+	if (!strlist_has(&store->plan->sides->station->profiler->collect, "gstreamer"))
+		return;
+	for (size_t i = 0; i < manifest->run_count; i++) {
+		const struct strlist *captures = &manifest->runs[i].captures;
+		for (size_t j = 0; j < captures->count; j++) {
+			AUTO_FREE char *path = path_join(store->dir, captures->items[j]);
+			AUTO(error) *err = gstreamer_show_ranking(path);
+			if (err)
+				log_warning("%s", err->message);
+		}
+	}
+}
+
 struct error *harvest_run(struct config *config, const struct harvest_options *options,
 			  enum exit_status *status)
 {
@@ -136,10 +153,12 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	if (err)
 		return error_append(err, "; finished results are kept");
 
-	if (plan->options.single_board)
+	if (plan->options.single_board) {
 		note_scores(store);
-	else
+		note_pipelines(store);
+	} else {
 		err = conclude(store, options, status);
+	}
 	if (failures)
 		*status = STATUS_FAILURE;
 	return err;

@@ -44,7 +44,7 @@ enum gstrec_kind {
 	GSTREC_KINDS,
 };
 
-/* At the start, and again if more is turned on. */
+/* When the first element starts. A file without it is from a process that ran no pipeline. */
 enum {
 	GSTREC_START_VERSION,
 	GSTREC_START_TRACERS,	/* enum gstrec_tracer */

@@ -39,6 +39,13 @@ static void on_sample(void)
 		periodic_poll();
 }
 
+static void begin(void)
+{
+	g_autofree char *version = gst_version_string();
+	RECORD_SAFELY(START, bpt_now(), GSTREC_VERSION, settings.tracers, output_text(version));
+	periodic_poll();
+}
+
 static bool is_pipeline(GstElement *object)
 {
 	return GST_IS_BIN(object) && !GST_OBJECT_PARENT(object);
@@ -49,7 +56,7 @@ static void before_change(HOOK, GstElement *object, GstStateChange change)
 	if (change == GST_STATE_CHANGE_READY_TO_PAUSED ||
 	    change == GST_STATE_CHANGE_PAUSED_TO_PLAYING) {
 		if (!atomic_exchange(&is_begun, true))
-			periodic_poll();
+			begin();
 		probe_settings(graph_element(object), object);
 	}
 	struct element *element = graph_find_element(object);
@@ -92,18 +99,18 @@ static void at_exit(void)
 	end();
 }
 
-static bool start(GstTracer *tracer)
+static void start(GstTracer *tracer)
 {
 	owner = getpid();
 	if (!output_start(on_sample))
-		return false;
+		return;
 	carrier = tracer;
+	settings.live_path = g_strdup(g_getenv("BOARDPROF_GST_LIVE"));
 	graph_init();
 	flow_register_hooks(tracer);
 	gst_tracing_register_hook(tracer, "element-change-state-pre", G_CALLBACK(before_change));
 	gst_tracing_register_hook(tracer, "element-change-state-post", G_CALLBACK(after_change));
 	atexit(at_exit);
-	return true;
 }
 
 void session_join(GstTracer *tracer, const char *name, const char *params)
@@ -111,10 +118,8 @@ void session_join(GstTracer *tracer, const char *name, const char *params)
 	/* It makes a tracer just to describe it. */
 	if (g_str_has_prefix(program_invocation_short_name, "gst-inspect"))
 		return;
-	if (!settings_add(name, params) || (owner ? !carrier : !start(tracer)))
-		return;
-	g_autofree char *version = gst_version_string();
-	RECORD_SAFELY(START, bpt_now(), GSTREC_VERSION, settings.tracers, output_text(version));
+	if (settings_add(name, params) && !owner)
+		start(tracer);
 }
 
 void session_leave(GstTracer *tracer)

@@ -28,7 +28,6 @@ struct request {
 	unsigned tracers;
 	int64_t period_ns;
 	GPtrArray *filters;
-	char *live_path;
 };
 
 static unsigned tracers_named(const char *name)
@@ -80,13 +79,6 @@ static char *read_filter(struct request *request, const char *value)
 	return NULL;
 }
 
-static char *read_live(struct request *request, const char *value)
-{
-	g_free(request->live_path);
-	request->live_path = g_strdup(value);
-	return *value ? NULL : g_strdup("expected the name of a file");
-}
-
 static const struct {
 	const char *key;
 	char *(*read)(struct request *request, const char *value);
@@ -94,7 +86,6 @@ static const struct {
 	{ "tracers", read_tracers },
 	{ "period", read_period },
 	{ "filter", read_filter },
-	{ "live", read_live },
 };
 
 static char *read_parameter(struct request *request, const char *text)
@@ -111,7 +102,7 @@ static char *read_parameter(struct request *request, const char *text)
 		}
 		return parameters[i].read(request, value);
 	}
-	return g_strdup("expected tracers=, period=, filter= or live=");
+	return g_strdup("expected tracers=, period= or filter=");
 }
 
 static void grant(const struct request *request)
@@ -126,8 +117,6 @@ static void grant(const struct request *request)
 	}
 	settings.tracers |= request->tracers;
 	settings.shortest_period_ns = MIN(settings.shortest_period_ns, request->period_ns);
-	if (!settings.live_path)
-		settings.live_path = g_strdup(request->live_path);
 }
 
 bool settings_add(const char *name, const char *params)
@@ -145,7 +134,6 @@ bool settings_add(const char *name, const char *params)
 	}
 	if (!problem)
 		grant(&request);
-	g_free(request.live_path);
 	return !problem;
 }
 

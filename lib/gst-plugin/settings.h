@@ -19,7 +19,7 @@ extern const char *const tracer_names[TRACER_COUNT];
 struct settings {
 	unsigned tracers;
 	int64_t shortest_period_ns;
-	char *live_path; /* where to keep a table of the busiest elements; may be NULL */
+	char *live_path; /* BOARDPROF_GST_LIVE, or NULL */
 };
 
 extern struct settings settings;

@@ -24,15 +24,27 @@ struct listener {
 	struct strbuf *answer;
 };
 
+/* The file came as one line, with carriage returns for its newlines. */
+static void pass_watched_on(const struct watch *watch, const char *start, const char *end)
+{
+	AUTO_FREE char *text = xstrndup(start, end - start);
+	for (char *at = text; (at = strchr(at, '\r'));)
+		*at = '\n';
+	watch->hear(watch->context, text);
+}
+
 static struct error *hear(void *context, const char *bytes, size_t length)
 {
 	struct listener *listener = context;
 	strbuf_add(listener->answer, bytes, length);
-	const char *start, *end;
-	while ((start = text_after(strbuf_text(listener->answer), "frames ")) &&
-	       (end = strchr(start, '\n'))) {
-		progress_set(listener->progress, strtoull(start, NULL, 10));
-		strbuf_drop_front(listener->answer, end + 1 - listener->answer->data);
+	for (char *line, *end; (line = listener->answer->data) && (end = strchr(line, '\n'));) {
+		if (text_after(line, "frames "))
+			progress_set(listener->progress, strtoull(strchr(line, ' '), NULL, 10));
+		else if (listener->job->watch.path && text_after(line, "watched "))
+			pass_watched_on(&listener->job->watch, strchr(line, ' ') + 1, end);
+		else
+			break;
+		strbuf_drop_front(listener->answer, end + 1 - line);
 	}
 	return NULL;
 }
@@ -111,6 +123,7 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	shell_assign(script, "count", job->count_frames ? "yes" : "");
 	strbuf_addf(script, job->duration_s > 0 ? "duration=%.7g\n" : "duration=\n",
 		    job->duration_s);
+	shell_assign(script, "watched", job->watch.path);
 	shell_assign(script, "result", job->result_path);
 	strbuf_adds(script, job_script);
 }

@@ -1,10 +1,18 @@
 /*
  * A user's command line, run on a leased board. Its whole process tree is ended at a timeout, on
- * Ctrl-C and when the link is lost. While it runs, the link carries heartbeats and nothing else.
+ * Ctrl-C and when the link is lost. While it runs, the link carries heartbeats, and nothing else
+ * unless a file is watched.
  */
 #pragma once
 
 #include "remote/lease.h"
+
+/* A small text file on the board, whose content is heard once a second while a job runs. */
+struct watch {
+	char *path; /* NULL: none */
+	void (*hear)(void *context, const char *text);
+	void *context;
+};
 
 struct job {
 	const char *line;
@@ -21,6 +29,7 @@ struct job {
 	 * does. */
 	struct error *(*tick)(void *context);
 	void *context;
+	struct watch watch; /* for a measured job */
 
 	/* Results. */
 	int status;

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Runs a user's command line, times it, and answers with its status. The end of what it said goes
-# to stderr once it is over. Given: line, tag, measured, show_stdout, count, duration, result.
+# to stderr once it is over. Given: line, tag, measured, show_stdout, count, duration, result,
+# watched.
 
 true >"$work/job.$tag" || exit
 
@@ -26,6 +27,13 @@ count_frames() {
 	done
 }
 
+# Short enough for one write, which the answer cannot tear.
+watch_file() {
+	while sleep 1 >/dev/null; do
+		[ ! -s "$watched" ] || printf 'watched %s\n' "$(head -c 2000 "$watched" | tr '\n' '\r')"
+	done
+}
+
 # As Ctrl-C would, so that the program can finish its files; then less gently.
 stop_in_time() {
 	sleep "$duration" || return
@@ -48,6 +56,10 @@ helpers=
 if [ -n "$count" ]; then
 	count_frames 2>/dev/null &
 	helpers=$!
+fi
+if [ -n "$watched" ]; then
+	watch_file 2>/dev/null &
+	helpers="$helpers $!"
 fi
 if [ -n "$duration" ]; then
 	stop_in_time >/dev/null 2>&1 &

@@ -10,6 +10,10 @@
 
 static GstElement *pipeline;
 
+/* GStreamer keeps a reference to the factory of each tracer that it starts, which is not our leak.
+ */
+static GList *volatile tracer_factories;
+
 static gint64 cpu_us(void)
 {
 	struct timespec now;
@@ -147,6 +151,7 @@ static void act(char **words, GstState state)
 int main(int argc, char **argv)
 {
 	gst_init(NULL, NULL);
+	tracer_factories = gst_tracer_factory_get_list();
 	g_autoptr(GError) error = NULL;
 	if (argc < 2 || !(pipeline = gst_parse_launch(argv[1], &error)) || error) {
 		g_printerr("%s\n", error ? error->message : "expected a pipeline");

@@ -1,0 +1,118 @@
+"""The gstreamer collector, with the real gst-launch, here and over SSH."""
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import programs
+from support.gst_plugin import Capture, gst_env  # noqa: F401
+from support.lab import HERE, device, lab, results, save
+from support.programs import ROOT, SANITIZED, run
+
+# gst-launch cannot load the one with sanitizers.
+PLUGIN = ROOT / "build" / "gstreamer-1.0" / "libgstboardprof.so"
+LAUNCH = "gst-launch-1.0 -q fakesrc num-buffers={} ! queue max-size-buffers=2 ! identity name=slow sleep-time=5000 ! fakesink"
+pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="needs the ordinary build's plugin")
+
+
+@pytest.fixture
+def collect(gst_env):  # noqa: F811
+    def collect(*flags, board=HERE, command=LAUNCH.format(30), status=0, **env):
+        config = save(device(board, env=gst_env | env))
+        flags = ["-collect", "gstreamer", *flags, "--", *command.split()]
+        return run("profile", *config, *flags, status=status)
+
+    return collect
+
+
+def lone_profile(monkeypatch):
+    """A copy of the program that has no plugin beside it."""
+    Path("alone").mkdir()
+    shutil.copy(programs.BIN / "profile", "alone")
+    monkeypatch.setattr(programs, "BIN", Path("alone").absolute())
+
+
+def bottleneck(path):
+    answer = run("analyze", "-format", "json", "-c", "bottleneck", path).stdout
+    return [row["element"] for row in json.loads(answer)["tables"]["bottleneck"]]
+
+
+def test_our_plugin_is_sent_and_the_ranking_names_the_bottleneck(collect, server):
+    result = collect(*(["-gstreamer-plugin", PLUGIN] if SANITIZED else []), board=server)
+    (capture,) = results()
+    assert result.stdout == f"OutFile={capture}\n" and "Warning" not in result.stderr
+    assert len(Capture(capture).turns("slow")) == 30
+    assert bottleneck(capture) == ["slow"]
+    assert re.search(r"^ *slow .*\n(.*\n)+.*slow", result.stderr, re.M)
+
+
+def test_the_boards_plugin_is_used_with_the_users_tracers_live_and_for_a_time(collect, monkeypatch):
+    lone_profile(monkeypatch)
+    result = collect(
+        *("-live", "-duration", 2.3),
+        command=LAUNCH.format(-1),
+        GST_PLUGIN_PATH=str(PLUGIN.parent),
+        GST_TRACERS="boardprof(period=0.2,tracers=default+buffer)",
+    )
+    assert re.search(
+        r"^element +factory +per second +busy.*\n-.*\nslow +identity ", result.stderr, re.M
+    )
+    capture = Capture(*results())
+    assert capture.ending == "closed" and capture.records["buffer"]
+
+
+def test_without_our_plugin_the_core_tracers_are_used(collect, monkeypatch):
+    with monkeypatch.context() as patch:
+        lone_profile(patch)
+        said = collect().stderr
+    assert "using GStreamer's core tracers" in said and "it was not built here" in said
+    (log,) = results()
+    assert log.read_text().count(":0:: latency,") == 30
+    assert bottleneck(log) == ["slow"]
+
+
+def test_gstshark_is_preferred_to_the_core_tracers(collect, monkeypatch):
+    """This gst-launch knows GstShark's names, and not ours."""
+    Path("tools").mkdir()
+    wrapper = Path("tools/gst-launch-1.0")
+    wrapper.write_text(
+        '#!/bin/sh\n[ "$GST_TRACERS" != boardprof ] || unset GST_TRACERS\n'
+        f'GST_PLUGIN_PATH="{PLUGIN.parent}" exec {shutil.which(wrapper.name)} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    said = collect(PATH=f"{wrapper.parent.absolute()}:/usr/bin:/bin").stderr
+    assert "using GstShark's tracers" in said
+    (log,) = results()
+    assert log.read_text().count(":0:: proctime, element=(string)slow,") == 30
+
+
+def test_a_plugin_for_another_processor_is_refused(collect):
+    foreign = bytearray(PLUGIN.read_bytes())
+    foreign[18] ^= 1
+    Path("foreign.so").write_bytes(foreign)
+    said = collect("-gstreamer-plugin", "foreign.so", status=1).stderr
+    assert "foreign.so cannot be used: it was not built for this board" in said
+
+
+@pytest.mark.parametrize(
+    "command, why",
+    [("true", "ran no GStreamer pipeline"), ("gst-launch-1.0 --version", "but no pipeline")],
+)
+def test_it_says_why_nothing_was_recorded(collect, command, why):
+    said = collect("-gstreamer-plugin", PLUGIN, command=command, status=1).stderr
+    assert "gstreamer: nothing was recorded" in said and why in said
+    assert not results()
+
+
+def test_live_needs_the_collector():
+    said = run("profile", "-target", "local", "-live", "--", "true", status=2).stderr
+    assert "-live needs -collect gstreamer" in said
+
+
+def test_harvest_keeps_a_capture_of_each_run(gst_env):  # noqa: F811
+    board = device(HERE, env=gst_env, collect=["gstreamer"], gstreamerPlugin=PLUGIN)
+    run("harvest", *save(lab(board, command=LAUNCH.format(10), runs=2, resultDir="result")))
+    captures = sorted(Path("result").rglob("*.bpt"))
+    assert [len(Capture(path).turns("slow")) for path in captures] == [10, 10]
