@@ -27,8 +27,9 @@ QUERIES = [
     "show-programs",
     "plot-calls f=glCallList",
     "plot-frame-time",
+    "report report.html",
 ]
-QUERIES_ON_TWO = ["compare-profiles", "explain"]
+QUERIES_ON_TWO = ["compare-profiles", "compare-profiles s=byCPUMedian", "explain"]
 
 
 def path_of(size: str, kind: str) -> Path:
