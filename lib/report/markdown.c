@@ -63,13 +63,23 @@ static void add_table(struct sink *sink, const struct table *table)
 }
 
 /* Indented rather than fenced, so that no name can end the block. */
+static void add_verbatim(struct strbuf *buf, const char *text)
+{
+	STRBUF(printable);
+	strbuf_add_printable(&printable, text);
+	for (const char *line = strbuf_text(&printable); *line; line += *line == '\n') {
+		size_t length = strcspn(line, "\n");
+		strbuf_addf(buf, "    %.*s\n", (int)length, line);
+		line += length;
+	}
+	strbuf_addc(buf, '\n');
+}
+
 static void add_plot(struct strbuf *buf, const struct plot *plot)
 {
 	STRBUF(drawn);
 	plot_add_terminal(&drawn, plot, &(struct render_options){ .columns = 90 });
-	for (const char *line = strbuf_text(&drawn); *line; line += strcspn(line, "\n") + 1)
-		strbuf_addf(buf, "    %.*s\n", (int)strcspn(line, "\n"), line);
-	strbuf_addc(buf, '\n');
+	add_verbatim(buf, strbuf_text(&drawn));
 }
 
 void render_markdown(const struct report *report, const struct render_options *options,
@@ -91,6 +101,8 @@ void render_markdown(const struct report *report, const struct render_options *o
 			add_table(sink, item->table);
 		else if (item->plot)
 			add_plot(&sink->buf, item->plot);
+		else if (item->svg)
+			add_verbatim(&sink->buf, item->text);
 		else if (item->text)
 			add_block(&sink->buf, marks[item->kind][0], item->text,
 				  marks[item->kind][1]);

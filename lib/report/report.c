@@ -11,6 +11,7 @@ void report_destroy(struct report *report)
 		return;
 	for (size_t i = 0; i < report->count; i++) {
 		free(report->items[i].text);
+		free(report->items[i].svg);
 		table_destroy(report->items[i].table);
 		plot_destroy(report->items[i].plot);
 	}
@@ -53,6 +54,13 @@ struct plot *report_plot(struct report *report, const char *title, struct plot_a
 	struct plot *plot = plot_create(title, x, y);
 	add_item(report, (struct report_item){ ITEM_PLOT, .plot = plot });
 	return plot;
+}
+
+void report_drawing(struct report *report, const char *svg, const char *text)
+{
+	const char *root = strstr(svg, "<svg");
+	add_item(report, (struct report_item){ ITEM_DRAWING, xstrdup(text),
+					       .svg = xstrdup(root ? root : "") });
 }
 
 void report_take(struct report *report, struct report *from, unsigned kinds)

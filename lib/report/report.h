@@ -7,7 +7,7 @@
  *	note		dim		stderr		"notes"		small
  *	warning		stderr		stderr		"notes"		marked
  *	heading, line	yes		no		no		yes
- *	plot		yes		no		no		yes
+ *	plot, drawing	yes		no		no		yes
  */
 #pragma once
 
@@ -22,7 +22,8 @@ enum item_kind {
 	ITEM_NOTE,    /* a definition or a caveat */
 	ITEM_WARNING, /* a reason to distrust the numbers */
 	ITEM_HEADING,
-	ITEM_LINE, /* text for people alone, which may hold newlines */
+	ITEM_LINE,    /* text for people alone, which may hold newlines */
+	ITEM_DRAWING, /* a picture on a page, and its text elsewhere */
 	ITEM_TABLE,
 	ITEM_PLOT,
 };
@@ -32,6 +33,7 @@ struct report_item {
 	char *text;
 	struct table *table;
 	struct plot *plot;
+	char *svg;
 };
 
 struct report {
@@ -58,6 +60,9 @@ void report_say(struct report *report, enum item_kind kind, const char *format, 
 NEVER_NULL struct table *report_table(struct report *report, const struct table_schema *schema);
 NEVER_NULL struct plot *report_plot(struct report *report, const char *title, struct plot_axis x,
 				    struct plot_axis y);
+
+/* @svg goes into a page as it is, so whatever text it holds must be escaped already. */
+void report_drawing(struct report *report, const char *svg, const char *text);
 
 /* Moves the items of @from whose kind is in @kinds, a mask of ITEM_BIT(), to the end of @report. */
 #define ITEM_BIT(kind) (1u << (kind))

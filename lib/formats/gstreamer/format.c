@@ -75,15 +75,9 @@ static void add_metrics(const struct scene *scene, const struct loads *loads,
 	if (!isnan(rate))
 		run_summary_add_metric(run,
 				       (struct metric){ "buffers_per_s", "buffers/s", true, rate });
-	int64_t p50_ns = NOT_SET, p99_ns = NOT_SET;
-	for (size_t i = 0; i < scene->pipeline->route_count; i++) {
-		struct figures latency =
-			series_figures(&scene->pipeline->routes[i]->latency, scene->window);
-		p50_ns = latency.samples ? MAX(p50_ns, latency.p50) : p50_ns;
-		p99_ns = latency.samples ? MAX(p99_ns, latency.p99) : p99_ns;
-	}
-	add_time(run, "latency_p50_ns", p50_ns);
-	add_time(run, "latency_p99_ns", p99_ns);
+	struct longest_latency latency = longest_latency(scene);
+	add_time(run, "latency_p50_ns", latency.p50_ns);
+	add_time(run, "latency_p99_ns", latency.p99_ns);
 	add_time(run, "element_total_ns", loads->wall_ns);
 	add_time(run, "cpu_total_ns", loads->cpu_ns);
 }
@@ -121,13 +115,23 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&pipeline_bottleneck_command, &pipeline_buffers_command,
-	&pipeline_cpus_command,	      &pipeline_detections_command,
-	&pipeline_elements_command,   &pipeline_explain_command,
-	&pipeline_latency_command,    &pipeline_pads_command,
-	&pipeline_profile_command,    &pipeline_queues_command,
-	&pipeline_records_command,    &pipeline_threads_command,
-	&time_range_command,	      NULL,
+	&pipeline_bottleneck_command,
+	&pipeline_buffers_command,
+	&pipeline_cpus_command,
+	&pipeline_detections_command,
+	&pipeline_elements_command,
+	&pipeline_explain_command,
+	&pipeline_latency_command,
+	&pipeline_pads_command,
+	&pipeline_profile_command,
+	&pipeline_queues_command,
+	&pipeline_records_command,
+	&pipeline_threads_command,
+	&pipeline_export_command,
+	&pipeline_graph_command,
+	&pipeline_report_command,
+	&time_range_command,
+	NULL,
 };
 
 const struct format gstreamer_format = {

@@ -11,6 +11,7 @@
 #define LEAST_ITEM_BYTES 2000
 #define LONG_SERIES 20000
 #define SENTENCE_WIDTH 4000
+#define MAX_DRAWING_BYTES 900000
 #define MAX_LINKS 12
 
 static const char style[] = {
@@ -41,6 +42,18 @@ static void add_element(struct strbuf *buf, const char *open, const char *text, 
 	strbuf_adds(buf, close);
 }
 
+static void add_drawing(struct strbuf *buf, const struct report_item *item)
+{
+	if (strlen(item->svg) <= MAX_DRAWING_BYTES) {
+		strbuf_addf(buf, "<div class=drawing>%s</div>\n", item->svg);
+		return;
+	}
+	strbuf_adds(buf,
+		    "<p class=note>The picture is too large for this page.</p>\n<p class=line>");
+	page_add_text(buf, item->text, MAX_DRAWING_BYTES / 8);
+	strbuf_adds(buf, "</p>\n");
+}
+
 static void add_item(struct strbuf *buf, const struct report *report, size_t index, size_t budget)
 {
 	static const char *const paragraphs[] = {
@@ -53,6 +66,8 @@ static void add_item(struct strbuf *buf, const struct report *report, size_t ind
 	if (item->kind == ITEM_HEADING) {
 		strbuf_addf(buf, "</section>\n<section id=s%zu>", index);
 		add_element(buf, "<h2>", item->text, "</h2>\n");
+	} else if (item->svg) {
+		add_drawing(buf, item);
 	} else if (item->plot) {
 		page_add_chart(buf, item->plot, budget);
 	} else if (report_table_at(report, index, FOR_PEOPLE)) {

@@ -63,10 +63,26 @@ function pairDistributions() {
   }
 }
 
+// A drawing that had to shrink to fit gets its own size on a click, around the place clicked.
+function setUpDrawing(box) {
+  const svg = box.querySelector("svg");
+  if (!svg || svg.width.baseVal.value <= box.clientWidth) return;
+  box.classList.add("shrunk");
+  box.onclick = (event) => {
+    const before = svg.getBoundingClientRect();
+    box.classList.toggle("zoomed");
+    const scale = svg.getBoundingClientRect().width / before.width;
+    box.scrollLeft = (event.clientX - before.left) * scale - box.clientWidth / 2;
+    box.scrollTop = (event.clientY - before.top) * scale - box.clientHeight / 2;
+    box.scrollIntoView({ block: "nearest" });
+  };
+}
+
 for (const sentence of document.querySelectorAll(".finding, .note"))
   sentence.textContent = sentence.textContent
     .replaceAll(" -> ", " \u2192 ")
     .replace(/(\d) ([num]?S)\b/g, "$1\u00a0$2");
 document.querySelectorAll(".table").forEach(setUpTable);
+document.querySelectorAll(".drawing").forEach(setUpDrawing);
 pairDistributions();
 document.querySelectorAll("section").forEach(setUpCharts);

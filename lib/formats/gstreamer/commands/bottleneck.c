@@ -64,15 +64,10 @@ static double cpu_pct(const struct load *load)
 		       : fmin(100.0 * (double)load->cpu_ns / (double)load->wall_ns, 100);
 }
 
-static int64_t unwanted_drops(const struct load *load)
-{
-	return load->drops[DROP_FULL] + load->drops[DROP_LATE];
-}
-
 static void add_drops(struct strbuf *text, const struct load *load)
 {
 	strbuf_addf(text, "%s dropped %" PRId64 " buffers %s", load->element->name,
-		    unwanted_drops(load),
+		    load_unwanted_drops(load),
 		    load->drops[DROP_FULL] ? "because it was full" : "that came too late");
 }
 
@@ -112,7 +107,7 @@ static int64_t add_evidence(struct inquiry *inquiry, const struct load *load)
 		add_drops(&text, other);
 		report_note(inquiry->report, "%s.", strbuf_text(&text));
 		inquiry->explained[i] = true;
-		dropped = sum_add(dropped, unwanted_drops(other));
+		dropped = sum_add(dropped, load_unwanted_drops(other));
 	}
 	if (!isnan(cpu_pct(load)))
 		report_note(inquiry->report, "%.0f%% of its time is CPU time%s.", cpu_pct(load),
@@ -172,14 +167,14 @@ static void look_into_drops(struct inquiry *inquiry, const struct load *dropper,
 	bool full = dropper->drops[DROP_FULL];
 	AUTO_FREE bool *near =
 		elements_reached(inquiry->scene->pipeline, dropper->element, full, full);
-	double arrivals = (double)MAX(dropper->buffers_in, unwanted_drops(dropper));
+	double arrivals = (double)MAX(dropper->buffers_in, load_unwanted_drops(dropper));
 	double arrival_ns = (double)dropper->active_ns / arrivals;
 	STRBUF(text);
 	add_drops(&text, dropper);
 	while (*suspects && !near[(*suspects)->element->index])
 		suspects++;
 	const struct load *suspect = *suspects;
-	if (!suspect || (double)unwanted_drops(dropper) < LEAST_DROP_SHARE * arrivals ||
+	if (!suspect || (double)load_unwanted_drops(dropper) < LEAST_DROP_SHARE * arrivals ||
 	    (double)MAX(suspect->turns.p99, suspect->turns.p50) <= arrival_ns) {
 		report_note(inquiry->report,
 			    "%s, but no one element is slow enough to be the cause.",
@@ -284,7 +279,7 @@ const struct element *bottleneck_add(const struct scene *scene, const struct loa
 			blame_busy(&inquiry, *each);
 	}
 	for (size_t i = 0; i < loads->count; i++) {
-		if (unwanted_drops(&loads->items[i]) && !explained[i])
+		if (load_unwanted_drops(&loads->items[i]) && !explained[i])
 			look_into_drops(&inquiry, &loads->items[i], suspects);
 	}
 	inquiry.report = report;

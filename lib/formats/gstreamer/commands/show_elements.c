@@ -103,7 +103,7 @@ static void add_row(const struct ranking *ranking, const struct load *load, int 
 	int64_t count = series_exists(&element->work) ? turns->count
 			: element->role == ROLE_SINK  ? load->buffers_in
 						      : load->buffers_out;
-	int64_t dropped = load->drops[DROP_FULL] + load->drops[DROP_LATE] + load->drops[DROP_RATE];
+	int64_t dropped = load_drops(load);
 	AUTO_FREE char *shown = xasprintf("%*s%s", 2 * depth, "", element->name);
 	struct cell row[] = {
 		cell_text(shown),

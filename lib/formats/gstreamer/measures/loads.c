@@ -261,6 +261,19 @@ double slowest_output(const struct scene *scene, const struct loads *loads, cons
 	return slowest;
 }
 
+struct longest_latency longest_latency(const struct scene *scene)
+{
+	struct longest_latency longest = { NOT_SET, NOT_SET };
+	for (size_t i = 0; i < scene->pipeline->route_count; i++) {
+		struct figures latency =
+			series_figures(&scene->pipeline->routes[i]->latency, scene->window);
+		if (latency.samples)
+			longest = (struct longest_latency){ MAX(longest.p50_ns, latency.p50),
+							    MAX(longest.p99_ns, latency.p99) };
+	}
+	return longest;
+}
+
 double gauge_mean(const struct gauge *gauge, struct window window)
 {
 	int64_t span = series_sums(&gauge->span, window).sum;

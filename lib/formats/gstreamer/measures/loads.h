@@ -38,6 +38,16 @@ struct load {
 	int64_t drops[DROP_REASONS];
 };
 
+static inline int64_t load_unwanted_drops(const struct load *load)
+{
+	return load->drops[DROP_FULL] + load->drops[DROP_LATE];
+}
+
+static inline int64_t load_drops(const struct load *load)
+{
+	return load_unwanted_drops(load) + load->drops[DROP_RATE];
+}
+
 struct loads {
 	struct load *items; /* by the index of the element. A bin's is the sum of its members'. */
 	size_t count;
@@ -55,6 +65,12 @@ struct breakdown loads_breakdown(const struct loads *loads, bool cpu);
 
 /* Where buffers leave slowest: a sink, or a pad with no known link. NaN if nothing tells. */
 double slowest_output(const struct scene *scene, const struct loads *loads, const char **name);
+
+/* Each of whichever route has the greatest. */
+struct longest_latency {
+	int64_t p50_ns, p99_ns;
+};
+struct longest_latency longest_latency(const struct scene *scene);
 
 /* The mean of its load in percent, or NaN. */
 double gauge_mean(const struct gauge *gauge, struct window window);
