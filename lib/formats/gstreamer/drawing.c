@@ -66,19 +66,19 @@ const char *drawing_fill(const struct drawing *drawing, const struct element *el
 	return "#f3f4f6";
 }
 
-static void add_queue_state(const struct element *queue, struct window window,
+static void add_queue_state(const struct element *queue, const struct scene *scene,
 			    const char *separator, struct strbuf *text)
 {
 	int64_t wait_ns = NOT_SET;
 	double full_pct = NAN;
 	for (size_t i = 0; i < queue->pad_count; i++) {
-		struct figures wait = series_figures(&queue->pads[i]->held, window);
+		struct figures wait = series_figures(&queue->pads[i]->held, scene->window);
 		wait_ns = wait.samples ? MAX(wait_ns, wait.p50) : wait_ns;
-		full_pct = fmax(full_pct, pad_full_pct(queue->pads[i], window));
+		full_pct = fmax(full_pct, pad_fill(queue->pads[i], scene).full_pct);
 	}
 	if (wait_ns != NOT_SET)
 		strbuf_addf(text, "wait %s", TIME_TEXT(wait_ns));
-	if (full_pct >= 1)
+	if (full_pct >= 5)
 		strbuf_addf(text, "%s%.0f%% full", wait_ns != NOT_SET ? separator : "", full_pct);
 }
 
@@ -90,7 +90,7 @@ void drawing_add_cost(const struct drawing *drawing, const struct element *eleme
 	if (!load)
 		return;
 	if (load->element->role == ROLE_QUEUE)
-		add_queue_state(load->element, drawing->scene->window, separator, text);
+		add_queue_state(load->element, drawing->scene, separator, text);
 	else if (!isnan(load->busy_pct))
 		strbuf_addf(text, "%s%s%.*f%% busy", TIME_TEXT(load->wall_ns / load->turns.count),
 			    separator, load->busy_pct < 10, floor(10 * load->busy_pct) / 10);

@@ -7,6 +7,8 @@
 #define MAX_TOOLTIP_WIDTH 400
 #define ELEMENTS_ACROSS_A_PAGE 6
 #define MUTED "#5b6472"
+#define SMALL_LINE(color) "<tr><td><font point-size=\"9\" color=\"" color "\">"
+#define LINE_END "</font></td></tr>"
 
 static void add_short(struct strbuf *dot, const char *text, size_t width)
 {
@@ -22,24 +24,26 @@ static void add_node(const struct drawing *drawing, const struct element *elemen
 	strbuf_addf(dot, "\te%zu [fillcolor=\"%s\", tooltip=\"", element->index,
 		    drawing_fill(drawing, element));
 	add_short(dot, element->name, MAX_TOOLTIP_WIDTH);
-	strbuf_adds(dot, "\", label=<<b>");
+	strbuf_adds(dot, "\", label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\">"
+			 "<tr><td><b>");
 	add_short(dot, element->name, MAX_NAME_WIDTH);
-	strbuf_adds(dot, "</b>");
+	strbuf_adds(dot, "</b></td></tr>");
 	const char *number = element->factory ? text_after(element->name, element->factory) : "";
 	if (!number || number[strspn(number, "-0123456789")]) {
-		strbuf_adds(dot, "<br/><font point-size=\"9\" color=\"" MUTED "\">");
+		strbuf_adds(dot, SMALL_LINE(MUTED));
 		add_short(dot, element->factory, MAX_NAME_WIDTH);
-		strbuf_adds(dot, "</font>");
+		strbuf_adds(dot, LINE_END);
 	}
 	STRBUF(cost);
 	drawing_add_cost(drawing, element, ", ", &cost);
 	if (cost.length)
-		strbuf_addf(dot, "<br/><font point-size=\"9\">%s</font>", cost.data);
+		strbuf_addf(dot, SMALL_LINE("black") "%s" LINE_END, cost.data);
 	if (drawing_blames(drawing, element))
-		strbuf_adds(dot, "<br/><font point-size=\"9\" color=\"#991b1b\"><b>bottleneck</b>"
-				 "</font>>, color=\"#b91c1c\", penwidth=2.5];\n");
+		strbuf_adds(dot,
+			    SMALL_LINE("#991b1b") "<b>bottleneck</b>" LINE_END
+						  "</table>>, color=\"#b91c1c\", penwidth=2.5];\n");
 	else
-		strbuf_adds(dot, ">];\n");
+		strbuf_adds(dot, "</table>>];\n");
 }
 
 /* A pipeline that is alone needs no frame. */
@@ -92,7 +96,7 @@ static void add_edge(const struct drawing *drawing, const struct link *link, str
 	strlist_split(&lines, strbuf_text(&label), "\n");
 	strbuf_addf(dot, "\te%zu -> e%zu [label=\"", pad->element->index, link->to->index);
 	for (size_t i = 0; i < lines.count; i++) {
-		strbuf_addc(dot, ' ');
+		strbuf_adds(dot, "&#160;&#160;");
 		graphviz_add_text(dot, lines.items[i]);
 		strbuf_adds(dot, " \\l");
 	}
@@ -132,7 +136,7 @@ void drawing_add_dot(const struct drawing *drawing, struct strbuf *dot)
 		    "\trankdir=%s; nodesep=0.2; ranksep=0.2; pad=0.15; tooltip=\" \";\n"
 		    "\tfontname=Helvetica; fontsize=10; fontcolor=\"" MUTED "\";\n"
 		    "\tnode [shape=box, style=\"filled,rounded\", color=\"#9ca3af\", height=0.35, "
-		    "margin=\"0.12,0.05\", fontname=Helvetica, fontsize=11];\n"
+		    "margin=\"0.1,0.03\", fontname=Helvetica, fontsize=11];\n"
 		    "\tedge [color=\"#6b7280\", arrowsize=0.6, fontname=Helvetica, fontsize=9, "
 		    "fontcolor=\"" MUTED "\"];\n",
 		    flows_across(drawing) ? "LR" : "TB");

@@ -75,7 +75,7 @@ static void add_queue_evidence(const struct inquiry *inquiry, const struct eleme
 {
 	struct window window = inquiry->scene->window;
 	for (size_t i = 0; i < queue->pad_count; i++) {
-		double full_pct = pad_full_pct(queue->pads[i], window);
+		double full_pct = pad_fill(queue->pads[i], inquiry->scene).full_pct;
 		struct figures wait = series_figures(&queue->pads[i]->held, window);
 		if (!(full_pct >= FULL_PCT))
 			continue;
@@ -110,7 +110,8 @@ static int64_t add_evidence(struct inquiry *inquiry, const struct load *load)
 		dropped = sum_add(dropped, load_unwanted_drops(other));
 	}
 	if (!isnan(cpu_pct(load)))
-		report_note(inquiry->report, "%.0f%% of its time is CPU time%s.", cpu_pct(load),
+		report_note(inquiry->report, "%s is on a CPU for %.0f%% of that time%s.",
+			    load->element->name, cpu_pct(load),
 			    cpu_pct(load) < 50
 				    ? ": it mostly sleeps, or waits for a device or a CPU"
 				    : "");

@@ -131,7 +131,7 @@ static const char *queue_name(const struct pad *pad)
 	return strcmp(pad->name, "src") ? pad->label : pad->element->name;
 }
 
-static struct error *pad_fill(struct lines *lines, const struct pad *pad)
+static struct error *pad_levels(struct lines *lines, const struct pad *pad)
 {
 	add_line(lines, queue_name(pad), &pad->levels[LEVEL_BUFFERS]);
 	return NULL;
@@ -242,7 +242,7 @@ static const struct chart {
 	{ CHARTS_ELEMENTS, "Processing time", UNIT_NS, 1, element_times },
 	{ CHARTS_ELEMENTS, "Buffers dropped so far", UNIT_COUNT, 1, element_drops },
 	{ CHARTS_LATENCY, "Latency from source to sink", UNIT_NS, 1, latencies },
-	{ CHARTS_QUEUES, "Buffers in the queue", UNIT_COUNT, 1, NULL, pad_fill },
+	{ CHARTS_QUEUES, "Buffers in the queue", UNIT_COUNT, 1, NULL, pad_levels },
 	{ CHARTS_QUEUES, "Wait in the queue", UNIT_NS, 1, NULL, pad_wait },
 	{ CHARTS_PADS, "Buffers a second", UNIT_NUMBER, MILLION, NULL, pad_rate, true, true },
 	{ CHARTS_PADS, "Mbit a second", UNIT_NUMBER, MILLION, NULL, pad_data_rate, true },
@@ -331,9 +331,6 @@ static struct error *add_chart(const struct chart *chart, const struct scene *sc
 	if (shown < count)
 		strbuf_addf(&title, ": the %zu %s of %zu", shown,
 			    chart->low_matters ? "lowest" : "highest", count);
-	else if (count == 1)
-		strbuf_addf(&title, first[0]->alike ? ": %s and %zu alike" : ": %s", first[0]->name,
-			    first[0]->alike);
 	double lowest = first[shown - 1]->mean;
 	bool logarithmic = chart->unit != UNIT_COUNT && chart->unit != UNIT_PERCENT && lowest > 0 &&
 			   first[0]->mean > WIDE_RANGE * lowest;

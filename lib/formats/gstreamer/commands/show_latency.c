@@ -1,6 +1,7 @@
 #include "formats/gstreamer/commands/commands.h"
 
 #include "formats/pattern.h"
+#include "report/compose.h"
 
 #define ROUTES_IN_STEPS 4
 
@@ -99,7 +100,7 @@ static void add_steps(const struct scene *scene, const struct ranked *row, enum 
 				    "for the others.",
 				    pads[i]->element->name);
 	}
-	if (fabs(rest_ns) > whole_ns / 100)
+	if (fabs(rest_ns) > whole_ns / 50)
 		TABLE_ADD(table, source, sink, cell_text("(not attributed)"),
 			  cell_real(round(rest_ns)), cell_omitted(), cell_omitted(),
 			  cell_real(100 * rest_ns / whole_ns));
@@ -168,6 +169,7 @@ struct error *show_latency_add(const struct scene *scene, struct listing listing
 	else if (!count)
 		report_note(report, "No path matches.");
 	add_notes(scene, rows, count, report);
+	report_drop_repeats(report);
 	return NULL;
 }
 

@@ -126,19 +126,33 @@ static bool is_only_output(const struct pad *pad)
 	return true;
 }
 
-static void add_queue(const struct scene *scene, const struct pad *pad, struct table *table)
+struct queue {
+	const struct pad *pad;
+	struct figures wait;
+};
+
+static int by_wait(const void *a, const void *b)
 {
-	struct figures wait = series_figures(&pad->held, scene->window), fill[LEVELS];
+	const struct queue *left = a, *right = b;
+	if (left->wait.p50 != right->wait.p50)
+		return left->wait.p50 < right->wait.p50 ? 1 : -1;
+	return strverscmp(left->pad->label, right->pad->label);
+}
+
+static void add_queue(const struct scene *scene, const struct queue *queue, struct table *table)
+{
+	const struct pad *pad = queue->pad;
+	struct fill usual = pad_fill(pad, scene);
+	struct figures wait = queue->wait, fill[LEVELS];
 	for (int level = 0; level < LEVELS; level++)
 		fill[level] = series_sums(&pad->levels[level], scene->window);
 	int64_t dropped = series_sums(&pad->element->drops[DROP_FULL], scene->window).sum;
 	TABLE_ADD(table, cell_text(is_only_output(pad) ? pad->element->name : pad->label),
 		  cell_text(pad->link ? pad->link->to->name : NULL),
 		  cell_measured(pad_traffic(pad, scene->window).buffers), CELL_SAMPLED(wait, p50),
-		  CELL_SAMPLED(wait, p99), CELL_SAMPLED(wait, max),
-		  cell_real(figures_mean(&fill[LEVEL_BUFFERS])),
+		  CELL_SAMPLED(wait, p99), CELL_SAMPLED(wait, max), cell_real(usual.mean_buffers),
 		  CELL_SAMPLED(fill[LEVEL_BUFFERS], max), cell_limit(pad, LEVEL_BUFFERS),
-		  cell_real(pad_full_pct(pad, scene->window)), CELL_SAMPLED(fill[LEVEL_BYTES], max),
+		  cell_real(usual.full_pct), CELL_SAMPLED(fill[LEVEL_BYTES], max),
 		  cell_limit(pad, LEVEL_BYTES), CELL_SAMPLED(fill[LEVEL_NS], max),
 		  cell_limit(pad, LEVEL_NS),
 		  cell_if(dropped || scene->pipeline->counts_drops, cell_int(dropped)));
@@ -148,21 +162,25 @@ struct error *show_queues_add(const struct scene *scene, struct listing listing,
 			      struct report *report)
 {
 	struct table *table = report_table(report, &queue_schema);
-	AUTO_FREE const struct element **order = elements_in_flow_order(scene->pipeline);
+	AUTO_FREE struct queue *queues = xcalloc(scene->pipeline->pad_count + 1, sizeof(*queues));
+	size_t count = 0;
 	bool has_levels = false, has_waits = false, any = false;
-	for (const struct element **element = order; *element; element++) {
-		for (size_t i = 0; (*element)->role == ROLE_QUEUE && i < (*element)->pad_count;
-		     i++) {
-			const struct pad *pad = (*element)->pads[i];
-			bool wanted;
-			TRY(pattern_match(listing.filter, (*element)->name, &wanted));
-			any = true;
-			has_levels |= pad->levels[LEVEL_BUFFERS].count;
-			has_waits |= pad->held.count;
-			if (wanted && pad->is_src && listing_has_room(listing, table))
-				add_queue(scene, pad, table);
-		}
+	for (size_t i = 0; i < scene->pipeline->pad_count; i++) {
+		const struct pad *pad = scene->pipeline->pads[i];
+		if (pad->element->role != ROLE_QUEUE || !pad->is_src)
+			continue;
+		bool wanted;
+		TRY(pattern_match(listing.filter, pad->element->name, &wanted));
+		any = true;
+		has_levels |= pad->levels[LEVEL_BUFFERS].count > 0;
+		has_waits |= pad->held.count > 0;
+		if (wanted)
+			queues[count++] =
+				(struct queue){ pad, series_figures(&pad->held, scene->window) };
 	}
+	qsort(queues, count, sizeof(*queues), by_wait);
+	for (size_t i = 0; i < limit_rows(count, listing.limit); i++)
+		add_queue(scene, &queues[i], table);
 	table_tidy(table);
 	if (!table->row_count && (any || scene->pipeline->origin != ORIGIN_LOG)) {
 		report_note(report,

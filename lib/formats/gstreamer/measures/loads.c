@@ -77,23 +77,35 @@ struct error *pad_intervals(const struct pad *pad, struct series *intervals)
 	return NULL;
 }
 
-/* A level is read just after a buffer has left, when a full queue has room for one. */
-double pad_full_pct(const struct pad *pad, struct window window)
+/*
+ * A log reads the level only when a buffer has just left, so a full queue has room for one, and
+ * each reading counts alike. The plugin reads it both ways, and each counts for as long as it held.
+ */
+struct fill pad_fill(const struct pad *pad, const struct scene *scene)
 {
-	struct series buffers = series_within(&pad->levels[LEVEL_BUFFERS], window);
-	double most = buffers.count ? 0 : NAN;
-	for (int level = 0; level < LEVELS; level++) {
-		struct series fill = series_within(&pad->levels[level], window);
-		if (!pad->limits[level] || !fill.count || fill.count != buffers.count)
-			continue;
-		size_t full = 0;
-		for (size_t i = 0; i < fill.count; i++) {
-			int64_t held = buffers.readings[i].value, now = fill.readings[i].value;
-			full += held > 0 && now + now / held >= pad->limits[level];
+	struct series levels[LEVELS];
+	for (int level = 0; level < LEVELS; level++)
+		levels[level] = series_within(&pad->levels[level], scene->window);
+	const struct reading *buffers = levels[LEVEL_BUFFERS].readings;
+	size_t count = levels[LEVEL_BUFFERS].count;
+	double all = 0, full = 0, held = 0;
+	for (size_t i = 0; i < count; i++) {
+		double weight = 1;
+		if (scene->pipeline->origin == ORIGIN_PLUGIN)
+			weight = i + 1 < count ? (double)(buffers[i + 1].at_ns - buffers[i].at_ns)
+					       : 0;
+		bool is_full = false;
+		for (int level = 0; level < LEVELS && buffers[i].value > 0; level++) {
+			int64_t now =
+				levels[level].count == count ? levels[level].readings[i].value : 0;
+			is_full |= pad->limits[level] &&
+				   now + now / buffers[i].value >= pad->limits[level];
 		}
-		most = fmax(most, 100.0 * (double)full / (double)fill.count);
+		all += weight;
+		full += is_full ? weight : 0;
+		held += weight * (double)buffers[i].value;
 	}
-	return most;
+	return all > 0 ? (struct fill){ held / all, 100 * full / all } : (struct fill){ NAN, NAN };
 }
 
 struct stretch_of_time {

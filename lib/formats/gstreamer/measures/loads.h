@@ -24,8 +24,11 @@ struct traffic pad_traffic(const struct pad *pad, struct window window);
 /* The gaps between its pushes. The caller frees them with series_deinit(). */
 MUST_CHECK struct error *pad_intervals(const struct pad *pad, struct series *intervals);
 
-/* The share of the readings at which the queue that @pad drains had no room for two buffers. */
-double pad_full_pct(const struct pad *pad, struct window window);
+/* Of the queue that @pad drains. Full is within one buffer of a limit. */
+struct fill {
+	double mean_buffers, full_pct;
+};
+struct fill pad_fill(const struct pad *pad, const struct scene *scene);
 
 struct load {
 	const struct element *element;
