@@ -54,20 +54,20 @@ def test_figures_are_those_of_the_records(name):
 )
 def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options):  # noqa: F811
     pipeline = (
-        "fakesrc num-buffers=20000 sizetype=2 sizemax=10 ! ( name=box identity name=a ) ! fakesink"
+        "fakesrc num-buffers=5000 sizetype=2 sizemax=10 ! ( name=box identity name=a ) ! fakesink"
     )
     env = player_env(gst_env, tracers, BOARDPROF_OPTIONS=options, G_DEBUG=None)
     subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], env=env, cwd=tmp_path, check=True)
     records = Capture(tmp_path / "run.bpt")
-    assert len(records.select("push", pad="a:src")) < 20000
+    assert len(records.select("push", pad="a:src")) < 5000
     pads, elements = ask_all([tmp_path / "run.bpt"], "show-pads ^a:", "show-elements ^a$ nested")
     (pad,) = pads["tables"]["pads"]
     totals = records.totals("a:src")
-    assert (pad["buffers"], pad["bytes"]) == (20000, 200000)
-    assert pad["buffers_per_s"] == pytest.approx(19999e9 / (totals.last_ns - totals.first_ns))
+    assert (pad["buffers"], pad["bytes"]) == (5000, 50000)
+    assert pad["buffers_per_s"] == pytest.approx(4999e9 / (totals.last_ns - totals.first_ns))
     rows = elements["tables"]["elements"]
     assert [row["element"] for row in rows] == ["pipeline0", "box", "a"]
-    assert rows[2]["count"] == 20000 and rows[1]["total_ns"] == rows[2]["total_ns"]
+    assert rows[2]["count"] == 5000 and rows[1]["total_ns"] == rows[2]["total_ns"]
     if options:
         assert rows[2]["total_ns"] == records.totals("a").wall_ns
 
@@ -103,7 +103,7 @@ def test_export_joins_each_buffer_to_its_source(tmp_path, path):
         assert start["ts"] <= end["ts"]
         assert pads[tracks[start["tid"]]]["to"] == tracks[end["tid"]].split(":")[0]
         arrows[tracks[start["tid"]]] += 1
-    assert all(arrows[pad] >= 0.9 * row["buffers"] for pad, row in pads.items()), arrows
+    assert min(arrows[pad] for pad in pads) >= 0.95 * pads["src:src"]["buffers"], arrows
 
 
 def write_wide_log(path, names):

@@ -95,7 +95,7 @@ static void correct_by_totals(const struct series *series, struct window window,
 	struct running_total before = total_at(series, window.first_ns - 1);
 	struct running_total after = total_at(series, window.last_ns);
 	figures->count = MAX(after.count - before.count, figures->count);
-	figures->sum = MAX(after.sum - before.sum, figures->sum);
+	figures->sum = after.sum - before.sum;
 	if (after.max > before.max)
 		figures->max = MAX(figures->max, after.max);
 	bool timed = figures->samples;

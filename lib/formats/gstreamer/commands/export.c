@@ -5,12 +5,12 @@
  */
 #include "formats/gstreamer/commands/commands.h"
 
+#include "base/clock.h"
 #include "formats/destination.h"
 #include "report/chrome_trace.h"
 
 #define PID 1
 #define CATEGORY "buffer"
-#define PUSH_NS 1000 /* the width of a push whose stay is not drawn on the track */
 #define MANY_SPANS 2000000
 
 static const struct table_column columns[] = {
@@ -47,6 +47,12 @@ static struct chrome_event event_of(const struct exporter *exporter, struct chro
 				      span.value };
 }
 
+/* The width of a push whose stay is not drawn. A log dates it late, by the time it takes to log. */
+static int64_t push_ns(const struct exporter *exporter)
+{
+	return exporter->scene->pipeline->origin == ORIGIN_LOG ? 200 * NS_PER_US : NS_PER_US;
+}
+
 static struct error *add_spans(struct exporter *exporter, const struct pad *pad)
 {
 	struct track *track = &exporter->tracks[pad->index];
@@ -64,7 +70,7 @@ static struct error *add_spans(struct exporter *exporter, const struct pad *pad)
 		stay.value = MIN(stay.value, stay.at_ns - window.origin_ns);
 		bool aside =
 			has_stays && (pad->element->role == ROLE_QUEUE || stay.value > room_ns);
-		span.value = MIN(has_stays && !aside ? stay.value : PUSH_NS, room_ns);
+		span.value = MIN(has_stays && !aside ? stay.value : push_ns(exporter), room_ns);
 		struct chrome_event event = event_of(exporter, track->id, pad->element->name, span);
 		chrome_trace_span(exporter->trace, &event);
 		if (aside) {
@@ -138,7 +144,7 @@ static void add_sink(struct exporter *exporter, const struct element *sink)
 	for (size_t i = 0; i < ends.count && chrome_trace_ok(exporter->trace); i++) {
 		struct reading span = ends.readings[i];
 		int64_t arrival_ns = span.at_ns - (timed ? span.value : 0);
-		span.value = MIN(timed ? span.value : PUSH_NS,
+		span.value = MIN(timed ? span.value : push_ns(exporter),
 				 span.at_ns - (i ? ends.readings[i - 1].at_ns : window.origin_ns));
 		struct chrome_event event = event_of(exporter, track, sink->name, span);
 		chrome_trace_span(exporter->trace, &event);
