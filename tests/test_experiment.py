@@ -231,7 +231,8 @@ def test_runs_after_a_failed_cleanup_are_flagged():
 def test_a_display_that_is_lost_later_fails_the_run():
     replayer = Path("replayer").absolute()
     replayer.write_text(
-        '#!/bin/sh\ncase $1 in -b) mkdir played || { echo "unable to open display" >&2; exit 1; }; esac\n'
+        "#!/bin/sh\n"
+        'case $1 in -b) mkdir played || { echo "unable to open display" >&2; exit 1; }; esac\n'
         + rendered()
     )
     replayer.chmod(0o755)

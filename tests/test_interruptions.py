@@ -106,10 +106,11 @@ def test_variants_behind_a_gateway_whose_link_freezes(start_server, start_relay)
     gateway, guest = start_server(), start_server()
     # Only the first connection freezes, so the board has not yet missed us when we are back.
     relay = start_relay(gateway.port, "--freeze-after", "1M", "--count", "down", "--faults", 1)
+    noise = "head -c 600000 /dev/urandom | base64 | sed 's/^/#/'"
     board = device(
         guest,
         ssh={"linkTimeout": 2},
-        profCommand=f"echo run >>log; {HASHING}; head -c 600000 /dev/urandom | base64 | sed 's/^/#/' >>[[prof-file]]",
+        profCommand=f"echo run >>log; {HASHING}; {noise} >>[[prof-file]]",
     )
     board["Profile"]["tunnelConfig"] = {
         "server": gateway.ssh_config(port=relay.port),

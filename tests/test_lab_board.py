@@ -5,6 +5,7 @@ from pathlib import Path
 
 from support.lab import (
     HASHING,
+    HERE,
     Background,
     announced,
     device,
@@ -98,3 +99,10 @@ def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
         and Path("r", record["captures"][0]).read_text().splitlines()[2] == "9"
     )
     assert qemu_board.sh(f"cat {policy}/scaling_min_freq") == "1\n" and ours(qemu_board) == ""
+
+
+def test_a_guest_with_the_name_of_its_host_takes_turns_with_it(qemu_board):
+    boards = device(HERE, "bench"), device(qemu_board, "bench", exec_env="crostini")
+    said = run("harvest", *save(lab(*boards, command="true", runs=2, resultDir="r"))).stderr
+    records = json.loads(Path("r/manifest.json").read_text())["runs"]
+    assert "take turns" in said and [record["status"] for record in records] == ["ok"] * 4
