@@ -18,7 +18,7 @@ def repeat(data: bytes, copies: int, path: Path) -> None:
     """Writes a little-endian trace.dat 6 so many times over, each later than the one before."""
     table = data.index(b"flyrecord\0") + 10
     (first_offset,) = struct.unpack_from("<Q", data, table)
-    cpus = []
+    cpus: list[list[bytes]] = []
     while (place := struct.unpack_from("<QQ", data, table + 16 * len(cpus)))[0] >= first_offset:
         if sum(place) > len(data):
             break

@@ -34,7 +34,7 @@ struct trace_views {
 	int64_t threshold_ns;
 };
 #define FOR_EACH_VIEW(view, views)                                                                 \
-	for (const struct trace_view *view = (views)->items;                                       \
+	for (const struct trace_view *(view) = (views)->items;                                     \
 	     (view) < (views)->items + (views)->count; (view)++)
 
 MUST_CHECK struct error *trace_views_of(const struct query *query, struct trace_views *views);

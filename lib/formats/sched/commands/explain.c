@@ -36,10 +36,10 @@ static void tally_holders(const struct trace_view *view, struct breakdown *break
 		const struct sched_share *share = &blame.holders.items[i];
 		const char *name = view->trace->tasks[share->task].name;
 		uint32_t id = names_intern(&index, name, strlen(name));
-		if (id == breakdown->count)
-			breakdown_add(breakdown, name);
-		breakdown->names[id].count += share->count;
-		breakdown->names[id].total_ns += share->ns;
+		struct name_total *total = id < breakdown->count ? &breakdown->names[id]
+								 : breakdown_add(breakdown, name);
+		total->count += share->count;
+		total->total_ns += share->ns;
 	}
 	names_deinit(&index);
 }

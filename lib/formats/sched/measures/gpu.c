@@ -24,7 +24,7 @@ static struct gpu_job *find_job(struct joiner *joiner, const struct gpu_event *e
 {
 	const uint64_t key[] = { event->key, (uint64_t)event->family << 32 | event->subkey };
 	uint32_t id;
-	if (names_find(&joiner->keys, (const char *)key, sizeof(key), &id)) {
+	if (joiner->key_count && names_find(&joiner->keys, (const char *)key, sizeof(key), &id)) {
 		struct gpu_job *job = &joiner->jobs.items[joiner->latest[id]];
 		if (event->role != GPU_SUBMIT && job->done_ns == GPU_NEVER &&
 		    !sched_has_gap(joiner->trace, first_time(job), event->ns))
