@@ -13,7 +13,10 @@ from support.programs import ROOT, SANITIZED, run
 
 # gst-launch cannot load the one with sanitizers.
 PLUGIN = ROOT / "build" / "gstreamer-1.0" / "libgstboardprof.so"
-LAUNCH = "gst-launch-1.0 -q fakesrc num-buffers={} ! queue max-size-buffers=2 ! identity name=slow sleep-time=5000 ! fakesink"
+LAUNCH = (
+    "gst-launch-1.0 -q fakesrc num-buffers={} ! queue max-size-buffers=2"
+    " ! identity name=slow sleep-time=15000 ! fakesink"
+)
 pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="needs the ordinary build's plugin")
 
 
@@ -51,7 +54,7 @@ def test_our_plugin_is_sent_and_the_ranking_names_the_bottleneck(collect, server
 def test_the_boards_plugin_is_used_with_the_users_tracers_live_and_for_a_time(collect, monkeypatch):
     lone_profile(monkeypatch)
     result = collect(
-        *("-live", "-duration", 2.3),
+        *("-live", "-duration", 3.3),
         command=LAUNCH.format(-1),
         GST_PLUGIN_PATH=str(PLUGIN.parent),
         GST_TRACERS="boardprof(period=0.2,tracers=default+buffer)",

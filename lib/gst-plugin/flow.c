@@ -5,6 +5,11 @@
 #include "gst-plugin/pushes.h"
 #include "gst-plugin/turns.h"
 
+static struct frame *caller_of(struct stack *stack)
+{
+	return stack->top - 1;
+}
+
 /* The frame in which @pad's element is at work, of which @frame is the latest; NULL if none. */
 static struct frame *frame_of(struct stack *stack, struct frame *frame, const struct pad *pad)
 {
@@ -42,7 +47,7 @@ static void before_push(HOOK, GstPad *object, GstMiniObject *data)
 	struct stack *stack = stack_settle();
 	int64_t now_ns = stack->mark_ns;
 	struct frame *frame = stack_enter(stack, CALL_PUSH, object, pad, graph_peer(pad, object));
-	struct frame *working = frame_of(stack, frame - 1, pad);
+	struct frame *working = frame_of(stack, caller_of(stack), pad);
 
 	struct parents parents;
 	push_record(pad, data, working, now_ns, &frame->input, &parents);
@@ -129,7 +134,7 @@ static void after_pull(HOOK, GstPad *object, GstBuffer *buffer, GstFlowReturn re
 		counter_set(&frame->peer->pulled, 1);
 		push_record(frame->peer, GST_MINI_OBJECT_CAST(buffer), frame, stack->mark_ns,
 			    &parcel, &parents);
-		struct frame *puller = frame_of(stack, frame - 1, frame->pad);
+		struct frame *puller = frame_of(stack, caller_of(stack), frame->pad);
 		if (puller && puller->call != CALL_PUSH) {
 			puller->input = parcel;
 			puller->has_input = true;

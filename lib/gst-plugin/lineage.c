@@ -26,7 +26,8 @@ struct input {
 	struct parcel parcel;
 };
 
-#define FOR_EACH_INPUT(input, element)                                                             \
+/* Declares `input`, which the body may forget. */
+#define FOR_EACH_INPUT(element)                                                                    \
 	for (struct input *input = input_at((element)->inputs.head), *next_;                       \
 	     input && (next_ = input_at(input->node.next), true); input = next_)
 
@@ -106,8 +107,7 @@ bool lineage_follow(struct parcel *output, const struct parcel *input, struct pa
 /* Two buffers cannot have one address. So if it comes again, the first has been dropped. */
 static unsigned forget_address(struct element *queue, const void *address)
 {
-	FOR_EACH_INPUT(input, queue)
-	{
+	FOR_EACH_INPUT(queue) {
 		if (input->parcel.address == address)
 			return forget(queue, input);
 	}
@@ -137,8 +137,7 @@ void lineage_hold(struct pad *inlet, const struct pad *sender, const struct parc
 static unsigned skip_queued(struct element *queue, uint32_t lane, const struct input *end)
 {
 	unsigned skipped = 0;
-	FOR_EACH_INPUT(input, queue)
-	{
+	FOR_EACH_INPUT(queue) {
 		if (input == end)
 			break;
 		if (input->lane == lane)
@@ -151,8 +150,7 @@ static unsigned skip_queued(struct element *queue, uint32_t lane, const struct i
 static struct input *find_queued(struct element *queue, uint32_t lane, const struct parcel *output)
 {
 	struct input *same_pts = NULL;
-	FOR_EACH_INPUT(input, queue)
-	{
+	FOR_EACH_INPUT(queue) {
 		if (input->lane != lane || !has_pts_of(output, &input->parcel))
 			continue;
 		if (input->parcel.address == output->address || !(queue->flags & GSTREC_LEAKY))
@@ -212,8 +210,7 @@ static void match_one(struct element *element, struct parcel *output, const stru
 {
 	struct input *best = NULL;
 	enum likeness best_likeness = UNLIKE;
-	FOR_EACH_INPUT(input, element)
-	{
+	FOR_EACH_INPUT(element) {
 		enum likeness likeness = compare(element, input, output, stretch);
 		if (likeness > best_likeness) {
 			best = input;
@@ -228,8 +225,7 @@ static void match_one(struct element *element, struct parcel *output, const stru
 	if (best->is_used)
 		return;
 	best->is_used = true;
-	FOR_EACH_INPUT(input, element)
-	{
+	FOR_EACH_INPUT(element) {
 		if (input == best)
 			break;
 		if (input->inlet_id == best->inlet_id &&
@@ -250,8 +246,7 @@ static bool has_parent_from(const struct parents *parents, uint32_t pad_id)
 static void match_mixed(struct element *mixer, struct parcel *output, const struct stretch *stretch,
 			struct parents *parents)
 {
-	FOR_EACH_INPUT(input, mixer)
-	{
+	FOR_EACH_INPUT(mixer) {
 		if (!overlaps(input, stretch)) {
 			if (!input->has_stretch || input->stretch.from_ns < stretch->from_ns)
 				forget(mixer, input);
@@ -286,8 +281,7 @@ void lineage_flush(struct pad *inlet)
 {
 	struct element *element = inlet->element;
 	g_mutex_lock(&element->lock);
-	FOR_EACH_INPUT(input, element)
-	{
+	FOR_EACH_INPUT(element) {
 		if (input->inlet_id == inlet->id)
 			forget(element, input);
 	}

@@ -4,6 +4,7 @@
  */
 #include <gst/gst.h>
 #include <gst/video/gstvideometa.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -21,9 +22,17 @@ static gint64 cpu_us(void)
 	return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
 }
 
-static void on_sleep(void *us)
+struct nap {
+	const char *element;
+	int us;
+};
+
+/* Prints how long it really took. */
+static void on_sleep(const struct nap *nap)
 {
-	g_usleep(GPOINTER_TO_INT(us));
+	GstClockTime start = gst_util_get_timestamp();
+	g_usleep(nap->us);
+	printf("%s %" G_GUINT64_FORMAT "\n", nap->element, gst_util_get_timestamp() - start);
 }
 
 static void on_burn(void *us)
@@ -36,7 +45,10 @@ static void on_burn(void *us)
 static void plant_sleep(GstElement *element, int us)
 {
 	g_object_set(element, "signal-handoffs", TRUE, NULL);
-	g_signal_connect_swapped(element, "handoff", G_CALLBACK(on_sleep), GINT_TO_POINTER(us));
+	struct nap *nap = g_new(struct nap, 1);
+	*nap = (struct nap){ GST_OBJECT_NAME(element), us };
+	g_object_set_data_full(G_OBJECT(element), "nap", nap, g_free);
+	g_signal_connect_swapped(element, "handoff", G_CALLBACK(on_sleep), nap);
 }
 
 static void plant_burn(GstElement *element, int us)

@@ -66,8 +66,8 @@ def read_texts(path):
 
 class Capture:
     def __init__(self, path="run.bpt"):
-        texts = read_texts(path)
         dump = subprocess.check_output([BUILD / "tests" / "tracer_dump", path], text=True)
+        texts = read_texts(path)  # afterwards, since the file may be growing
         self.records = defaultdict(list)
         for line in dump.splitlines():
             what, *cells = line.split("\t")
@@ -97,10 +97,6 @@ class Capture:
         if ":" in name:
             return self.select("pad_totals", pad=name)[-1]
         return self.select("element_totals", element=name)[-1]
-
-    def busiest(self):
-        totals = {self.names[t.element]: t.wall_ns for t in self.records["element_totals"]}
-        return max(totals, key=totals.get)
 
     def links(self):
         return {(self.names[link.src], self.names[link.sink]) for link in self.records["link"]}
