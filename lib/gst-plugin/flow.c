@@ -5,17 +5,10 @@
 #include "gst-plugin/pushes.h"
 #include "gst-plugin/turns.h"
 
-static struct frame *caller_of(struct stack *stack)
+/* Whether @pad's element, which calls from @frame, is known to have been at work there. */
+static bool is_at_work(struct stack *stack, const struct frame *frame, const struct pad *pad)
 {
-	return stack->top - 1;
-}
-
-/* The frame in which @pad's element is at work, of which @frame is the latest; NULL if none. */
-static struct frame *frame_of(struct stack *stack, struct frame *frame, const struct pad *pad)
-{
-	if (frame == stack->frames)
-		return stack_claim(stack, pad) ? frame : NULL;
-	return frame->element == pad->element ? frame : NULL;
+	return frame == stack->frames ? stack_claim(stack, pad) : frame->element == pad->element;
 }
 
 static void receive(struct frame *frame)
@@ -47,13 +40,14 @@ static void before_push(HOOK, GstPad *object, GstMiniObject *data)
 	struct stack *stack = stack_settle();
 	int64_t now_ns = stack->mark_ns;
 	struct frame *frame = stack_enter(stack, CALL_PUSH, object, pad, graph_peer(pad, object));
-	struct frame *working = frame_of(stack, caller_of(stack), pad);
+	struct frame *working = frame - 1;
+	bool is_known = is_at_work(stack, working, pad);
 
 	struct parents parents;
-	push_record(pad, data, working, now_ns, &frame->input, &parents);
-	if (working && working->call == CALL_PUSH) {
+	push_record(pad, data, is_known ? working : NULL, now_ns, &frame->input, &parents);
+	if (is_known && working->call == CALL_PUSH) {
 		working->has_pushed = true;
-	} else if (working) {
+	} else if (is_known) {
 		if (working->call == CALL_NONE && element->is_fed && !element->is_threaded)
 			element->is_threaded = true;
 		turn_end_own(element, stack_take(working), frame->input.buffers, &parents, now_ns);
@@ -111,8 +105,9 @@ static void before_pull(HOOK, GstPad *object, guint64 offset G_GNUC_UNUSED,
 	if (!pad)
 		return;
 	struct stack *stack = stack_settle();
-	struct frame *working = frame_of(stack, stack->top, pad);
-	if (working && working->has_input && pad->element->kind == GSTREC_IS_SINK) {
+	struct frame *working = stack->top;
+	if (is_at_work(stack, working, pad) && working->has_input &&
+	    pad->element->kind == GSTREC_IS_SINK) {
 		struct spent spent = stack_take(working);
 		turn_end_own(pad->element, spent, 1, NULL, stack->mark_ns);
 		push_record_arrival(pad, &working->input, spent.wall_ns, stack->mark_ns);
@@ -134,8 +129,8 @@ static void after_pull(HOOK, GstPad *object, GstBuffer *buffer, GstFlowReturn re
 		counter_set(&frame->peer->pulled, 1);
 		push_record(frame->peer, GST_MINI_OBJECT_CAST(buffer), frame, stack->mark_ns,
 			    &parcel, &parents);
-		struct frame *puller = frame_of(stack, caller_of(stack), frame->pad);
-		if (puller && puller->call != CALL_PUSH) {
+		struct frame *puller = frame - 1;
+		if (is_at_work(stack, puller, frame->pad) && puller->call != CALL_PUSH) {
 			puller->input = parcel;
 			puller->has_input = true;
 		}
