@@ -2,6 +2,9 @@
 
 #include "base/mem.h"
 
+#include <string.h>
+
+#define SHORT_LIST 8
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
 
@@ -30,4 +33,59 @@ size_t *order_falling(const int64_t *keys, size_t count)
 		order = sorted;
 	}
 	return order;
+}
+
+struct sorter {
+	order_test *before;
+	const void *context;
+	uint32_t *spare;
+};
+
+static void insertion_sort(const struct sorter *sorter, uint32_t *items, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		uint32_t item = items[i];
+		size_t place = i;
+		for (; place && sorter->before(sorter->context, item, items[place - 1]); place--)
+			items[place] = items[place - 1];
+		items[place] = item;
+	}
+}
+
+static void merge_sort(const struct sorter *sorter, uint32_t *items, size_t count)
+{
+	if (count <= SHORT_LIST) {
+		insertion_sort(sorter, items, count);
+		return;
+	}
+	size_t middle = count / 2, reach = 1;
+	merge_sort(sorter, items, middle);
+	merge_sort(sorter, items + middle, count - middle);
+
+	/* Only the end of the first half, as far back as the second reaches, has to move. */
+	while (reach <= middle &&
+	       sorter->before(sorter->context, items[middle], items[middle - reach]))
+		reach *= 2;
+	size_t moving = MIN(reach - 1, middle), to = middle - moving, left = 0, right = middle;
+	const uint32_t *moved = memcpy(sorter->spare, items + to, moving * sizeof(*items));
+	while (left < moving) {
+		bool from_right =
+			right < count && sorter->before(sorter->context, items[right], moved[left]);
+		items[to++] = from_right ? items[right++] : moved[left++];
+	}
+}
+
+void order_sort(uint32_t *indexes, size_t count, order_test *before, const void *context)
+{
+	AUTO_FREE uint32_t *spare = xreallocarray(NULL, count / 2 + 1, sizeof(*spare));
+	merge_sort(&(struct sorter){ before, context, spare }, indexes, count);
+}
+
+uint32_t *order_by(size_t count, order_test *before, const void *context)
+{
+	uint32_t *indexes = xcalloc(count + 1, sizeof(*indexes));
+	for (size_t i = 0; i < count; i++)
+		indexes[i] = i;
+	order_sort(indexes, count, before, context);
+	return indexes;
 }
