@@ -36,6 +36,12 @@ void chrome_trace_destroy(struct chrome_trace *trace)
 	free(trace);
 }
 
+bool chrome_trace_is_ours(const char *head)
+{
+	return text_after(head, "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\","
+				"\"cat\":\"__metadata\",\"pid\":");
+}
+
 bool chrome_trace_ok(const struct chrome_trace *trace)
 {
 	return !trace->sink.err;

@@ -33,6 +33,9 @@ MUST_CHECK struct error *chrome_trace_open(const char *path, struct chrome_trace
 void chrome_trace_destroy(struct chrome_trace *trace);
 DEFINE_AUTO(chrome_trace)
 
+/* Whether a file that begins with @head was written here. */
+bool chrome_trace_is_ours(const char *head);
+
 bool chrome_trace_ok(const struct chrome_trace *trace);
 
 /* The file appears only now. @note, unless NULL, goes into its metadata. */

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "report/canvas.h"
 #include "report/scale.h"
+#include "report/timeline.h"
 
 #define DOTS_PER_INCH 96
 #define MAX_LEGEND_LINES 4
@@ -75,7 +76,7 @@ static struct plot_point place(const struct drawing *d, struct plot_point point)
 static void draw_swatch(struct canvas *canvas, const struct plot_series *series, double x, double y)
 {
 	double width = 2 * canvas->char_width, half = canvas->line_height / 4;
-	if (series->mark == MARK_BAR)
+	if (series->mark == MARK_BAR || series->mark == MARK_BLOCK)
 		canvas->box(canvas, at(x, y - half), at(x + width, y + half), series->color, true);
 	else if (mark_is_scatter(series->mark))
 		canvas->mark(canvas, at(x + width / 2, y), series->mark, series->color);
@@ -265,6 +266,21 @@ static void draw_interval(const struct drawing *d, const struct plot_point *thre
 	d->canvas->mark(d->canvas, place(d, three[1]), MARK_DOT, ink);
 }
 
+static void draw_blocks(const struct drawing *d, const struct plot_series *series)
+{
+	double half = row_height(d->canvas) * 0.3;
+	double pitch = (d->x.high - d->x.low) / (d->right - d->left);
+	size_t rows = plot_row_count(d->plot), count = blocks_thin(series, rows, pitch, NULL);
+	AUTO_FREE struct plot_block *blocks = xcalloc(count + 1, sizeof(*blocks));
+	blocks_thin(series, rows, pitch, blocks);
+	for (size_t i = 0; i < count; i++) {
+		struct plot_point from = place(d, at(blocks[i].from, blocks[i].row));
+		d->canvas->box(d->canvas, at(from.x, from.y - half),
+			       at(fmax(place_x(d, blocks[i].to), from.x + 1), from.y + half),
+			       series->color, true);
+	}
+}
+
 static void draw_series(const struct drawing *d, const struct plot_series *whole)
 {
 	/* Marks closer than their radius hide each other. */
@@ -337,5 +353,5 @@ void plot_draw(const struct plot *plot, struct canvas *canvas)
 	for (size_t i = 0; i < plot->rule_count; i++)
 		draw_rule(&d, &plot->rules[i]);
 	for (size_t i = 0; i < plot->series_count; i++)
-		draw_series(&d, plot->series[i]);
+		(plot_is_timeline(plot) ? draw_blocks : draw_series)(&d, plot->series[i]);
 }

@@ -24,8 +24,10 @@ void plot_destroy(struct plot *plot)
 {
 	if (!plot)
 		return;
-	for (size_t i = 0; i < plot->series_count; i++)
+	for (size_t i = 0; i < plot->series_count; i++) {
 		free(plot->series[i]->points);
+		free(plot->series[i]->blocks);
+	}
 	free(plot->series);
 	free(plot->rules);
 	free(plot->categories);
@@ -66,6 +68,12 @@ void plot_add_interval(struct plot_series *series, double category, double low, 
 	plot_add_point(series, has_ends ? low : estimate, category);
 	plot_add_point(series, estimate, category);
 	plot_add_point(series, has_ends ? high : estimate, category);
+}
+
+void plot_add_block(struct plot_series *series, double category, int64_t from, int64_t to)
+{
+	*ARRAY_PUSH(series->blocks, series->block_count) =
+		(struct plot_block){ (double)from, (double)to, (uint32_t)category, 1 };
 }
 
 void plot_add_rule(struct plot *plot, struct plot_rule rule)

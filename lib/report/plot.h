@@ -20,6 +20,7 @@ enum plot_mark {
 	MARK_HISTOGRAM, /* a column from each x to the next; the last point only ends one */
 	MARK_BAR,	/* from zero to x, in the row of category y; one to a row */
 	MARK_INTERVAL,	/* three points for each: low, estimate, high */
+	MARK_BLOCK,	/* a timeline: blocks in place of points, which bear the series' name */
 };
 
 enum plot_color {
@@ -44,12 +45,20 @@ struct plot_point {
 	double x, y;
 };
 
+/* Something that lasted, in the row of a category; or so many short things together. */
+struct plot_block {
+	double from, to;
+	uint32_t row, count;
+};
+
 struct plot_series {
 	const char *name; /* for the legend; may be NULL */
 	enum plot_mark mark;
 	enum plot_color color;
 	struct plot_point *points;
 	size_t count;
+	struct plot_block *blocks;
+	size_t block_count;
 };
 
 /* A dashed line across the chart, such as a threshold. */
@@ -85,6 +94,14 @@ void plot_add_point(struct plot_series *series, double x, double y);
 /* Without finite ends, only the estimate is drawn. */
 void plot_add_interval(struct plot_series *series, double category, double low, double estimate,
 		       double high);
+
+/* Whole numbers, in order of @from within a row. All series of a timeline are of MARK_BLOCK. */
+void plot_add_block(struct plot_series *series, double category, int64_t from, int64_t to);
+
+static inline bool plot_is_timeline(const struct plot *plot)
+{
+	return plot->series_count && plot->series[0]->mark == MARK_BLOCK;
+}
 
 void plot_add_rule(struct plot *plot, struct plot_rule rule);
 

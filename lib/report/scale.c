@@ -20,6 +20,10 @@ static void widen_by_series(struct scale *scale, const struct plot_series *serie
 			high = MAX(high, value);
 		}
 	}
+	for (size_t i = 0; i < series->block_count && along_x; i++) {
+		low = MIN(low, series->blocks[i].from);
+		high = MAX(high, series->blocks[i].to);
+	}
 	if (low <= high) {
 		widen(scale, low);
 		widen(scale, high);

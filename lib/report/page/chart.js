@@ -43,6 +43,14 @@ class Chart {
     new ResizeObserver(() => this.frame.clientWidth !== this.width && this.draw()).observe(figure);
   }
 
+  get zoomable() {
+    return !this.rows.length;
+  }
+
+  get rowHeight() {
+    return ROW_HEIGHT;
+  }
+
   addToolbar(figure, before) {
     const bar = figure.insertBefore(element(figure, "div", { class: "toolbar" }), before);
     for (const series of this.plot.series.filter((s) => s.name)) {
@@ -54,7 +62,10 @@ class Chart {
         this.draw();
       };
     }
-    if (this.rows.length) return;
+    if (this.zoomable) this.addZoomControls(bar);
+  }
+
+  addZoomControls(bar) {
     this.hint = element(bar, "span", { class: "hint" }, "Drag to zoom");
     this.reset = element(bar, "button", { class: "reset", hidden: "" }, "Reset zoom");
     this.reset.onclick = () => this.setZoom(null);
@@ -93,7 +104,7 @@ class Chart {
     // Of charts that stand one above the other, the first is the main one.
     const follows = this.frame.closest("section > figure + figure");
     const height = follows ? 130 : this.width > 700 ? 250 : 190;
-    this.bottom = this.top + (rows.length ? rows.length * ROW_HEIGHT : height);
+    this.bottom = this.top + (rows.length ? rows.length * this.rowHeight : height);
     this.y = rows.length ? new Scale({}, -0.5, rows.length - 0.5) : this.fit("y");
     const ticks = rows.length ? rows.map((name, i) => [i, name]) : this.y.ticks(follows ? 3 : 5, true);
     this.y.span(...(rows.length ? [this.top, this.bottom] : [this.bottom, this.top]));
@@ -208,6 +219,12 @@ class Chart {
     const [x, y] = [this.left - 4, this.top - 4];
     const [width, height] = [Math.max(this.right - x + 4, 1), this.bottom - y + 4];
     const area = element(this.svg, "svg", { x, y, width, height, viewBox: [x, y, width, height] });
+    this.drawSeries(area, width);
+    for (const rule of this.plot.rules) this.drawRule(rule);
+    this.overlay = element(this.svg, "g", { class: "overlay" });
+  }
+
+  drawSeries(area, width) {
     for (const series of this.visibleSeries()) {
       const d = this.pathOf(series);
       const path = element(area, "path", { d, class: `${series.mark} c${series.color}` });
@@ -220,8 +237,6 @@ class Chart {
         this.label(this.width - 1, at, "end", quantityText(value, this.plot.x.unit));
       });
     }
-    for (const rule of this.plot.rules) this.drawRule(rule);
-    this.overlay = element(this.svg, "g", { class: "overlay" });
   }
 
   setZoom(zoom) {
@@ -302,6 +317,10 @@ class Chart {
       const cy = this.y.place(series.y[hit.index]);
       element(this.overlay, "circle", { cx, cy, r: 4, class: `c${series.color}` });
     }
+    this.placeTip(x, y);
+  }
+
+  placeTip(x, y) {
     const room = this.tip.offsetWidth + 14;
     this.tip.style.left = Math.max(x + room > this.width ? x - room : x + 14, 0) + "px";
     this.tip.style.top = Math.max(y - this.tip.offsetHeight - 8, 0) + "px";
@@ -315,7 +334,7 @@ class Chart {
     };
     this.svg.onpointerdown = (event) => {
       this.hover(...pointer(event));
-      if (this.rows.length || event.button) return;
+      if (!this.zoomable || event.button) return;
       [start] = pointer(event);
       this.svg.setPointerCapture(event.pointerId);
     };

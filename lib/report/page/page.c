@@ -23,6 +23,9 @@ static const char units_script[] = {
 static const char chart_script[] = {
 #include "report/page/chart.js.inc"
 };
+static const char timeline_script[] = {
+#include "report/page/timeline.js.inc"
+};
 static const char page_script[] = {
 #include "report/page/page.js.inc"
 };
@@ -161,6 +164,6 @@ void render_html(const struct report *report, const struct render_options *optio
 	strbuf_addf(buf, "</title>\n<style>\n%s</style>\n<body>\n", style);
 	add_header(buf, report, title);
 	sink->err = add_body(buf, report);
-	strbuf_addf(buf, "<footer>boardprof %s</footer>\n<script>\n%s%s%s</script>\n</html>\n",
-		    BOARDPROF_VERSION, units_script, chart_script, page_script);
+	strbuf_addf(buf, "<footer>boardprof %s</footer>\n<script>\n%s%s%s%s</script>\n</html>\n",
+		    BOARDPROF_VERSION, units_script, chart_script, timeline_script, page_script);
 }

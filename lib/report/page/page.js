@@ -41,8 +41,8 @@ function setUpTable(box) {
 function setUpCharts(section) {
   const groups = new Map();
   for (const figure of section.querySelectorAll("figure")) {
-    const chart = new Chart(figure);
-    if (chart.rows.length) continue;
+    const chart = figure.matches(".timeline") ? new Timeline(figure) : new Chart(figure);
+    if (!chart.zoomable) continue;
     const key = JSON.stringify(chart.plot.x);
     if (!groups.has(key)) groups.set(key, []);
     chart.linked = groups.get(key);

@@ -2,8 +2,10 @@
 #include "report/canvas.h"
 #include "report/page/page.h"
 #include "report/scale.h"
+#include "report/timeline.h"
 
 #define BYTES_PER_POINT 14
+#define BYTES_PER_BLOCK 20
 #define LEAST_SERIES_BYTES 400
 #define MAX_RULES 50
 #define MAX_STILL_BYTES 100000
@@ -115,6 +117,45 @@ static void add_all_series(struct strbuf *buf, const struct plot *plot, size_t b
 		strbuf_addf(omissions, "%zu series are left out. ", plot->series_count - count);
 }
 
+static size_t add_blocks(struct strbuf *buf, const struct plot_series *series, size_t rows,
+			 double pitch)
+{
+	size_t count = blocks_thin(series, rows, pitch, NULL), joined = 0;
+	AUTO_FREE struct plot_block *blocks = xcalloc(count + 1, sizeof(*blocks));
+	blocks_thin(series, rows, pitch, blocks);
+	add_name(buf, "{\"name\":", series->name);
+	strbuf_addf(buf, ",\"color\":%d,\"blocks\":[", series->color);
+	for (size_t i = 0; i < count; i++) {
+		const struct plot_block *block = &blocks[i];
+		const double numbers[] = { block->from - (i ? block[-1].from : 0),
+					   block->to - block->from, block->row, block->count };
+		for (size_t part = 0; part < ARRAY_SIZE(numbers); part++)
+			add_number(buf, i + part, numbers[part], 15);
+		joined += block->count > 1 ? block->count : 0;
+	}
+	strbuf_adds(buf, "]}");
+	return joined;
+}
+
+static void add_timeline(struct strbuf *buf, const struct plot *plot, size_t budget,
+			 struct strbuf *omissions)
+{
+	struct scale x = scale_for_x(plot, 0);
+	double pitch = blocks_pitch(plot, x.high - x.low, budget / BYTES_PER_BLOCK);
+	size_t joined = 0;
+	strbuf_addf(buf, "\"extent\":[%.17g,%.17g],\"series\":[", x.low, x.high);
+	for (size_t i = 0; i < plot->series_count; i++) {
+		strbuf_adds(buf, i ? "," : "");
+		joined += add_blocks(buf, plot->series[i], plot_row_count(plot), pitch);
+	}
+	strbuf_adds(buf, "]");
+	if (joined)
+		strbuf_addf(omissions,
+			    "To keep the page small, %zu blocks shorter than %s are joined with "
+			    "neighbours of their name. ",
+			    joined, quantity_text(pitch, plot->x.unit).text);
+}
+
 static void add_rules_and_rows(struct strbuf *buf, const struct plot *plot,
 			       struct strbuf *omissions)
 {
@@ -140,13 +181,15 @@ static void add_rules_and_rows(struct strbuf *buf, const struct plot *plot,
 void page_add_chart(struct strbuf *buf, const struct plot *plot, size_t budget)
 {
 	STRBUF(omissions);
-	strbuf_adds(buf, plot->category_count ? "<figure class=rows><h3>" : "<figure><h3>");
+	strbuf_adds(buf, plot_is_timeline(plot) ? "<figure class=timeline><h3>"
+			 : plot->category_count ? "<figure class=rows><h3>"
+						: "<figure><h3>");
 	page_add_text(buf, plot->title, PAGE_NAME_WIDTH);
 	strbuf_adds(buf, "</h3><script type=application/json>{");
 	add_axis(buf, "x", &plot->x);
 	add_axis(buf, "y", &plot->y);
 	add_rules_and_rows(buf, plot, &omissions);
-	add_all_series(buf, plot, budget, &omissions);
+	(plot_is_timeline(plot) ? add_timeline : add_all_series)(buf, plot, budget, &omissions);
 	strbuf_adds(buf, "}</script>");
 
 	STRBUF(still);
