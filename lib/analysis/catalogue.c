@@ -19,7 +19,8 @@ static const struct command quit_command = {
 
 static const char *operand_label(const struct operand *operand)
 {
-	return operand->directory ? operand->directory : operand->captures[0]->label;
+	return operand->directory ? operand->directory
+				  : text_or(operand->run_directory, operand->captures[0]->label);
 }
 
 static struct error *run_swap(const struct query *query, struct report *report)
@@ -45,12 +46,18 @@ static const struct command *const session_commands[] = {
 	&help_command, &quit_command, &swap_command, &verdict_command, NULL,
 };
 
+/* The first of a name stays. */
 static void add_commands(struct catalogue *catalogue, const struct command *const *commands,
 			 const struct format *format)
 {
-	for (; *commands; commands++)
-		*ARRAY_PUSH(catalogue->entries, catalogue->count) =
-			(struct catalogue_entry){ *commands, format };
+	for (; *commands; commands++) {
+		bool taken = false;
+		for (size_t i = 0; i < catalogue->count; i++)
+			taken |= !strcmp(catalogue->entries[i].command->name, (*commands)->name);
+		if (!taken)
+			*ARRAY_PUSH(catalogue->entries, catalogue->count) =
+				(struct catalogue_entry){ *commands, format };
+	}
 }
 
 static int by_name(const void *a, const void *b)
@@ -80,13 +87,33 @@ void catalogue_deinit(struct catalogue *catalogue)
 	free(catalogue->entries);
 }
 
+const struct command *format_find_command(const struct format *format, const char *name)
+{
+	const struct command *const *command = format->commands;
+	while (*command && strcmp((*command)->name, name))
+		command++;
+	return *command;
+}
+
 static bool belongs_to_a_format(const char *name)
 {
 	for (const struct format *const *format = formats; *format; format++) {
-		for (const struct command *const *command = (*format)->commands; *command;
-		     command++) {
-			if (!strcmp((*command)->name, name))
-				return true;
+		if (format_find_command(*format, name))
+			return true;
+	}
+	return false;
+}
+
+static bool find_qualified(const struct operand *operand, const char *name,
+			   struct catalogue_entry *entry)
+{
+	for (size_t i = 0; i < operand->count; i++) {
+		const struct format *format = operand->captures[i]->format;
+		const char *rest = text_after(name, format->name);
+		if (rest && *rest == ':') {
+			*entry = (struct catalogue_entry){ format_find_command(format, rest + 1),
+							   format };
+			return entry->command;
 		}
 	}
 	return false;
@@ -95,6 +122,8 @@ static bool belongs_to_a_format(const char *name)
 struct error *catalogue_find(const struct workspace *workspace, const char *name,
 			     struct catalogue_entry *entry)
 {
+	if (!workspace_directory(workspace) && find_qualified(workspace->operands, name, entry))
+		return NULL;
 	CATALOGUE(catalogue, workspace);
 	struct suggestion near = { .word = name };
 	const char *partial = NULL;

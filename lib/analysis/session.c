@@ -3,11 +3,61 @@
 #include "analysis/arguments.h"
 #include "analysis/catalogue.h"
 #include "analysis/verdict/commands.h"
+#include "analysis/verdict/runs.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/gather.h"
 
 #include <pthread.h>
 #include <string.h>
+
+/* What profile leaves beside its captures, and what analyze writes, needs no remark. */
+static bool is_expected(const char *path)
+{
+	static const char *const endings[] = { ".html", ".md", ".png", ".svg", ".csv" };
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		if (text_ends_with(path, endings[i]))
+			return true;
+	}
+	return is_attachment(path);
+}
+
+static void enter_run(struct operand *operand, struct gathering *gathering)
+{
+	gathering->runs->run_directory = TAKE(operand->directory);
+	*operand = gathering->runs[--gathering->count];
+	STRLIST(others);
+	for (size_t i = 0; i < gathering->others.count; i++) {
+		if (!is_expected(gathering->others.items[i]))
+			strlist_add(&others, path_base(gathering->others.items[i]));
+	}
+	AUTO_FREE char *names = strlist_join(&others, ", ");
+	if (others.count)
+		strlist_addf(&operand->captures[0]->warnings,
+			     "%s: left out, as no captures: %.300s", operand->run_directory, names);
+}
+
+/* If no directory holds more than one run, their captures are opened as files would be. */
+static struct error *enter_runs(struct workspace *workspace)
+{
+	GATHERING(first);
+	GATHERING(second);
+	struct gathering *gatherings[] = { &first, &second };
+	for (size_t side = 0; side < ARRAY_SIZE(gatherings); side++) {
+		const char *dir = workspace->operands[side].directory;
+		if (dir && !results_lie_in(dir))
+			TRY(gather_directory(dir, gatherings[side]));
+		if (dir && gatherings[side]->count != 1)
+			return NULL;
+	}
+	for (size_t side = 0; side < ARRAY_SIZE(gatherings); side++) {
+		if (gatherings[side]->count)
+			enter_run(&workspace->operands[side], gatherings[side]);
+	}
+	return NULL;
+}
 
 struct error *session_open(const struct strlist *paths, struct session **out)
 {
@@ -19,6 +69,7 @@ struct error *session_open(const struct strlist *paths, struct session **out)
 	workspace->range = workspace->times.range = RANGE_ALL;
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
+	TRY(enter_runs(workspace));
 	operands_tell_apart(workspace->operands);
 	*out = TAKE(session);
 	return NULL;
@@ -90,14 +141,26 @@ void session_add_warnings(const struct session *session, struct report *report)
 	for_each_capture(&session->workspace, add_warnings, report);
 }
 
+static struct error *check_formats(const struct operand *one, const struct operand *other)
+{
+	for (size_t i = 0; i < one->count && other->count; i++) {
+		const struct capture *capture = one->captures[i];
+		if (!operand_find(other, capture->format))
+			return error_new("%s is %s, and %s %s: open them one at a time",
+					 capture->path, capture->format->summary,
+					 text_or(other->run_directory, other->captures[0]->path),
+					 other->run_directory ? "holds none" : "is not");
+	}
+	return NULL;
+}
+
 static struct error *check_sides(const struct workspace *workspace, bool skip_check)
 {
 	const struct operand *first = &workspace->operands[0], *second = &workspace->operands[1];
+	TRY(check_formats(second, first));
+	TRY(check_formats(first, second));
 	for (size_t i = 0; i < second->count; i++) {
 		const struct capture *b = second->captures[i], *a = operand_find(first, b->format);
-		if (!a)
-			return error_new("%s is %s, and %s is not: open them one at a time",
-					 b->path, b->format->summary, first->captures[0]->path);
 		if (skip_check || !a->format->check)
 			continue;
 		STRLIST(notes);
@@ -153,11 +216,9 @@ static void remind_of_range(const char *before, const char *now, struct report *
 		report_note(report, "Only %s; \"range all\" brings back the rest.", now);
 }
 
-struct error *session_run(struct session *session, const struct strlist *words,
-			  struct report *report)
+static struct error *run_entry(struct session *session, struct catalogue_entry entry,
+			       const struct strlist *words, struct report *report)
 {
-	struct catalogue_entry entry;
-	TRY(catalogue_find(&session->workspace, words->items[0], &entry));
 	const struct command *command = entry.command;
 	if ((size_t)command->captures > session->workspace.count)
 		return error_new("%s needs two captures; start analyze with both", command->name);
@@ -177,6 +238,23 @@ struct error *session_run(struct session *session, const struct strlist *words,
 	}
 	/* A computation that is interrupted may stop short, and leave the rest to this check. */
 	return error_prefix(err ? err : interrupt_check(), "%s", command->name);
+}
+
+struct error *session_run(struct session *session, const struct strlist *words,
+			  struct report *report)
+{
+	struct catalogue_entry entry;
+	TRY(catalogue_find(&session->workspace, words->items[0], &entry));
+	TRY(run_entry(session, entry, words, report));
+	/* This one command is about all that is open. */
+	const struct operand *first = &session->workspace.operands[0];
+	for (size_t i = 1; i < first->count && !strcmp(words->items[0], "show-prof"); i++) {
+		entry.format = first->captures[i]->format;
+		entry.command = format_find_command(entry.format, words->items[0]);
+		if (entry.command)
+			TRY(run_entry(session, entry, words, report));
+	}
+	return NULL;
 }
 
 struct error *session_check_read(struct session *session)

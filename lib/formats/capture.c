@@ -46,6 +46,7 @@ void capture_destroy(struct capture *capture)
 		capture->format->destroy(capture->data);
 	input_destroy(capture->input);
 	strlist_deinit(&capture->warnings);
+	strlist_deinit(&capture->parts);
 	free(capture->extent);
 	free(capture->label);
 	free(capture->path);
@@ -62,6 +63,8 @@ static struct error *read_capture(struct capture *capture, struct summary *summa
 	if (!input)
 		TRY(input_open(capture->path, &input));
 	input_show_progress(input, progress);
+	if (summary && capture->format->summarise_parts)
+		return capture->format->summarise_parts(input, &capture->parts, summary);
 	return summary ? capture->format->summarise(input, summary)
 		       : capture->format->load(input, capture);
 }
@@ -98,6 +101,7 @@ void operand_deinit(struct operand *operand)
 		capture_destroy(operand->captures[i]);
 	free(operand->captures);
 	free(operand->directory);
+	free(operand->run_directory);
 }
 
 static void tell_apart(struct capture *a, struct capture *b)

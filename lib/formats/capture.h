@@ -1,6 +1,7 @@
 /*
  * What the user asked to have analysed. An operand is one side of a comparison, and holds captures;
- * a capture is one file, which is recognised when it is opened and read only when it is needed.
+ * a capture is a file or a set of them, which is recognised when it is opened and read only when it
+ * is needed.
  */
 #pragma once
 
@@ -16,7 +17,8 @@ struct time_axis {
 
 struct capture {
 	char *path;
-	char *label; /* the base name, unless the other operand has that too */
+	struct strlist parts; /* the paths of its other files */
+	char *label;	      /* the base name, unless the other operand has that too */
 	const struct format *format;
 	struct input *input; /* open from the recognition to the first reading */
 	bool rereadable;     /* a file, not a pipe */
@@ -42,6 +44,7 @@ MUST_CHECK struct error *capture_summarise(struct capture *capture, struct summa
 
 struct operand {
 	char *directory; /* of runs, which are summarised one by one: then there are no captures */
+	char *run_directory; /* that the captures of one run came from, or NULL */
 	struct capture **captures;
 	size_t count;
 };

@@ -138,10 +138,17 @@ static void add_cause(const struct causes *causes, const struct cause *cause, st
 	report_finding(report, "%s.", strbuf_text(&text));
 }
 
+const char *causes_clock_name(const struct causes *causes)
+{
+	if (!strcmp(causes->clock, "gpu"))
+		return "GPU";
+	return !strcmp(causes->clock, "cpu") ? "CPU" : causes->clock;
+}
+
 void causes_add_finding(const struct causes *causes, const char *label_a, const char *label_b,
 			struct report *report)
 {
-	const char *clock = !strcmp(causes->clock, "gpu") ? "GPU" : "CPU";
+	const char *clock = causes_clock_name(causes);
 	int64_t a_ns = causes->total_a_ns, b_ns = causes->total_b_ns;
 	STRBUF(change);
 	if (a_ns > 0 && b_ns / 2 >= a_ns)

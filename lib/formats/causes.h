@@ -31,6 +31,9 @@ void causes_deinit(struct causes *causes);
 /* "slower per call", "called more often", and so on: whichever accounts for most of it. */
 const char *cause_reason(const struct causes *causes, const struct cause *cause);
 
+/* What stands before "time" in a sentence: "CPU", "GPU" or "wall". */
+const char *causes_clock_name(const struct causes *causes);
+
 /* A sentence on the whole difference, then one on each cause that matters. */
 void causes_add_finding(const struct causes *causes, const char *label_a, const char *label_b,
 			struct report *report);

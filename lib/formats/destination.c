@@ -28,6 +28,15 @@ const struct command_option option_trace = {
 	.required = true,
 };
 
+static bool is_file_of(const char *path, const struct capture *capture)
+{
+	for (size_t i = 0; i < capture->parts.count; i++) {
+		if (path_is_same_file(path, capture->parts.items[i]))
+			return true;
+	}
+	return path_is_same_file(path, capture->path);
+}
+
 struct error *query_destination(const struct query *query, const struct command_option *option,
 				const char *fallback, const char **path)
 {
@@ -35,7 +44,7 @@ struct error *query_destination(const struct query *query, const struct command_
 	const struct workspace *workspace = query->workspace;
 	for (size_t side = 0; side < workspace->count; side++) {
 		for (size_t i = 0; i < workspace->operands[side].count; i++) {
-			if (path_is_same_file(*path, workspace->operands[side].captures[i]->path))
+			if (is_file_of(*path, workspace->operands[side].captures[i]))
 				return error_new("%s is a capture that is open; name another file",
 						 *path);
 		}

@@ -35,6 +35,15 @@ struct format {
 	struct error *(*load)(struct input *input, struct capture *capture);
 	void (*destroy)(void *data);
 
+	/*
+	 * Optional, for formats whose captures may be several files. Those with the same recording,
+	 * a text that the caller frees, are one capture: a load finds the others in its @parts, and
+	 * summarise_parts() stands in for summarise(). A file with none stands alone.
+	 */
+	char *(*recording)(struct input *input);
+	struct error *(*summarise_parts)(struct input *input, const struct strlist *parts,
+					 struct summary *summary);
+
 	/* Optional. Fails unless two loaded captures can be compared; may add remarks to @notes. */
 	struct error *(*check)(const struct capture *a, const struct capture *b,
 			       struct strlist *notes);
@@ -52,7 +61,8 @@ struct format {
 	const struct command_option *const *tolerated_options;
 };
 
-/* Up to a NULL, in the order in which they are tried. */
+/* Up to a NULL, in the order in which they are tried. Of a run's captures, the first in this
+ * order leads: it gives the primary metric, and the commands that several formats have. */
 extern const struct format *const formats[];
 
 /* The format of a file that starts with @head, or NULL. */

@@ -47,7 +47,7 @@ struct name_total {
 /* Time by name, on one clock, summed over @runs runs. It owns its names. */
 struct breakdown {
 	const char *kind;  /* of the names: "call", "element", "span" or "task" */
-	const char *clock; /* "cpu" or "gpu" */
+	const char *clock; /* "cpu", "gpu" or "wall" */
 	int64_t runs;
 	bool omits_short; /* a name that is absent may have happened all the same */
 	struct name_total *names;

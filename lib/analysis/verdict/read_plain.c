@@ -4,20 +4,16 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/gather.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
-#define TWO_DIGITS "[0-9][0-9]"
-#define SIX_DIGITS TWO_DIGITS TWO_DIGITS TWO_DIGITS
-
-/* profile names its results TRACE.YYYYMMDD-HHMMSS and a suffix. Empty for other names. */
+/* Empty for a name that does not tell. */
 static char *trace_in_name(const char *file)
 {
-	for (const char *dot = file; (dot = strchr(dot, '.')); dot++) {
-		if (!fnmatch("." TWO_DIGITS SIX_DIGITS "-" SIX_DIGITS "*", dot, 0))
-			return xstrndup(file, dot - file);
-	}
+	const char *stamp = stamp_in_name(file);
+	if (stamp)
+		return xstrndup(file, stamp - file);
 	const char *ending = strstr(file, ".trace.");
 	return xstrndup(file, ending ? ending - file + strlen(".trace") : 0);
 }
@@ -70,41 +66,62 @@ struct error *runs_read_capture(struct runs *runs, struct capture *capture, size
 	return NULL;
 }
 
-/* Returns whether it is a capture. A replay that fails may leave an error text as its profile. */
-static bool read_file(struct runs *runs, const char *path, size_t side)
+static struct group *group_of(struct runs *runs, const char *path, const struct summary *summary,
+			      size_t side)
 {
-	AUTO(capture) *capture = NULL;
-	AUTO(summary) *summary = NULL;
-	AUTO(error) *err = capture_open(path, &capture);
-	if (err && !strstr(path_base(path), ".prof") && !access(path, R_OK))
-		return false;
-	if (!err)
-		err = capture_summarise(capture, &summary);
 	AUTO_FREE char *name = workload_of(path_base(path), summary);
-	struct group *group = &runs_workload(runs, name)->groups[side];
+	return &runs_workload(runs, name)->groups[side];
+}
+
+/* The first capture decides whether the run counts, and the others add to it. */
+static void read_run(struct runs *runs, const struct operand *files, size_t side)
+{
+	struct capture *first = files->captures[0];
+	AUTO(summary) *summary = NULL;
+	AUTO(error) *err = capture_summarise(first, &summary);
+	struct group *group = group_of(runs, first->path, summary, side);
+	size_t before = group->run_count;
 	if (err)
 		group_add_failure(runs, group, err->message);
 	else
-		add_runs(runs, group, capture, summary);
+		add_runs(runs, group, first, summary);
+	for (size_t i = 1; i < files->count && group->run_count > before; i++)
+		group_take_capture(runs, group, &group->runs[before], files->captures[i]);
+}
+
+/* Whether a file that is no capture should have been one. A replay that fails may leave an error
+ * text as its profile. */
+static bool note_failure(struct runs *runs, const char *path, size_t side)
+{
+	struct stat status;
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return false;
+	AUTO(capture) *capture = NULL;
+	AUTO(error) *err = capture_open(path, &capture);
+	if (!err || (!strstr(path_base(path), ".prof") && !access(path, R_OK)))
+		return false;
+	group_add_failure(runs, group_of(runs, path, NULL, side), err->message);
 	return true;
 }
 
 struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side)
 {
-	STRLIST(names);
+	GATHERING(found);
 	STRLIST(others);
-	TRY(path_list(dir, &names));
-	size_t captures = 0;
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(dir, names.items[i]);
-		struct stat status;
-		if (*names.items[i] == '.')
+	TRY(gather_directory(dir, &found));
+	size_t captures = found.count;
+	for (size_t i = 0; i < found.count; i++) {
+		read_run(runs, &found.runs[i], side);
+		TRY(interrupt_check());
+	}
+	for (size_t i = 0; i < found.others.count; i++) {
+		const char *path = found.others.items[i];
+		if (is_attachment(path))
 			continue;
-		if ((stat(path, &status) || S_ISREG(status.st_mode)) && read_file(runs, path, side))
+		if (note_failure(runs, path, side))
 			captures++;
 		else
-			strlist_add(&others, names.items[i]);
-		TRY(interrupt_check());
+			strlist_add(&others, path_base(path));
 	}
 	if (!captures)
 		return error_new("%s holds no captures", dir);

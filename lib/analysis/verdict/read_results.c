@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/gather.h"
 
 #include <inttypes.h>
 
@@ -26,15 +27,25 @@ static void add_reading(struct runs *runs, struct run *run, const struct reading
 		(struct metric){ reading->name, unit ? unit + 1 : "", false, reading->value });
 }
 
-static struct error *summarise_whole(struct runs *runs, const char *path, struct summary **out)
+static struct error *summarise_whole(struct runs *runs, struct capture *capture,
+				     struct summary **out)
 {
-	AUTO(capture) *capture = NULL;
-	TRY(capture_open(path, &capture));
 	TRY(capture_summarise(capture, out));
 	bool whole = (*out)->run_count;
 	for (size_t i = 0; i < (*out)->run_count; i++)
 		whole &= (*out)->runs[i].complete;
-	return whole ? NULL : error_new("%s", summary_fault(runs, *out, path));
+	return whole ? NULL : error_new("%s", summary_fault(runs, *out, capture->path));
+}
+
+/* Summarises the first of @paths, and takes all files of that capture out of them. */
+static struct error *summarise_next(struct runs *runs, struct strlist *paths, struct summary **out)
+{
+	AUTO_FREE char *path = paths->items[0];
+	memmove(paths->items, paths->items + 1, paths->count-- * sizeof(*paths->items));
+	AUTO(capture) *capture = NULL;
+	TRY(capture_open(path, &capture));
+	gather_parts(capture, paths);
+	return summarise_whole(runs, capture, out);
 }
 
 /* A command may replay its trace several times. Those are not independent, so they count once. */
@@ -61,6 +72,22 @@ static void take_capture(struct runs *runs, struct group *group, struct run *run
 	for (size_t i = 0; i < summary->run_count; i++)
 		group_take_summary(runs, group, run, &summary->runs[i]);
 	runs_take_warnings(runs, summary);
+}
+
+static void flag_left_out(struct run *run, const struct error *err)
+{
+	strlist_addf(&run->flags, "a capture is left out: %s", err->message);
+}
+
+void group_take_capture(struct runs *runs, struct group *group, struct run *run,
+			struct capture *capture)
+{
+	AUTO(summary) *summary = NULL;
+	AUTO(error) *err = summarise_whole(runs, capture, &summary);
+	if (err)
+		flag_left_out(run, err);
+	else
+		take_capture(runs, group, run, summary);
 }
 
 static void take_record(struct runs *runs, struct group *group, struct run *run,
@@ -92,16 +119,20 @@ static struct error *add_run(struct runs *runs, struct group *group, const char 
 		run = group_add_run(group, label, record->round);
 		add_reading(runs, run, elapsed);
 	}
+	STRLIST(paths);
 	for (size_t i = 0; i < record->captures.count; i++) {
 		AUTO_FREE char *path = path_join(dir, record->captures.items[i]);
+		strlist_add(&paths, path);
+	}
+	while (paths.count) {
 		AUTO(summary) *summary = NULL;
-		AUTO(error) *err = summarise_whole(runs, path, &summary);
+		AUTO(error) *err = summarise_next(runs, &paths, &summary);
 		if (err && !run)
 			return TAKE(err);
 		if (!run)
 			run = group_add_run(group, label, record->round);
 		if (err)
-			strlist_addf(&run->flags, "a capture is left out: %s", err->message);
+			flag_left_out(run, err);
 		else
 			take_capture(runs, group, run, summary);
 	}

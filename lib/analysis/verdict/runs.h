@@ -98,6 +98,10 @@ bool results_lie_in(const char *dir);
 MUST_CHECK struct error *runs_read_results(struct runs *runs, const char *dir);
 MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side);
 
+/* Adds one more capture to @run, or a flag that says why not. */
+void group_take_capture(struct runs *runs, struct group *group, struct run *run,
+			struct capture *capture);
+
 /* read_plain.c: a directory of captures; one capture, as a side of the only workload. */
 MUST_CHECK struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side);
 MUST_CHECK struct error *runs_read_capture(struct runs *runs, struct capture *capture, size_t side);

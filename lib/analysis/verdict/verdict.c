@@ -3,9 +3,15 @@
 #include "base/path.h"
 #include "base/text.h"
 
+static const char *operand_directory(const struct operand *operand)
+{
+	return operand->directory ? operand->directory : operand->run_directory;
+}
+
 static const char *operand_path(const struct operand *operand)
 {
-	return operand->directory ? operand->directory : operand->captures[0]->path;
+	const char *dir = operand_directory(operand);
+	return dir ? dir : operand->captures[0]->path;
 }
 
 /* By the last part of each path, unless those are alike. */
@@ -33,13 +39,13 @@ static struct error *read_two(struct runs *runs, const struct operand operands[2
 	name_sides(runs, operands);
 	/* Directories come first, so that a lone capture can join their workload. */
 	for (size_t side = 0; side < 2; side++) {
-		const char *dir = operands[side].directory;
+		const char *dir = operand_directory(&operands[side]);
 		if (dir)
 			TRY(results_lie_in(dir) ? runs_read_results_as(runs, dir, side)
 						: runs_read_directory(runs, dir, side));
 	}
 	for (size_t side = 0; side < 2; side++) {
-		if (!operands[side].directory)
+		if (!operand_directory(&operands[side]))
 			TRY(runs_read_capture(runs, operands[side].captures[0], side));
 	}
 	return NULL;

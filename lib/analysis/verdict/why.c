@@ -144,7 +144,7 @@ static void add_table(const char *baseline, const char *side, const struct cause
 	for (size_t i = first; i < report->count; i++) {
 		struct table *table = report->items[i].table;
 		table_set_title(table, "%s time in a run, as a mean; A is %s, and B is %s",
-				!strcmp(causes->clock, "gpu") ? "GPU" : "CPU", baseline, side);
+				causes_clock_name(causes), baseline, side);
 		if (table->schema.audience == FOR_PROGRAMS)
 			table->schema.audience = FOR_NOBODY;
 	}
