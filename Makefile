@@ -7,12 +7,12 @@ PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 
 # The pkg-config modules that each program links.
 READING := libarchive zlib
-REPORTING := $(READING) json-c libpcre2-8 cairo libzstd
+REPORTING := $(READING) json-c libpcre2-8 cairo libzstd libprotobuf-c
 REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit
 MODULES_profile := $(REPORTING) $(REMOTE) libcurl
-MODULES_harvest := $(MODULES_profile) libprotobuf-c
+MODULES_harvest := $(MODULES_profile)
 MODULES_get_device_info := $(READING) json-c libprotobuf-c $(REMOTE)
 
 .PHONY: all deps demo bench clean

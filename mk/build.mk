@@ -48,7 +48,8 @@ EMBEDDED := $(patsubst lib/%,$(BUILD)/gen/%.inc, \
 # protobuf-c's code for the schemas.
 PROTO_DIR := lib/device/proto
 PROTOS := $(shell find $(PROTO_DIR) -name '*.proto')
-PROTO_SOURCES := $(patsubst $(PROTO_DIR)/%.proto,$(BUILD)/gen/proto/%.pb-c.c,$(PROTOS))
+PROTO_SOURCES := $(patsubst $(PROTO_DIR)/%.proto,$(BUILD)/gen/proto/%.pb-c.c,$(PROTOS)) \
+	$(BUILD)/gen/proto/mediapipe.pb-c.c
 
 .PHONY: libraries FORCE
 .DELETE_ON_ERROR:
@@ -78,10 +79,12 @@ $(BUILD)/gen/%.inc: lib/%
 	@mkdir -p $(@D)
 	$(Q){ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/(char)&,/g'; echo 0; } >$@
 
-$(BUILD)/gen/proto/%.pb-c.c: $(PROTO_DIR)/%.proto $(PROTOS) | libraries
+PROTO_PATH := $(PROTO_DIR):lib/formats/spans/mediapipe
+vpath %.proto $(PROTO_PATH)
+$(BUILD)/gen/proto/%.pb-c.c: %.proto $(PROTOS) | libraries
 	$(call say,PROTO,$<)
 	@mkdir -p $(BUILD)/gen/proto
-	$(Q)$(PROTOC_C) --proto_path=$(PROTO_DIR) --c_out=$(BUILD)/gen/proto $<
+	$(Q)$(PROTOC_C) --proto_path=$(PROTO_PATH) --c_out=$(BUILD)/gen/proto $<
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(EMBEDDED) $(PROTO_SOURCES)
 	$(call say,CC,$<)

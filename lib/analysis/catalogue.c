@@ -1,7 +1,9 @@
 #include "analysis/catalogue.h"
 
+#include "analysis/scheduled/join.h"
 #include "analysis/verdict/commands.h"
 #include "base/text.h"
+#include "formats/spans/format.h"
 #include "report/report.h"
 
 static struct error *run_quit(const struct query *query, struct report *report)
@@ -77,6 +79,8 @@ struct catalogue catalogue_of(const struct workspace *workspace)
 		if (operand_find(&workspace->operands[0], *format))
 			add_commands(&catalogue, (*format)->commands, *format);
 	}
+	if (!of_runs && operand_find(&workspace->operands[0], &spans_format))
+		add_commands(&catalogue, joined_commands, &spans_format);
 	if (catalogue.count)
 		qsort(catalogue.entries, catalogue.count, sizeof(*catalogue.entries), by_name);
 	return catalogue;
@@ -101,7 +105,7 @@ static bool belongs_to_a_format(const char *name)
 		if (format_find_command(*format, name))
 			return true;
 	}
-	return false;
+	return !strcmp(name, split_spans_command.name);
 }
 
 static bool find_qualified(const struct operand *operand, const char *name,

@@ -2,6 +2,7 @@
 
 #include "analysis/arguments.h"
 #include "analysis/catalogue.h"
+#include "analysis/scheduled/join.h"
 #include "analysis/verdict/commands.h"
 #include "analysis/verdict/runs.h"
 #include "base/interrupt.h"
@@ -231,7 +232,7 @@ static struct error *run_entry(struct session *session, struct catalogue_entry e
 		TRY(attach_captures(session, entry.format, &query));
 	const struct workspace before = session->workspace;
 	if (!err)
-		err = command->run(&query, report);
+		err = run_joined(command, &query, report);
 	if (command->captures) {
 		remind_of_range(before.range_text, session->workspace.range_text, report);
 		remind_of_range(before.times.text, session->workspace.times.text, report);

@@ -3,12 +3,10 @@
 #include "formats/apitrace/format.h"
 #include "formats/gstreamer/format.h"
 #include "formats/sched/format.h"
+#include "formats/spans/format.h"
 
 const struct format *const formats[] = {
-	&apitrace_format,
-	&sched_format,
-	&gstreamer_format,
-	NULL,
+	&apitrace_format, &gstreamer_format, &spans_format, &sched_format, NULL,
 };
 
 const struct format *format_recognise(const char *head, size_t length)

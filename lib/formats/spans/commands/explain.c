@@ -1,0 +1,53 @@
+#include "formats/spans/commands/commands.h"
+
+#include "formats/causes.h"
+
+#define ROWS_FOR_PEOPLE 10
+
+static struct error *add_latency(const struct span_sides *sides, struct report *report)
+{
+	struct spread latencies[2];
+	for (size_t i = 0; i < 2; i++) {
+		CHAINS(chains);
+		TRY(chains_find(&sides->views[i], NULL, &chains));
+		latencies[i] = chains_spread(&chains, ALL_CHANNELS, LATENCY_END_TO_END);
+	}
+	if (latencies[0].count && latencies[1].count)
+		report_finding(report,
+			       "Median end-to-end latency: %s -> %s; critical-path has the waits.",
+			       TIME_TEXT(latencies[0].p50_ns), TIME_TEXT(latencies[1].p50_ns));
+	return NULL;
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	struct span_sides sides;
+	TRY(query_span_sides(query, &sides));
+	CLEANUP(breakdown_deinit) struct breakdown a = { 0 };
+	CLEANUP(breakdown_deinit) struct breakdown b = { 0 };
+	span_breakdown(&sides.views[0], &a);
+	span_breakdown(&sides.views[1], &b);
+	if (!a.count || !b.count)
+		return error_new("%s has no spans to compare", sides.views[!!a.count].label);
+	CLEANUP(causes_deinit) struct causes causes = causes_find(&a, &b);
+	causes_add_finding(&causes, sides.views[0].label, sides.views[1].label, report);
+	TRY(add_latency(&sides, report));
+	struct row_limits limits = { ROWS_FOR_PEOPLE, SIZE_MAX };
+	if (query_argument(query, &option_limit))
+		limits.people = limits.programs =
+			limit_rows(causes.count, query_integer(query, &option_limit, 0));
+	causes_add_table(&causes, limits, report);
+	report_note(report,
+		    "Times are self times, so a change counts for the innermost span alone.");
+	report_note(report, "One run against one run cannot tell a change from noise: repeat both, "
+			    "and ask for a verdict.");
+	return NULL;
+}
+
+const struct command spans_explain_command = {
+	.name = "explain",
+	.summary = "in which spans p2 spends more or less time than p1",
+	.options = OPTIONS(&option_limit),
+	.captures = 2,
+	.run = run,
+};

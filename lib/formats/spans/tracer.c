@@ -1,0 +1,342 @@
+/* The files of our own tracer: any number of processes, each perhaps a rotated set. */
+#include "formats/spans/readers.h"
+
+#include "base/text.h"
+#include "formats/tracer_file/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum key_kind {
+	KEY_THREAD,
+	KEY_NAMED_TRACK,
+	KEY_STREAM,
+};
+
+struct piece {
+	uint32_t process;
+	uint64_t sequence;
+	int64_t first_ns;
+	struct tracer_totals totals;
+	const char *path;
+};
+
+/* From here on, a span that was open cannot be told from a later one of its name. */
+struct interruption {
+	uint32_t process;
+	int64_t time_ns;
+	bool threads_too; /* else only named tracks, on which any thread may record */
+};
+
+struct reader {
+	struct span_builder *builder;
+	struct span_trace *trace;
+	struct piece *pieces;
+	size_t piece_count;
+	struct interruption *interruptions;
+	size_t interruption_count;
+	const char *boot_id;
+
+	/* Of the file that is being read. */
+	struct tracer_reader *file;
+	uint32_t process;
+	int64_t paused_ns; /* 0 while recording */
+};
+
+static uint32_t stack_of(struct reader *reader, uint32_t track)
+{
+	return builder_stack(reader->builder, (struct builder_key){ KEY_THREAD, track });
+}
+
+static uint32_t find_track(struct reader *reader, int32_t tid, uint32_t named)
+{
+	struct builder_key key = { named ? KEY_NAMED_TRACK : KEY_THREAD,
+				   named ? named : (uint32_t)tid };
+	uint32_t index = builder_track(reader->builder, reader->process, key);
+	struct span_track *track = &reader->trace->tracks[index];
+	if (!named)
+		track->tid = tid;
+	else if (!track->name)
+		track->name =
+			arena_strdup(&reader->trace->arena,
+				     text_or(tracer_reader_string(reader->file, named), "track"));
+	return index;
+}
+
+static void add_more_ids(struct reader *reader, const struct tracer_record *record,
+			 struct edge edge, enum edge_kind kind)
+{
+	edge.kind = kind;
+	for (uint32_t i = 1; i < record->count; i++) {
+		edge.id = record->values[i];
+		builder_add_edge(reader->builder, edge);
+	}
+}
+
+static void take_edge(struct reader *reader, const struct tracer_record *record, struct span span)
+{
+	struct span_builder *builder = reader->builder;
+	struct edge edge = { record->time_ns, record->values[0], stack_of(reader, span.track),
+			     span.name, .track = span.track };
+	if (record->kind == BPT_BEGIN) {
+		builder_add_edge(builder, edge);
+		add_more_ids(reader, record, edge, EDGE_INPUT);
+		return;
+	}
+	if (record->kind == BPT_END) {
+		add_more_ids(reader, record, edge, EDGE_OUTPUT);
+		edge.kind = EDGE_END;
+	} else {
+		struct builder_key key = { KEY_STREAM + reader->process, record->values[0] };
+		edge.stream = SCOPE_FIRST_STREAM + builder_stack(builder, key);
+		edge.id = record->values[1];
+		edge.kind = record->kind == BPT_PACKET_IN ? EDGE_INPUT : EDGE_OUTPUT;
+	}
+	builder_add_edge(builder, edge);
+}
+
+static void take_span(struct reader *reader, const struct tracer_record *record, struct span span)
+{
+	if (record->values[0] > (uint64_t)(SPAN_MAX_NS - span.start_ns)) {
+		reader->trace->leftovers[LEFT_INVALID]++;
+		return;
+	}
+	span.end_ns += (int64_t)record->values[0];
+	uint32_t index = builder_add_span(reader->builder, span);
+	struct port in = { record->values[1], span.start_ns, reader->process, index, TIE_IN };
+	struct port out = { record->values[2], span.end_ns, reader->process, index,
+			    .is_output = true };
+	if (in.id)
+		builder_add_port(reader->builder, in);
+	if (out.id)
+		builder_add_port(reader->builder, out);
+}
+
+static void take_counter(struct reader *reader, const struct tracer_record *record, uint32_t name)
+{
+	struct counter_sample sample = { record->time_ns, (double)(int64_t)record->values[0] };
+	if (record->kind == BPT_COUNTER_REAL)
+		memcpy(&sample.value, record->values, sizeof(sample.value));
+	if (!isfinite(sample.value)) {
+		reader->trace->leftovers[LEFT_INVALID]++;
+		return;
+	}
+	const char *series = text_or(tracer_reader_string(reader->file, record->track), "");
+	sample.counter = builder_counter(reader->builder, reader->process, name,
+					 builder_name(reader->builder, series), ANY_NAME);
+	builder_add_sample(reader->builder, sample);
+}
+
+static void take_event(struct reader *reader, const struct tracer_record *record)
+{
+	uint32_t name = builder_name(reader->builder, record->type->name);
+	if (record->kind == BPT_COUNTER || record->kind == BPT_COUNTER_REAL) {
+		take_counter(reader, record, name);
+		return;
+	}
+	struct span span = { record->time_ns, record->time_ns, .name = name,
+			     .track = find_track(reader, record->tid, record->track) };
+	if (record->kind == BPT_SPAN) {
+		take_span(reader, record, span);
+	} else if (record->kind == BPT_INSTANT || record->kind == BPT_RECORD) {
+		span.kind = SPAN_INSTANT;
+		builder_add_span(reader->builder, span);
+	} else {
+		take_edge(reader, record, span);
+	}
+}
+
+static void forget_open_spans(struct reader *reader, uint32_t track, int64_t time_ns)
+{
+	struct edge edge = { time_ns, .stack = stack_of(reader, track), .kind = EDGE_GAP };
+	builder_add_edge(reader->builder, edge);
+}
+
+static void interrupt(struct reader *reader, uint32_t process, struct span_gap gap, bool threads)
+{
+	builder_add_gap(reader->builder, gap);
+	*ARRAY_PUSH(reader->interruptions, reader->interruption_count) =
+		(struct interruption){ process, gap.first_ns, threads };
+}
+
+static void take_loss(struct reader *reader, const struct tracer_record *record)
+{
+	int64_t *lost = &reader->trace->leftovers[LEFT_LOST];
+	*lost += (int64_t)MIN(record->lost, (uint64_t)(INT64_MAX - *lost));
+	if (record->tid)
+		forget_open_spans(reader, find_track(reader, record->tid, 0), record->time_ns);
+	interrupt(reader, reader->process, (struct span_gap){ record->time_ns, record->until_ns },
+		  false);
+}
+
+static void take_state(struct reader *reader, const struct tracer_record *record)
+{
+	bool pauses = !strcmp(record->text, "paused");
+	if (!pauses && reader->paused_ns)
+		interrupt(reader, reader->process,
+			  (struct span_gap){ reader->paused_ns, record->time_ns }, true);
+	if (!pauses || !reader->paused_ns)
+		reader->paused_ns = pauses ? record->time_ns : 0;
+}
+
+static void take_record(struct reader *reader, const struct tracer_record *record)
+{
+	struct span_trace *trace = reader->trace;
+	if (record->what == TRACER_THREAD) {
+		uint32_t track = find_track(reader, record->tid, 0);
+		trace->tracks[track].name = arena_strdup(&trace->arena, record->text);
+	} else if (record->what == TRACER_LOSS) {
+		take_loss(reader, record);
+	} else if (record->what == TRACER_NOTE) {
+		if (!strcmp(record->key, TRACER_NOTE_STATE))
+			take_state(reader, record);
+	} else if (record->time_ns < 0 || record->time_ns > SPAN_MAX_NS) {
+		trace->leftovers[LEFT_INVALID]++;
+	} else {
+		struct piece *piece = &reader->pieces[reader->piece_count - 1];
+		piece->first_ns = MIN(piece->first_ns, record->time_ns);
+		take_event(reader, record);
+	}
+	trace->events += record->what == TRACER_EVENT;
+}
+
+static struct error *take_header(struct reader *reader, const char *path)
+{
+	struct span_trace *trace = reader->trace;
+	const struct tracer_process *header = tracer_reader_process(reader->file);
+	if (!reader->boot_id)
+		reader->boot_id = arena_strdup(&trace->arena, header->boot_id);
+	if (strcmp(reader->boot_id, header->boot_id))
+		return error_new("%s and %s come from different boards or boots, and share no "
+				 "clock: open them one at a time",
+				 reader->pieces->path, path);
+	reader->process = builder_process(reader->builder,
+					  (struct builder_key){ header->pid, header->start_ns });
+	trace->processes[reader->process] =
+		(struct span_process){ arena_strdup(&trace->arena, header->name), header->pid };
+	reader->paused_ns = 0;
+	*ARRAY_PUSH(reader->pieces, reader->piece_count) =
+		(struct piece){ reader->process, header->sequence, INT64_MAX,
+				.path = arena_strdup(&trace->arena, path) };
+	return NULL;
+}
+
+static struct error *read_file(struct reader *reader, struct input *input)
+{
+	AUTO(tracer_reader) *file = NULL;
+	TRY(tracer_reader_open(input, &file));
+	reader->file = file;
+	TRY(take_header(reader, input_name(input)));
+	for (const struct tracer_record *record; !reader->builder->err;) {
+		TRY(tracer_reader_next(file, &record));
+		if (!record)
+			break;
+		take_record(reader, record);
+	}
+	reader->pieces[reader->piece_count - 1].totals = *tracer_reader_totals(file);
+	return NULL;
+}
+
+static int by_sequence(const void *a, const void *b)
+{
+	const struct piece *left = a, *right = b;
+	if (left->process != right->process)
+		return left->process < right->process ? -1 : 1;
+	return (left->sequence > right->sequence) - (left->sequence < right->sequence);
+}
+
+/* @before and @after are its neighbours in its set, or NULL. */
+static struct error *check_piece(struct reader *reader, const struct piece *before,
+				 const struct piece *piece, const struct piece *after)
+{
+	struct strlist *warnings = &reader->trace->warnings;
+	if (before && before->sequence == piece->sequence)
+		return error_new("%s and %s hold the same events; remove one", before->path,
+				 piece->path);
+	uint64_t missing = piece->sequence - (before ? before->sequence + 1 : 0);
+	if (missing)
+		strlist_addf(warnings,
+			     "%s: what was in %" PRIu64
+			     " earlier file%s of its rotated set is absent",
+			     piece->path, missing, missing == 1 ? "" : "s");
+	if (before && (missing || before->totals.ending == TRACER_CUT))
+		interrupt(reader, piece->process,
+			  (struct span_gap){ before->totals.written_ns, piece->first_ns }, true);
+	if (!after && piece->totals.ending == TRACER_ROTATED)
+		strlist_addf(warnings,
+			     "%s goes on in another file; open their directory to read all",
+			     piece->path);
+	reader->trace->cut_off |=
+		after ? piece->totals.ending == TRACER_CUT : piece->totals.ending != TRACER_CLOSED;
+	return NULL;
+}
+
+static struct error *check_sets(struct reader *reader)
+{
+	struct piece *pieces = reader->pieces;
+	size_t count = reader->piece_count;
+	if (count)
+		qsort(pieces, count, sizeof(*pieces), by_sequence);
+	for (size_t i = 0; i < count; i++) {
+		bool has_before = i && pieces[i - 1].process == pieces[i].process;
+		bool has_after = i + 1 < count && pieces[i + 1].process == pieces[i].process;
+		TRY(check_piece(reader, has_before ? &pieces[i - 1] : NULL, &pieces[i],
+				has_after ? &pieces[i + 1] : NULL));
+	}
+	return NULL;
+}
+
+/* Ids are often addresses, and so hold within a process. */
+static void finish_tracks(struct reader *reader)
+{
+	const struct span_trace *trace = reader->trace;
+	reader->builder->scopes = xcalloc(trace->track_count + 1, sizeof(uint32_t));
+	for (uint32_t index = 0; index < trace->track_count; index++) {
+		const struct span_track *track = &trace->tracks[index];
+		reader->builder->scopes[index] = track->process;
+		for (size_t i = 0; i < reader->interruption_count; i++) {
+			const struct interruption *at = &reader->interruptions[i];
+			if (at->process == track->process && (at->threads_too || !track->tid))
+				forget_open_spans(reader, index, at->time_ns);
+		}
+	}
+}
+
+static struct error *read_all(struct reader *reader, struct span_files *files)
+{
+	while (files->input) {
+		TRY(read_file(reader, files->input));
+		TRY(span_files_next(files));
+	}
+	TRY(check_sets(reader));
+	finish_tracks(reader);
+	return NULL;
+}
+
+static struct error *read_tracer(struct span_files *files, struct span_builder *builder)
+{
+	struct reader reader = { builder, builder->trace };
+	builder->trace->source = SOURCE_TRACER;
+	struct error *err = read_all(&reader, files);
+	free(reader.pieces);
+	free(reader.interruptions);
+	return err;
+}
+
+static bool sniff(const char *head, size_t length)
+{
+	return tracer_file_sniff(head, length, NULL) &&
+	       !tracer_file_sniff(head, length, TRACER_PRODUCER_GSTREAMER);
+}
+
+/* Other processes add ".pPID" to the name that the user chose, and rotated files ".rN". */
+static char *recording(struct input *input)
+{
+	char *name = xstrdup(input_name(input)), *dot;
+	while ((dot = strrchr(name, '.')) && (dot[1] == 'p' || dot[1] == 'r') && dot[2] &&
+	       !dot[2 + strspn(dot + 2, "0123456789-")])
+		*dot = 0;
+	return name;
+}
+
+const struct span_reader tracer_reader = { sniff, read_tracer, recording };
