@@ -5,7 +5,7 @@ import random
 import pytest
 
 from support.analysis import ask, ask_all, failure, tables
-from support.programs import run
+from support.programs import run, sample
 
 
 def event(ph, name, ts, tid=1, **more):
@@ -224,6 +224,7 @@ def test_a_rotated_set_of_mediapipe(save, tmp_path):
     assert times == {"open_runtime": 7000, "process_runtime": 200000}
     rows = tables([tmp_path], "chain-latency")["chain_frames"]
     assert [(row["channel"], row["end_to_end_ns"]) for row in rows] == [("Sink", 130000)] * 2
+    assert rows[0]["last_stage_ns"] is None
     assert "no column matches" in failure([tmp_path], "show-calculators columns=x")
 
     save(graph_file(1, base_time=5), "trace_2.binarypb")
@@ -237,3 +238,10 @@ def test_mediapipe_cut_off_or_damaged(save):
     assert any("cut off" in note for note in answer["notes"])
     line = failure(save(whole + b"\x0a\x02\x2a\x7f", "t.binarypb"), "show-spans")
     assert f"byte {len(whole) + 1}: " in line and "damaged" in line
+
+
+def test_a_call_that_began_before_the_file_is_no_source():
+    """The real run has 105 frames at its sink, and the decoding of all but four lies before it."""
+    path = sample("tracing/mediapipe/sample_trace.binarypb")
+    row = tables([path], "chain-latency")["chain_latency"][0]
+    assert (row["count"], row["broken"]) == (4, 101)

@@ -294,6 +294,7 @@ def test_operands_that_give_no_verdict(tmp_path):
     many.write_text(rendered(60.0) * 2001)
     assert "name a second" in failure([many], "verdict")
     assert "up to 2000 a side" in failure([many, many], "verdict")
+    (tmp_path / "more").write_text(rendered(60.0))
     assert "needs a single capture" in failure([tmp_path], "show-calls")
 
 

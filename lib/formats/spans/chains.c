@@ -114,6 +114,7 @@ static uint32_t find_channel(struct search *search, const struct span *last)
 			by_name ? xstrdup(span_name(trace, last))
 				: span_track_label(trace, last->track),
 			span_name(trace, last),
+			.has_last_stage = true,
 		};
 		*ARRAY_PUSH(search->frames, search->frames_count) = 0;
 	}
@@ -143,6 +144,7 @@ static void add_chain(struct search *search, uint32_t index)
 			       .last = index,
 			       .channel = find_channel(search, last) };
 	if (follow(search, &chain)) {
+		chains->channels[chain.channel].has_last_stage &= last->kind != SPAN_INSTANT;
 		chain.frame = search->frames[chain.channel]++;
 		if (window_has(search->view->window, chain.starts_ns[LATENCY_END_TO_END]))
 			*ARRAY_PUSH(chains->items, chains->count) = chain;

@@ -27,6 +27,7 @@ struct chain {
 struct channel {
 	char *name;
 	const char *last_span;
+	bool has_last_stage; /* a chain may end in an instant, whose work is not measured */
 	int64_t broken;
 	size_t begin, end; /* its part of the chains */
 };

@@ -55,7 +55,7 @@ static void add_channel(struct tables tables, const struct span_view *view,
 	struct cell label = cell_text(view->label), name = cell_text(channel->name);
 	for (enum chain_latency which = 0; which < LATENCIES; which++) {
 		struct spread times = chains_spread(chains, index, which);
-		bool any = times.count;
+		bool any = times.count && (which == LATENCY_END_TO_END || channel->has_last_stage);
 		TABLE_ADD(
 			tables.channels, label, name, cell_text(channel->last_span),
 			cell_text(metrics[which]), cell_int(times.count), cell_int(channel->broken),
@@ -71,7 +71,8 @@ static void add_channel(struct tables tables, const struct span_view *view,
 			  cell_int(chain->frame),
 			  cell_int(chain->starts_ns[LATENCY_END_TO_END] - view->window.origin_ns),
 			  cell_int(chain_latency(chain, LATENCY_END_TO_END)),
-			  cell_int(chain_latency(chain, LATENCY_LAST_STAGE)));
+			  cell_if(channel->has_last_stage,
+				  cell_int(chain_latency(chain, LATENCY_LAST_STAGE))));
 	}
 }
 

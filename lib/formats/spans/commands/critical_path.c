@@ -32,6 +32,7 @@ enum {
 struct stage {
 	uint32_t name;
 	int64_t count, wait_ns, work_ns;
+	bool is_timed; /* not only instants */
 	int64_t parts_ns[SPAN_PARTS];
 	int64_t spans_after; /* summed over the chains, which gives the order */
 };
@@ -63,6 +64,7 @@ static void add_chain(struct path *path, const struct chain *chain)
 							  : ARRAY_PUSH(path->stages, path->count);
 		stage->name = work.name;
 		stage->count++;
+		stage->is_timed |= work.kind != SPAN_INSTANT;
 		stage->spans_after += (int64_t)i;
 		stage->wait_ns += work.start_ns - free_ns;
 		stage->work_ns += span_duration(&work);
@@ -98,9 +100,9 @@ static void add_row(struct table *table, const struct path *path, const struct c
 		cell_text(names_text(&path->view->trace->names, stage->name)),
 		cell_int(stage->count),
 		per_frame(path, stage->wait_ns),
-		per_frame(path, stage->work_ns),
+		cell_if(stage->is_timed, per_frame(path, stage->work_ns)),
 		cell_int(stage->wait_ns),
-		cell_int(stage->work_ns),
+		cell_if(stage->is_timed, cell_int(stage->work_ns)),
 		cell_share(stage->wait_ns + stage->work_ns, path->latency_ns),
 	};
 	for (int part = 0; part < SPAN_PARTS && path->company; part++) {

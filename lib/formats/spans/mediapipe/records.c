@@ -66,6 +66,7 @@ struct records {
 	struct lookup starts, outputs;
 	size_t *visits; /* for each node from -1 on, the last walk that expanded it */
 	size_t walk;
+	bool *takes_inputs; /* by node */
 };
 
 static void lookup_set(struct lookup *lookup, struct key key, struct entry *entry)
@@ -248,6 +249,9 @@ static void add_entry(struct records *records, struct entry *entry)
 		span_at(trace, index)->end_ns = entry->finish_ns;
 	}
 	if (record->type == TYPE_PROCESS) {
+		/* A call that began before the file did is no source. */
+		if (index != NO_SPAN && !begun && is_named(records, record->node))
+			span_at(trace, index)->has_input = records->takes_inputs[record->node];
 		add_ports(records->builder, entry, index);
 		add_call(records, entry, begun);
 	}
@@ -258,12 +262,16 @@ void mediapipe_add_records(const struct mediapipe_file *file, struct span_builde
 	if (!file->trace_count)
 		return;
 	AUTO_FREE size_t *visits = xcalloc(file->traces[0]->n_node_names + 1, sizeof(*visits));
-	struct records records = { builder, file->traces[0], .visits = visits };
+	AUTO_FREE bool *takes_inputs = xcalloc(file->traces[0]->n_node_names + 1, sizeof(bool));
+	struct records records = { builder, file->traces[0], .visits = visits,
+				   .takes_inputs = takes_inputs };
 	for (size_t i = 0; i < file->trace_count; i++)
 		collect(&records, file->traces[i]);
 	for (size_t i = 0; i < records.count; i++) {
 		struct entry *entry = &records.entries[i];
 		const Mp__Record *record = entry->record;
+		if (record->n_inputs && is_named(&records, record->node))
+			takes_inputs[record->node] = true;
 		if (record->has_start && !record->has_finish)
 			lookup_set(&records.starts, call_key(record), entry);
 		for (size_t j = 0; record->type == TYPE_PROCESS && j < record->n_outputs; j++)
