@@ -1,0 +1,61 @@
+"""Exports and pages of span traces."""
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.analysis import ask, tables
+from support.browser import charts, chromium
+from support.programs import DATA, ROOT
+
+SMT = DATA / "spans" / "smt_trace_1xN.json.gz"
+
+
+@pytest.mark.parametrize("name", ["smt_trace_1xN", "node"])
+def test_an_export_reads_as_its_original(name, tmp_path):
+    original, out = DATA / "spans" / f"{name}.json.gz", tmp_path / "out.json"
+    ask([original], f"export {out}")
+    for event in json.loads(out.read_text())["traceEvents"]:
+        assert all(type(event.get(key, 1)) is int for key in ("pid", "tid", "id"))
+    for command in "show-spans", "show-counters":
+        for rows in tables([original, out], command).values():
+            sides = {row["label"]: [] for row in rows}
+            for row in rows:
+                sides[row.pop("label")].append({**row, "process": None})
+            assert sides[original.name] == sides[out.name]
+
+
+def test_devtools_binds_every_flow(tmp_path):
+    engine = os.environ.get("TRACE_ENGINE")
+    if not engine:
+        pytest.skip("set TRACE_ENGINE to the folder of npm's @paulirish/trace_engine")
+    ask([SMT], f"export {tmp_path}/out.json")
+    command = ["node", ROOT / "tests" / "devtools_counts.mjs", engine, tmp_path / "out.json"]
+    assert json.loads(subprocess.check_output(command)) == [252, 95910, 156]
+
+
+def test_a_long_timeline_fits_the_page(tmp_path):
+    name = "</script><b>"
+    line = '{"ph":"X","name":"%s","pid":1,"tid":%d,"ts":%d,"dur":%d},'
+    spans = [line % (name, i % 3, i * 10 + i * i % 7, 1 + i % 2) for i in range(100000)]
+    (tmp_path / "t.json").write_text("[" + "".join(spans))
+    ask([tmp_path / "t.json"], f"report {tmp_path}/page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert len(page) < 2000000 and name not in page and "are joined" in page
+    (series,) = charts(page)[0]["series"]
+    assert series["name"] == name and sum(series["blocks"][3::4]) == len(spans)
+
+
+def test_the_timeline_zooms(tmp_path):
+    ask([SMT], f"report {tmp_path}/page.html")
+    with chromium() as browser:
+        from selenium.webdriver import ActionChains
+
+        browser.get((tmp_path / "page.html").as_uri())
+        svg = browser.find_element("css selector", ".timeline .chart > svg")
+        before = len(svg.find_elements("css selector", ".inside"))
+        ActionChains(browser).drag_and_drop_by_offset(svg, 120, 0).perform()
+        labels = [label.text for label in svg.find_elements("css selector", ".inside")]
+        assert len(labels) > before and "syncp" in labels
+        assert not browser.get_log("browser")
