@@ -107,7 +107,7 @@ def test_spans_are_split_by_the_scheduler(tmp_path):
         assert sum(row[part] for part in PARTS) == row["total_ns"]
         held = [h["total_ns"] for h in split["cpu_holders"] if h["name"] == row["name"]]
         assert sum(held) == row["cpu_wait_ns"]
-    assert "hog" in {row["holder"] for row in split["cpu_holders"]}
+    assert {"hog", "encoder 1"} <= {row["holder"] for row in split["cpu_holders"]}
     assert any(event["ph"] == "X" and "hog" in event["name"] for event in events)
     for row in answers[3]["tables"]["critical_path"]:
         assert sum(row[part] for part in PARTS) == pytest.approx(row["work_ns"], abs=3)

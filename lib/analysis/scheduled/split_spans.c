@@ -114,6 +114,18 @@ static struct error *split_all(struct work *work)
 	return interrupt_check();
 }
 
+/* The program's own name for a thread says more than the kernel's. */
+static struct cell holder_name(const struct work *work, uint32_t index)
+{
+	const struct span_trace *trace = work->view->trace;
+	const struct sched_task *task = &work->sched->tasks[index];
+	for (size_t i = 0; i < trace->track_count && index >= FIRST_THREAD; i++) {
+		if (trace->tracks[i].tid == task->tid)
+			return cell_text(trace->tracks[i].name);
+	}
+	return cell_text(task->name);
+}
+
 /* Leaves them in @work, the longest first, and returns that one's name. */
 static struct cell find_holders(struct work *work, const struct split *splits, size_t count)
 {
@@ -125,8 +137,7 @@ static struct cell find_holders(struct work *work, const struct split *splits, s
 					  &work->holders);
 	}
 	sched_shares_sort(&work->holders);
-	return work->holders.count ? cell_text(work->sched->tasks[work->holders.items->task].name)
-				   : cell_omitted();
+	return work->holders.count ? holder_name(work, work->holders.items->task) : cell_omitted();
 }
 
 #define PART_CELLS(parts_ns)                                                                       \
@@ -146,7 +157,7 @@ static void add_group(struct work *work, const struct group *group, bool is_firs
 		const struct sched_task *task = &work->sched->tasks[share->task];
 		for (size_t table = i >= HOLDERS_FOR_PEOPLE; table < 2; table++)
 			TABLE_ADD(work->tables->holders[table], label, cell_text(name),
-				  cell_text(task->name),
+				  holder_name(work, share->task),
 				  share->task >= FIRST_THREAD ? cell_int(task->tid)
 							      : cell_omitted(),
 				  cell_int(share->count), cell_int(share->ns),

@@ -78,6 +78,8 @@ class Chart {
   // The scale along "x" or "y" that holds every point within the zoom.
   fit(name) {
     const axis = this.plot[name];
+    const extent = name === "x" && this.linked.find((chart) => chart.plot.extent)?.plot.extent;
+    if (extent) return new Scale(axis, ...extent);
     const [from, to] = (name === "y" && this.zoom) || [-Infinity, Infinity];
     let [low, high] = [Infinity, -Infinity];
     const widen = (value) => {

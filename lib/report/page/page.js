@@ -47,6 +47,7 @@ function setUpCharts(section) {
     if (!groups.has(key)) groups.set(key, []);
     chart.linked = groups.get(key);
     chart.linked.push(chart);
+    if (chart.linked[0].plot.extent) chart.draw();
   }
 }
 

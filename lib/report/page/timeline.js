@@ -32,10 +32,6 @@ class Timeline extends Chart {
     this.addZoomControls(bar);
   }
 
-  fit() {
-    return new Scale(this.plot.x, ...this.plot.extent);
-  }
-
   drawLane(area, blocks, y) {
     const paths = new Map();
     const labels = [];

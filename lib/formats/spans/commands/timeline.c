@@ -9,6 +9,9 @@
 
 const struct plot_axis span_time_axis = { "time", UNIT_NS };
 
+/* Red and green are kept for the states of threads. */
+static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL };
+
 struct timeline {
 	const struct span_view *view;
 	struct plot *plot;
@@ -30,9 +33,9 @@ static void add_series(struct timeline *timeline)
 	struct plot_series *series = NULL;
 	for (size_t i = 0; i < trace->names.count && weights[order[i]]; i++) {
 		if (i < MAX_NAMES)
-			series = plot_add_series(timeline->plot,
-						 names_text(&trace->names, order[i]), MARK_BLOCK,
-						 COLOR_BLUE + i % (COLOR_GREY - COLOR_BLUE));
+			series =
+				plot_add_series(timeline->plot, names_text(&trace->names, order[i]),
+						MARK_BLOCK, colors[i % ARRAY_SIZE(colors)]);
 		else if (i == MAX_NAMES)
 			series = plot_add_series(timeline->plot, "(another name)", MARK_BLOCK,
 						 COLOR_GREY);
