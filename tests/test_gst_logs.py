@@ -204,3 +204,11 @@ def test_untidy_logs(tmp_path):
 def test_a_log_without_records_says_what_to_set(tmp_path):
     log = write(tmp_path, ["0:00:00.000000001 7 0x1 WARN basesrc gstbasesrc.c:1:f: oh\n"])
     assert "GST_DEBUG=GST_TRACER:7" in failure(log, "bottleneck")
+
+
+def test_times_that_cover_other_work_are_cut(tmp_path):
+    lines = []
+    for now in range(100 * MS, 900 * MS, 40 * MS):
+        lines += [proctime(now, "work", 36 * MS), proctime(now + 3 * MS, "holder", 600 * MS)]
+    rows = by(tables(write(tmp_path, lines), "show-elements")["elements"], "element")
+    assert (rows["holder"]["max_ns"], rows["work"]["max_ns"]) == (3 * MS, 36 * MS)

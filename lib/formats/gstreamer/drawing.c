@@ -92,8 +92,9 @@ void drawing_add_cost(const struct drawing *drawing, const struct element *eleme
 	if (load->element->role == ROLE_QUEUE)
 		add_queue_state(load->element, drawing->scene, separator, text);
 	else if (!isnan(load->busy_pct))
-		strbuf_addf(text, "%s%s%.*f%% busy", TIME_TEXT(load->wall_ns / load->turns.count),
-			    separator, load->busy_pct < 10, floor(10 * load->busy_pct) / 10);
+		strbuf_addf(text, "%s%s%.*f%% busy",
+			    TIME_TEXT((double)load->wall_ns / (double)load->turns.count), separator,
+			    load->busy_pct < 10, floor(10 * load->busy_pct) / 10);
 	int64_t dropped = load_drops(load);
 	if (dropped)
 		strbuf_addf(text, "%s%lld dropped", text->length > before ? separator : "",

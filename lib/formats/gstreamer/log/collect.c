@@ -137,7 +137,7 @@ static void add_stream(struct log *log, const struct log_record *record, struct 
 static struct error *find_stream(struct collector *collector, const struct log_record *record,
 				 struct stream *previous, struct stream **out)
 {
-	char key[MAX_KEY_BYTES] __attribute__((nonstring));
+	char key[MAX_KEY_BYTES];
 	size_t length = 1;
 	key[0] = (char)record->kind;
 	for (int i = 0; i < shapes[record->kind].key_texts; i++) {
@@ -225,7 +225,7 @@ static struct error *add_to_stream(struct collector *collector, const struct log
 	case RECORD_ELEMENT_LATENCY:
 		if (gap_ns < 0 || numbers[0] / 2 < gap_ns || numbers[0] < gap_ns + LEAST_OVERLAP_NS)
 			return NULL;
-		return series_add(&stream->overlaps, (int64_t)stream->fields[0]->count - 1, gap_ns);
+		return series_add(&stream->overlaps, record->at_ns, gap_ns);
 	case RECORD_BUFFER:
 		return add_shark_buffer(collector, stream, record);
 	case RECORD_STATS_BUFFER:

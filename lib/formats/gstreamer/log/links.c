@@ -257,12 +257,12 @@ static struct error *add_element_times(const struct stream *stream)
 		return NULL;
 	}
 	element->work = (struct series){ 0 };
-	for (size_t i = 0; i < logged->count; i++)
-		TRY(series_add(&element->work, logged->readings[i].at_ns,
-			       logged->readings[i].value));
-	for (size_t i = 0; i < stream->overlaps.count; i++) {
-		struct reading overlap = stream->overlaps.readings[i];
-		element->work.readings[overlap.at_ns].value = overlap.value;
+	const struct series *overlaps = &stream->overlaps;
+	for (size_t i = 0, next = 0; i < logged->count; i++) {
+		struct reading time = logged->readings[i];
+		if (next < overlaps->count && overlaps->readings[next].at_ns == time.at_ns)
+			time = overlaps->readings[next++];
+		TRY(series_add(&element->work, time.at_ns, time.value));
 	}
 	return NULL;
 }

@@ -22,8 +22,8 @@ struct stream {
 	struct stream *previous;
 	size_t previous_records;
 
-	/* For times that began before the thread's record before them: the reading's index, and the
-	 * time since that record. */
+	/* For times that began before the thread's record before them: the time since that
+	 * record. */
 	struct series overlaps;
 	size_t garbled; /* buffer records that were made from a list */
 

@@ -13,9 +13,10 @@ const struct element **elements_in_flow_order(const struct pipeline *pipeline)
 	}
 	/* The second round breaks circles. */
 	for (size_t i = 0; i < 2 * count; i++) {
-		if (!taken[i % count] && (i >= count || !waiting[i])) {
-			taken[i % count] = true;
-			stack[depth++] = pipeline->elements[i % count];
+		size_t start = i < count ? i : i - count;
+		if (!taken[start] && (i >= count || !waiting[i])) {
+			taken[start] = true;
+			stack[depth++] = pipeline->elements[start];
 		}
 		while (depth) {
 			const struct element *element = order[done++] = stack[--depth];
