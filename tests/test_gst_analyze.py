@@ -44,7 +44,7 @@ def test_figures_are_those_of_the_records(name):
     links = {(f"{r['from']}:{r['from_pad']}", f"{r['to']}:{r['to_pad']}") for r in found["links"]}
     assert links == records.links()
     if name != "mixer":
-        assert [row["element"] for row in found["bottleneck"]] == [records.busiest()]
+        assert [row["element"] for row in found["bottleneck"]] == ["slow"]
         assert (found["bottleneck"][0]["dropped"] > 0) == (name == "leaky")
 
 
@@ -76,7 +76,7 @@ def test_a_file_that_was_cut_is_read_with_a_warning(tmp_path):
     data = TEE.read_bytes()
     (tmp_path / "cut.bpt").write_bytes(data[: len(data) * 2 // 3])
     result = run("analyze", "-c", "show-elements", tmp_path / "cut.bpt")
-    assert "ends early" in result.stderr and Capture(TEE).busiest() in result.stdout
+    assert "ends early" in result.stderr and "slow" in result.stdout
 
 
 def test_verdict_uses_the_rate_at_the_slowest_sink(tmp_path):
