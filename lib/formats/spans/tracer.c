@@ -204,9 +204,9 @@ static struct error *take_header(struct reader *reader, const char *path)
 {
 	struct span_trace *trace = reader->trace;
 	const struct tracer_process *header = tracer_reader_process(reader->file);
-	if (!reader->boot_id)
+	if (!reader->pieces)
 		reader->boot_id = arena_strdup(&trace->arena, header->boot_id);
-	if (strcmp(reader->boot_id, header->boot_id))
+	else if (strcmp(reader->boot_id, header->boot_id))
 		return error_new("%s and %s come from different boards or boots, and share no "
 				 "clock: open them one at a time",
 				 reader->pieces->path, path);

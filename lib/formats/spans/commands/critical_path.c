@@ -124,16 +124,16 @@ static void add_finding(const struct path *path, const struct channel *channel,
 		if (MAX(stage->wait_ns, stage->work_ns) > MAX(largest->wait_ns, largest->work_ns))
 			largest = stage;
 	}
+	double frames = (double)path->frames;
 	bool labelled = path->query->captures[1];
 	report_finding(report, "%s%s%s: %s%s, %s working and %s waiting; most goes to %s%s (%s).",
 		       channel->name, labelled ? " of " : "", labelled ? path->view->label : "",
-		       TIME_TEXT(path->latency_ns / path->frames),
-		       path->frames > 1 ? " a frame" : "",
-		       TIME_TEXT((path->latency_ns - wait_ns) / path->frames),
-		       TIME_TEXT(wait_ns / path->frames),
+		       TIME_TEXT(path->latency_ns / frames), path->frames > 1 ? " a frame" : "",
+		       TIME_TEXT((path->latency_ns - wait_ns) / frames),
+		       TIME_TEXT(wait_ns / frames),
 		       largest->wait_ns > largest->work_ns ? "the wait before " : "",
 		       names_text(&path->view->trace->names, largest->name),
-		       TIME_TEXT(MAX(largest->wait_ns, largest->work_ns) / path->frames));
+		       TIME_TEXT(MAX(largest->wait_ns, largest->work_ns) / frames));
 }
 
 #define MAX_FINDINGS 8
