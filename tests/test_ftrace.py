@@ -1,4 +1,5 @@
 """The ftrace collector, on the QEMU board alone. trace-cmd is the witness."""
+import json
 import re
 import signal
 import subprocess
@@ -44,6 +45,8 @@ def test_every_event_arrives_and_the_board_is_as_it_was(board):
     assert {"sched_switch", "sched_wakeup", "sched_process_exec", "signal_generate"} <= set(names)
     assert names.count("sys_enter_newuname") >= 7
     assert float(events[0][0]) <= float(out.read_text()) + 0.01 <= float(events[-1][0]) + 0.02
+    tasks = json.loads(run("analyze", "-format", "json", "-c", "show-tasks", dat).stdout)
+    assert [task["name"] for task in tasks["tables"]["tasks"]].count("uname") == 7
     assert TRACEFS not in board.sh("cat /proc/mounts")
 
 

@@ -3,7 +3,8 @@
 # tracing is disturbed. Given: buffer_kib, and events, which are the user's own.
 
 STANDARD_EVENTS='
-sched/sched_switch sched/sched_wakeup sched/sched_wakeup_new
+sched/sched_switch sched/sched_wakeup sched/sched_wakeup_new sched/sched_waking
+sched/sched_migrate_task
 sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit
 drm/drm_vblank_event* dma_fence/dma_fence_signaled fence/fence_signaled
 amdgpu/amdgpu_cs_ioctl amdgpu/amdgpu_sched_run_job amdgpu/amdgpu_vm_flush
