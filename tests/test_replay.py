@@ -95,6 +95,13 @@ def test_a_dead_display_falls_back_and_says_so(server):
     assert body[-1].startswith("Rendered 40") and "cost of profiling" in trailer
 
 
+def test_a_board_without_the_development_files_of_egl(server):
+    (server.home / "libEGL.so").touch()  # hides the real one, and does not load
+    config = device(server, passes=["fps"], env={"LD_LIBRARY_PATH": server.home})
+    result = run("profile", *save(config), ES2)
+    assert parts(announced(result)[0])[0][0].startswith("Rendered 40 frames")
+
+
 def test_the_workstation_is_a_board_too():
     result = run("profile", "-target", "local", "-passes", "fps", "-target-dir", "staged", ES2)
     assert parts(announced(result)[0])[0][0].startswith("Rendered 40 frames")

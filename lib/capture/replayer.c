@@ -10,6 +10,8 @@
 #include <inttypes.h>
 
 #define SURFACELESS "WAFFLE_PLATFORM=surfaceless_egl"
+/* eglretrace looks for libEGL.so, which only boards with the development package have. */
+#define PRELOAD_EGL "LD_PRELOAD=\"libEGL.so.1 $LD_PRELOAD\""
 #define GL_INFO_TIMEOUT_NS (30 * NS_PER_S)
 
 static const char replayer_script[] = {
@@ -61,6 +63,8 @@ static struct error *find_replayer(struct side *side)
 	side->surfaceless = surfaceless != NULL;
 	STRBUF(start);
 	strbuf_adds(&start, surfaceless ? SURFACELESS " " : "");
+	if (text_ends_with(text_or(program, ""), "eglretrace"))
+		strbuf_adds(&start, PRELOAD_EGL " ");
 	if (words)
 		strbuf_adds(&start, words);
 	else
