@@ -80,10 +80,6 @@ static struct error *run(const struct query *query, struct report *report)
 	struct scene scenes[2];
 	for (int side = 0; side < 2; side++)
 		TRY(query_scene(query, side, &scenes[side]));
-	if (!strcmp(scenes[0].label, scenes[1].label)) {
-		scenes[0].label = query->captures[0]->path;
-		scenes[1].label = query->captures[1]->path;
-	}
 	int64_t limit = query_integer(query, &option_limit, 0);
 	return pipeline_explain_add(scenes, query_integer(query, &option_clock, 0),
 				    !limit && query_argument(query, &option_limit) ? -1 : limit,

@@ -32,17 +32,6 @@ const struct command_option sched_option_metric = {
 	.choices = sched_metric_keys,
 };
 
-/* Two traces of one name go by their paths, and one that is open twice by its side. */
-static void tell_apart(struct trace_views *views)
-{
-	struct trace_view *a = &views->items[0], *b = &views->items[1];
-	if (views->count < 2 || strcmp(a->label, b->label))
-		return;
-	bool same = !strcmp(a->capture->path, b->capture->path);
-	a->label = same ? "p1" : a->capture->path;
-	b->label = same ? "p2" : b->capture->path;
-}
-
 struct error *trace_views_of(const struct query *query, struct trace_views *views)
 {
 	const struct argument *threshold = query_argument(query, &sched_option_threshold);
@@ -59,7 +48,6 @@ struct error *trace_views_of(const struct query *query, struct trace_views *view
 		*view = (struct trace_view){ capture, capture->data, capture->label, side };
 		TRY(query_window(query, side, &view->window));
 	}
-	tell_apart(views);
 	return NULL;
 }
 
