@@ -119,3 +119,12 @@ def test_harvest_keeps_a_capture_of_each_run(gst_env):  # noqa: F811
     run("harvest", *save(lab(board, command=LAUNCH.format(10), runs=2, resultDir="result")))
     captures = sorted(Path("result").rglob("*.bpt"))
     assert [len(Capture(path).turns("slow")) for path in captures] == [10, 10]
+
+
+def test_the_verdict_on_a_pipeline_is_about_its_throughput(gst_env):  # noqa: F811
+    board = device(HERE, env=gst_env, collect=["gstreamer"], gstreamerPlugin=PLUGIN)
+    sides = [{"name": "a"}, {"name": "b"}]
+    run("harvest", *save(lab(board, command=LAUNCH.format(10), variants=sides, resultDir="r")))
+    shown = json.loads(run("analyze", "-format", "json", "-c", "verdict", "r").stdout)
+    metrics = [row["metric"] for row in shown["tables"]["verdict"]]
+    assert metrics[0] == "buffers_per_s" and "elapsed_ns" in metrics

@@ -12,6 +12,7 @@
 
 #define MANIFEST_NAME "manifest.json"
 #define MANIFEST_VERSION 1
+#define ELAPSED_METRIC "elapsed_ns"
 
 /* Named numbers. Each name ends in its unit, or has it before a colon: "energy_j:hwmon0". */
 struct readings {

@@ -91,7 +91,7 @@ static struct error *digest(struct run *run, struct pass *passes, size_t count)
 		record->fps = passes[0].facts.rendered_count ? passes[0].facts.rendered[0].fps : 0;
 		TRY(profile_file_make(run, passes, count));
 	} else {
-		readings_set(&record->metrics, "elapsed_ns", (double)run->elapsed_ns);
+		readings_set(&record->metrics, ELAPSED_METRIC, (double)run->elapsed_ns);
 		if (passes[0].download.size)
 			run_add_artifact(run, ARTIFACT_ATTACHMENT, ".out",
 					 TAKE(passes[0].download.output));

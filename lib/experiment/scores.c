@@ -22,7 +22,7 @@ struct score score_of(const struct store *store, const struct workload *workload
 		score.workload = run->workload;
 		if (strcmp(run->side, side->name))
 			continue;
-		const struct reading *elapsed = readings_find(&run->metrics, "elapsed_ns");
+		const struct reading *elapsed = readings_find(&run->metrics, ELAPSED_METRIC);
 		double value = elapsed ? elapsed->value : run->fps;
 		if (run_record_is_ok(run) && value > 0)
 			*ARRAY_PUSH(values, count) = value;

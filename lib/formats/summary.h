@@ -18,6 +18,7 @@ struct metric {
 	bool perturbed; /* by the profiling of the same run, so that another value is preferred */
 	/* Named "STATISTIC:TASK". There are many, so each counts only if its task is chosen. */
 	bool of_task;
+	bool outranks_elapsed; /* is the primary metric even where a command was timed */
 };
 
 #define PRIMARY_TASK_STATISTIC "wakeup_p99_ns"

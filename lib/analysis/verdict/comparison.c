@@ -1,6 +1,7 @@
 /* Which numbers meet which: the metrics of each workload, the pairs, and what is missing. */
 #include "analysis/verdict/comparison.h"
 
+#include "analysis/manifest.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "stats/robust.h"
@@ -182,6 +183,11 @@ static void list_metrics(const struct runs *runs, const struct workload *workloa
 
 static struct metric choose_primary(const struct metric_list *list, const char *chosen)
 {
+	bool timed = !chosen && list->count && !strcmp(list->items[0].name, ELAPSED_METRIC);
+	for (size_t i = 0; timed && i < list->count; i++) {
+		if (list->items[i].outranks_elapsed)
+			return list->items[i];
+	}
 	for (size_t i = 0; i < list->count; i++) {
 		if (chosen ? !strcmp(list->items[i].name, chosen) : !list->items[i].of_task)
 			return list->items[i];

@@ -9,8 +9,6 @@
 
 #include <inttypes.h>
 
-#define ELAPSED "elapsed_ns"
-
 bool results_lie_in(const char *dir)
 {
 	STRLIST(dirs);
@@ -107,12 +105,12 @@ static void take_record(struct runs *runs, struct group *group, struct run *run,
 	group_note_flags(runs, group, commands);
 }
 
-/* A run's first metric is its primary one: a command's elapsed time, else the first capture's. */
+/* A command's elapsed time goes first among the run's metrics, then those of each capture. */
 static struct error *add_run(struct runs *runs, struct group *group, const char *dir,
 			     const struct run_record *record)
 {
 	const struct reading *elapsed =
-		record->trace_sha256 ? NULL : readings_find(&record->metrics, ELAPSED);
+		record->trace_sha256 ? NULL : readings_find(&record->metrics, ELAPSED_METRIC);
 	const char *label = arena_printf(&runs->arena, "round %" PRId64, record->round);
 	struct run *run = NULL;
 	if (elapsed) {

@@ -73,8 +73,8 @@ static void add_metrics(const struct scene *scene, const struct loads *loads,
 	const char *sink;
 	double rate = slowest_output(scene, loads, &sink);
 	if (!isnan(rate))
-		run_summary_add_metric(run,
-				       (struct metric){ "buffers_per_s", "buffers/s", true, rate });
+		run_summary_add_metric(run, (struct metric){ "buffers_per_s", "buffers/s", true,
+							     rate, .outranks_elapsed = true });
 	struct longest_latency latency = longest_latency(scene);
 	add_time(run, "latency_p50_ns", latency.p50_ns);
 	add_time(run, "latency_p99_ns", latency.p99_ns);
