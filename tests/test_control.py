@@ -1,6 +1,7 @@
 """Pinned clocks, waits and sensors, on a sysfs tree that the test builds."""
 import json
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,13 @@ def test_energy_is_power_times_the_time_of_the_run(sysfs):
         .read_text()
         .startswith("# boardprof-sensors 1\ntime_s ")
     )
+
+
+def test_the_files_of_a_run_share_a_stamp_where_one_name_is_taken(sysfs):
+    Path("out").mkdir()
+    for ahead in range(300):
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(time.time() + ahead))
+        Path(f"out/a.trace.{stamp}.sensors").touch()
+    config = device(HERE, control={"sysfsRoot": sysfs}, collect=["sensors"])
+    profile, samples = run("profile", *save(config), make_trace()).stdout.split()
+    assert profile.split(".")[2] == samples.split(".")[2]

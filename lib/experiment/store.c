@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/template.h"
+#include "experiment/loose_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -289,26 +290,6 @@ bool store_has_run(struct store *store, const struct workload *workload, const s
 	return found;
 }
 
-/* NAME.YYYYMMDD-HHMMSS and the suffix. If that is taken, the next free second stands in. */
-static struct error *commit_loose(const struct run *run, const char *name,
-				  const struct artifact *artifact, char **path)
-{
-	const struct profiler_config *profiler = run->side->station->profiler;
-	const char *suffix = artifact->kind == ARTIFACT_PROFILE ? text_or(profiler->name_suffix, "")
-								: artifact->suffix;
-	bool taken = true;
-	for (time_t moment = run->started; taken; moment++) {
-		char stamp[32];
-		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
-			 localtime_r(&moment, &(struct tm){ 0 }));
-		AUTO_FREE char *file = xasprintf("%s.%s%s", name, stamp, suffix);
-		free(*path);
-		*path = path_join(profiler->local_profile_dir, file);
-		TRY(output_commit_new(artifact->download.output, *path, &taken));
-	}
-	return NULL;
-}
-
 /* A file that is already there is from a run that the manifest never came to know. */
 static struct error *commit_in_dir(const struct store *store, const struct run *run,
 				   const char *name, int64_t round, const struct artifact *artifact,
@@ -324,6 +305,7 @@ static struct error *commit_in_dir(const struct store *store, const struct run *
 static struct error *commit_files(const struct store *store, struct run *run, const char *name,
 				  int64_t round)
 {
+	time_t moment = store->dir ? 0 : loose_files_moment(run, name);
 	for (enum artifact_kind kind = ARTIFACT_PROFILE; kind <= ARTIFACT_ATTACHMENT; kind++) {
 		for (size_t i = 0; i < run->artifact_count; i++) {
 			const struct artifact *artifact = &run->artifacts[i];
@@ -331,7 +313,7 @@ static struct error *commit_files(const struct store *store, struct run *run, co
 				continue;
 			AUTO_FREE char *path = NULL;
 			TRY(store->dir ? commit_in_dir(store, run, name, round, artifact, &path)
-				       : commit_loose(run, name, artifact, &path));
+				       : loose_file_commit(run, name, moment, artifact, &path));
 			strlist_add(kind == ARTIFACT_ATTACHMENT ? &run->record.attachments
 								: &run->record.captures,
 				    path);

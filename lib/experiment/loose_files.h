@@ -1,0 +1,15 @@
+/*
+ * Results outside a result directory: NAME.YYYYMMDD-HHMMSS and a suffix, in the board's
+ * localProfileDir. The stamp is all that ties the files of a run together, so they share one. Where
+ * a name is taken, the next free second stands in.
+ */
+#pragma once
+
+#include "capture/run.h"
+
+/* The first second, from the run's start on, under which none of its files exists. */
+time_t loose_files_moment(const struct run *run, const char *name);
+
+/* Should another program take the name meanwhile, this file alone moves on. */
+MUST_CHECK struct error *loose_file_commit(const struct run *run, const char *name, time_t moment,
+					   const struct artifact *artifact, char **path);
