@@ -12,7 +12,7 @@ static const char uploaded_script[] = {
 };
 
 /* Busybox tries a foreign program as a script, and a loader's complaint has the status 1. */
-static bool could_not_run(const struct command *command)
+static bool could_not_run(const struct board_command *command)
 {
 	const char *said = strbuf_text(&command->errors);
 	return command->status >= FIRST_SHELL_STATUS ||

@@ -29,7 +29,7 @@ struct running {
 	char block[BLOCK_BYTES];
 };
 
-static struct error *finish(struct command *command, int *status)
+static struct error *finish(struct board_command *command, int *status)
 {
 	struct running *running = TAKE(command->running);
 	running->process.may_outlive = command->is_cleanup;
@@ -43,7 +43,7 @@ static struct error *finish(struct command *command, int *status)
 	return err;
 }
 
-void command_deinit(struct command *command)
+void command_deinit(struct board_command *command)
 {
 	if (command->running)
 		error_destroy(finish(command, NULL));
@@ -55,7 +55,7 @@ void command_deinit(struct command *command)
  * The bootstrap reads one line, a byte at a time. A script that needs stdin has to be in that line,
  * escaped for printf %b. Any other follows it, in braces, so that half of it is a syntax error.
  */
-static void encode_script(const struct command *command, struct strbuf *input)
+static void encode_script(const struct board_command *command, struct strbuf *input)
 {
 	strbuf_adds(input, "printf '" START_MARK "'; printf '" START_MARK "' >&2; ");
 	if (!command->input_length && !command->ready) {
@@ -70,18 +70,18 @@ static void encode_script(const struct command *command, struct strbuf *input)
 	strbuf_addc(input, '\n');
 }
 
-static int64_t allowed_ns(const struct command *command)
+static int64_t allowed_ns(const struct board_command *command)
 {
 	return command->timeout_ns ? command->timeout_ns : IDLE_TIMEOUT_NS;
 }
 
-void command_set_timeout(struct command *command, int64_t timeout_ns)
+void command_set_timeout(struct board_command *command, int64_t timeout_ns)
 {
 	command->timeout_ns = timeout_ns;
 	command->running->deadline_ns = clock_now_ns() + allowed_ns(command);
 }
 
-struct error *command_start(struct board *board, struct command *command)
+struct error *command_start(struct board *board, struct board_command *command)
 {
 	struct process process;
 	TRY(board->ops->start(board, BOOTSTRAP, command->ready != NULL, &process));
@@ -100,7 +100,7 @@ static bool would_block(ssize_t result)
 	return result < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
-static struct error *read_input(struct command *command)
+static struct error *read_input(struct board_command *command)
 {
 	struct running *running = command->running;
 	size_t wanted = MIN(command->input_length - running->input_read, (uint64_t)BLOCK_BYTES);
@@ -115,14 +115,14 @@ static struct error *read_input(struct command *command)
 	return NULL;
 }
 
-static bool has_input(const struct command *command)
+static bool has_input(const struct board_command *command)
 {
 	const struct running *running = command->running;
 	return running->input_open &&
 	       (running->unsent.length || running->input_read < command->input_length);
 }
 
-static struct error *send_input(struct command *command)
+static struct error *send_input(struct board_command *command)
 {
 	struct running *running = command->running;
 	if (!running->unsent.length)
@@ -153,7 +153,7 @@ static void keep_end(struct strbuf *text)
 		strbuf_drop_front(text, text->length - KEPT_ERROR_BYTES);
 }
 
-static struct error *receive_output(struct command *command)
+static struct error *receive_output(struct board_command *command)
 {
 	struct running *running = command->running;
 	const char *bytes = running->block;
@@ -180,7 +180,7 @@ static struct error *receive_output(struct command *command)
 	return NULL;
 }
 
-static void receive_errors(struct command *command)
+static void receive_errors(struct board_command *command)
 {
 	struct running *running = command->running;
 	ssize_t length = recv(running->process.errors, running->block, BLOCK_BYTES, MSG_DONTWAIT);
@@ -202,7 +202,7 @@ static void explain_delay(struct running *running, int64_t now_ns)
 		log_note("Tidying up; another Ctrl-C stops waiting for that");
 }
 
-static struct error *serve(struct command *command, const struct pollfd fds[2])
+static struct error *serve(struct board_command *command, const struct pollfd fds[2])
 {
 	struct running *running = command->running;
 	if (fds[0].revents && has_input(command))
@@ -228,20 +228,21 @@ static struct error *serve(struct command *command, const struct pollfd fds[2])
 	return command->tick ? command->tick(command->context) : NULL;
 }
 
-static bool is_awaited(const struct command *command)
+static bool is_awaited(const struct board_command *command)
 {
 	return command->running &&
 	       !(command->ready && text_ends_with(strbuf_text(&command->output), command->ready));
 }
 
-struct error *command_wait(struct command *commands, size_t count)
+struct error *command_wait(struct board_command *commands, size_t count)
 {
 	if (count > MAX_AT_ONCE)
 		return error_new("more than %d commands at once", MAX_AT_ONCE);
 	for (;;) {
 		struct pollfd fds[2 * MAX_AT_ONCE];
 		size_t used = 0;
-		for (struct command *command = commands; command < commands + count; command++) {
+		for (struct board_command *command = commands; command < commands + count;
+		     command++) {
 			if (!is_awaited(command))
 				continue;
 			const struct running *running = command->running;
@@ -256,7 +257,8 @@ struct error *command_wait(struct command *commands, size_t count)
 			return NULL;
 		poll(fds, used, 100);
 		used = 0;
-		for (struct command *command = commands; command < commands + count; command++) {
+		for (struct board_command *command = commands; command < commands + count;
+		     command++) {
 			if (is_awaited(command)) {
 				TRY(serve(command, &fds[used]));
 				used += 2;
@@ -265,7 +267,7 @@ struct error *command_wait(struct command *commands, size_t count)
 	}
 }
 
-struct error *command_dismiss(struct command *command, const char *words)
+struct error *command_dismiss(struct board_command *command, const char *words)
 {
 	if (!command->running)
 		return NULL;
@@ -277,13 +279,13 @@ struct error *command_dismiss(struct command *command, const char *words)
 	return command_check(command);
 }
 
-bool command_is_gone(const struct command *command)
+bool command_is_gone(const struct board_command *command)
 {
 	return !command->running ||
 	       poll(&(struct pollfd){ command->running->process.io, POLLRDHUP }, 1, 0) > 0;
 }
 
-struct error *command_check(const struct command *command)
+struct error *command_check(const struct board_command *command)
 {
 	if (!command->status)
 		return NULL;
@@ -292,7 +294,7 @@ struct error *command_check(const struct command *command)
 	return *text ? error_new("%s", text) : error_new("exit status %d", command->status);
 }
 
-struct error *command_run(struct board *board, struct command *command)
+struct error *command_run(struct board *board, struct board_command *command)
 {
 	TRY(command_start(board, command));
 	TRY(command_wait(command, 1));

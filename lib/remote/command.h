@@ -12,7 +12,7 @@
 #define COMMAND_MAX_OUTPUT_BYTES (64 << 20)
 #define COMMAND_NO_TIMEOUT (-1)
 
-struct command {
+struct board_command {
 	const char *script;
 
 	/* Its stdin: a stretch of a file, if there is one. */
@@ -40,28 +40,28 @@ struct command {
 };
 
 /* Declares a command that is given up and freed at the end of the scope. */
-#define COMMAND(name, ...) CLEANUP(command_deinit) struct command name = { __VA_ARGS__ }
-void command_deinit(struct command *command);
+#define COMMAND(name, ...) CLEANUP(command_deinit) struct board_command name = { __VA_ARGS__ }
+void command_deinit(struct board_command *command);
 
-MUST_CHECK struct error *command_start(struct board *board, struct command *command);
+MUST_CHECK struct error *command_start(struct board *board, struct board_command *command);
 
 /* Serves all of them until each has ended, or is ready. An exit status is no error here. */
-MUST_CHECK struct error *command_wait(struct command *commands, size_t count);
+MUST_CHECK struct error *command_wait(struct board_command *commands, size_t count);
 
 /* Gives a running command this long from now on. */
-void command_set_timeout(struct command *command, int64_t timeout_ns);
+void command_set_timeout(struct board_command *command, int64_t timeout_ns);
 
 /* Sends last words to a command that stays, closes its stdin and waits for its end. */
-MUST_CHECK struct error *command_dismiss(struct command *command, const char *words);
+MUST_CHECK struct error *command_dismiss(struct board_command *command, const char *words);
 
 /* Whether a command that stays has ended, or been cut off. Does not wait. */
-bool command_is_gone(const struct command *command);
+bool command_is_gone(const struct board_command *command);
 
 /* An error made of stderr, if the status is not 0. */
-MUST_CHECK struct error *command_check(const struct command *command);
+MUST_CHECK struct error *command_check(const struct board_command *command);
 
 /* Starts, waits and checks. */
-MUST_CHECK struct error *command_run(struct board *board, struct command *command);
+MUST_CHECK struct error *command_run(struct board *board, struct board_command *command);
 
 /* The same for a plain script, whose stdout is added to @output unless that is NULL. */
 MUST_CHECK struct error *board_run(struct board *board, const char *script, struct strbuf *output);

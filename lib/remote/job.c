@@ -137,7 +137,7 @@ static struct error *end_processes(struct lease *lease, const char *tag)
 	return command_run(lease->board, &command);
 }
 
-static struct error *stop(struct lease *lease, const struct job *job, struct command *command,
+static struct error *stop(struct lease *lease, const struct job *job, struct board_command *command,
 			  const char *tag)
 {
 	if (job->kill_line) {

@@ -110,8 +110,9 @@ static struct error *start_keeper(struct lease *lease, char **holder)
 	write_keeper(lease, &script);
 	command_deinit(&lease->keeper);
 	/* Given up half-way, it could not be told to remove what it has made. */
-	lease->keeper =
-		(struct command){ .script = script.data, .ready = "\nready\n", .is_cleanup = true };
+	lease->keeper = (struct board_command){ .script = script.data,
+						.ready = "\nready\n",
+						.is_cleanup = true };
 	TRY(command_run(lease->board, &lease->keeper));
 	*holder = answer_text(&lease->keeper.output, "holder");
 	if (lease->keeper.running)

@@ -37,7 +37,7 @@ struct lease {
 	const struct device_config *device;
 	const struct tenant *tenant;
 	unsigned seat, serial, setbacks;
-	struct command keeper;
+	struct board_command keeper;
 	struct error *lost; /* why the board has been given up */
 	enum packing packing;
 };

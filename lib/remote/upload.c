@@ -79,7 +79,7 @@ static uint64_t lane_start(const struct upload *upload, unsigned lane)
 
 /* Fills in what each lane has still to send, and returns the sum. */
 static uint64_t plan_lanes(const struct upload *upload, const struct strbuf *survey,
-			   struct command *commands)
+			   struct board_command *commands)
 {
 	uint64_t left = 0;
 	for (unsigned lane = 0; lane < upload->lanes; lane++) {
@@ -97,7 +97,7 @@ static uint64_t plan_lanes(const struct upload *upload, const struct strbuf *sur
 }
 
 static struct error *send_lanes(struct lease *lease, const struct upload *upload,
-				struct command *commands, bool and_finish)
+				struct board_command *commands, bool and_finish)
 {
 	for (unsigned lane = 0; lane < upload->lanes; lane++) {
 		STRBUF(script);
@@ -115,7 +115,7 @@ static struct error *send_lanes(struct lease *lease, const struct upload *upload
 }
 
 static struct error *send_and_finish(struct lease *lease, struct upload *upload,
-				     const struct strbuf *survey, struct command *commands,
+				     const struct strbuf *survey, struct board_command *commands,
 				     struct strbuf *answer)
 {
 	int64_t free_kib;
@@ -171,7 +171,7 @@ static struct error *try_upload(struct lease *lease, struct upload *upload, bool
 		return NULL;
 	}
 
-	struct command commands[MAX_LANES] = { 0 };
+	struct board_command commands[MAX_LANES] = { 0 };
 	STRBUF(answer);
 	struct error *err = send_and_finish(lease, upload, &survey, commands, &answer);
 	for (size_t i = 0; i < MAX_LANES; i++)
