@@ -136,7 +136,7 @@ static struct error *read_text(const struct place *place, const struct key *key,
 static struct error *store_text(const struct place *place, const struct key *key, void *field,
 				struct json_object *value)
 {
-	const char *text;
+	const char *text = "";
 	TRY(read_text(place, key, value, &text));
 	*(const char **)field = text_or(text, NULL);
 	return NULL;
@@ -150,7 +150,7 @@ static struct error *store_texts(const struct place *place, const struct key *ke
 	*(struct strlist *)field = (struct strlist){ 0 };
 	for (size_t i = 0; i < json_object_array_length(value); i++) {
 		struct place item = place_of_item(place, i);
-		const char *text;
+		const char *text = "";
 		TRY(read_text(&item, key, json_object_array_get_idx(value, i), &text));
 		config_list_add(place->config, field, text);
 	}
@@ -196,7 +196,7 @@ static struct error *store_env(const struct place *place, const struct key *key,
 					 inner.file, inner.line, inner.key_path);
 		member_warn_if_repeated(&inner, members, member, strcmp);
 
-		const char *prefix = arena_printf(arena, "%s=", member->name), *text;
+		const char *prefix = arena_printf(arena, "%s=", member->name), *text = "";
 		struct strlist before = *env;
 		*env = (struct strlist){ 0 };
 		for (size_t i = 0; i < before.count; i++)
