@@ -267,6 +267,18 @@ def test_the_cache_goes_by_url_and_content(web):
     assert "has changed" in harvest(urls[0], keepTracesInCache=True) and replayed() == ["a.trace"]
 
 
+def test_a_cache_record_of_version_1_is_honoured(web):
+    url = f"{web.url}/a.trace"
+    key, digest = hashlib.sha256(url.encode()).hexdigest()[:16], hashlib.sha256(TRACE).hexdigest()
+    Path("cache").mkdir()
+    Path("cache/a.trace").write_bytes(TRACE)
+    Path(f"cache/.boardprof-{key}.record").write_text(
+        f"boardprof-cache 1\n{digest}\n\nplain\na.trace"
+    )
+    harvest(url)
+    assert replayed() == ["a.trace"] and web.requests == []
+
+
 def test_two_harvests_share_one_download(web, start_server):
     release = threading.Event()
     web.faults = [lambda: release.wait(60) and None]
