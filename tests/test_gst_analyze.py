@@ -72,6 +72,22 @@ def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options
         assert rows[2]["total_ns"] == records.totals("a").wall_ns
 
 
+@pytest.mark.skipif(SANITIZED, reason="gst-launch cannot load the plugin with sanitizers")
+def test_an_element_that_is_mostly_idle_can_cause_drops(gst_env, tmp_path):  # noqa: F811
+    # Bursts of 48 buffers, twice a second, of which the queue lets about three through.
+    pipeline = (
+        "videotestsrc is-live=true num-buffers=4 "
+        "! video/x-raw,format=GRAY8,width=64,height=48,framerate=2/1 "
+        "! rndbuffersize min=64 max=64 ! queue leaky=downstream max-size-buffers=2 "
+        "! identity name=slow sleep-time=30000 ! fakesink sync=false"
+    )
+    env = player_env(gst_env, G_DEBUG=None)
+    subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], env=env, cwd=tmp_path, check=True)
+    (answer,) = ask_all([tmp_path / "run.bpt"], "bottleneck")
+    (row,) = answer["tables"]["bottleneck"]
+    assert (row["element"], row["kind"]) == ("slow", "drops")
+
+
 def test_a_file_that_was_cut_is_read_with_a_warning(tmp_path):
     data = TEE.read_bytes()
     (tmp_path / "cut.bpt").write_bytes(data[: len(data) * 2 // 3])
