@@ -11,8 +11,8 @@ from support.programs import BUILD
 
 PLUGIN_DIR = BUILD / "gstreamer-1.0"
 PLAYER = BUILD / "tests" / "gst_player"
-PLUGINS = """coreelements coretracers videotestsrc audiotestsrc videorate compositor audiomixer
-    jpeg rtp isomp4 matroska playback typefindfunctions""".split()
+PLUGINS = """debug coreelements coretracers videotestsrc audiotestsrc videorate compositor
+    audiomixer jpeg rtp isomp4 matroska playback typefindfunctions""".split()
 TEXTS = {"name", "factory", "text", "label", "gstreamer"}
 
 
