@@ -57,13 +57,5 @@ uint32_t sched_intern_task(struct sched_trace *trace, int32_t tid)
 
 bool sched_has_gap(const struct sched_trace *trace, int64_t start_ns, int64_t end_ns)
 {
-	size_t low = 0, high = trace->gap_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (trace->gaps[middle].last_ns <= start_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < trace->gap_count && trace->gaps[low].first_ns < end_ns;
+	return gaps_overlap(trace->gaps, trace->gap_count, start_ns, end_ns);
 }

@@ -11,6 +11,7 @@
 #include "base/column.h"
 #include "base/names.h"
 #include "base/strlist.h"
+#include "formats/gap.h"
 
 #define SCHED_NAME_BYTES 16 /* with the NUL */
 #define SCHED_MAX_CPUS 8192
@@ -71,11 +72,6 @@ struct sched_cpu {
 	size_t turn_count;
 };
 
-/* Events were lost after @first_ns and before @last_ns. */
-struct sched_gap {
-	int64_t first_ns, last_ns;
-};
-
 struct sched_trace {
 	const char *layout; /* for people: "trace.dat 6" */
 	char clock[32];	    /* ftrace's name for it; empty if the file does not say */
@@ -96,7 +92,7 @@ struct sched_trace {
 	struct sched_cpu *cpus;
 	size_t cpu_count;
 
-	struct sched_gap *gaps; /* in order, and apart */
+	struct gap *gaps; /* in order, and apart */
 	size_t gap_count;
 	/* Later than @first_ns where the oldest events of some CPUs are gone without a marker. */
 	int64_t whole_from_ns;

@@ -117,14 +117,14 @@ void builder_add_sample(struct span_builder *builder, struct counter_sample samp
 	APPEND(builder, builder->trace->samples, builder->trace->sample_count, sample);
 }
 
-void builder_add_gap(struct span_builder *builder, struct span_gap gap)
+void builder_add_gap(struct span_builder *builder, struct gap gap)
 {
 	*ARRAY_PUSH(builder->trace->gaps, builder->trace->gap_count) = gap;
 }
 
 static int by_start(const void *a, const void *b)
 {
-	const struct span_gap *left = a, *right = b;
+	const struct gap *left = a, *right = b;
 	return (left->first_ns > right->first_ns) - (left->first_ns < right->first_ns);
 }
 
@@ -133,7 +133,7 @@ static void join_gaps(struct span_trace *trace)
 	if (!trace->gap_count)
 		return;
 	qsort(trace->gaps, trace->gap_count, sizeof(*trace->gaps), by_start);
-	struct span_gap *last = trace->gaps;
+	struct gap *last = trace->gaps;
 	for (size_t i = 1; i < trace->gap_count; i++) {
 		if (trace->gaps[i].first_ns > last->last_ns)
 			*++last = trace->gaps[i];

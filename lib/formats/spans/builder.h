@@ -100,7 +100,7 @@ uint32_t builder_add_span(struct span_builder *builder, struct span span);
 void builder_add_edge(struct span_builder *builder, struct edge edge);
 void builder_add_port(struct span_builder *builder, struct port port);
 void builder_add_sample(struct span_builder *builder, struct counter_sample sample);
-void builder_add_gap(struct span_builder *builder, struct span_gap gap);
+void builder_add_gap(struct span_builder *builder, struct gap gap);
 
 MUST_CHECK struct error *builder_finish(struct span_builder *builder, struct span_trace **out);
 

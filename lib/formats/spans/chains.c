@@ -57,19 +57,6 @@ size_t chain_walk(const struct span_trace *trace, uint32_t last, uint32_t spans[
 	return 0;
 }
 
-static bool crosses_gap(const struct span_trace *trace, int64_t start_ns, int64_t end_ns)
-{
-	size_t low = 0, high = trace->gap_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (trace->gaps[middle].last_ns <= start_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < trace->gap_count && trace->gaps[low].first_ns < end_ns;
-}
-
 static bool lies_on(const struct span_trace *trace, uint32_t span, const char *prefix)
 {
 	return text_after(trace->tracks[span_at(trace, span)->track].name, prefix);
@@ -133,7 +120,8 @@ static bool follow(const struct search *search, struct chain *chain)
 	chain->starts_ns[LATENCY_END_TO_END] = span_at(trace, spans[count - 1])->start_ns;
 	chain->starts_ns[LATENCY_LAST_STAGE] =
 		span_at(trace, spans[is_smt && !search->chosen])->start_ns;
-	return !crosses_gap(trace, chain->starts_ns[LATENCY_END_TO_END], chain->end_ns);
+	return !gaps_overlap(trace->gaps, trace->gap_count, chain->starts_ns[LATENCY_END_TO_END],
+			     chain->end_ns);
 }
 
 static void add_chain(struct search *search, uint32_t index)

@@ -8,6 +8,7 @@
 #include "base/column.h"
 #include "base/names.h"
 #include "base/strlist.h"
+#include "formats/gap.h"
 
 #define NO_SPAN UINT32_MAX
 /* Times lie within this of zero, and so does the sum of all durations. */
@@ -51,11 +52,6 @@ struct span_link {
 	uint64_t id; /* a packet's timestamp */
 };
 
-/* A stretch in which events were lost, or not recorded. */
-struct span_gap {
-	int64_t first_ns, last_ns;
-};
-
 struct counter {
 	const char *name, *series; /* @series may be empty */
 	const char *id;		   /* tells counters of one name apart; may be NULL */
@@ -97,7 +93,7 @@ struct span_trace {
 	size_t track_count;
 	struct span_link *links; /* by @to */
 	size_t link_count;
-	struct span_gap *gaps; /* in order, and apart */
+	struct gap *gaps; /* in order, and apart */
 	size_t gap_count;
 	struct counter *counters;
 	size_t counter_count;

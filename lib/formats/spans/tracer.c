@@ -152,7 +152,7 @@ static void forget_open_spans(struct reader *reader, uint32_t track, int64_t tim
 	builder_add_edge(reader->builder, edge);
 }
 
-static void interrupt(struct reader *reader, uint32_t process, struct span_gap gap, bool threads)
+static void interrupt(struct reader *reader, uint32_t process, struct gap gap, bool threads)
 {
 	builder_add_gap(reader->builder, gap);
 	*ARRAY_PUSH(reader->interruptions, reader->interruption_count) =
@@ -165,7 +165,7 @@ static void take_loss(struct reader *reader, const struct tracer_record *record)
 	*lost += (int64_t)MIN(record->lost, (uint64_t)(INT64_MAX - *lost));
 	if (record->tid)
 		forget_open_spans(reader, find_track(reader, record->tid, 0), record->time_ns);
-	interrupt(reader, reader->process, (struct span_gap){ record->time_ns, record->until_ns },
+	interrupt(reader, reader->process, (struct gap){ record->time_ns, record->until_ns },
 		  false);
 }
 
@@ -174,7 +174,7 @@ static void take_state(struct reader *reader, const struct tracer_record *record
 	bool pauses = !strcmp(record->text, "paused");
 	if (!pauses && reader->paused_ns)
 		interrupt(reader, reader->process,
-			  (struct span_gap){ reader->paused_ns, record->time_ns }, true);
+			  (struct gap){ reader->paused_ns, record->time_ns }, true);
 	if (!pauses || !reader->paused_ns)
 		reader->paused_ns = pauses ? record->time_ns : 0;
 }
@@ -261,7 +261,7 @@ static struct error *check_piece(struct reader *reader, const struct piece *befo
 			     piece->path, missing, missing == 1 ? "" : "s");
 	if (before && (missing || before->totals.ending == TRACER_CUT))
 		interrupt(reader, piece->process,
-			  (struct span_gap){ before->totals.written_ns, piece->first_ns }, true);
+			  (struct gap){ before->totals.written_ns, piece->first_ns }, true);
 	if (!after && piece->totals.ending == TRACER_ROTATED)
 		strlist_addf(warnings,
 			     "%s goes on in another file; open their directory to read all",

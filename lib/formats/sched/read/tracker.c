@@ -170,8 +170,7 @@ static void add_gap(struct sched_trace *trace, int64_t first_ns, int64_t last_ns
 	if (trace->gap_count && first_ns <= trace->gaps[trace->gap_count - 1].last_ns)
 		trace->gaps[trace->gap_count - 1].last_ns = last_ns;
 	else
-		*ARRAY_PUSH(trace->gaps, trace->gap_count) =
-			(struct sched_gap){ first_ns, last_ns };
+		*ARRAY_PUSH(trace->gaps, trace->gap_count) = (struct gap){ first_ns, last_ns };
 }
 
 static void forget_all(struct tracker *tracker, int64_t since_ns, int64_t until_ns)
