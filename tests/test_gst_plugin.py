@@ -332,8 +332,10 @@ def test_pads_and_elements_come_and_go(trace):
         "churn=t,30",
     )
     guests = {t.element: t.turns for t in capture.select("element_totals", element="guest")}
-    assert len(guests) == 30 and min(guests.values()) >= 1
+    assert len(guests) == 30 and min(guests.values()) >= 3
     assert {(f"t:src_{i + 1}", f"queue{i}:sink") for i in range(30)} <= capture.links()
+    # Only a push that had begun before its link was made can go unseen.
+    assert max(capture.totals(f"queue{i}:src").unmatched for i in range(30)) <= 1
 
 
 def test_totals_are_exact_when_records_are_lost_and_the_program_just_exits(trace):

@@ -265,13 +265,16 @@ static void declare_link(const struct pad *pad, const struct pad *peer)
 		      (pad->is_src ? peer : pad)->id);
 }
 
+/* A link carries buffers before the hook tells of it, so the epoch alone may be behind. */
 struct pad *graph_peer(struct pad *pad, GstPad *object)
 {
 	unsigned epoch = link_epoch;
-	if (G_LIKELY(pad->peer_epoch == epoch))
+	const void *linked = g_atomic_pointer_get(&GST_PAD_PEER(object));
+	if (G_LIKELY(pad->peer && pad->peer_epoch == epoch && pad->linked == linked))
 		return pad->peer;
 	struct pad *before = pad->peer;
 	pad->peer = find_peer(object);
+	pad->linked = linked;
 	pad->peer_epoch = epoch;
 	if (pad->peer && pad->peer != before)
 		declare_link(pad, pad->peer);

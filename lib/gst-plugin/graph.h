@@ -72,7 +72,8 @@ struct pad {
 	GWeakRef object;
 
 	/* These belong to whichever thread streams through the pad. */
-	struct pad *peer; /* the real one, or NULL */
+	struct pad *peer;   /* the real one, or NULL */
+	const void *linked; /* what the object was linked to when that was found */
 	unsigned peer_epoch;
 	GstSegment segment;
 	int width, height;

@@ -79,7 +79,34 @@ static void on_buffer(GAsyncQueue *seen)
 	g_async_queue_push(seen, seen);
 }
 
-/* Gives a tee one branch after another, each for a buffer or more, and then ends the stream. */
+static void await_buffers(GAsyncQueue *seen)
+{
+	for (int i = 0; i < 3; i++)
+		g_async_queue_pop(seen);
+}
+
+static GstPadProbeReturn on_push(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info G_GNUC_UNUSED,
+				 void *seen)
+{
+	on_buffer(seen);
+	return GST_PAD_PROBE_OK;
+}
+
+/* A new pad of @tee, once it has pushed to nobody. */
+static GstPad *request_busy_pad(GstElement *tee)
+{
+	g_autoptr(GAsyncQueue) seen = g_async_queue_new();
+	GstPad *pad = gst_element_request_pad_simple(tee, "src_%u");
+	gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_push, g_async_queue_ref(seen),
+			  (GDestroyNotify)g_async_queue_unref);
+	await_buffers(seen);
+	return pad;
+}
+
+/*
+ * Gives a tee one branch after another, and then ends the stream. Each branch gets its buffers
+ * before gst_pad_link() returns, which is before tracers are told of the link.
+ */
 static void churn(GstElement *tee, int times)
 {
 	for (int i = 0; i < times; i++) {
@@ -90,11 +117,11 @@ static void churn(GstElement *tee, int times)
 		g_signal_connect_swapped(sink, "handoff", G_CALLBACK(on_buffer), seen);
 		gst_bin_add(GST_BIN(pipeline), branch);
 		gst_element_set_state(branch, GST_STATE_PLAYING);
-		gst_element_link(tee, branch);
-		g_async_queue_pop(seen);
-
 		g_autoptr(GstPad) inlet = gst_element_get_static_pad(branch, "sink");
-		g_autoptr(GstPad) outlet = gst_pad_get_peer(inlet);
+		g_autoptr(GstPad) outlet = request_busy_pad(tee);
+		g_signal_connect_swapped(inlet, "linked", G_CALLBACK(await_buffers), seen);
+		gst_pad_link(outlet, inlet);
+
 		gst_element_release_request_pad(tee, outlet);
 		gst_element_set_state(branch, GST_STATE_NULL);
 		gst_bin_remove(GST_BIN(pipeline), branch);
