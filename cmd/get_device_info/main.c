@@ -208,7 +208,7 @@ static const struct flag result_flags[] = {
 };
 
 static const struct flag hardware_flags[] = {
-	{ "format", "FORMAT", "text or json", .text = &format_name },
+	{ "format", "FORMAT", "text or json", .text = &format_name, .choices = "text json" },
 	{ "env", "NAME=VALUE", "ask the drivers with this variable set; may be repeated",
 	  .list = &env },
 	{ "replayer", "PROGRAM", "the replayer to describe (default: glretrace)",
@@ -219,7 +219,8 @@ static const struct flag hardware_flags[] = {
 };
 
 static const struct flag diff_flags[] = {
-	{ "format", "FORMAT", "text, csv or json", .text = &format_name },
+	{ "format", "FORMAT", "text, csv, json or markdown", .text = &format_name,
+	  .choices = "text csv json markdown" },
 	OUTPUT_FLAG("write FILE; by default as JSON if it ends in .json"),
 	LAST_FLAGS,
 };
@@ -229,23 +230,35 @@ static const struct flag convert_flags[] = { RECORD_OUTPUT_FLAG, LAST_FLAGS };
 #define REF_HELP                                                                                   \
 	"A REF that ends in .json or .pb is a record, whose id is taken. Any other is the id.\n"
 
+#define NAME "get_device_info"
+
 static const struct subcommand {
-	const char *name, *summary, *usage;
-	const struct flag *flags;
+	struct program program;
 	size_t least_operands, most_operands;
 	struct error *(*run)(struct call *call);
-	const char *details;
 } subcommands[] = {
-	{ "hardware", "processors, GPU, drivers and settings", "[flags]", hardware_flags, 0, 0,
-	  show_hardware },
-	{ "diff", "what differs between two descriptions or records", "[flags] A B", diff_flags, 2,
-	  2, diff },
-	{ "machine-info", "a Machine record", "[flags]", machine_flags, 0, 0, machine_info },
-	{ "software-info", "a SoftwareConfig record", "[flags]", software_flags, 0, 0,
-	  software_info, REF_HELP },
-	{ "trace-result", "a ResultList record, of profiles", "[flags] PROFILE...", result_flags, 1,
-	  SIZE_MAX, trace_result, REF_HELP },
-	{ "convert", "any record, in either encoding", "[flags] RECORD", convert_flags, 1, 1,
+	{ { NAME " hardware", "show the processors, GPU, drivers and settings", "[FLAG]...",
+	    .flags = hardware_flags },
+	  .run = show_hardware },
+	{ { NAME " diff", "show what differs between two descriptions or records", "[FLAG]... A B",
+	    .flags = diff_flags },
+	  2,
+	  2,
+	  diff },
+	{ { NAME " machine-info", "write a Machine record", "[FLAG]...", .flags = machine_flags },
+	  .run = machine_info },
+	{ { NAME " software-info", "write a SoftwareConfig record", "[FLAG]...", REF_HELP,
+	    software_flags },
+	  .run = software_info },
+	{ { NAME " trace-result", "write a ResultList record, of profiles", "[FLAG]... PROFILE...",
+	    REF_HELP, result_flags },
+	  1,
+	  SIZE_MAX,
+	  trace_result },
+	{ { NAME " convert", "write any record in either encoding", "[FLAG]... RECORD",
+	    .flags = convert_flags },
+	  1,
+	  1,
 	  convert },
 };
 
@@ -256,8 +269,8 @@ static struct error *run_checked(const struct subcommand *subcommand, struct cal
 		return error_of(ERROR_USAGE, "unexpected \"%s\"",
 				call->operands.items[subcommand->most_operands]);
 	if (count < subcommand->least_operands)
-		return error_of(ERROR_USAGE, "a file is missing: %s %s", subcommand->name,
-				subcommand->usage);
+		return error_of(ERROR_USAGE, "a file is missing: %s %s",
+				subcommand_name(&subcommand->program), subcommand->program.usage);
 	if (text_is_empty(output_path))
 		output_path = NULL;
 	for (size_t i = 0; output_path && subcommand->run != convert && i < count; i++)
@@ -270,18 +283,16 @@ static struct error *run_checked(const struct subcommand *subcommand, struct cal
 
 static int run_subcommand(const struct subcommand *subcommand, const struct strlist *words)
 {
-	AUTO_FREE char *name = xasprintf("get_device_info %s", subcommand->name);
-	struct program program = { name, subcommand->summary, subcommand->usage,
-				   subcommand->details, subcommand->flags };
+	const struct program *program = &subcommand->program;
 	struct operands operands;
 	int status;
-	bool go_on = flags_parse(&program, words->count, words->items, &operands, &status);
+	bool go_on = flags_parse(program, words->count, words->items, &operands, &status);
 	struct call call = { .operands = operands.words };
 	if (go_on) {
 		struct error *err = run_checked(subcommand, &call);
 		for (size_t i = 0; !no_warnings && i < call.warnings.count; i++)
 			log_warning("%s", call.warnings.items[i]);
-		status = program_finish(&program, err);
+		status = program_finish(program, err);
 	}
 	board_destroy(call.site.board);
 #ifndef BOARDPROF_WITHOUT_SSH
@@ -299,9 +310,10 @@ static int dispatch(const struct program *program, const struct strlist *words)
 		return program_finish(program, error_of(ERROR_USAGE, "a subcommand is missing"));
 	struct suggestion near = { .word = words->items[0] };
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
-		if (!strcmp(near.word, subcommands[i].name))
+		const char *name = subcommand_name(&subcommands[i].program);
+		if (!strcmp(near.word, name))
 			return run_subcommand(&subcommands[i], words);
-		suggestion_offer(&near, subcommands[i].name);
+		suggestion_offer(&near, name);
 	}
 	struct error *err = error_of(ERROR_USAGE, "unknown subcommand \"%s\"", near.word);
 	return program_finish(program,
@@ -310,17 +322,16 @@ static int dispatch(const struct program *program, const struct strlist *words)
 
 int main(int argc, char **argv)
 {
-	STRBUF(details);
-	strbuf_adds(&details, "Subcommands, each of which has its own -help:\n");
+	const struct program *listed[ARRAY_SIZE(subcommands) + 1] = { 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		strbuf_addf(&details, "  %-24s %s\n", subcommands[i].name, subcommands[i].summary);
+		listed[i] = &subcommands[i].program;
 	struct program program = {
-		.name = "get_device_info",
-		.summary = "describes a machine, its software and its results",
-		.usage = "[-no-warnings] SUBCOMMAND [flags]",
-		.details = details.data,
+		.name = NAME,
+		.summary = "describe a machine, its software and its results",
+		.usage = "[-no-warnings] SUBCOMMAND [FLAG]...",
+		.details = "Example: get_device_info hardware -target pi@board.local\n",
 		.flags = (const struct flag[]){ LAST_FLAGS },
-		.has_subcommands = true,
+		.subcommands = listed,
 	};
 	struct operands operands;
 	int status;

@@ -20,11 +20,12 @@ static const struct flag flags[] = {
 
 static const struct program program = {
 	.name = "merge",
-	.summary = "joins a GPU profile and a CPU profile of one trace",
+	.summary = "join a GPU profile and a CPU profile of one trace",
 	.usage = "-gpu FILE -cpu FILE [-out FILE]",
 	.details =
 		"Rows are partners if frame, call number and occurrence agree. Every row of either\n"
-		"file is kept. The files may be compressed with gzip, zstd, xz or bzip2.\n",
+		"file is kept. The files may be compressed with gzip, zstd, xz or bzip2.\n\n"
+		"Example: merge -gpu game.gpu.prof -cpu game.cpu.prof -out game.prof\n",
 	.flags = flags,
 };
 

@@ -1,14 +1,48 @@
 #include "base/flags.h"
 
+#include "base/flags_complete.h"
 #include "base/log.h"
+#include "base/suite.h"
 #include "base/text.h"
 
 #include <stdio.h>
 
-static void print_flag(const char *name, const char *argument, const char *help)
+#define EXAMPLE "Example: "
+
+const struct flag built_in_flags[] = {
+	{ "help", NULL, "print this help" },
+	{ "version", NULL, "print the version" },
+	{ 0 },
+};
+
+const struct flag *program_flag(const struct program *program, const char *name)
 {
-	AUTO_FREE char *left = xasprintf("-%s %s", name, text_or(argument, ""));
-	printf("  %-24s %s\n", left, help);
+	for (const struct flag *flag = program->flags; flag->name; flag++)
+		if (!strcmp(flag->name, name))
+			return flag;
+	return NULL;
+}
+
+const char *subcommand_name(const struct program *subcommand)
+{
+	return strrchr(subcommand->name, ' ') + 1;
+}
+
+static void print_flags(const struct flag *flag)
+{
+	for (; flag->name; flag++) {
+		AUTO_FREE char *left = xasprintf("-%s %s", flag->name, text_or(flag->argument, ""));
+		printf("  %-23s  %s\n", left, flag->help);
+	}
+}
+
+/* An example is spelt so that it can be pasted. */
+static void print_details(const struct program *program)
+{
+	const char *example = strstr(program->details, EXAMPLE);
+	const char *rest = example ? example + strlen(EXAMPLE) : strchr(program->details, '\0');
+	printf("\n%.*s%s%s", (int)(rest - program->details), program->details,
+	       example ? suite_prefix(rest) : "", rest);
 }
 
 static void print_help(const struct program *program)
@@ -17,14 +51,17 @@ static void print_help(const struct program *program)
 	STRLIST(forms);
 	strlist_split(&forms, program->usage, "\n");
 	for (size_t i = 0; i < forms.count; i++)
-		printf("%-6s %s %s\n", i ? "" : "Usage:", program->name, forms.items[i]);
+		printf("%-6s %s%s %s\n", i ? "" : "Usage:", suite_prefix(program->name),
+		       program->name, forms.items[i]);
 	printf("\nFlags:\n");
-	for (const struct flag *flag = program->flags; flag->name; flag++)
-		print_flag(flag->name, flag->argument, flag->help);
-	print_flag("help", NULL, "print this help");
-	print_flag("version", NULL, "print the version");
+	print_flags(program->flags);
+	print_flags(built_in_flags);
+	if (program->subcommands)
+		printf("\nSubcommands, each of which has its own -help:\n");
+	for (const struct program *const *sub = program->subcommands; sub && *sub; sub++)
+		printf("  %-23s  %s\n", subcommand_name(*sub), (*sub)->summary);
 	if (program->details)
-		printf("\n%s", program->details);
+		print_details(program);
 }
 
 static bool parse_boolean(const char *text, bool *value)
@@ -63,17 +100,17 @@ static struct error *set_value(const struct flag *flag, const char *value)
 static struct error *take_flag(const struct program *program, const char *name, const char *value,
 			       char ***word)
 {
-	struct suggestion near = { .word = name };
-	for (const struct flag *flag = program->flags; flag->name; flag++) {
-		suggestion_offer(&near, flag->name);
-		if (strcmp(flag->name, name))
-			continue;
+	const struct flag *flag = program_flag(program, name);
+	if (flag) {
 		if (!value)
 			value = flag->boolean ? "true" : *++*word;
 		if (!value)
 			return error_of(ERROR_USAGE, "-%s needs a value", name);
 		return set_value(flag, value);
 	}
+	struct suggestion near = { .word = name };
+	for (flag = program->flags; flag->name; flag++)
+		suggestion_offer(&near, flag->name);
 	if (near.best)
 		return error_of(ERROR_USAGE, "unknown flag -%s; did you mean -%s?", name,
 				near.best);
@@ -85,9 +122,14 @@ bool flags_parse(const struct program *program, int argc, char **argv, struct op
 {
 	*operands = (struct operands){ 0 };
 	char **word = argv + 1, **end = argv + argc;
+	if (argc > 2 && !strcmp(*word, "-complete")) {
+		flags_complete(program, word + 1, argc - 2);
+		*status = program_finish(program, NULL);
+		return false;
+	}
 	for (; word < end && strcmp(*word, "--"); word++) {
 		if (**word != '-' || !(*word)[1]) {
-			if (program->has_subcommands)
+			if (program->subcommands)
 				break;
 			strlist_add(&operands->words, *word);
 			continue;
@@ -123,6 +165,6 @@ int program_finish(const struct program *program, struct error *err)
 	if (!log_error(err))
 		return STATUS_OK;
 	if (usage)
-		log_note("Try '%s -help'.", program->name);
+		log_note("Try '%s%s -help'.", suite_prefix(program->name), program->name);
 	return usage ? STATUS_USAGE : STATUS_FAILURE;
 }

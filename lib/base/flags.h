@@ -1,7 +1,8 @@
 /*
  * The command line, by the rules of Go's flag package: -x equals --x, a value is "-x v" or "-x=v",
  * a boolean is bare or "-x=true|false", and the last repeat wins. Unlike in Go, flags may follow
- * the operands. Parsing and -help come from one table; -help and -version are built in.
+ * the operands. Parsing, -help and the shells' completion come from one table, and the man pages
+ * from -help. -help, -version and -complete (see flags_complete.h) are built in.
  */
 #pragma once
 
@@ -21,22 +22,30 @@ enum exit_status {
 /* Exactly one of the five pointers is set. What it points to holds the default. */
 struct flag {
 	const char *name;
-	const char *argument; /* for the help: "FILE" */
+	const char *argument; /* "N". FILE, KEY, REF, DIR, BOARD and LIST complete as such. */
 	const char *help;
 	bool *boolean;
 	const char **text; /* points into argv */
 	int64_t *integer;
 	double *number;
 	struct strlist *list; /* every repeat is added */
+
+	/* For completion only: the values with spaces between, or a function that adds them. */
+	const char *choices;
+	void (*list_choices)(struct strlist *choices);
 };
 
+/* -help and -version, as rows without a pointer. */
+extern const struct flag built_in_flags[];
+
 struct program {
-	const char *name;
+	const char *name; /* of a subcommand: "PROGRAM SUBCOMMAND" */
 	const char *summary;
 	const char *usage;	  /* one form on each line, without the name */
 	const char *details;	  /* printed last; may be NULL */
 	const struct flag *flags; /* up to one without a name */
-	bool has_subcommands;	  /* flags end at the first operand */
+	/* Up to a NULL. With any, flags end at the first operand. */
+	const struct program *const *subcommands;
 };
 
 struct operands {
@@ -50,6 +59,12 @@ struct operands {
  */
 bool flags_parse(const struct program *program, int argc, char **argv, struct operands *operands,
 		 int *status);
+
+/* The flag of that name, or NULL. */
+const struct flag *program_flag(const struct program *program, const char *name);
+
+/* "hardware", of "get_device_info hardware". */
+const char *subcommand_name(const struct program *subcommand);
 
 /* The end of every main: prints and destroys @err, if any, flushes stdout, and picks the status. */
 int program_finish(const struct program *program, struct error *err);

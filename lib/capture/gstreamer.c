@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/suite.h"
 #include "base/text.h"
 #include "capture/gstreamer_top.h"
 #include "capture/tracer_files.h"
@@ -66,15 +67,12 @@ static struct error *try_way(struct run *run, const char *function, char **why_n
 	return NULL;
 }
 
-/* Beside the program, in a checkout or installed; NULL if it is in neither place. */
+/* Installed, a link to it lies beside the programs; else it is in the checkout, or NULL. */
 static char *find_own_plugin(void)
 {
-	static const char *const places[] = { "../build/gstreamer-1.0",
-					      "../lib/boardprof/gstreamer-1.0" };
-	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *dir = path_dir(text_or(program, "."));
+	static const char *const places[] = { PLUGIN_FILE, "../build/gstreamer-1.0/" PLUGIN_FILE };
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s/" PLUGIN_FILE, dir, places[i]);
+		AUTO_FREE char *path = suite_path(places[i]);
 		if (path_exists(path))
 			return realpath(path, NULL);
 	}
