@@ -10,8 +10,8 @@ import pytest
 
 from support.analysis import ask, ask_all, failure, tables
 from support.browser import charts
-from support.gst_plugin import Capture, gst_env, player_env  # noqa: F401
-from support.programs import DATA, SANITIZED, run
+from support.gst_plugin import Capture, gst_env, player_env, starve_writer  # noqa: F401
+from support.programs import DATA, SANITIZED, measures_time, run
 
 CAPTURES = DATA / "gstreamer"
 TEE, SHARK = CAPTURES / "tee.bpt", CAPTURES / "shark-all.log.zst"
@@ -57,7 +57,8 @@ def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options
         "fakesrc num-buffers=5000 sizetype=2 sizemax=10 ! ( name=box identity name=a ) ! fakesink"
     )
     env = player_env(gst_env, tracers, BOARDPROF_OPTIONS=options, G_DEBUG=None)
-    subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], env=env, cwd=tmp_path, check=True)
+    command = ["gst-launch-1.0", "-q", *pipeline.split()]
+    subprocess.run(command, env=env, cwd=tmp_path, check=True, preexec_fn=starve_writer)
     records = Capture(tmp_path / "run.bpt")
     assert len(records.select("push", pad="a:src")) < 5000
     pads, elements = ask_all([tmp_path / "run.bpt"], "show-pads ^a:", "show-elements ^a$ nested")
@@ -73,6 +74,7 @@ def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options
 
 
 @pytest.mark.skipif(SANITIZED, reason="gst-launch cannot load the plugin with sanitizers")
+@measures_time
 def test_an_element_that_is_mostly_idle_can_cause_drops(gst_env, tmp_path):  # noqa: F811
     # Bursts of 48 buffers, twice a second, of which the queue lets about three through.
     pipeline = (

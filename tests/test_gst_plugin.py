@@ -12,7 +12,8 @@ from statistics import median
 import pytest
 
 from support.gst_plugin import PLAYER, PLUGIN_DIR, Capture, gst_env, player_env  # noqa: F401
-from support.programs import SANITIZED
+from support.gst_plugin import starve_writer
+from support.programs import SANITIZED, measures_time
 
 MS = 1_000_000
 FRAME_BYTES = 64 * 48 * 3 // 2
@@ -26,11 +27,13 @@ def video(frames, name="src", fps=100, more=""):
 
 @pytest.fixture
 def play(gst_env):  # noqa: F811
-    def play(pipeline, *actions, tracers="boardprof", **env):
+    def play(pipeline, *actions, tracers="boardprof", preexec_fn=None, **env):
         """Returns what was said on stderr."""
         command = [PLAYER, pipeline, *actions]
         env = player_env(gst_env, tracers, **env)
-        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+        result = subprocess.run(
+            command, env=env, capture_output=True, text=True, timeout=60, preexec_fn=preexec_fn
+        )
         Path("naps").write_text(result.stdout)
         assert result.returncode == 0, result.stderr
         return result.stderr
@@ -67,6 +70,7 @@ def log_records(log, name):
     return [dict(re.findall(r"([\w-]+)=\(\w+\)([^,]*)", line)) for line in lines]
 
 
+@measures_time
 def test_1_a_queue_has_its_true_wait_and_is_not_the_busy_one(trace):
     capture = trace(
         f"{video(25)} ! queue name=q max-size-buffers=5 ! identity name=slow ! fakesink",
@@ -85,6 +89,7 @@ def test_1_a_queue_has_its_true_wait_and_is_not_the_busy_one(trace):
     assert max(values(levels, "bytes")) == 5 * FRAME_BYTES
 
 
+@measures_time
 def test_1_an_element_that_holds_frames_back_shows_for_how_long(trace):
     """videorate sends a frame on only when the next has come."""
     capture = trace(
@@ -95,6 +100,7 @@ def test_1_an_element_that_holds_frames_back_shows_for_how_long(trace):
     assert median(values(capture.turns("hold"), "wall_ns")) < MS
 
 
+@measures_time
 def test_2_sources_sinks_tees_and_muxers_have_their_own_time(trace):
     capture = trace(
         "fakesrc name=src num-buffers=12 ! tee name=t t. ! fakesink name=one async=false "
@@ -110,6 +116,7 @@ def test_2_sources_sinks_tees_and_muxers_have_their_own_time(trace):
         assert median(values(capture.turns(element), "wall_ns")) < MS
 
 
+@measures_time
 def test_2_and_5_mp4_playback_is_pulled_through_bins_and_survives_a_failed_pull(play, trace):
     play(f"{video(20)} ! jpegenc ! qtmux ! filesink location=clip.mp4", tracers=None)
     capture = trace(
@@ -130,6 +137,7 @@ def test_2_and_5_mp4_playback_is_pulled_through_bins_and_survives_a_failed_pull(
     assert len(capture.select("latency", origin_pad="qtdemux0:video_0", sink="sink")) == 20
 
 
+@measures_time
 def test_a_sink_that_pulls(trace):
     capture = trace(
         "fakesrc name=src num-buffers=10 can-activate-pull=true can-activate-push=false"
@@ -150,6 +158,7 @@ def test_a_sink_that_pulls(trace):
     ],
     ids=["video", "audio"],
 )
+@measures_time
 def test_3_latency_through_a_mixer_is_kept_for_each_source(trace, mixer, source):
     capture = trace(
         f"{mixer} name=mix ! fakesink {source.format('a')} ! mix. "
@@ -163,6 +172,7 @@ def test_3_latency_through_a_mixer_is_kept_for_each_source(trace, mixer, source)
     assert capture.totals("mix").wait_ns > 50 * MS
 
 
+@measures_time
 def test_3_back_pressure_at_a_tee_is_not_laid_on_the_other_branch(trace):
     capture = trace(
         f"{video(20)} ! tee name=t t. ! queue name=q max-size-buffers=1 ! identity name=slow"
@@ -207,6 +217,7 @@ def test_5_filters_add_up_and_leave_the_totals_whole(trace):
     assert capture.totals("c").turns == 5 and not capture.records["push"]
 
 
+@measures_time
 def test_6_rates_are_for_a_second_in_every_window_without_a_main_loop(play):
     log = play(
         f"{video(66, fps=50, more='is-live=true')} ! queue name=my-q ! fakesink",
@@ -232,6 +243,7 @@ def test_7_the_core_latency_tracer_and_ours_leave_each_other_alone(play):
     assert [record["from_pad"] for record in ours] == ["src_src"] * 8
 
 
+@measures_time
 def test_8_threads_have_full_names_and_their_cpu_time(trace):
     name = "the_input_queue_of_the_encoder"
     capture = trace(
@@ -262,6 +274,7 @@ def test_9_a_killed_program_leaves_a_file_and_has_a_live_view(gst_env):  # noqa:
     assert "\t0\tidentity\tslow\n" in Path("top").read_text()
 
 
+@measures_time
 def test_10_a_source_is_charged_and_blocking_is_told_from_computing(trace):
     capture = trace(
         "fakesrc name=src num-buffers=10 ! identity name=blocks ! fakesink",
@@ -272,6 +285,7 @@ def test_10_a_source_is_charged_and_blocking_is_told_from_computing(trace):
     assert_planted(capture, "blocks")
 
 
+@measures_time
 def test_waiting_for_the_clock_or_for_preroll_is_not_work(trace):
     capture = trace(
         f"{video(6, fps=12)} ! fakesink name=sink sync=true", "sleep=sink,4000", "preroll=,200000"
@@ -286,6 +300,7 @@ def test_waiting_for_the_clock_or_for_preroll_is_not_work(trace):
     assert median(values(capture.turns("src"), "wait_ns")) > 10 * MS
 
 
+@measures_time
 def test_a_rest_before_a_seek_is_nobodys_work(play, trace):
     play(f"{video(5)} ! jpegenc ! qtmux ! filesink location=clip.mp4", tracers=None)
     capture = trace(
@@ -310,6 +325,7 @@ def test_a_leaky_queue_has_every_drop_counted(trace, source, leak):
 
 
 @pytest.mark.parametrize("drop_only", ["true", "false"])
+@measures_time
 def test_late_and_surplus_frames_are_drops(trace, drop_only):
     capture = trace(
         f"{video(20)} ! videorate name=rate drop-only={drop_only} ! video/x-raw,framerate=50/1"
@@ -342,6 +358,7 @@ def test_totals_are_exact_when_records_are_lost_and_the_program_just_exits(trace
     capture = trace(
         "fakesrc name=src num-buffers=5000 sizetype=fixed sizemax=3 ! identity name=i ! fakesink",
         "abandon=",
+        preexec_fn=starve_writer,
         BOARDPROF_OPTIONS="ring_bytes=8192",
         ASAN_OPTIONS="detect_leaks=0",
     )

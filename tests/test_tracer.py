@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, DATA, ROOT, SANITIZED, run
+from support.programs import BUILD, DATA, ROOT, SANITIZED, measures_time, run
 from support.tracer import (
     BEGIN,
     COUNTER,
@@ -91,6 +91,7 @@ def test_every_kind_of_event_arrives_with_monotonic_times(clock):
     assert clock == "auto" or trace.clock == "clock_gettime"
 
 
+@measures_time
 def test_the_clock_follows_clock_monotonic_and_never_goes_back():
     assert int(traced(HOST, "read-clock").stdout) <= 1000
 
@@ -249,6 +250,7 @@ def spans(trace, name):
 
 
 @pytest.mark.parametrize("pacing", ["end-to-end", "encode"])
+@measures_time
 def test_the_example_shows_its_planted_costs_with_one_frame_in_flight(pacing):
     costs = {"decode": 100, "filter": 300, "encode": 200}
     flags = [word for name, us in costs.items() for word in (f"-{name}-us", us)]

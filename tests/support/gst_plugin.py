@@ -40,6 +40,15 @@ def player_env(gst_env, tracers="boardprof", **more):
     return {name: value for name, value in (env | more).items() if value is not None}
 
 
+def starve_writer():
+    """
+    As a preexec_fn, makes a small ring run over. On one processor, and with no preemption by a
+    thread that wakes, the tracer's writer waits while the pipeline uses up its time slices.
+    """
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def read_texts(path):
     """The string chunks: a tag, a length, a number in 7-bit groups, and a text with its NUL."""
     data, texts = Path(path).read_bytes(), {}

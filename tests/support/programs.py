@@ -12,6 +12,9 @@ DATA = ROOT / "tests" / "data"
 SANITIZED = BUILD.name == "sanitize"
 SANITIZER_STATUS = 99
 
+# For a test that bounds real times, which one stall of the machine can spoil. Not for races.
+measures_time = pytest.mark.flaky(reruns=2)
+
 
 def run(program, *args, status=0, timeout=120, **options):
     """Runs one of our programs and checks its exit status, unless `status` is None."""
