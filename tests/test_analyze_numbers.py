@@ -287,7 +287,7 @@ def test_explain_finds_a_slow_stretch():
     assert [answer["by_frames"][0][key] for key in ("first_frame", "last_frame")] == [30, 49]
     assert text(["a", "b"], "explain")[:3] == [
         "b spends 120.0 mS more CPU time in calls than a (200.0 mS -> 320.0 mS, +60.0%).",
-        "glDrawArrays adds 120.0 mS, 100% of the difference: slower per call (1.0 mS -> 1.6 mS).",
+        "glDrawArrays adds 120.0 mS, 100.0% of the difference: slower per call (1.0 mS -> 1.6 mS).",
         "The largest change is in frames 30-49 (+120.0 mS).",
     ]
     assert_splits_sum(tables(["a", "b"], "range 40-", "swap-prof", "explain"), -60 * MS)

@@ -132,7 +132,7 @@ static void add_cause(const struct causes *causes, const struct cause *cause, st
 	strbuf_addf(&text, "%s %s %s", cause->name, cause->delta_ns > 0 ? "adds" : "saves",
 		    TIME_TEXT(llabs(cause->delta_ns)));
 	if (share > 0 && share <= 1)
-		strbuf_addf(&text, ", %.0f%% of the difference", floor(100 * share));
+		strbuf_addf(&text, ", %s of the difference", PERCENT_TEXT(100 * share));
 	strbuf_addf(&text, ": %s", cause_reason(causes, cause));
 	add_evidence(&text, cause);
 	report_finding(report, "%s.", strbuf_text(&text));

@@ -46,6 +46,9 @@ struct row_limits {
 /* The table "causes". */
 void causes_add_table(const struct causes *causes, struct row_limits limits, struct report *report);
 
+/* A share in a sentence reads as it does in a table. */
+#define PERCENT_TEXT(pct) (quantity_text(pct, UNIT_PERCENT).text)
+
 /* @part as a percentage of @whole; not measured if that is 0. */
 static inline struct cell cell_share(int64_t part, int64_t whole)
 {

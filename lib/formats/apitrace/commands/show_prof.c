@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "formats/apitrace/measures/frame_stats.h"
+#include "formats/causes.h"
 
 #include <inttypes.h>
 
@@ -165,10 +166,10 @@ static void add_costliest(const struct view *view, struct report *report)
 			    totals.calls[top].clocks[clock].total_ns)
 				top = id;
 		}
-		report_line(report, "  %s time in calls %s, %.0f%% of it in %s",
-			    clock_titles[clock], TIME_TEXT(total_ns),
-			    floor(100 * (double)totals.calls[top].clocks[clock].total_ns /
-				  (double)total_ns),
+		report_line(report, "  %s time in calls %s, %s of it in %s", clock_titles[clock],
+			    TIME_TEXT(total_ns),
+			    PERCENT_TEXT(100 * (double)totals.calls[top].clocks[clock].total_ns /
+					 (double)total_ns),
 			    names_text(totals.names, top));
 	}
 }

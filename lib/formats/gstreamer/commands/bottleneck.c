@@ -5,6 +5,8 @@
  */
 #include "formats/gstreamer/commands/commands.h"
 
+#include "formats/causes.h"
+
 #include <inttypes.h>
 
 #define BUSY_PCT 80
@@ -79,8 +81,8 @@ static void add_queue_evidence(const struct inquiry *inquiry, const struct eleme
 		struct figures wait = series_figures(&queue->pads[i]->held, window);
 		if (!(full_pct >= FULL_PCT))
 			continue;
-		report_note(inquiry->report, "%s, in front of it, is full %.0f%% of the time%s%s.",
-			    queue->name, full_pct,
+		report_note(inquiry->report, "%s, in front of it, is full %s of the time%s%s.",
+			    queue->name, PERCENT_TEXT(full_pct),
 			    wait.samples ? ", and buffers wait there for " : "",
 			    wait.samples ? TIME_TEXT(wait.p50) : "");
 		return;
@@ -110,8 +112,8 @@ static int64_t add_evidence(struct inquiry *inquiry, const struct load *load)
 		dropped = sum_add(dropped, load_unwanted_drops(other));
 	}
 	if (!isnan(cpu_pct(load)))
-		report_note(inquiry->report, "%s is on a CPU for %.0f%% of that time%s.",
-			    load->element->name, cpu_pct(load),
+		report_note(inquiry->report, "%s is on a CPU for %s of that time%s.",
+			    load->element->name, PERCENT_TEXT(cpu_pct(load)),
 			    cpu_pct(load) < 50
 				    ? ": it mostly sleeps, or waits for a device or a CPU"
 				    : "");
@@ -155,9 +157,9 @@ static const struct load **rank_suspects(const struct loads *loads)
 
 static void blame_busy(struct inquiry *inquiry, const struct load *load)
 {
-	AUTO_FREE char *reason = xasprintf(
-		"busy %.0f%% of the time, taking %s for a buffer every %s", floor(load->busy_pct),
-		TIME_TEXT(mean_ns(load)), TIME_TEXT(interval_ns(load)));
+	AUTO_FREE char *reason = xasprintf("busy %s of the time, taking %s for a buffer every %s",
+					   PERCENT_TEXT(load->busy_pct), TIME_TEXT(mean_ns(load)),
+					   TIME_TEXT(interval_ns(load)));
 	blame(inquiry, load, "throughput", reason);
 }
 
@@ -200,17 +202,17 @@ static bool note_full_thread(const struct inquiry *inquiry, const struct load *c
 				continue;
 			busy_pct += (*each)->busy_pct;
 			if (count++ < NAMES_IN_A_SENTENCE)
-				strbuf_addf(&names, "%s%s %.0f%%", count > 1 ? ", " : "",
-					    (*each)->element->name, (*each)->busy_pct);
+				strbuf_addf(&names, "%s%s %s", count > 1 ? ", " : "",
+					    (*each)->element->name,
+					    PERCENT_TEXT((*each)->busy_pct));
 		}
 		if (busy_pct < BUSY_PCT)
 			continue;
-		report_finding(
-			inquiry->report,
-			"But %zu elements share a thread, and keep it busy %.0f%% of the time "
-			"(%s%s): a queue between them would let them work at once.",
-			count, fmin(busy_pct, 100), strbuf_text(&names),
-			count > NAMES_IN_A_SENTENCE ? ", ..." : "");
+		report_finding(inquiry->report,
+			       "But %zu elements share a thread, and keep it busy %s of the time "
+			       "(%s%s): a queue between them would let them work at once.",
+			       count, PERCENT_TEXT(fmin(busy_pct, 100)), strbuf_text(&names),
+			       count > NAMES_IN_A_SENTENCE ? ", ..." : "");
 		return true;
 	}
 	return false;
@@ -244,10 +246,9 @@ static void say_none(const struct inquiry *inquiry, const struct load *const *su
 			busiest = *each;
 	}
 	if (busiest)
-		report_finding(
-			inquiry->report,
-			"No element is a bottleneck: the busiest, %s, works %.0f%% of the time.",
-			busiest->element->name, floor(busiest->busy_pct));
+		report_finding(inquiry->report,
+			       "No element is a bottleneck: the busiest, %s, works %s of the time.",
+			       busiest->element->name, PERCENT_TEXT(busiest->busy_pct));
 	else
 		report_finding(inquiry->report,
 			       "No element is a bottleneck: none works for most of the run.");

@@ -1,5 +1,6 @@
 #include "formats/gstreamer/commands/commands.h"
 
+#include "formats/causes.h"
 #include "formats/pattern.h"
 #include "report/compose.h"
 
@@ -60,8 +61,8 @@ static void add_finding(const struct scene *scene, const struct ranked *row, str
 		}
 	}
 	if (longest && row->latency.sum > 0)
-		strbuf_addf(&text, ", %.0f%% of it %sin %s",
-			    fmin(100 * longest_ns / figures_mean(&row->latency), 100),
+		strbuf_addf(&text, ", %s of it %sin %s",
+			    PERCENT_TEXT(fmin(100 * longest_ns / figures_mean(&row->latency), 100)),
 			    longest->role == ROLE_QUEUE ? "waiting " : "", longest->name);
 	report_finding(report, "%s.", strbuf_text(&text));
 }

@@ -53,10 +53,11 @@ static char *describe_holders(const struct trace_view *view, const struct sched_
 	STRBUF(text);
 	for (size_t i = 0; i < MIN(holders->count, NAMED_HOLDERS); i++) {
 		const struct sched_share *share = &holders->items[i];
-		double pct = floor(100 * ((double)share->ns / (double)whole_ns));
+		double pct = 100.0 * (double)share->ns / (double)whole_ns;
 		if (!i || pct >= 1)
-			strbuf_addf(&text, "%s%s %.0f%%", i ? ", " : "",
-				    task_title(&view->trace->tasks[share->task]).text, pct);
+			strbuf_addf(&text, "%s%s %s", i ? ", " : "",
+				    task_title(&view->trace->tasks[share->task]).text,
+				    PERCENT_TEXT(pct));
 	}
 	return strbuf_take(&text);
 }

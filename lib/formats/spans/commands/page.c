@@ -1,6 +1,7 @@
 /* The page: what the other commands say, around a timeline. */
 #include "formats/spans/commands/commands.h"
 
+#include "formats/causes.h"
 #include "formats/destination.h"
 #include "report/compose.h"
 
@@ -43,10 +44,9 @@ static void add_busiest(const struct span_view *view, struct report *lead)
 		top = breakdown.names[i].total_ns > top->total_ns ? &breakdown.names[i] : top;
 	}
 	if (all_ns)
-		report_finding(lead,
-			       "In %s, %s has the most self time: %s, which is %.0f%% of all.",
+		report_finding(lead, "In %s, %s has the most self time: %s, which is %s of all.",
 			       view->label, top->name, TIME_TEXT(top->total_ns),
-			       floor(100.0 * (double)top->total_ns / (double)all_ns));
+			       PERCENT_TEXT(100.0 * (double)top->total_ns / (double)all_ns));
 }
 
 static void plot_latency(const struct span_view *view, const struct chains *chains,
