@@ -6,21 +6,11 @@
 
 /* Rows are seldom shorter, so columns sized by this seldom have to move. */
 #define TYPICAL_ROW_BYTES 40
-#define KEPT_VALUES 7
-
-/* A measured value and its column: one of @starts and @narrow is set. */
-struct kept_value {
-	enum apitrace_value value;
-	struct column *starts;
-	struct narrow_column *narrow;
-	bool *present;
-	bool seen;
-};
 
 struct loader {
 	struct apitrace_profile *profile;
-	struct kept_value kept[KEPT_VALUES];
-	size_t rows, capacity, frames;
+	size_t rows, capacity, draws, frames;
+	bool has_programs;
 };
 
 void apitrace_profile_destroy(struct apitrace_profile *profile)
@@ -33,6 +23,8 @@ void apitrace_profile_destroy(struct apitrace_profile *profile)
 	column_deinit(&profile->columns.program);
 	column_deinit(&profile->columns.name);
 	column_deinit(&profile->columns.cpu_start);
+	column_deinit(&profile->columns.draw);
+	column_deinit(&profile->columns.draws_before);
 	column_deinit(&profile->columns.gpu_start);
 	narrow_column_deinit(&profile->columns.cpu_ns);
 	narrow_column_deinit(&profile->columns.gpu_ns);
@@ -46,100 +38,109 @@ void apitrace_profile_destroy(struct apitrace_profile *profile)
 	free(profile);
 }
 
-static struct loader loader_for(struct apitrace_profile *profile)
-{
-	__typeof__(profile->columns) *columns = &profile->columns;
-	return (struct loader){
-		.profile = profile,
-		.kept = {
-			{ APITRACE_CPU_START, &columns->cpu_start, NULL, &profile->has_cpu },
-			{ APITRACE_GPU_START, &columns->gpu_start, NULL, &profile->has_gpu },
-			{ APITRACE_CPU_DURATION, NULL, &columns->cpu_ns, &profile->has_cpu },
-			{ APITRACE_GPU_DURATION, NULL, &columns->gpu_ns, &profile->has_gpu },
-			{ APITRACE_PIXELS, NULL, &columns->pixels, &profile->has_pixels },
-			{ APITRACE_VSIZE_CHANGE, NULL, &columns->vsize_change, &profile->has_memory },
-			{ APITRACE_RSS_CHANGE, NULL, &columns->rss_change, &profile->has_memory },
-		},
-	};
-}
-
+/* A column comes into being with its first value other than 0. */
 static struct error *reserve_rows(struct loader *loader, size_t capacity)
 {
-	struct apitrace_profile *profile = loader->profile;
-	TRY(column_reserve(&profile->columns.number, capacity, sizeof(uint32_t)));
-	TRY(column_reserve(&profile->columns.program, capacity, sizeof(uint32_t)));
-	TRY(column_reserve(&profile->columns.name, capacity, sizeof(uint16_t)));
-	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
-		if (!kept->seen)
-			continue;
-		TRY(kept->starts ? column_reserve(kept->starts, capacity, sizeof(int64_t))
-				 : column_reserve(&kept->narrow->cells, capacity, sizeof(int32_t)));
-	}
+	const struct apitrace_profile *profile = loader->profile;
+	__typeof__(loader->profile->columns) *columns = &loader->profile->columns;
+	const struct {
+		struct column *column;
+		size_t size;
+		bool needed;
+	} all[] = {
+		{ &columns->number, sizeof(uint32_t), true },
+		{ &columns->name, sizeof(uint16_t), true },
+		{ &columns->draw, sizeof(int8_t), true },
+		{ &columns->program, sizeof(uint32_t), loader->has_programs },
+		{ &columns->cpu_start, sizeof(int64_t), profile->has_cpu },
+		{ &columns->cpu_ns.cells, sizeof(int32_t), profile->has_cpu },
+		{ &columns->vsize_change.cells, sizeof(int32_t), profile->has_memory },
+		{ &columns->rss_change.cells, sizeof(int32_t), profile->has_memory },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		TRY(column_reserve(all[i].column, all[i].needed ? capacity : 0, all[i].size));
 	loader->capacity = capacity;
-	return NULL;
+	return column_reserve(&columns->draws_before, capacity / APITRACE_GROUP_ROWS + 1,
+			      sizeof(size_t));
 }
 
-/* A column comes into being with its first value other than 0. */
 static struct error *add_columns(struct loader *loader, const struct apitrace_row *rows,
 				 size_t count)
 {
-	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
-		for (size_t row = 0; row < count && !kept->seen; row++)
-			kept->seen = rows[row].values[kept->value] != 0;
-		*kept->present |= kept->seen;
+	for (const struct apitrace_row *row = rows; row < rows + count; row++) {
+		loader->has_programs |= row->program != 0;
+		loader->profile->has_cpu |= apitrace_row_has_cpu(row);
+		loader->profile->has_memory |= row->vsize_change || row->rss_change;
 	}
 	return reserve_rows(loader, loader->capacity);
 }
 
-/* Both return 0, unless the value needs more than its column offers so far. */
-static inline uint64_t put_start(int64_t *starts, size_t row, int64_t value)
+static struct error *put_draw(struct loader *loader, const struct apitrace_row *row)
 {
-	if (!starts)
-		return value;
-	starts[row] = value;
-	return 0;
+	__typeof__(loader->profile->columns) *columns = &loader->profile->columns;
+	size_t cell = loader->draws++;
+	if (loader->draws * sizeof(int32_t) > columns->pixels.cells.capacity_bytes ||
+	    loader->draws * sizeof(int64_t) > columns->gpu_start.capacity_bytes) {
+		TRY(column_reserve(&columns->gpu_start, loader->draws, sizeof(int64_t)));
+		TRY(column_reserve(&columns->gpu_ns.cells, loader->draws, sizeof(int32_t)));
+		TRY(column_reserve(&columns->pixels.cells, loader->draws, sizeof(int32_t)));
+	}
+	loader->profile->has_gpu |= apitrace_row_has_gpu(row);
+	((int64_t *)columns->gpu_start.data)[cell] = row->gpu_start;
+	TRY(narrow_column_set(&columns->gpu_ns, cell, row->gpu_ns));
+	return narrow_column_set(&columns->pixels, cell, row->pixels);
 }
 
-static inline uint64_t put_narrow(int32_t *cells, size_t row, int64_t value)
-{
-	if (!cells)
-		return value;
-	cells[row] = (int32_t)value;
-	return !narrow_fits(value);
-}
-
-/* Returns false if a value lacks its column, or is too wide for it. */
-static bool put_rows(const struct loader *loader, const struct apitrace_row *rows, size_t count)
+/* Stores calls and draws. Sets *@lacking if a row has a value whose column does not exist yet. */
+static struct error *put_calls(struct loader *loader, const struct apitrace_row *rows, size_t count,
+			       bool *lacking)
 {
 	const __typeof__(loader->profile->columns) *columns = &loader->profile->columns;
-	uint64_t lacking = 0;
+	uint32_t *numbers = columns->number.data;
+	uint16_t *names = columns->name.data;
+	int8_t *marks = columns->draw.data;
+	size_t *draws_before = columns->draws_before.data;
+	int64_t programs = 0, cpu = 0, memory = 0, pixels = 0;
 	for (size_t row = loader->rows, end = row + count; row < end; row++, rows++) {
-		((uint32_t *)columns->number.data)[row] = rows->number;
-		((uint32_t *)columns->program.data)[row] = rows->program;
-		((uint16_t *)columns->name.data)[row] = (uint16_t)rows->name;
-		lacking |= put_start(columns->cpu_start.data, row, rows->cpu_start) |
-			   put_start(columns->gpu_start.data, row, rows->gpu_start) |
-			   put_narrow(columns->cpu_ns.cells.data, row, rows->cpu_ns) |
-			   put_narrow(columns->gpu_ns.cells.data, row, rows->gpu_ns) |
-			   put_narrow(columns->pixels.cells.data, row, rows->pixels) |
-			   put_narrow(columns->vsize_change.cells.data, row, rows->vsize_change) |
-			   put_narrow(columns->rss_change.cells.data, row, rows->rss_change);
+		numbers[row] = rows->number;
+		names[row] = (uint16_t)rows->name;
+		programs |= rows->program;
+		cpu |= rows->cpu_start | rows->cpu_ns;
+		memory |= rows->vsize_change | rows->rss_change;
+		pixels |= rows->pixels;
+		if (row % APITRACE_GROUP_ROWS == 0)
+			draws_before[row / APITRACE_GROUP_ROWS] = loader->draws;
+		if (!apitrace_row_has_gpu(rows) && (uint64_t)rows->pixels + 1 <= 1) {
+			marks[row] = (int8_t)rows->pixels;
+			continue;
+		}
+		TRY(put_draw(loader, rows));
+		marks[row] = (int8_t)(loader->draws - draws_before[row / APITRACE_GROUP_ROWS]);
 	}
-	return !lacking;
+	struct apitrace_profile *profile = loader->profile;
+	profile->has_pixels |= pixels != 0;
+	*lacking = (programs && !loader->has_programs) || (cpu && !profile->has_cpu) ||
+		   (memory && !profile->has_memory);
+	return NULL;
 }
 
-static struct error *put_unusual_rows(struct loader *loader, const struct apitrace_row *rows,
-				      size_t count)
+static struct error *put_measures(struct loader *loader, const struct apitrace_row *rows,
+				  size_t count)
 {
-	TRY(add_columns(loader, rows, count));
-	for (struct kept_value *kept = loader->kept; kept < loader->kept + KEPT_VALUES; kept++) {
-		for (size_t row = 0; row < count && kept->seen; row++) {
-			int64_t value = rows[row].values[kept->value];
-			if (kept->starts)
-				put_start(kept->starts->data, loader->rows + row, value);
-			else
-				TRY(narrow_column_set(kept->narrow, loader->rows + row, value));
-		}
+	struct apitrace_profile *profile = loader->profile;
+	size_t first = loader->rows;
+	uint32_t *programs = profile->columns.program.data;
+	for (size_t i = 0; programs && i < count; i++)
+		programs[first + i] = rows[i].program;
+	int64_t *starts = profile->columns.cpu_start.data;
+	for (size_t i = 0; starts && i < count; i++) {
+		starts[first + i] = rows[i].cpu_start;
+		TRY(narrow_column_set(&profile->columns.cpu_ns, first + i, rows[i].cpu_ns));
+	}
+	for (size_t i = 0; profile->has_memory && i < count; i++) {
+		TRY(narrow_column_set(&profile->columns.vsize_change, first + i,
+				      rows[i].vsize_change));
+		TRY(narrow_column_set(&profile->columns.rss_change, first + i, rows[i].rss_change));
 	}
 	return NULL;
 }
@@ -148,8 +149,11 @@ static struct error *add_rows(struct loader *loader, const struct apitrace_row *
 {
 	if (loader->rows + count > loader->capacity)
 		TRY(reserve_rows(loader, 2 * (loader->rows + count)));
-	if (!put_rows(loader, rows, count))
-		TRY(put_unusual_rows(loader, rows, count));
+	bool lacking = false;
+	TRY(put_calls(loader, rows, count, &lacking));
+	if (lacking)
+		TRY(add_columns(loader, rows, count));
+	TRY(put_measures(loader, rows, count));
 	loader->rows += count;
 	return NULL;
 }
@@ -196,10 +200,10 @@ void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep)
 			frames[each->row].gpu_ns = gpu_ns;
 			continue;
 		}
-		if (starts)
-			starts[each->row] = start_ns;
+		size_t cell = apitrace_draw_cell(profile, each->row);
+		starts[cell] = start_ns;
 		/* Cannot fail: the row has held this value before. */
-		error_destroy(narrow_column_set(&profile->columns.gpu_ns, each->row, gpu_ns));
+		error_destroy(narrow_column_set(&profile->columns.gpu_ns, cell, gpu_ns));
 	}
 	profile->keeps_implausible = keep;
 }
@@ -211,25 +215,30 @@ static struct error *add_implausible(struct apitrace_profile *profile,
 		     sizeof(found));
 }
 
-/* The first row from @row on that may be implausible. A wide value looks negative here. */
-static size_t next_suspect(const struct apitrace_profile *profile, size_t row)
+/* The row of the draw in @cell, which is @row or a later one. */
+static size_t find_draw(const struct apitrace_profile *profile, size_t row, size_t cell)
 {
-	const uint32_t *cells = profile->columns.gpu_ns.cells.data;
-	uint32_t longest = MIN(profile->facts.run_ns, INT32_MAX);
-	size_t end = profile->facts.rows;
-	while (cells && row < end && cells[row] <= longest)
+	const size_t *before = profile->columns.draws_before.data;
+	size_t group = row / APITRACE_GROUP_ROWS;
+	while ((group + 1) * APITRACE_GROUP_ROWS < profile->facts.rows && before[group + 1] <= cell)
+		group++;
+	row = group * APITRACE_GROUP_ROWS;
+	while (apitrace_draw_mark(profile, row) <= 0 || apitrace_draw_cell(profile, row) != cell)
 		row++;
-	return cells ? row : end;
+	return row;
 }
 
-static struct error *find_implausible(struct apitrace_profile *profile)
+static struct error *find_implausible(struct apitrace_profile *profile, size_t draws)
 {
 	const struct apitrace_facts *facts = &profile->facts;
-	for (size_t row = 0; (row = next_suspect(profile, row)) < facts->rows; row++) {
+	for (size_t cell = 0, row = 0; cell < draws; cell++) {
+		int64_t gpu_ns = narrow_column_get(&profile->columns.gpu_ns, cell);
+		if (apitrace_gpu_is_plausible(facts, gpu_ns))
+			continue;
+		row = find_draw(profile, row, cell);
 		struct apitrace_implausible call = { row, false, apitrace_gpu_start(profile, row),
-						     apitrace_gpu_ns(profile, row) };
-		if (!apitrace_gpu_is_plausible(facts, call.gpu_ns))
-			TRY(add_implausible(profile, call));
+						     gpu_ns };
+		TRY(add_implausible(profile, call));
 	}
 	for (size_t row = 0; row < profile->frame_metrics_count; row++) {
 		const struct apitrace_row *frame = &profile->frame_metrics[row];
@@ -268,9 +277,9 @@ static void warn_of_short_pass(struct apitrace_profile *profile, const char *fil
 			file, cpu < gpu ? "CPU" : "GPU", MIN(cpu, gpu) - 1, MIN(cpu, gpu) - 1);
 }
 
-static struct error *finish(struct apitrace_profile *profile, struct apitrace_scan *scan,
-			    const char *file)
+static struct error *finish(const struct loader *loader, struct apitrace_scan *scan, const char *file)
 {
+	struct apitrace_profile *profile = loader->profile;
 	profile->facts = *apitrace_scan_facts(scan);
 	*apitrace_scan_facts(scan) = (struct apitrace_facts){ 0 };
 	profile->names = *apitrace_scan_names(scan);
@@ -278,7 +287,7 @@ static struct error *finish(struct apitrace_profile *profile, struct apitrace_sc
 	profile->frame_metrics = profile->columns.frame_metrics.data;
 
 	warn_of_short_pass(profile, file);
-	TRY(find_implausible(profile));
+	TRY(find_implausible(profile, loader->draws));
 	apitrace_keep_implausible(profile, false);
 	if (profile->implausible_count)
 		apitrace_facts_warn(
@@ -296,7 +305,7 @@ struct error *apitrace_load(struct input *input, const struct apitrace_scan_opti
 {
 	const char *file = input_name(input);
 	AUTO(apitrace_profile) *profile = xcalloc(1, sizeof(*profile));
-	struct loader loader = loader_for(profile);
+	struct loader loader = { profile };
 	uint64_t size = 0;
 	input_is_plain(input, &size);
 	TRY(error_prefix(reserve_rows(&loader, size / TYPICAL_ROW_BYTES + 1), "%s", file));
@@ -310,7 +319,7 @@ struct error *apitrace_load(struct input *input, const struct apitrace_scan_opti
 			return error_prefix(err, "%s", file);
 	} while (event.kind != APITRACE_END);
 
-	TRY(error_prefix(finish(profile, scan, file), "%s", file));
+	TRY(error_prefix(finish(&loader, scan, file), "%s", file));
 	*out = TAKE(profile);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /*
  * A loaded profile: one row for each call, in the order of the file, held as columns. A column
- * that was not measured takes no memory and reads as zeros. Use the accessors for rows and frames;
+ * that was not measured takes no memory and reads as zeros, and what only draws have is stored for
+ * draws alone: the kernel's clearing of fresh pages is the greatest cost of a load. Use the accessors for rows and frames;
  * the layout behind them is private.
  *
  * Frames count from 0. Calls after the last frame_end form one more, partial frame, whose index is
@@ -17,6 +18,9 @@ struct apitrace_implausible {
 	bool of_frame;
 	int64_t gpu_start, gpu_ns;
 };
+
+/* Rows whose draws are numbered together. */
+#define APITRACE_GROUP_ROWS 64
 
 struct apitrace_profile {
 	struct apitrace_facts facts; /* counts, Rendered lines, trailer, completeness, warnings */
@@ -35,8 +39,15 @@ struct apitrace_profile {
 	struct {
 		struct column number, program; /* uint32_t */
 		struct column name;	       /* uint16_t */
-		struct column cpu_start, gpu_start;
-		struct narrow_column cpu_ns, gpu_ns, pixels, vsize_change, rss_change;
+		struct column cpu_start;
+		struct narrow_column cpu_ns, vsize_change, rss_change;
+
+		/* An int8_t: the row's place among its group's draws, from 1; else its pixels. */
+		struct column draw;
+		struct column draws_before; /* a size_t for each group */
+		struct column gpu_start;    /* these three have a cell for each draw */
+		struct narrow_column gpu_ns, pixels;
+
 		struct column frame_end, frame_finished; /* uint64_t rows; int64_t */
 		size_t finished_count;
 		struct column frame_metrics, implausible;
@@ -62,7 +73,8 @@ static inline uint32_t apitrace_number(const struct apitrace_profile *profile, s
 
 static inline uint32_t apitrace_program(const struct apitrace_profile *profile, size_t row)
 {
-	return ((const uint32_t *)profile->columns.program.data)[row];
+	const uint32_t *programs = profile->columns.program.data;
+	return programs ? programs[row] : 0;
 }
 
 /* Below names.count; numbered by first appearance. */
@@ -82,10 +94,22 @@ static inline int64_t apitrace_cpu_start(const struct apitrace_profile *profile,
 	return starts ? starts[row] : 0;
 }
 
+/* Positive for a row with a GPU time, or with pixels other than 0 and -1. */
+static inline int apitrace_draw_mark(const struct apitrace_profile *profile, size_t row)
+{
+	return ((const int8_t *)profile->columns.draw.data)[row];
+}
+
+static inline size_t apitrace_draw_cell(const struct apitrace_profile *profile, size_t row)
+{
+	const size_t *before = profile->columns.draws_before.data;
+	return before[row / APITRACE_GROUP_ROWS] + apitrace_draw_mark(profile, row) - 1;
+}
+
 static inline int64_t apitrace_gpu_start(const struct apitrace_profile *profile, size_t row)
 {
 	const int64_t *starts = profile->columns.gpu_start.data;
-	return starts ? starts[row] : 0;
+	return apitrace_draw_mark(profile, row) > 0 ? starts[apitrace_draw_cell(profile, row)] : 0;
 }
 
 /* 0 where unmeasured, so a sum needs no test. */
@@ -96,7 +120,9 @@ static inline int64_t apitrace_cpu_ns(const struct apitrace_profile *profile, si
 
 static inline int64_t apitrace_gpu_ns(const struct apitrace_profile *profile, size_t row)
 {
-	return narrow_column_get(&profile->columns.gpu_ns, row);
+	if (apitrace_draw_mark(profile, row) <= 0)
+		return 0;
+	return narrow_column_get(&profile->columns.gpu_ns, apitrace_draw_cell(profile, row));
 }
 
 /* Whether the clock was measured in this row. Only draws get GPU times. */
@@ -113,7 +139,9 @@ static inline bool apitrace_has_gpu(const struct apitrace_profile *profile, size
 /* If has_pixels: the samples that passed, or -1 for a call that is no draw. */
 static inline int64_t apitrace_pixels(const struct apitrace_profile *profile, size_t row)
 {
-	return narrow_column_get(&profile->columns.pixels, row);
+	if (apitrace_draw_mark(profile, row) <= 0)
+		return apitrace_draw_mark(profile, row);
+	return narrow_column_get(&profile->columns.pixels, apitrace_draw_cell(profile, row));
 }
 
 /* If has_memory: how the call changed the virtual size, in bytes, and the resident, in pages. */
