@@ -29,7 +29,9 @@ struct narrow_column {
 #define NARROW_IS_WIDE INT32_MIN
 
 void narrow_column_deinit(struct narrow_column *column);
-int64_t narrow_column_get_wide(const struct narrow_column *column, size_t index);
+/* Pure, so that a loop over a column need not load its address anew for each cell. */
+__attribute__((pure, cold)) int64_t narrow_column_get_wide(const struct narrow_column *column,
+							   size_t index);
 MUST_CHECK struct error *narrow_column_set_wide(struct narrow_column *column, size_t index,
 						int64_t value);
 

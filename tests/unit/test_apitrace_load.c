@@ -100,6 +100,62 @@ TEST(any_way_of_reading_gives_the_same_tables)
 	}
 }
 
+/* Mostly 0 or close to @near, as in a real profile, but at times at an edge of the storage. */
+static int64_t odd_value(uint64_t *seed, int64_t near)
+{
+	static const int64_t steps[] = { -2, -1, 0, 1, INT32_MAX, INT32_MIN, INT64_C(1) << 40 };
+	switch (seeded_below(seed, 4)) {
+	case 0:
+		return MAX(near + steps[seeded_below(seed, ARRAY_SIZE(steps))], 0);
+	case 1:
+		return near + (int64_t)seeded_below(seed, 1000);
+	default:
+		return 0;
+	}
+}
+
+TEST(every_value_reads_back_as_it_was_printed)
+{
+	static struct apitrace_row rows[3000];
+	uint64_t seed = 2;
+	STRBUF(text);
+	strbuf_adds(&text, HEADER);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		/* Each column has its first value late, and some groups are all draws. */
+		struct apitrace_row *row = &rows[i];
+		row->program = i > 100 ? seeded_below(&seed, 3) : 0;
+		row->pixels = i > 200 ? odd_value(&seed, 0) - 1 : 0;
+		row->cpu_start = i > 300 ? odd_value(&seed, INT64_C(5000000000)) : 0;
+		row->cpu_ns = i > 300 ? odd_value(&seed, 0) : 0;
+		row->gpu_start = i > 400 ? odd_value(&seed, 7) + (i > 2000) : 0;
+		row->gpu_ns = i > 400 ? odd_value(&seed, 0) * (i % 5 ? 1 : -1) : 0;
+		strbuf_addf(&text,
+			    "call %zu %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64
+			    " 0 0 0 0 %" PRId64 " %u a\n%s",
+			    i, row->gpu_start, row->gpu_ns, row->cpu_start, row->cpu_ns,
+			    row->pixels, row->program, i % 37 ? "" : "frame_end\n");
+	}
+	AUTO(apitrace_profile) *profile = load_text(strbuf_text(&text));
+	assert_int_equal(profile->facts.rows, ARRAY_SIZE(rows));
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		assert_int_equal(apitrace_gpu_ns(profile, i), MAX(rows[i].gpu_ns, 0));
+
+	apitrace_keep_implausible(profile, true);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		assert_int_equal(apitrace_program(profile, i), rows[i].program);
+		assert_int_equal(apitrace_pixels(profile, i), rows[i].pixels);
+		assert_int_equal(apitrace_cpu_start(profile, i), rows[i].cpu_start);
+		assert_int_equal(apitrace_cpu_ns(profile, i), rows[i].cpu_ns);
+		assert_int_equal(apitrace_gpu_start(profile, i), rows[i].gpu_start);
+		assert_int_equal(apitrace_gpu_ns(profile, i), rows[i].gpu_ns);
+		size_t begin = i - seeded_below(&seed, MIN(i, 100) + 1);
+		int64_t sum_ns = 0;
+		for (size_t row = begin; row < i; row++)
+			sum_ns += rows[row].gpu_ns;
+		assert_int_equal(apitrace_gpu_sum(profile, begin, i), sum_ns);
+	}
+}
+
 TEST(implausible_gpu_times_can_be_put_back)
 {
 	AUTO(apitrace_profile) *profile = load_text(HEADER "call 1 5 2000000000 0 0 0 0 0 0 0 0 a\n"
@@ -162,6 +218,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_way_of_reading_gives_the_same_tables),
+		cmocka_unit_test(every_value_reads_back_as_it_was_printed),
 		cmocka_unit_test(implausible_gpu_times_can_be_put_back),
 		cmocka_unit_test(a_late_start_or_a_pass_lengthens_the_run),
 		cmocka_unit_test(the_header_gives_the_order),

@@ -22,9 +22,9 @@ void apitrace_profile_destroy(struct apitrace_profile *profile)
 	column_deinit(&profile->columns.number);
 	column_deinit(&profile->columns.program);
 	column_deinit(&profile->columns.name);
-	column_deinit(&profile->columns.cpu_start);
+	narrow_column_deinit(&profile->columns.cpu_start);
 	column_deinit(&profile->columns.draw);
-	column_deinit(&profile->columns.draws_before);
+	column_deinit(&profile->columns.groups);
 	column_deinit(&profile->columns.gpu_start);
 	narrow_column_deinit(&profile->columns.cpu_ns);
 	narrow_column_deinit(&profile->columns.gpu_ns);
@@ -52,7 +52,7 @@ static struct error *reserve_rows(struct loader *loader, size_t capacity)
 		{ &columns->name, sizeof(uint16_t), true },
 		{ &columns->draw, sizeof(int8_t), true },
 		{ &columns->program, sizeof(uint32_t), loader->has_programs },
-		{ &columns->cpu_start, sizeof(int64_t), profile->has_cpu },
+		{ &columns->cpu_start.cells, sizeof(int32_t), profile->has_cpu },
 		{ &columns->cpu_ns.cells, sizeof(int32_t), profile->has_cpu },
 		{ &columns->vsize_change.cells, sizeof(int32_t), profile->has_memory },
 		{ &columns->rss_change.cells, sizeof(int32_t), profile->has_memory },
@@ -60,8 +60,8 @@ static struct error *reserve_rows(struct loader *loader, size_t capacity)
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		TRY(column_reserve(all[i].column, all[i].needed ? capacity : 0, all[i].size));
 	loader->capacity = capacity;
-	return column_reserve(&columns->draws_before, capacity / APITRACE_GROUP_ROWS + 1,
-			      sizeof(size_t));
+	return column_reserve(&columns->groups, capacity / APITRACE_GROUP_ROWS + 1,
+			      sizeof(struct apitrace_group));
 }
 
 static struct error *add_columns(struct loader *loader, const struct apitrace_row *rows,
@@ -99,7 +99,7 @@ static struct error *put_calls(struct loader *loader, const struct apitrace_row 
 	uint32_t *numbers = columns->number.data;
 	uint16_t *names = columns->name.data;
 	int8_t *marks = columns->draw.data;
-	size_t *draws_before = columns->draws_before.data;
+	struct apitrace_group *groups = columns->groups.data;
 	int64_t programs = 0, cpu = 0, memory = 0, pixels = 0;
 	for (size_t row = loader->rows, end = row + count; row < end; row++, rows++) {
 		numbers[row] = rows->number;
@@ -108,20 +108,38 @@ static struct error *put_calls(struct loader *loader, const struct apitrace_row 
 		cpu |= rows->cpu_start | rows->cpu_ns;
 		memory |= rows->vsize_change | rows->rss_change;
 		pixels |= rows->pixels;
+		struct apitrace_group *group = &groups[row / APITRACE_GROUP_ROWS];
 		if (row % APITRACE_GROUP_ROWS == 0)
-			draws_before[row / APITRACE_GROUP_ROWS] = loader->draws;
+			group->draws_before = loader->draws;
 		if (!apitrace_row_has_gpu(rows) && (uint64_t)rows->pixels + 1 <= 1) {
 			marks[row] = (int8_t)rows->pixels;
 			continue;
 		}
 		TRY(put_draw(loader, rows));
-		marks[row] = (int8_t)(loader->draws - draws_before[row / APITRACE_GROUP_ROWS]);
+		marks[row] = (int8_t)(loader->draws - group->draws_before);
 	}
 	struct apitrace_profile *profile = loader->profile;
 	profile->has_pixels |= pixels != 0;
 	*lacking = (programs && !loader->has_programs) || (cpu && !profile->has_cpu) ||
 		   (memory && !profile->has_memory);
 	return NULL;
+}
+
+static inline struct error *put_cpu_start(struct apitrace_profile *profile, size_t row,
+					  int64_t start_ns)
+{
+	struct apitrace_group *groups = profile->columns.groups.data;
+	uint64_t *origin_ns = &groups[row / APITRACE_GROUP_ROWS].cpu_origin_ns;
+	if (!start_ns)
+		return NULL;
+	/* Odd, so that it is never taken for unset; and below the start, whose cell is then not 0.
+	 */
+	if (!*origin_ns)
+		*origin_ns = ((uint64_t)start_ns - 2) | 1;
+	int64_t offset_ns = (int64_t)((uint64_t)start_ns - *origin_ns);
+	if (!offset_ns || !narrow_fits(offset_ns))
+		return narrow_column_set_wide(&profile->columns.cpu_start, row, start_ns);
+	return narrow_column_set(&profile->columns.cpu_start, row, offset_ns);
 }
 
 static struct error *put_measures(struct loader *loader, const struct apitrace_row *rows,
@@ -132,9 +150,8 @@ static struct error *put_measures(struct loader *loader, const struct apitrace_r
 	uint32_t *programs = profile->columns.program.data;
 	for (size_t i = 0; programs && i < count; i++)
 		programs[first + i] = rows[i].program;
-	int64_t *starts = profile->columns.cpu_start.data;
-	for (size_t i = 0; starts && i < count; i++) {
-		starts[first + i] = rows[i].cpu_start;
+	for (size_t i = 0; profile->has_cpu && i < count; i++) {
+		TRY(put_cpu_start(profile, first + i, rows[i].cpu_start));
 		TRY(narrow_column_set(&profile->columns.cpu_ns, first + i, rows[i].cpu_ns));
 	}
 	for (size_t i = 0; profile->has_memory && i < count; i++) {
@@ -188,6 +205,21 @@ static struct error *add_event(struct loader *loader, const struct apitrace_even
 	}
 }
 
+int64_t apitrace_gpu_sum(const struct apitrace_profile *profile, size_t begin, size_t end)
+{
+	while (begin < end && apitrace_draw_mark(profile, begin) <= 0)
+		begin++;
+	if (begin == end)
+		return 0;
+	while (apitrace_draw_mark(profile, --end) <= 0)
+		continue;
+	int64_t sum_ns = 0;
+	size_t last = apitrace_draw_cell(profile, end);
+	for (size_t cell = apitrace_draw_cell(profile, begin); cell <= last; cell++)
+		sum_ns += narrow_column_get(&profile->columns.gpu_ns, cell);
+	return sum_ns;
+}
+
 void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep)
 {
 	int64_t *starts = profile->columns.gpu_start.data;
@@ -218,11 +250,10 @@ static struct error *add_implausible(struct apitrace_profile *profile,
 /* The row of the draw in @cell, which is @row or a later one. */
 static size_t find_draw(const struct apitrace_profile *profile, size_t row, size_t cell)
 {
-	const size_t *before = profile->columns.draws_before.data;
-	size_t group = row / APITRACE_GROUP_ROWS;
-	while ((group + 1) * APITRACE_GROUP_ROWS < profile->facts.rows && before[group + 1] <= cell)
-		group++;
-	row = group * APITRACE_GROUP_ROWS;
+	row -= row % APITRACE_GROUP_ROWS;
+	while (row + APITRACE_GROUP_ROWS < profile->facts.rows &&
+	       apitrace_group(profile, row + APITRACE_GROUP_ROWS)->draws_before <= cell)
+		row += APITRACE_GROUP_ROWS;
 	while (apitrace_draw_mark(profile, row) <= 0 || apitrace_draw_cell(profile, row) != cell)
 		row++;
 	return row;
@@ -277,7 +308,8 @@ static void warn_of_short_pass(struct apitrace_profile *profile, const char *fil
 			file, cpu < gpu ? "CPU" : "GPU", MIN(cpu, gpu) - 1, MIN(cpu, gpu) - 1);
 }
 
-static struct error *finish(const struct loader *loader, struct apitrace_scan *scan, const char *file)
+static struct error *finish(const struct loader *loader, struct apitrace_scan *scan,
+			    const char *file)
 {
 	struct apitrace_profile *profile = loader->profile;
 	profile->facts = *apitrace_scan_facts(scan);

@@ -1,8 +1,8 @@
 /*
  * A loaded profile: one row for each call, in the order of the file, held as columns. A column
  * that was not measured takes no memory and reads as zeros, and what only draws have is stored for
- * draws alone: the kernel's clearing of fresh pages is the greatest cost of a load. Use the accessors for rows and frames;
- * the layout behind them is private.
+ * draws alone: the kernel's clearing of fresh pages is the greatest cost of a load. Use the
+ * accessors for rows and frames; the layout behind them is private.
  *
  * Frames count from 0. Calls after the last frame_end form one more, partial frame, whose index is
  * facts.frames. The output of -b has Rendered lines alone, and a --pframes table has no calls.
@@ -19,8 +19,12 @@ struct apitrace_implausible {
 	int64_t gpu_start, gpu_ns;
 };
 
-/* Rows whose draws are numbered together. */
+/* Neighbouring rows count their draws and their CPU starts from a common place. */
 #define APITRACE_GROUP_ROWS 64
+struct apitrace_group {
+	size_t draws_before;
+	uint64_t cpu_origin_ns;
+};
 
 struct apitrace_profile {
 	struct apitrace_facts facts; /* counts, Rendered lines, trailer, completeness, warnings */
@@ -39,13 +43,13 @@ struct apitrace_profile {
 	struct {
 		struct column number, program; /* uint32_t */
 		struct column name;	       /* uint16_t */
-		struct column cpu_start;
+		struct column groups;
+		struct narrow_column cpu_start; /* from the origin, unless it is 0 or wide */
 		struct narrow_column cpu_ns, vsize_change, rss_change;
 
 		/* An int8_t: the row's place among its group's draws, from 1; else its pixels. */
 		struct column draw;
-		struct column draws_before; /* a size_t for each group */
-		struct column gpu_start;    /* these three have a cell for each draw */
+		struct column gpu_start; /* these three have a cell for each draw */
 		struct narrow_column gpu_ns, pixels;
 
 		struct column frame_end, frame_finished; /* uint64_t rows; int64_t */
@@ -88,10 +92,21 @@ static inline const char *apitrace_name(const struct apitrace_profile *profile, 
 	return names_text(&profile->names, apitrace_name_id(profile, row));
 }
 
+static inline const struct apitrace_group *apitrace_group(const struct apitrace_profile *profile,
+							  size_t row)
+{
+	const struct apitrace_group *groups = profile->columns.groups.data;
+	return &groups[row / APITRACE_GROUP_ROWS];
+}
+
 static inline int64_t apitrace_cpu_start(const struct apitrace_profile *profile, size_t row)
 {
-	const int64_t *starts = profile->columns.cpu_start.data;
-	return starts ? starts[row] : 0;
+	const int32_t *cells = profile->columns.cpu_start.cells.data;
+	if (!cells || !cells[row])
+		return 0;
+	if (cells[row] == NARROW_IS_WIDE)
+		return narrow_column_get_wide(&profile->columns.cpu_start, row);
+	return (int64_t)(apitrace_group(profile, row)->cpu_origin_ns + cells[row]);
 }
 
 /* Positive for a row with a GPU time, or with pixels other than 0 and -1. */
@@ -102,8 +117,7 @@ static inline int apitrace_draw_mark(const struct apitrace_profile *profile, siz
 
 static inline size_t apitrace_draw_cell(const struct apitrace_profile *profile, size_t row)
 {
-	const size_t *before = profile->columns.draws_before.data;
-	return before[row / APITRACE_GROUP_ROWS] + apitrace_draw_mark(profile, row) - 1;
+	return apitrace_group(profile, row)->draws_before + apitrace_draw_mark(profile, row) - 1;
 }
 
 static inline int64_t apitrace_gpu_start(const struct apitrace_profile *profile, size_t row)
@@ -124,6 +138,9 @@ static inline int64_t apitrace_gpu_ns(const struct apitrace_profile *profile, si
 		return 0;
 	return narrow_column_get(&profile->columns.gpu_ns, apitrace_draw_cell(profile, row));
 }
+
+/* The sum of apitrace_gpu_ns() from @begin up to @end, at the cost of the draws alone. */
+int64_t apitrace_gpu_sum(const struct apitrace_profile *profile, size_t begin, size_t end);
 
 /* Whether the clock was measured in this row. Only draws get GPU times. */
 static inline bool apitrace_has_cpu(const struct apitrace_profile *profile, size_t row)

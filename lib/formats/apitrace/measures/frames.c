@@ -36,7 +36,7 @@ static enum frame_clock choose_clock(const struct apitrace_profile *profile)
 	return has_cpu ? FRAME_CLOCK_CPU_SPAN : has_gpu ? FRAME_CLOCK_GPU_SPAN : FRAME_CLOCK_NONE;
 }
 
-/* Returns the sum, and raises *@end_ns, if given, to the latest end of a call. */
+/* Returns the sum, and raises *@end_ns to the latest end of a call. The GPU's may be NULL. */
 static inline __attribute__((always_inline)) int64_t
 sum_frame(const struct apitrace_profile *profile, size_t frame, enum clock clock, int64_t *end_ns)
 {
@@ -53,11 +53,9 @@ sum_frame(const struct apitrace_profile *profile, size_t frame, enum clock clock
 	size_t begin = apitrace_frame_begin(profile, frame),
 	       end = apitrace_frame_end(profile, frame);
 	int64_t sum_ns = 0, latest_ns = 0;
-	for (size_t row = begin; row < end; row++) {
+	for (size_t row = begin; row < end && end_ns; row++) {
 		int64_t ns = row_ns(profile, row, clock);
 		sum_ns += ns;
-		if (!end_ns)
-			continue;
 		int64_t start_ns = clock == CPU ? apitrace_cpu_start(profile, row)
 						: apitrace_gpu_start(profile, row);
 		int64_t ends_ns = start_ns ? call_end_ns(start_ns, ns) : 0;
@@ -65,6 +63,8 @@ sum_frame(const struct apitrace_profile *profile, size_t frame, enum clock clock
 	}
 	if (end_ns)
 		*end_ns = latest_ns;
+	else
+		sum_ns = apitrace_gpu_sum(profile, begin, end);
 	bool measured = sum_ns || begin == end;
 	for (size_t row = begin; row < end && !measured; row++)
 		measured = row_has_clock(profile, row, clock);
