@@ -1,4 +1,7 @@
-/* Every key of the configuration, as table rows: its name, its type and its field. */
+/*
+ * Every key of the configuration, as table rows. The loader reads them, and `make reference` turns
+ * them into docs/config.md, a man page and the JSON Schema.
+ */
 #pragma once
 
 #include "config/config.h"
@@ -29,6 +32,8 @@ struct key {
 	size_t size;		   /* of an object */
 	const char *choices;	   /* the allowed texts, with spaces between */
 	int64_t min, max;
+	const char *help;	/* one line of Markdown */
+	const char *by_default; /* for people; the code that reads the field supplies the value */
 };
 
 /* The sections of a device (struct device_config), and the others (struct config). */

@@ -20,7 +20,7 @@ struct target_flags {
 	{ "known-hosts", "FILE", "instead of ~/.ssh/known_hosts", \
 	  .text = &(values).known_hosts_file }, \
 	{ "host-key-policy", "POLICY", "accept-new (default), strict or off", \
-	  .text = &(values).host_key_policy }, \
+	  .text = &(values).host_key_policy, .choices = "accept-new strict off" }, \
 	{ "allow-sha1", NULL, "accept a server that has only SHA-1", \
 	  .boolean = &(values).allow_sha1 }, \
 	{ "link-timeout", "SECONDS", "silence after which the link is dead (default 30)", \
