@@ -1,4 +1,5 @@
-# boardprof. Targets: all (the default), static, deps, demo, test, lint, format, bench, clean.
+# boardprof. Targets: all (the default), install, uninstall, deb, static, arm64, deps, demo, test,
+# test-arm64, test-packages, lint, format, reference, bench, clean.
 # CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
 # SANITIZE=1 builds and tests with ASan and UBSan, apart from the ordinary build.
 
@@ -20,9 +21,12 @@ all:
 
 include mk/build.mk
 include mk/static.mk
+include mk/arm64.mk
 include mk/tracer.mk
 include mk/gst-plugin.mk
 include mk/check.mk
+include mk/install.mk
+include mk/reference.mk
 
 deps:
 	@scripts/deps.sh install all

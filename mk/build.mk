@@ -66,14 +66,22 @@ libraries:
 	done; \
 	[ -z "$$missing" ] || { echo "Missing:$$missing. Run 'make deps' to install." >&2; exit 1; }
 
-# These two files change only with their text, so that what depends on them is rebuilt when
+# These files change only with their text, so that what depends on them is rebuilt when
 # the flags change or a source file goes away.
-remember = @mkdir -p $(@D); echo '$(subst ','\'',$1)' >$@.new; \
-	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
-$(BUILD)/flags: libraries
+quote = '$(subst ','\'',$1)'
+remember = @mkdir -p $(@D); text=$(call quote,$1); \
+	printf '%s\n' "$$text" | cmp -s - $@ || printf '%s\n' "$$text" >$@
+$(BUILD)/flags: libraries | $(BUILD)/settings
 	$(call remember,$(COMPILE) $(LDFLAGS) $(LDLIBS))
 $(BUILD)/sources: FORCE
 	$(call remember,$(LIB_SOURCES))
+
+# What the user set for this build, as a shell script, for `make install` to build alike.
+SETTINGS := CC AR CPPFLAGS CFLAGS LDFLAGS LDLIBS PROTOC_C CI \
+	PKG_CONFIG PKG_CONFIG_PATH PKG_CONFIG_LIBDIR PKG_CONFIG_SYSROOT_DIR
+setting = $(if $(filter command environment,$(origin $1)),export $1=$(call quote,$(value $1)),unset $1);
+$(BUILD)/settings: libraries
+	$(call remember,$(foreach name,$(SETTINGS),$(call setting,$(name))))
 
 $(BUILD)/gen/%.inc: lib/%
 	@mkdir -p $(@D)

@@ -18,3 +18,14 @@ static:
 		CPPFLAGS='$(CPPFLAGS) -DBOARDPROF_WITHOUT_SSH' \
 		CFLAGS='$(CFLAGS) -ffunction-sections -fdata-sections' \
 		LDFLAGS='$(LDFLAGS) -static -s -Wl,--gc-sections' LDLIBS='$(LDLIBS) -lbz2'
+
+# The same sources, from the ordinary build's objects: this link fails when the list lacks one.
+test-programs: $(BUILD)/tests/static_sources
+$(BUILD)/tests/static_sources: cmd/get_device_info/main.c mk/static.mk \
+		$(call objects,$(STATIC_SOURCES) $(PROTO_SOURCES))
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@.a && $(AR) qcsT $@.a $(filter %.o,$^)
+	$(Q)$(COMPILE) -O0 -DBOARDPROF_WITHOUT_SSH $(LDFLAGS) -o $@ $< $@.a -Wl,--gc-sections \
+		$(shell $(PKG_CONFIG) --libs $(STATIC_MODULES)) -lm || \
+		{ echo "make static would fail: mend STATIC_SOURCES in mk/static.mk" >&2; exit 1; }

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the packages of packages.txt that are missing.
 # Usage: deps.sh install|list GROUP...    where the group "all" stands for every one.
+# With DEPS_ARCH=arm64, it installs that architecture's packages beside this machine's.
 set -eu
 
 action=$1
@@ -8,10 +9,12 @@ shift
 wanted=$(
 	for group; do
 		pattern=$group
-		[ "$group" != all ] || pattern='[a-z][a-z]*'
-		sed -n "s/^$pattern //p" "$(dirname "$0")/packages.txt"
+		[ "$group" != all ] || pattern='[a-z]+'
+		sed -nE "s/^([a-z]+,)*$pattern(,[a-z]+)* //p" "$(dirname "$0")/packages.txt"
 	done | tr '\n' ' '
 )
+# shellcheck disable=SC2086 # a list of words
+[ -z "${DEPS_ARCH-}" ] || wanted=$(printf "%s:$DEPS_ARCH " $wanted)
 if [ "$action" = list ]; then
 	echo "$wanted"
 	exit
@@ -22,8 +25,8 @@ if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
 	exit
 fi
 
-installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
-	sed -n 's/^installed //p' | tr '\n' ' ')
+installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}:${Architecture}\n' |
+	sed -nE "s/:(all|$(dpkg --print-architecture))\$//; s/^installed //p" | tr '\n' ' ')
 missing=
 for package in $wanted; do
 	case " $installed$missing " in
@@ -45,6 +48,7 @@ if [ "$(id -u)" != 0 ]; then
 		exit 1
 	fi
 fi
+[ -z "${DEPS_ARCH-}" ] || $sudo dpkg --add-architecture "$DEPS_ARCH"
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # a list of words
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

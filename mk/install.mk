@@ -1,0 +1,30 @@
+# make install, uninstall and deb. docs/install.md explains the variables, and scripts/install.sh
+# has their defaults. They travel in the environment, so a path may hold any character.
+
+PACKAGING := install uninstall deb
+$(PACKAGING): export BOARDPROF_VERSION := $(VERSION)
+$(PACKAGING): export BOARDPROF_PROGRAMS := $(addprefix $(BIN)/,$(PROGRAMS))
+$(PACKAGING): export BOARDPROF_TRACER := $(TRACER_HEADER) $(TRACER_STATIC) $(TRACER_SHARED) \
+	$(TRACER_DIR)/boardprof-tracer.pc
+$(PACKAGING): export BOARDPROF_PLUGIN := $(GST_PLUGIN)
+
+# As the last build was made, also under sudo, which drops the environment.
+build_as_before = @[ ! -f $(BUILD)/settings ] || . $(BUILD)/settings; $(MAKE) $(SUBMAKE) -s
+
+.PHONY: $(PACKAGING) test-packages
+install:
+	+$(build_as_before) all
+	@scripts/install.sh install
+
+uninstall:
+	@scripts/install.sh uninstall
+
+DEB_DIR ?= build
+deb:
+	@scripts/deps.sh install build deb
+	+$(build_as_before) all gst-plugin
+	@scripts/deb.sh $(call quote,$(DEB_DIR))
+
+# Needs root, a Debian mirror and some minutes, so it is no part of `make test`.
+test-packages:
+	@tests/packages/prove.sh
