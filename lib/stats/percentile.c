@@ -11,7 +11,7 @@ struct percentile_rank percentile_rank(size_t count, double percent)
 	return (struct percentile_rank){ position / MILLION, position % MILLION };
 }
 
-int64_t percentile_between(struct percentile_rank rank, int64_t low, int64_t high)
+static int64_t percentile_between(struct percentile_rank rank, int64_t low, int64_t high)
 {
 	/* In two parts and unsigned, so that no gap is too wide. */
 	uint64_t gap = (uint64_t)high - (uint64_t)low;

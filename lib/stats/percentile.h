@@ -16,7 +16,6 @@ struct percentile_rank {
 
 /* All of these need at least one sample. @percent counts to four decimals. */
 struct percentile_rank percentile_rank(size_t count, double percent);
-int64_t percentile_between(struct percentile_rank rank, int64_t low, int64_t high);
 
 /* Both take linear time, and reorder @samples as select_nth() does for the rank's index. */
 int64_t percentile_select(int64_t *samples, size_t count, double percent);

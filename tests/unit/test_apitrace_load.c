@@ -198,8 +198,8 @@ TEST(the_header_gives_the_order)
 	assert_int_equal(profile->facts.frames, 1);
 	assert_int_equal(apitrace_cpu_ns(profile, 0), 3);
 	assert_int_equal(apitrace_gpu_ns(profile, 0), 5);
-	assert_int_equal(apitrace_vsize_change(profile, 0), 7);
-	assert_int_equal(apitrace_rss_change(profile, 0), -9);
+	assert_int_equal(apitrace_pixels(profile, 0), 10);
+	assert_int_equal(apitrace_program(profile, 0), 11);
 	assert_int_equal(apitrace_frame_finished(profile, 0), 77);
 	assert_string_equal(apitrace_name(profile, 1), "b");
 	assert_false(apitrace_has_cpu(profile, 1));

@@ -29,8 +29,6 @@ void apitrace_profile_destroy(struct apitrace_profile *profile)
 	narrow_column_deinit(&profile->columns.cpu_ns);
 	narrow_column_deinit(&profile->columns.gpu_ns);
 	narrow_column_deinit(&profile->columns.pixels);
-	narrow_column_deinit(&profile->columns.vsize_change);
-	narrow_column_deinit(&profile->columns.rss_change);
 	column_deinit(&profile->columns.frame_end);
 	column_deinit(&profile->columns.frame_finished);
 	column_deinit(&profile->columns.frame_metrics);
@@ -54,8 +52,6 @@ static struct error *reserve_rows(struct loader *loader, size_t capacity)
 		{ &columns->program, sizeof(uint32_t), loader->has_programs },
 		{ &columns->cpu_start.cells, sizeof(int32_t), profile->has_cpu },
 		{ &columns->cpu_ns.cells, sizeof(int32_t), profile->has_cpu },
-		{ &columns->vsize_change.cells, sizeof(int32_t), profile->has_memory },
-		{ &columns->rss_change.cells, sizeof(int32_t), profile->has_memory },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		TRY(column_reserve(all[i].column, all[i].needed ? capacity : 0, all[i].size));
@@ -70,7 +66,6 @@ static struct error *add_columns(struct loader *loader, const struct apitrace_ro
 	for (const struct apitrace_row *row = rows; row < rows + count; row++) {
 		loader->has_programs |= row->program != 0;
 		loader->profile->has_cpu |= apitrace_row_has_cpu(row);
-		loader->profile->has_memory |= row->vsize_change || row->rss_change;
 	}
 	return reserve_rows(loader, loader->capacity);
 }
@@ -100,13 +95,12 @@ static struct error *put_calls(struct loader *loader, const struct apitrace_row 
 	uint16_t *names = columns->name.data;
 	int8_t *marks = columns->draw.data;
 	struct apitrace_group *groups = columns->groups.data;
-	int64_t programs = 0, cpu = 0, memory = 0, pixels = 0;
+	int64_t programs = 0, cpu = 0, pixels = 0;
 	for (size_t row = loader->rows, end = row + count; row < end; row++, rows++) {
 		numbers[row] = rows->number;
 		names[row] = (uint16_t)rows->name;
 		programs |= rows->program;
 		cpu |= rows->cpu_start | rows->cpu_ns;
-		memory |= rows->vsize_change | rows->rss_change;
 		pixels |= rows->pixels;
 		struct apitrace_group *group = &groups[row / APITRACE_GROUP_ROWS];
 		if (row % APITRACE_GROUP_ROWS == 0)
@@ -120,8 +114,7 @@ static struct error *put_calls(struct loader *loader, const struct apitrace_row 
 	}
 	struct apitrace_profile *profile = loader->profile;
 	profile->has_pixels |= pixels != 0;
-	*lacking = (programs && !loader->has_programs) || (cpu && !profile->has_cpu) ||
-		   (memory && !profile->has_memory);
+	*lacking = (programs && !loader->has_programs) || (cpu && !profile->has_cpu);
 	return NULL;
 }
 
@@ -153,11 +146,6 @@ static struct error *put_measures(struct loader *loader, const struct apitrace_r
 	for (size_t i = 0; profile->has_cpu && i < count; i++) {
 		TRY(put_cpu_start(profile, first + i, rows[i].cpu_start));
 		TRY(narrow_column_set(&profile->columns.cpu_ns, first + i, rows[i].cpu_ns));
-	}
-	for (size_t i = 0; profile->has_memory && i < count; i++) {
-		TRY(narrow_column_set(&profile->columns.vsize_change, first + i,
-				      rows[i].vsize_change));
-		TRY(narrow_column_set(&profile->columns.rss_change, first + i, rows[i].rss_change));
 	}
 	return NULL;
 }

@@ -29,7 +29,7 @@ struct apitrace_group {
 struct apitrace_profile {
 	struct apitrace_facts facts; /* counts, Rendered lines, trailer, completeness, warnings */
 	struct names names;
-	bool has_cpu, has_gpu, has_pixels, has_memory; /* in any call */
+	bool has_cpu, has_gpu, has_pixels; /* in any call */
 
 	/* These read as unmeasured, unless they are put back. A warning has their number. */
 	struct apitrace_implausible *implausible;
@@ -45,7 +45,7 @@ struct apitrace_profile {
 		struct column name;	       /* uint16_t */
 		struct column groups;
 		struct narrow_column cpu_start; /* from the origin, unless it is 0 or wide */
-		struct narrow_column cpu_ns, vsize_change, rss_change;
+		struct narrow_column cpu_ns;
 
 		/* An int8_t: the row's place among its group's draws, from 1; else its pixels. */
 		struct column draw;
@@ -159,17 +159,6 @@ static inline int64_t apitrace_pixels(const struct apitrace_profile *profile, si
 	if (apitrace_draw_mark(profile, row) <= 0)
 		return apitrace_draw_mark(profile, row);
 	return narrow_column_get(&profile->columns.pixels, apitrace_draw_cell(profile, row));
-}
-
-/* If has_memory: how the call changed the virtual size, in bytes, and the resident, in pages. */
-static inline int64_t apitrace_vsize_change(const struct apitrace_profile *profile, size_t row)
-{
-	return narrow_column_get(&profile->columns.vsize_change, row);
-}
-
-static inline int64_t apitrace_rss_change(const struct apitrace_profile *profile, size_t row)
-{
-	return narrow_column_get(&profile->columns.rss_change, row);
 }
 
 /* Frames, up to and including facts.frames: that one is the tail, and may be empty. */
