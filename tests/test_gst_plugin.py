@@ -35,6 +35,8 @@ def play(gst_env):  # noqa: F811
             command, env=env, capture_output=True, text=True, timeout=60, preexec_fn=preexec_fn
         )
         Path("naps").write_text(result.stdout)
+        if result.returncode == 77:
+            pytest.skip("needs GStreamer 1.24; BOARDPROF_GSTREAMER may name its prefix")
         assert result.returncode == 0, result.stderr
         return result.stderr
 
@@ -91,12 +93,14 @@ def test_1_a_queue_has_its_true_wait_and_is_not_the_busy_one(trace):
 
 @measures_time
 def test_1_an_element_that_holds_frames_back_shows_for_how_long(trace):
-    """videorate sends a frame on only when the next has come."""
+    """videorate sends its first frame on only when the next has come; in 1.22, every one."""
     capture = trace(
         f"{video(15)} ! identity name=i ! videorate name=hold ! fakesink", "sleep=i,6000"
     )
-    held = values(capture.select("push", pad="hold:src"), "held_ns")
-    assert 0 < min(ns - nap for ns, nap in zip(held, naps("i")[1:])) < 2 * MS
+    entered = {push.pts: push.time for push in capture.select("push", pad="i:src")}
+    left = capture.select("push", pad="hold:src")[:14]
+    assert values(left, "held_ns") == [push.time - entered[push.pts] for push in left]
+    assert left[0].held_ns > naps("i")[1]
     assert median(values(capture.turns("hold"), "wall_ns")) < MS
 
 
@@ -399,6 +403,16 @@ def test_detections_and_gstsharks_log_lines(play):
         assert re.search(f" :0:: {line};$", log, re.M), line
 
 
+def test_detections_in_analytics_meta(trace):
+    capture = trace(
+        f"{video(1)} ! identity name=infer ! fakesink", "objects=infer", tracers="detections"
+    )
+    assert [list(vars(d).values())[3:] for d in capture.select("detection", pad="infer:src")] == [
+        [250000, 250000, 750000, 750000, 500000, "cat"],
+        [0, 0, 125000, 125000, 250000, "dog"],
+    ]
+
+
 def test_the_pipelines_output_is_unchanged(play):
     pipeline = f"{video(10)} ! queue ! jpegenc ! jpegdec ! jpegenc ! filesink location="
     play(pipeline + "plain", tracers=None)
@@ -409,8 +423,8 @@ def test_the_pipelines_output_is_unchanged(play):
 def test_gstsharks_variables_choose_the_place(play):
     pipeline, unnamed = f"{video(1)} ! fakesink name=sink", {"BOARDPROF_OUTPUT": None}
     play(pipeline, GST_SHARK_LOCATION="a/b", GST_SHARK_FILE_BUFFERING="0", **unnamed)
-    (caps,) = Capture("a/b/gstreamer.bpt").select("caps", pad="src:src")
-    assert "width=(int)64" in caps.text
+    (caps,) = set(values(Capture("a/b/gstreamer.bpt").select("caps", pad="src:src"), "text"))
+    assert "width=(int)64" in caps
     (graph,) = Path("a/b/graphic").glob("pipeline0_*.dot")
     assert graph.read_text().startswith("digraph") and "sink" in graph.read_text()
 

@@ -128,14 +128,13 @@ static int64_t read_sink_drops(GstElement *sink)
 									     : GSTREC_UNKNOWN;
 }
 
-/* With drop-only, videorate holds no frame back, and leaves most drops out of its count. */
+/* With drop-only, videorate holds no frame back, and its own count is too low or too high. */
 static int64_t read_rate_drops(GstElement *videorate)
 {
-	int64_t counted = read_number(videorate, "drop");
 	if (read_number(videorate, "drop-only") <= 0)
-		return counted;
+		return read_number(videorate, "drop");
 	int64_t missing = read_number(videorate, "in") - read_number(videorate, "out");
-	return MAX(counted, missing);
+	return MAX(missing, 0);
 }
 
 void probe_drops(struct element *element)

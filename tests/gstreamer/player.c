@@ -2,12 +2,15 @@
  * An application without a main loop, which plants known costs in a pipeline:
  *	gst_player PIPELINE [ACTION=ELEMENT[,NUMBER]]...
  */
+#include <dlfcn.h>
 #include <gst/gst.h>
 #include <gst/video/gstvideometa.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#define EXIT_UNAVAILABLE 77
 
 static GstElement *pipeline;
 
@@ -72,6 +75,36 @@ static void plant_regions(GstElement *element, int unused G_GNUC_UNUSED)
 {
 	g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
 	gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, add_regions, NULL, NULL);
+}
+
+/* GStreamer 1.24 brought this library, whose headers the build may lack. */
+static void *analytics_function(const char *name)
+{
+	void *library = dlopen("libgstanalytics-1.0.so.0", RTLD_NOW);
+	if (!library)
+		exit(EXIT_UNAVAILABLE);
+	return dlsym(library, name);
+}
+
+static GstPadProbeReturn add_object(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
+				    void *data G_GNUC_UNUSED)
+{
+	void *(*add_meta)(GstBuffer *) =
+		analytics_function("gst_buffer_add_analytics_relation_meta");
+	gboolean (*add)(void *, GQuark, int, int, int, int, float, void *) =
+		analytics_function("gst_analytics_relation_meta_add_od_mtd");
+	info->data = gst_buffer_make_writable(info->data);
+	void *meta = add_meta(info->data), *item[2];
+	add(meta, g_quark_from_string("cat"), 16, 12, 32, 24, 0.5F, item);
+	add(meta, g_quark_from_string("dog"), 0, 0, 8, 6, 0.25F, item);
+	return GST_PAD_PROBE_OK;
+}
+
+static void plant_objects(GstElement *element, int unused G_GNUC_UNUSED)
+{
+	analytics_function("gst_buffer_add_analytics_relation_meta");
+	g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+	gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, add_object, NULL, NULL);
 }
 
 static void on_buffer(GAsyncQueue *seen)
@@ -172,7 +205,7 @@ static const struct {
 	{ "sleep", GST_STATE_NULL, plant_sleep },     { "burn", GST_STATE_NULL, plant_burn },
 	{ "regions", GST_STATE_NULL, plant_regions }, { "preroll", GST_STATE_NULL, preroll },
 	{ "churn", GST_STATE_PLAYING, churn },	      { "replay", GST_STATE_PLAYING, replay },
-	{ "abandon", GST_STATE_PLAYING, abandon },
+	{ "objects", GST_STATE_NULL, plant_objects }, { "abandon", GST_STATE_PLAYING, abandon },
 };
 
 static void act(char **words, GstState state)

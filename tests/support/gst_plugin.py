@@ -13,6 +13,8 @@ PLUGIN_DIR = BUILD / "gstreamer-1.0"
 PLAYER = BUILD / "tests" / "gst_player"
 PLUGINS = """debug coreelements coretracers videotestsrc audiotestsrc videorate compositor
     audiomixer jpeg rtp isomp4 matroska playback typefindfunctions""".split()
+# The prefix of another version, to run the same plugin and player on.
+OTHER_GSTREAMER = os.environ.get("BOARDPROF_GSTREAMER")
 TEXTS = {"name", "factory", "text", "label", "gstreamer"}
 
 
@@ -22,10 +24,14 @@ def gst_env(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gstreamer")
     query = ["pkg-config", "--variable=pluginsdir", "gstreamer-1.0"]
     system = Path(subprocess.check_output(query, text=True).strip())
+    runtime = {}
+    if OTHER_GSTREAMER:
+        system = Path(OTHER_GSTREAMER, "lib", "gstreamer-1.0")
+        runtime = {"LD_LIBRARY_PATH": str(system.parent)}
     (folder / "plugins").mkdir()
     for name in PLUGINS:
         (folder / "plugins" / f"libgst{name}.so").symlink_to(system / f"libgst{name}.so")
-    return {
+    return runtime | {
         "GST_PLUGIN_SYSTEM_PATH": str(folder / "plugins"),
         "GST_REGISTRY": str(folder / "registry.bin"),
         "GST_REGISTRY_FORK": "no",  # the scanner cannot load a plugin with sanitizers
