@@ -129,6 +129,26 @@ TEST(a_slowdown_of_four_percent_is_found)
 			       100);
 }
 
+/* How often one slow workload is found when the intervals are widened for twenty. */
+static double found_among_twenty_pct(bool paired, size_t runs)
+{
+	struct experiment experiment = { paired, runs, 20, 0.04 };
+	int found = 0, trials = 2000;
+	for (int trial = 0; trial < trials; trial++)
+		found += simulate(&experiment).outcome == OUTCOME_WORSE;
+	print_message("%s, %zu runs, one of twenty: %.1f%%\n", paired ? "paired" : "unpaired", runs,
+		      100.0 * found / trials);
+	return 100.0 * found / trials;
+}
+
+TEST(among_twenty_workloads_that_takes_more_runs)
+{
+	for (int paired = 0; paired < 2; paired++) {
+		assert_between(found_among_twenty_pct(paired, 10), 35, 90);
+		assert_between(found_among_twenty_pct(paired, 16), 90, 100);
+	}
+}
+
 TEST(the_advised_runs_do_settle_it)
 {
 	for (int paired = 0; paired < 2; paired++) {
@@ -150,6 +170,7 @@ int main(void)
 		cmocka_unit_test(so_they_do_with_twenty_workloads_or_with_ties),
 		cmocka_unit_test(the_t_interval_keeps_its_level),
 		cmocka_unit_test(a_slowdown_of_four_percent_is_found),
+		cmocka_unit_test(among_twenty_workloads_that_takes_more_runs),
 		cmocka_unit_test(the_advised_runs_do_settle_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
