@@ -4,7 +4,7 @@
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
-sources = $(sort $(shell find cmd lib tests bench examples scripts -name '$1' 2>/dev/null))
+sources = $(sort $(shell find cmd lib tests bench examples scripts packaging -name '$1' 2>/dev/null))
 C_FILES = $(call sources,*.[ch])
 PYTHON_FILES = $(call sources,*.py)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
@@ -38,7 +38,7 @@ tidy: $(TIDY_STAMPS)
 lint:
 	@scripts/deps.sh install build test lint
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
-	@echo shellcheck; shellcheck -x .ci/run $(call sources,*.sh)
+	@echo shellcheck; shellcheck -x .ci/run $(call sources,*.sh) $(call sources,*.bash)
 	@echo black; $(PYTHON) -m black --quiet --check --diff --line-length 100 $(PYTHON_FILES)
 	@echo flake8; $(PYTHON) -m flake8 $(PYTHON_FILES)
 	@echo mypy; MYPYPATH=tests $(PYTHON) -m mypy --follow-imports=silent --allow-untyped-calls \
