@@ -69,12 +69,12 @@ def test_clocks_are_pinned_for_the_run_and_restored(sysfs):
     assert record()["state_before"]["temp_mc:0-soc thermal"] == 45000
 
 
-@pytest.mark.parametrize("way", ["SIGINT", "SIGKILL", "frozen link"])
+@pytest.mark.parametrize("way", ["SIGINT", "SIGKILL", pytest.param("frozen link", marks=pytest.mark.once)])
 def test_clocks_are_restored_on_every_way_out(sysfs, server, start_relay, way):
     relay = start_relay(server.port)
-    ssh = {"port": relay.port, "linkTimeout": 2, "reconnects": 0}
+    ssh = {"port": relay.port, "linkTimeout": 3 if way == "frozen link" else 30, "reconnects": 0}
     with Background(
-        "harvest", *flags(sysfs, "touch began; sleep 300", server, ssh, cpuMHz="min")
+        "harvest", *flags(sysfs, "touch began; sleep 3000", server, ssh, cpuMHz="min")
     ) as harvest:
         wait_for((sysfs / "began").exists, "the replay")
         assert not restored(sysfs)
@@ -140,7 +140,7 @@ def test_the_files_of_a_run_share_a_stamp_where_one_name_is_taken(sysfs):
     Path("out").mkdir()
     for ahead in range(300):
         stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(time.time() + ahead))
-        Path(f"out/a.trace.{stamp}.sensors").touch()
+        Path(f"out/a.trace.{stamp}.board.sensors").touch()
     config = device(HERE, control={"sysfsRoot": sysfs}, collect=["sensors"])
     profile, samples = run("profile", *save(config), make_trace()).stdout.split()
     assert profile.split(".")[2] == samples.split(".")[2]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import HASHING, HERE, Background, device, lab, make_trace, rendered, save
+from support.lab import HASHING, HERE, Background, device, lab, make_trace, path_with_sleep, rendered, save, until
 from support.programs import BIN, run
 from support.sshd import wait_for
 
@@ -23,7 +23,7 @@ def experiment(*, command=PLANTED, traces="a", **keys):
     keys = {"variants": variants(old=100, new=80), "runs": 6, "resultDir": "r", **keys}
     return save(
         lab(
-            device(HERE, profCommand=command),
+            device(HERE, profCommand=command, control={"sysfsRoot": Path.cwd()}),  # never hot
             traces=[make_trace(f"{n}.trace") for n in traces],
             **keys,
         )
@@ -98,7 +98,7 @@ def test_setup_and_cleanup_surround_each_run_even_a_failed_one():
 
 
 def test_resume_after_sigkill_repeats_no_finished_run():
-    hang_once = f"if [ $(cat log | wc -l) = 5 ] && mkdir hung; then sleep 300; fi; {PLANTED}"
+    hang_once = f"if [ $(cat log | wc -l) = 5 ] && mkdir hung; then sleep 3000; fi; {PLANTED}"
     cleaned = [{**variant, "cleanup": "echo >>cleaned"} for variant in variants(old=100, new=80)]
     flags = experiment(command=hang_once, variants=cleaned)
     with Background("harvest", *flags) as harvest:
@@ -173,11 +173,11 @@ def test_a_command_is_timed_on_each_of_three_boards(start_server):
     assert Path("r", slow[0]["attachments"][0]).read_text() == "slept 0.3\n"
 
 
-def test_a_duration_stops_a_command_gently():
-    script = "trap 'sleep 0.2; echo finished; exit 3' INT; sleep 300"
-    result = run(
-        "profile", "-target", "local", "-target-dir", "t", "-duration", 2, "--", "sh", "-c", script
-    )
+def test_a_duration_stops_a_command_gently(monkeypatch):
+    monkeypatch.setenv("PATH", path_with_sleep({432.1: until("[ -e ready ]")}))
+    script = f"trap 'sleep 0.2; echo finished; exit 3' INT; touch ready; {until('false')}"
+    flags = ["-target", "local", "-target-dir", "t", "-duration", 432.1]
+    result = run("profile", *flags, "--", "sh", "-c", script)
     assert Path(result.stdout.strip().split("=")[1]).read_text() == "finished\n"
 
 

@@ -4,45 +4,53 @@ import os
 import re
 import resource
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from support.lab import (
+    HANG,
     HASHING,
     Background,
     announced,
     device,
-    is_running,
     lab,
     make_trace,
+    on_terminal,
+    path_with_sleep,
     rendered,
     results,
     save,
+    until,
+    wait_for_pid,
+    wait_until_dead,
 )
 from support.programs import run
 from support.sshd import wait_for
 
 # A tree that ignores TERM, with one child in a session of its own.
 STUBBORN = (
-    "trap '' TERM; setsid sh -c 'echo $$ >escaped; exec sleep 300' & "
-    "sleep 300 & echo $! >child; echo started >&2; wait; : [[prof-file]]"
+    "trap '' TERM; echo started >&2; setsid sh -c 'echo $$ >escaped; exec sleep 3000' & "
+    "sleep 3000 & echo $! >child; wait; : [[prof-file]]"
 )
-FAULTS = pytest.mark.parametrize("fault", ["--cut-after", "--freeze-after"])
+
+# A freeze takes seconds to notice, and then goes the way of a cut.
+FAULTS = pytest.mark.parametrize(
+    "fault", ["--cut-after", pytest.param("--freeze-after", marks=pytest.mark.once)]
+)
 
 
 def sha256(path):
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def through(relay, **more):
-    return {"port": relay.port, "linkTimeout": 3, **more}
+def through(relay, fault="", **more):
+    return {"port": relay.port, **({"linkTimeout": 3} if "freeze" in fault else {}), **more}
 
 
 def wait_for_tree(server):
-    pid_files = [server.home / "child", server.home / "escaped"]
-    wait_for(lambda: all(p.exists() and p.read_text() for p in pid_files), "the replay")
-    return lambda: not any(map(is_running, pid_files))
+    return [wait_for_pid(server.home / name) for name in ("child", "escaped")]
 
 
 @FAULTS
@@ -50,7 +58,7 @@ def test_an_upload_resumes(server, start_relay, fault):
     # No connection lives long enough to carry it all.
     relay = start_relay(server.port, fault, "3M", "--count", "up")
     trace = make_trace(size=14_000_000 if "cut" in fault else 4_000_000)
-    result = run("profile", *save(device(server, ssh=through(relay))), trace)
+    result = run("profile", *save(device(server, ssh=through(relay, fault))), trace)
     assert (
         "resuming the upload" in result.stderr and sha256(trace) in announced(result)[0].read_text()
     )
@@ -61,7 +69,7 @@ def test_dropbear_gets_several_channels_which_resume(start_server, start_relay):
     server = start_server(dropbear=True)
     relay = start_relay(server.port, "--rtt-ms", 10, "--cut-after", "3M", "--count", "up")
     trace = make_trace(size=4_000_001)
-    result = run("profile", *save(device(server, ssh=through(relay, linkTimeout=30))), trace)
+    result = run("profile", *save(device(server, ssh=through(relay))), trace)
     assert (
         "resuming the upload" in result.stderr and sha256(trace) in announced(result)[0].read_text()
     )
@@ -73,48 +81,77 @@ def test_a_download_resumes_without_another_replay(server, start_relay, fault):
     noise = "head -c 1500000 /dev/urandom | base64"
     command = f"echo >>count; {{ {noise}; {rendered()}; }} | tee copy > [[prof-file]]"
     result = run(
-        "profile", *save(device(server, ssh=through(relay), profCommand=command)), make_trace()
+        "profile", *save(device(server, ssh=through(relay, fault), profCommand=command)), make_trace()
     )
     assert "resuming the download" in result.stderr
     assert announced(result)[0].read_bytes().startswith((server.home / "copy").read_bytes())
     assert (server.home / "count").read_text() == "\n" and server.leftovers() == []
 
 
-def test_a_large_profile_is_compressed_on_the_way(server, start_relay):
-    relay = start_relay(server.port, "--rate", "5M", "--cut-after", "3M", "--count", "down")
-    command = f"{{ yes '# the same line again' | head -n 900000; {rendered()}; }} > [[prof-file]]"
-    result = run(
-        "profile",
-        *save(device(server, ssh={"port": relay.port, "reconnects": 0}, profCommand=command)),
-        make_trace(),
-    )
-    assert announced(result)[0].read_text().count("# the same line again\n") == 900000
+@pytest.mark.parametrize("lines, link", [(600_000, ["--cut-after", "1M"]), (900_000, [])])
+def test_a_large_profile_is_compressed_on_the_way(server, start_relay, lines, link):
+    """From 16 MiB on a timed trial decides, and the file must be whole either way."""
+    relay = start_relay(server.port, *link)
+    command = f"{{ yes '# the same line again' | head -n {lines}; {rendered()}; }} > [[prof-file]]"
+    config = device(server, ssh=through(relay, reconnects=0), profCommand=command)
+    [path] = announced(run("profile", *save(config), make_trace()))
+    assert path.read_text().count("# the same line again\n") == lines
 
 
-@pytest.mark.parametrize("fault", ["cut", "frozen"])
+@pytest.mark.parametrize("fault", ["cut", pytest.param("freeze", marks=pytest.mark.once)])
 def test_an_interrupted_replay_is_ended_and_run_again(server, start_relay, fault):
     command = f"if [ -e child ]; then {HASHING}; else {STUBBORN}; fi"
     relay = start_relay(server.port)
-    with Background(
-        "profile", *save(device(server, ssh=through(relay), profCommand=command)), make_trace()
-    ) as profile:
-        tree_is_dead = wait_for_tree(server)
+    config = device(server, ssh=through(relay, fault), profCommand=command)
+    with Background("profile", *save(config), make_trace()) as profile:
+        tree = wait_for_tree(server)
         if fault == "cut":
             relay.stop()
             start_relay(server.port, "--listen", relay.port)
         else:
             relay.send_signal(signal.SIGSTOP)
             profile.wait_until_it_says("silent for 3 s")
-            wait_for(tree_is_dead, "the board to miss the heartbeat")
+            wait_until_dead(*tree)  # the board misses the heartbeat
             relay.send_signal(signal.SIGCONT)
         assert "is run again" in profile.finish()
-    assert tree_is_dead() and server.leftovers() == []
-    assert "run again: 2 attempts" in results()[0].read_text()
+    wait_until_dead(*tree)
+    assert server.leftovers() == [] and "run again: 2 attempts" in results()[0].read_text()
 
 
+@pytest.mark.once
 def test_a_long_quiet_replay_is_no_dead_link(server):
-    config = device(server, ssh={"linkTimeout": 2}, profCommand=f"sleep 7; {HASHING}")
+    config = device(server, ssh={"linkTimeout": 3}, profCommand=f"sleep 8; {HASHING}")
     assert "Warning" not in run("profile", *save(config), make_trace()).stderr
+
+
+@pytest.mark.once
+def test_a_pause_of_our_own_is_no_dead_link(server):
+    command = f"echo $$ >child; {until('[ -e go ]')}; {HASHING}"
+    config = device(server, ssh={"linkTimeout": 3}, profCommand=command)
+    with Background("profile", *save(config), make_trace()) as profile:
+        wait_for_pid(server.home / "child")
+        profile.process.send_signal(signal.SIGSTOP)
+        time.sleep(3.2)
+        profile.process.send_signal(signal.SIGCONT)
+        (server.home / "go").touch()
+        assert "silent" not in profile.finish()
+
+
+@pytest.mark.parametrize("refused", ["logins", "commands"])
+def test_a_reconnect_outlasts_a_board_that_is_half_booted(server, start_relay, refused):
+    relay, keys = start_relay(server.port), server.home / ".ssh" / "authorized_keys"
+    command = f"if [ -e child ]; then {HASHING}; else {HANG}; fi"
+    flags = save(device(server, ssh=through(relay), profCommand=command))
+    # On a terminal, where a refused login must not stop at a prompt.
+    child = on_terminal("profile", *flags, "-verbose", make_trace())
+    wait_for_pid(server.home / "child")
+    allowed = keys.read_text()
+    keys.write_text("" if refused == "logins" else f'command="echo booting; exit 1" {allowed}')
+    relay.stop()
+    start_relay(server.port, "--listen", relay.port)
+    child.expect("login failed" if refused == "logins" else "booting")
+    keys.write_text(allowed)
+    assert "OutProfile=" in child.read() and child.wait() == 0
 
 
 def test_reconnects_are_bounded_and_then_the_power_is_cycled(server, start_relay):
@@ -122,49 +159,46 @@ def test_reconnects_are_bounded_and_then_the_power_is_cycled(server, start_relay
     config = device(
         server,
         ssh=through(relay, reconnects=1),
-        profCommand=STUBBORN,
+        profCommand=HANG,
         control={"powerCycleCommand": "echo >>cycled"},
     )
     with Background("profile", *save(config), make_trace(), make_trace("b.trace")) as profile:
-        tree_is_dead = wait_for_tree(server)
+        child = wait_for_pid(server.home / "child")
         relay.stop()
         assert "gave up after 1 tries" in profile.finish(1)
     assert Path("cycled").read_text() == "\n" and results() == []
-    wait_for(tree_is_dead, "the end of the replay")
+    wait_until_dead(child)
 
 
-@pytest.mark.parametrize("dropbear", [False, True])
+@pytest.mark.parametrize("dropbear", [False, pytest.param(True, marks=pytest.mark.once)])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_ends_the_whole_remote_tree(start_server, number, dropbear):
     server = start_server(dropbear=dropbear)
-    with Background(
-        "profile", *save(device(server, profCommand=STUBBORN)), make_trace()
-    ) as profile:
-        tree_is_dead = wait_for_tree(server)
+    flags = save(device(server, profCommand=STUBBORN))
+    with Background("profile", *flags, make_trace()) as profile:
+        tree = wait_for_tree(server)
         if number == signal.SIGKILL:
             profile.finish(-number, send=number)
-            wait_for(lambda: tree_is_dead() and server.leftovers() == ["a.trace"], "the keeper")
+            wait_for(lambda: server.leftovers() == ["a.trace"], "the keeper")
         else:
-            assert "interrupted" in profile.finish(1, send=number)
-            assert tree_is_dead() and server.leftovers() == []
+            assert "interrupted" in profile.finish(1, send=number) and server.leftovers() == []
+    wait_until_dead(*tree)
     assert results() == []
 
 
 def test_a_timeout_runs_the_kill_command_and_ends_the_tree(server):
-    config = device(server, profCommand=STUBBORN, timeout=1, killCommand="touch killed")
+    kill = f"{until('[ -s child ] && [ -s escaped ]')}; touch killed"
+    config = device(server, profCommand=STUBBORN, timeout=1, killCommand=kill)
     said = run("profile", *save(config), make_trace(), status=1).stderr
     assert "timed out after 1 s" in said and "| started" in said
-    assert wait_for_tree(server)() and (server.home / "killed").exists()
-    assert results() == [] and server.leftovers() == []
+    wait_until_dead(*wait_for_tree(server))
+    assert (server.home / "killed").exists() and results() == [] and server.leftovers() == []
 
 
 def test_what_a_replay_leaves_running_is_ended(server):
-    run(
-        "profile",
-        *save(device(server, profCommand=f"sleep 300 & echo $! >child; {HASHING}")),
-        make_trace(),
-    )
-    assert not is_running(server.home / "child")
+    command = f"sleep 3000 & echo $! >child; {HASHING}"
+    run("profile", *save(device(server, profCommand=command)), make_trace())
+    wait_until_dead(server.home / "child")
 
 
 def test_a_flood_of_stderr_stays_on_the_board(server, start_relay):
@@ -207,7 +241,8 @@ def test_files_on_the_board_are_reused_only_if_they_match(server):
     )
 
     def uploads(*more):
-        return re.findall(r"uploading (\S+)", run("profile", *flags, *more, trace).stderr)
+        said = run("profile", *flags, *more, trace).stderr
+        return re.findall(r"uploading (\S+) \(.*\)$", said, re.M)
 
     assert uploads() == ["replay", "a.trace"] and uploads() == []
     assert os.listdir(server.home / "bin") == ["replay"]
@@ -262,20 +297,23 @@ def test_names_stay_names(server, reading):
     assert not list(server.home.rglob("hit")) and os.listdir(server.home / directory) == []
 
 
-def test_a_second_harvest_waits_and_a_dead_holder_frees_the_lock(server):
-    trace = make_trace()
-    with Background(
-        "profile", *save(device(server, profCommand=STUBBORN), "first.json"), trace
-    ) as first:
-        wait_for_tree(server)
-        with Background(
-            "harvest", *save(lab(device(server), traces=[trace])), name="second"
-        ) as second:
+def test_a_second_harvest_waits_quietly_and_a_dead_holder_frees_the_lock(server, start_server):
+    # The same board by another door, where the seconds of a wait pass quickly and are counted.
+    path = path_with_sleep({"1|5": "echo >>looks; sleep 0.01"})
+    door = start_server(env={"BOARDPROF_LOCK_DIR": server.locks, "PATH": path})
+    trace, looks = make_trace(), door.home / "looks"
+    flags = save(device(server, profCommand=HANG), "first.json")
+    with Background("profile", *flags, trace) as first:
+        wait_for_pid(server.home / "child")
+        flags = save(lab(device(door, ssh={"linkTimeout": 600}), traces=[trace]))
+        with Background("harvest", *flags, name="second") as second:
             second.wait_until_it_says(f"(pid {first.process.pid},")
+            wait_for(lambda: looks.exists() and len(looks.read_text()) > 30, "a long wait")
             assert "waiting for the profile of" in second.said() and results() == []
+            assert door.sessions() == 2
             first.finish(-9, send=signal.SIGKILL)
             second.finish()
-    assert len(results()) == 1 and server.leftovers() == []
+    assert len(results()) == 1 and server.leftovers() == ["a.trace"] and door.leftovers() == []
 
 
 def test_harvests_that_want_two_boards_in_either_order_never_overlap(start_server):

@@ -72,14 +72,14 @@ def test_losses_are_counted_and_other_tracing_is_left_alone(board):
 def test_a_duration_alone_and_around_a_replay(board):
     collect(board, "-duration", 0.2)
     collect(board, make_trace())
-    assert [path.suffix for path in results()] == [".prof", ".dat", ".dat"]
-    assert "sha256sum" in report(results()[1])
+    assert [path.suffix for path in results()] == [".dat", ".prof", ".dat"]
+    assert "sha256sum" in report(results()[0])
 
 
 def test_tracing_ends_with_us_however_we_end(board):
     board.sh(MOUNT)
     with Background(
-        "profile", *save(device(board)), "-collect", "ftrace", "-duration", 300
+        "profile", *save(device(board)), "-collect", "ftrace", "-duration", 3000
     ) as profile:
         profile.wait_until_it_says("running sleep")
         assert "boardprof" in board.sh(f"ls {TRACEFS}/instances")

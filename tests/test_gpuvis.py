@@ -2,12 +2,10 @@
 import os
 from pathlib import Path
 
-import pexpect
 import pytest
 
-from support.lab import ES2, device, is_running, lab, save
-from support.programs import BIN, run
-from support.sshd import wait_for
+from support.lab import ES2, device, lab, on_terminal, save, wait_for_pid, wait_until_dead
+from support.programs import run
 
 STEPS = ["setup", "start-tracing", "capture", "stop-tracing", "command", "status"]
 LOOPING = """#!/bin/sh
@@ -79,21 +77,19 @@ def test_stock_apitrace_cannot_loop_and_a_lone_dat_is_fine(boards):
     assert Path("viewed").read_text() == "1 gpuvis/crostini_t.dat\n"
 
 
-@pytest.mark.parametrize("nap", [300, 0])
+@pytest.mark.parametrize("nap", [3000, 0])
 def test_on_a_terminal_enter_takes_the_capture(boards, nap):
     gateway, guest = boards
-    child = pexpect.spawn(
-        str(BIN / "harvest"), flags(boards, nap=nap), encoding="utf-8", timeout=60
-    )
+    child = on_terminal("harvest", *flags(boards, nap=nap))
     child.expect("Press Enter")
     if nap:
-        wait_for(lambda: (guest.home / "pid").exists(), "the replay")
+        wait_for_pid(guest.home / "pid")
         child.sendline()
     said = child.read()
     assert child.wait() == (0 if nap else 1), said
     assert nap or "ended before Enter" in said
     assert ("capture" in steps(gateway)) == bool(nap) and steps(gateway)[-1] == "stop-tracing"
-    assert not is_running(guest.home / "pid")
+    wait_until_dead(guest.home / "pid")
 
 
 def test_failures_stop_the_tracing(boards):

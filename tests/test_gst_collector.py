@@ -8,8 +8,9 @@ import pytest
 
 from support import programs
 from support.gst_plugin import Capture, gst_env  # noqa: F401
-from support.lab import HERE, device, lab, results, save
+from support.lab import HERE, Background, device, lab, path_with_sleep, results, save, until
 from support.programs import ROOT, SANITIZED, run
+from support.sshd import wait_for
 
 # gst-launch cannot load the one with sanitizers.
 PLUGIN = ROOT / "build" / "gstreamer-1.0" / "libgstboardprof.so"
@@ -37,31 +38,35 @@ def lone_profile(monkeypatch):
     monkeypatch.setattr(programs, "BIN", Path("alone").absolute())
 
 
-def bottleneck(path):
-    answer = run("analyze", "-format", "json", "-c", "bottleneck", path).stdout
-    return [row["element"] for row in json.loads(answer)["tables"]["bottleneck"]]
+def is_timed(path, element):
+    """It sleeps for 15 ms. Whether that makes it the bottleneck depends on the machine's load."""
+    answer = json.loads(run("analyze", "-format", "json", "-c", "show-elements", path).stdout)
+    [row] = [row for row in answer["tables"]["elements"] if row["element"] == element]
+    return row["count"] == 30 and row["p50_ns"] >= 15_000_000
 
 
-def test_our_plugin_is_sent_and_the_ranking_names_the_bottleneck(collect, server):
+def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server):
     result = collect(*(["-gstreamer-plugin", PLUGIN] if SANITIZED else []), board=server)
     (capture,) = results()
     assert result.stdout == f"OutFile={capture}\n" and "Warning" not in result.stderr
-    assert len(Capture(capture).turns("slow")) == 30
-    assert bottleneck(capture) == ["slow"]
-    assert re.search(r"^ *slow .*\n(.*\n)+.*slow", result.stderr, re.M)
+    assert len(Capture(capture).turns("slow")) == 30 and is_timed(capture, "slow")
+    ranking = run("analyze", "-c", "show-elements", "-c", "bottleneck", capture).stdout
+    assert "slow" in ranking and "".join(ranking.split()) in "".join(result.stderr.split())
 
 
-def test_the_boards_plugin_is_used_with_the_users_tracers_live_and_for_a_time(collect, monkeypatch):
+def test_the_boards_plugin_is_used_with_the_users_tracers_live_and_for_a_time(
+    gst_env, monkeypatch  # noqa: F811
+):
     lone_profile(monkeypatch)
-    result = collect(
-        *("-live", "-duration", 3.3),
-        command=LAUNCH.format(-1),
-        GST_PLUGIN_PATH=str(PLUGIN.parent),
-        GST_TRACERS="boardprof(period=0.2,tracers=default+buffer)",
-    )
-    assert re.search(
-        r"^element +factory +per second +busy.*\n-.*\nslow +identity ", result.stderr, re.M
-    )
+    monkeypatch.setenv("PATH", path_with_sleep({777: until("[ -e seen ]")}))
+    tracers = "boardprof(period=0.2,tracers=default+buffer)"
+    env = gst_env | {"GST_PLUGIN_PATH": str(PLUGIN.parent), "GST_TRACERS": tracers}
+    flags = [*save(device(HERE, env=env)), "-collect", "gstreamer", "-live", "-duration", 777]
+    table = re.compile(r"^element +factory +per second +busy.*\n-.*\nslow +identity ", re.M)
+    with Background(programs.BIN / "profile", *flags, "--", *LAUNCH.format(-1).split()) as profile:
+        wait_for(lambda: table.search(profile.said()), "the live table")
+        Path("seen").touch()
+        profile.finish()
     capture = Capture(*results())
     assert capture.ending == "closed" and capture.records["buffer"]
 
@@ -73,7 +78,7 @@ def test_without_our_plugin_the_core_tracers_are_used(collect, monkeypatch):
     assert "using GStreamer's core tracers" in said and "it was not built here" in said
     (log,) = results()
     assert log.read_text().count(":0:: latency,") == 30
-    assert bottleneck(log) == ["slow"]
+    assert is_timed(log, "slow")
 
 
 def test_gstshark_is_preferred_to_the_core_tracers(collect, monkeypatch):

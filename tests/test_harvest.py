@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-from support.lab import ES2, HASHING, TRAILER, device, lab, make_trace, rendered, results, save
+from support.lab import ES2, HASHING, HERE, TRAILER, device, lab, make_trace, rendered, results, save
 from support.programs import run
 from support.sshd import free_port
 
@@ -37,7 +37,6 @@ def test_one_machine_as_two_boards_replays_at_once_and_never_waits_for_itself(se
         return device(
             server,
             own,
-            timeout=60,
             profCommand=f"touch {own}; until [ -e {other} ]; do sleep 0.05; done; {HASHING}",
         )
 
@@ -95,6 +94,16 @@ def test_a_dead_board_does_not_stop_the_other(server):
     result = run("harvest", *save(lab(dead, device(server, "live"), traces=traces)), status=1)
     assert result.stderr.count("Error:") == 1 and "Connection refused" in result.stderr
     assert len(results()) == 2 and re.search(r"b\.trace +failed +50", result.stdout)
+
+
+def test_the_files_of_two_boards_in_one_directory_stay_apart():
+    boards = [device(HERE, name, collect=["sensors"]) for name in "ab"]
+    run("harvest", *save(lab(*boards, traces=[make_trace()])))
+    runs = {}
+    for path in results():
+        _, _, stamp, ending = path.name.split(".", 3)
+        runs.setdefault(stamp, []).append(ending)
+    assert sorted(runs.values()) == [["a.prof", "a.sensors"], ["b.prof", "b.sensors"]]
 
 
 def test_the_delay_comes_between_replays(server):

@@ -14,15 +14,17 @@ from support.lab import (
     rendered,
     results,
     save,
+    until,
 )
 from support.programs import run
+from support.sshd import wait_for
 
 
-def ours(board):
-    return board.sh(
-        "find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; "
-        "grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
-    )
+def is_tidy(board):
+    """One tick of the keeper's may be left to run out."""
+    processes = "grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
+    files = board.sh("find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; true")
+    return not files and wait_for(lambda: not board.sh(processes), "the end of our processes")
 
 
 def test_a_busybox_board_without_sftp(qemu_board):
@@ -35,15 +37,14 @@ def test_a_busybox_board_without_sftp(qemu_board):
     lines = path.read_text().splitlines()
     assert lines[:30000] == [str(n) for n in range(1, 30001)]
     assert lines[30001].startswith(hashlib.sha256(trace.read_bytes()).hexdigest())
-    assert ours(qemu_board) == ""
+    assert is_tidy(qemu_board)
 
 
 def test_a_timeout_on_busybox(qemu_board):
-    command = "trap '' TERM; setsid sleep 321 & sleep 321; : [[prof-file]]"
-    result = run(
-        "profile", *save(device(qemu_board, profCommand=command, timeout=1)), make_trace(), status=1
-    )
-    assert "timed out" in result.stderr and "sleep 321" not in qemu_board.sh("ps")
+    command = "trap '' TERM; setsid sleep 3210 & touch /tmp/began; sleep 3210; : [[prof-file]]"
+    config = device(qemu_board, profCommand=command, timeout=1, killCommand=until("rm /tmp/began"))
+    assert "timed out" in run("profile", *save(config), make_trace(), status=1).stderr
+    assert "sleep 3210" not in qemu_board.sh("ps")
 
 
 def test_a_full_disk_on_the_board(qemu_board):
@@ -62,13 +63,15 @@ def test_a_full_disk_on_the_board(qemu_board):
 
 
 def test_a_busy_board_is_waited_for_and_flagged(qemu_board):
-    hog = qemu_board.sh("while :; do :; done >/dev/null 2>&1 & echo $!")
+    # On both CPUs: where the host is busy, one that idles is credited with more than its half.
+    hog = "taskset $mask sh -c 'while :; do :; done' >/dev/null 2>&1"
+    hogs = qemu_board.sh(f"for mask in 1 2; do {hog} & renice 19 $!; printf '%s ' $!; done")
     try:
         config = device(qemu_board, control={"minIdlePercent": 80, "waitTimeout": 1})
         result = run("profile", *save(config), make_trace())
     finally:
-        qemu_board.sh(f"kill {hog}")
-    assert "NOTE: unsettled" in announced(result)[0].read_text()
+        qemu_board.sh(f"kill {hogs}")
+    assert "NOTE: unsettled: after 1 s, 0% idle is below 80%" in announced(result)[0].read_text()
 
 
 def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
@@ -78,11 +81,11 @@ def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
         Path("tools").mkdir(exist_ok=True)
         Path(f"tools/{name}_freq").write_text(f"{value}\n")
     qemu_board.sh("touch /tmp/first-boot")
-    command = f"[ ! -e /tmp/first-boot ] || sleep 300; {HASHING}; "
+    command = f"[ ! -e /tmp/first-boot ] || sleep 3000; {HASHING}; "
     command += f"cat {policy}/scaling_min_freq >> [[prof-file]]"
     board = device(
         qemu_board,
-        ssh={"linkTimeout": 8, "reconnects": 30},
+        ssh={"reconnects": 30},
         control={"cpuMHz": "max", "sysfsRoot": "/tmp/sys"},
         profCommand=command,
         localProfAppPath="tools",
@@ -98,7 +101,7 @@ def test_a_reboot_costs_one_replay_and_the_board_is_set_up_again(qemu_board):
         record["attempts"] == 2
         and Path("r", record["captures"][0]).read_text().splitlines()[2] == "9"
     )
-    assert qemu_board.sh(f"cat {policy}/scaling_min_freq") == "1\n" and ours(qemu_board) == ""
+    assert qemu_board.sh(f"cat {policy}/scaling_min_freq") == "1\n" and is_tidy(qemu_board)
 
 
 def test_a_guest_with_the_name_of_its_host_takes_turns_with_it(qemu_board):

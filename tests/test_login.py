@@ -4,12 +4,11 @@ import shlex
 import subprocess
 from pathlib import Path
 
-import pexpect
 import pytest
 
-from support.lab import announced, device, make_trace, save
-from support.programs import BIN, run
-from support.sshd import PASSWORD, USER, free_port, make_key, wait_for
+from support.lab import announced, device, make_trace, on_terminal, save
+from support.programs import run
+from support.sshd import PASSWORD, USER, free_port, make_key
 
 NO_KEY = {"publicKeyFilepath": ""}
 
@@ -66,9 +65,9 @@ def test_a_locked_key_by_variable_or_agent(server, monkeypatch, tmp_path_factory
     log_in(server, publicKeyFilepath=key, passphraseEnv="PHRASE")
 
     socket = tmp_path_factory.mktemp("agent") / "s"
-    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as agent:
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as agent:
         try:
-            wait_for(socket.exists, "the agent")
+            agent.stdout.readline()  # the socket exists before it listens
             monkeypatch.setenv("SSH_AUTH_SOCK", str(socket))
             subprocess.run(["ssh-add", "-q", server.key], check=True)
             log_in(server, **NO_KEY)
@@ -82,9 +81,7 @@ def test_a_terminal_is_asked_without_echo(server, question):
     if key:
         server.authorize(key)
     flags = save(device(server, ssh={"publicKeyFilepath": key}))
-    child = pexpect.spawn(
-        str(BIN / "profile"), [*flags, str(make_trace())], encoding="utf-8", timeout=60
-    )
+    child = on_terminal("profile", *flags, make_trace())
     for answer in ("first try", PASSWORD):
         child.expect(f"{question} for .*: ")
         child.sendline(answer)
@@ -99,7 +96,6 @@ def test_a_changed_host_key_is_refused_before_any_credential(server):
     server.stop()
     (server.dir / "host").unlink()
     make_key(server.dir / "host")
-    server.log.write_text("")
     server.start()
 
     said = log_in(server, 1, password=PASSWORD).stderr

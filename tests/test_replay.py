@@ -17,7 +17,7 @@ SURFACELESS = "WAFFLE_PLATFORM=surfaceless_egl eglretrace --headless"
 @pytest.fixture(scope="module")
 def display():
     reader, writer = os.pipe()
-    command = f"Xvfb -displayfd {writer} -screen 0 640x480x24 -nolisten tcp"
+    command = f"Xvfb -displayfd {writer} -screen 0 640x480x24 -nolisten tcp -noreset"
     xvfb = subprocess.Popen(command.split(), pass_fds=[writer], stderr=subprocess.DEVNULL)
     os.close(writer)
     with open(reader) as number:

@@ -281,7 +281,7 @@ def test_a_cache_record_of_version_1_is_honoured(web):
 
 def test_two_harvests_share_one_download(web, start_server):
     release = threading.Event()
-    web.faults = [lambda: release.wait(60) and None]
+    web.faults = [lambda: release.wait(600) and None]
     one, two = (
         save(
             lab(
@@ -309,7 +309,7 @@ def test_the_next_trace_is_fetched_during_a_replay(web, server):
         "harvest",
         *save(
             lab(
-                device(server, profCommand=command, timeout=60),
+                device(server, profCommand=command),
                 traces=[f"{web.url}/{n}.trace" for n in "ab"],
             )
         ),

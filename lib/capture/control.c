@@ -35,7 +35,7 @@ struct error *control_pin(struct lease *lease, const struct control_config *cont
 		return NULL;
 	progress_begin(lease->progress, PROGRESS_TIME, 0, "pinning frequencies");
 	/* After a failed try, the limits to restore are still the first ones. */
-	TRY(lease_undo(lease, "9-clocks"));
+	TRY(lease_undo(lease, "9-clocks", 0));
 	STRBUF(script);
 	board_state_begin_script(lease, &script);
 	add_pin(&script, "pin_cpus", control->cpu_frequency, 1e3);

@@ -82,7 +82,7 @@ stop_tracing() {
 	section uname
 	printf %s "$(uname -snrm)"
 	section kallsyms
-	grep ' tracing_mark_write$' /proc/kallsyms
+	sed -n '/ tracing_mark_write$/{p;q;}' /proc/kallsyms
 	for file in events/header_page events/header_event trace_clock $root/printk_formats $root/saved_cmdlines $root/saved_tgids; do
 		section "${file##*/}"
 		cat "$file" 2>/dev/null

@@ -47,9 +47,9 @@ static struct error *set_up_variant(struct pass *pass)
 	if (*pass->set_up_generation == lease->generation)
 		return NULL;
 	if (side->variant->cleanup) {
-		STRBUF(undo);
-		job_write_line(&undo, &side->env, side->variant->cleanup);
-		TRY(lease_record_undo(lease, VARIANT_UNDO, undo.data));
+		JOB(job, .line = side->variant->cleanup, .env = &side->env,
+		    .timeout_ns = station_timeout_ns(side->station));
+		TRY(job_record_undo(lease, VARIANT_UNDO, &job));
 	}
 	if (side->variant->setup) {
 		JOB(job, .line = side->variant->setup, .env = &side->env, .show_stdout = true,

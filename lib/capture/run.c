@@ -107,15 +107,16 @@ static struct error *digest(struct run *run, struct pass *passes, size_t count)
 	return NULL;
 }
 
-static struct error *try_cleanup(void *lease)
+static struct error *try_cleanup(void *context)
 {
-	return lease_undo(lease, VARIANT_UNDO);
+	const struct station *station = context;
+	return lease_undo(station->lease, VARIANT_UNDO, station_timeout_ns(station));
 }
 
 static struct error *clean_up(const struct side *side)
 {
 	struct station *station = side->station;
-	struct error *err = lease_persist(station->lease, try_cleanup, station->lease);
+	struct error *err = lease_persist(station->lease, try_cleanup, station);
 	struct strlist others = { 0 };
 	for (size_t i = 0; i < station->uncleaned.count; i++)
 		if (strcmp(station->uncleaned.items[i], side->name))

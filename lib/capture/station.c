@@ -1,6 +1,7 @@
 #include "capture/station.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -131,23 +132,40 @@ struct error *station_stage(struct station *station, const struct trace *trace)
 	return err;
 }
 
+static void write_deletion(const struct station *station, struct strbuf *script)
+{
+	strbuf_adds(script, "rm -f ");
+	shell_add_word(script, station->trace_path);
+	strbuf_addc(script, '\n');
+}
+
 static struct error *try_delete(void *context)
 {
 	const struct station *station = context;
 	STRBUF(script);
-	strbuf_adds(&script, "rm -f ");
-	shell_add_word(&script, station->trace_path);
-	COMMAND(command, .script = script.data, .is_cleanup = true);
-	return command_run(station->lease->board, &command);
+	write_deletion(station, &script);
+	return board_run(station->lease->board, script.data, NULL);
+}
+
+/* After Ctrl-C it falls to the keeper, which first ends any upload or replay of the trace. */
+static struct error *delete_trace(struct station *station)
+{
+	struct error *err = interrupt_check();
+	if (!err && station->staged_generation)
+		err = lease_persist(station->lease, try_delete, station);
+	if (err && err->kind == ERROR_INTERRUPTED)
+		write_deletion(station, &station->lease->farewell);
+	return error_prefix(err, "deleting %s", station->trace_path);
 }
 
 struct error *station_unstage(struct station *station)
 {
+	bool may_be_there = station->staged_generation || station->trace_upload.lanes;
 	struct error *err = NULL;
-	if (station->staged_generation && !station->profiler->keep_trace_on_target &&
+	if (may_be_there && !station->profiler->keep_trace_on_target &&
 	    !station->trace_upload.is_original && !station->lease->lost)
-		err = lease_persist(station->lease, try_delete, station);
-	err = error_prefix(err, "deleting %s", station->trace_path);
+		err = delete_trace(station);
+	station->trace_upload = (struct upload){ 0 };
 	station->trace = NULL;
 	station->staged_generation = 0;
 	free(TAKE(station->trace_path));

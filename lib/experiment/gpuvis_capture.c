@@ -105,9 +105,8 @@ struct error *gpuvis_capture_start(struct gpuvis_capture *capture)
 		return ftrace_start(capture->host, capture->profiler);
 	TRY(upload_scripts(capture));
 	AUTO_FREE char *stop = script_line(capture, "./trace-cmd-stop-tracing.sh");
-	STRBUF(undo);
-	job_write_line(&undo, &capture->config->env, stop);
-	TRY(lease_record_undo(capture->host, STOP_UNDO, undo.data));
+	JOB(undo, .line = stop, .env = &capture->config->env, .timeout_ns = SCRIPT_TIMEOUT_NS);
+	TRY(job_record_undo(capture->host, STOP_UNDO, &undo));
 	return run_scripts(capture, "./trace-cmd-setup.sh && ./trace-cmd-start-tracing.sh");
 }
 
@@ -116,7 +115,7 @@ struct error *gpuvis_capture_take(struct gpuvis_capture *capture)
 	if (!capture->script_dir)
 		return ftrace_stop(capture->host);
 	TRY(run_scripts(capture, "./trace-cmd-capture.sh"));
-	return error_prefix(lease_undo(capture->host, STOP_UNDO), "./trace-cmd-stop-tracing.sh");
+	return error_prefix(lease_undo(capture->host, STOP_UNDO, SCRIPT_TIMEOUT_NS), "./trace-cmd-stop-tracing.sh");
 }
 
 struct transfer {

@@ -3,32 +3,43 @@
 #include "base/path.h"
 #include "base/text.h"
 
+static char *stamped(const char *name, time_t moment)
+{
+	char stamp[32];
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&moment, &(struct tm){ 0 }));
+	return xasprintf("%s.%s", name, stamp);
+}
+
 static char *path_of(const struct run *run, const char *name, time_t moment,
 		     const struct artifact *artifact)
 {
 	const struct profiler_config *profiler = run->side->station->profiler;
-	const char *suffix = artifact->kind == ARTIFACT_PROFILE ? text_or(profiler->name_suffix, "")
-								: artifact->suffix;
-	char stamp[32];
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&moment, &(struct tm){ 0 }));
-	AUTO_FREE char *file = xasprintf("%s.%s%s", name, stamp, suffix);
+	const char *suffix = text_or(profiler->name_suffix, ""), *ending = "";
+	size_t length = strlen(suffix);
+	if (artifact->kind != ARTIFACT_PROFILE) {
+		length -= text_ends_with(suffix, ".prof") ? strlen(".prof") : 0;
+		ending = artifact->suffix;
+	}
+	AUTO_FREE char *start = stamped(name, moment);
+	AUTO_FREE char *file = xasprintf("%s%.*s%s", start, (int)length, suffix, ending);
 	return path_join(profiler->local_profile_dir, file);
 }
 
-static bool any_is_taken(const struct run *run, const char *name, time_t moment)
+static bool is_taken(const struct strlist *files, const char *name, time_t moment)
 {
-	for (size_t i = 0; i < run->artifact_count; i++) {
-		AUTO_FREE char *path = path_of(run, name, moment, &run->artifacts[i]);
-		if (path_exists(path))
+	AUTO_FREE char *start = stamped(name, moment);
+	for (size_t i = 0; i < files->count; i++)
+		if (text_after(files->items[i], start))
 			return true;
-	}
 	return false;
 }
 
 time_t loose_files_moment(const struct run *run, const char *name)
 {
+	STRLIST(files);
+	error_destroy(path_list(run->dir, &files));
 	time_t moment = run->started;
-	while (any_is_taken(run, name, moment))
+	while (is_taken(&files, name, moment))
 		moment++;
 	return moment;
 }

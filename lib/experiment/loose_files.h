@@ -1,13 +1,13 @@
 /*
- * Results outside a result directory: NAME.YYYYMMDD-HHMMSS and a suffix, in the board's
- * localProfileDir. The stamp is all that ties the files of a run together, so they share one. Where
- * a name is taken, the next free second stands in.
+ * Results outside a result directory: NAME.YYYYMMDD-HHMMSS and the board's suffix, in its
+ * localProfileDir. A collector's file has its own ending in place of ".prof". The stamp is all that
+ * ties the files of a run together, so they share one that no other run has.
  */
 #pragma once
 
 #include "capture/run.h"
 
-/* The first second, from the run's start on, under which none of its files exists. */
+/* The first second, from the run's start on, under which no file of that name exists. */
 time_t loose_files_moment(const struct run *run, const char *name);
 
 /* Should another program take the name meanwhile, this file alone moves on. */

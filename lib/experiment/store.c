@@ -329,6 +329,7 @@ static struct error *commit_files(const struct store *store, struct run *run, co
 struct error *store_add(struct store *store, const struct workload *workload, const char *name,
 			int64_t round, struct run *run, const struct error *failure)
 {
+	pthread_mutex_lock(&store->mutex);
 	struct error *err = failure ? NULL : commit_files(store, run, name, round);
 	failure = failure ? failure : err;
 	struct run_record *record = &run->record;
@@ -340,7 +341,6 @@ struct error *store_add(struct store *store, const struct workload *workload, co
 	record->error = failure ? xstrdup(failure->message) : NULL;
 	record->started = utc_text(run->started ? run->started : time(NULL));
 
-	pthread_mutex_lock(&store->mutex);
 	*ARRAY_PUSH(store->manifest->runs, store->manifest->run_count) = *record;
 	*record = (struct run_record){ 0 };
 	err = error_first(err, store_save(store));

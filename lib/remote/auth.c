@@ -222,6 +222,12 @@ static bool ask_password(struct attempt *attempt)
 	return false;
 }
 
+/* What has worked once is not in doubt, and nobody may be there when a reconnect is refused. */
+static bool ask_the_user(struct attempt *attempt)
+{
+	return !attempt->hop->has_logged_in && (ask_passphrases(attempt) || ask_password(attempt));
+}
+
 static struct error *explain_failure(struct attempt *attempt)
 {
 	/* A server that has heard enough wrong answers hangs up, which is no fault of the link. */
@@ -241,7 +247,7 @@ struct error *auth_log_in(struct hop *hop, ssh_session session)
 {
 	static bool (*const steps[])(struct attempt *) = {
 		try_configured_key, try_known_password, try_identity_files, try_agent,
-		try_default_keys,   ask_passphrases,	ask_password,
+		try_default_keys,   ask_the_user,
 	};
 	/* This also makes the server list its methods. */
 	int result = ssh_userauth_none(session, NULL);
@@ -252,6 +258,7 @@ struct error *auth_log_in(struct hop *hop, ssh_session session)
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && !in; i++)
 		in = steps[i](&attempt);
 
+	hop->has_logged_in |= in;
 	struct error *err = in ? NULL : explain_failure(&attempt);
 	strlist_deinit(&attempt.tried);
 	strlist_deinit(&attempt.locked_keys);

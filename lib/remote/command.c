@@ -14,6 +14,7 @@
 #define BOOTSTRAP "exec sh -c 'IFS= read -r s && eval \"$(printf %b \"$s\")\"'"
 #define START_MARK "<boardprof-output>"
 #define IDLE_TIMEOUT_NS (600 * NS_PER_S)
+#define LAST_WORDS_NS NS_PER_S
 #define KEPT_ERROR_BYTES 8192
 #define BLOCK_BYTES (256 * 1024)
 #define MAX_AT_ONCE 16
@@ -26,6 +27,7 @@ struct running {
 	struct strbuf banner; /* stdout before the mark */
 	bool started, input_open, output_open, errors_open;
 	int64_t deadline_ns, interrupted_ns;
+	int64_t deaf_until_ns; /* to Ctrl-C */
 	char block[BLOCK_BYTES];
 };
 
@@ -51,6 +53,16 @@ void command_deinit(struct board_command *command)
 	strbuf_deinit(&command->errors);
 }
 
+void command_add_as_line(struct strbuf *line, const char *script)
+{
+	for (const char *at = script; *at; at++) {
+		if (*at == '\n' || *at == '\\')
+			strbuf_addc(line, '\\');
+		strbuf_addc(line, *at == '\n' ? 'n' : *at);
+	}
+	strbuf_addc(line, '\n');
+}
+
 /*
  * The bootstrap reads one line, a byte at a time. A script that needs stdin has to be in that line,
  * escaped for printf %b. Any other follows it, in braces, so that half of it is a syntax error.
@@ -62,12 +74,7 @@ static void encode_script(const struct board_command *command, struct strbuf *in
 		strbuf_addf(input, "eval \"$(cat)\"\n{ :\n%s\n}", command->script);
 		return;
 	}
-	for (const char *at = command->script; *at; at++) {
-		if (*at == '\n' || *at == '\\')
-			strbuf_addc(input, '\\');
-		strbuf_addc(input, *at == '\n' ? 'n' : *at);
-	}
-	strbuf_addc(input, '\n');
+	command_add_as_line(input, command->script);
 }
 
 static int64_t allowed_ns(const struct board_command *command)
@@ -221,9 +228,9 @@ static struct error *serve(struct board_command *command, const struct pollfd fd
 	if (command->timeout_ns >= 0 && now_ns > running->deadline_ns)
 		return error_of(ERROR_TIMEOUT, "timed out after %lld s",
 				(long long)(allowed_ns(command) / NS_PER_S));
-	if (interrupt_count() > command->is_cleanup)
+	if (interrupt_count() > command->is_cleanup && now_ns > running->deaf_until_ns)
 		return error_of(ERROR_INTERRUPTED, "interrupted");
-	if (interrupt_count())
+	if (interrupt_count() == 1 && command->is_cleanup)
 		explain_delay(running, now_ns);
 	return command->tick ? command->tick(command->context) : NULL;
 }
@@ -272,7 +279,7 @@ struct error *command_dismiss(struct board_command *command, const char *words)
 	if (!command->running)
 		return NULL;
 	command->ready = NULL;
-	command->is_cleanup = true;
+	command->running->deaf_until_ns = clock_now_ns() + LAST_WORDS_NS;
 	command_set_timeout(command, 0);
 	strbuf_adds(&command->running->unsent, words);
 	TRY(command_wait(command, 1));

@@ -51,8 +51,14 @@ MUST_CHECK struct error *command_wait(struct board_command *commands, size_t cou
 /* Gives a running command this long from now on. */
 void command_set_timeout(struct board_command *command, int64_t timeout_ns);
 
-/* Sends last words to a command that stays, closes its stdin and waits for its end. */
+/*
+ * Sends last words to a command that stays, closes its stdin and waits for its end. However often
+ * Ctrl-C is pressed, the words get a second to leave.
+ */
 MUST_CHECK struct error *command_dismiss(struct board_command *command, const char *words);
+
+/* Adds @script as one line, from which printf %b gives it back. */
+void command_add_as_line(struct strbuf *line, const char *script);
 
 /* Whether a command that stays has ended, or been cut off. Does not wait. */
 bool command_is_gone(const struct board_command *command);

@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 #define WORTH_PACKING_BYTES (32 << 10)
+#define CLOGGING_BYTES (256 << 10)
 #define TRIAL_BYTES (1 << 20)
 #define WORTH_A_TRIAL_BYTES (16 << 20)
 
@@ -154,7 +155,10 @@ struct error *download_run(struct lease *lease, struct download *download)
 			       download->title, text_bytes(left).text);
 	else
 		progress_end(lease->progress);
-	return error_prefix(fetch_rest(lease, download), "fetching %s", download->title);
+	struct error *err = fetch_rest(lease, download);
+	if (err && err->kind == ERROR_INTERRUPTED && lease->board->link_timeout_ns)
+		lease->is_clogged = download->size - download->done > CLOGGING_BYTES;
+	return error_prefix(err, "fetching %s", download->title);
 }
 
 struct error *download_size(struct lease *lease, const char *path, uint64_t *size)

@@ -11,6 +11,9 @@
 static const char job_script[] = {
 #include "remote/job.sh.inc"
 };
+static const char undo_script[] = {
+#include "remote/undo.sh.inc"
+};
 
 void job_deinit(struct job *job)
 {
@@ -94,30 +97,49 @@ static void read_times(const struct strbuf *answer, struct job *job)
 
 /* Users' lines were written for the login shell, so bash runs them where that is bash. The shell is
  * looked up before the user's variables, among which PATH may be, are set. */
-void job_write_line(struct strbuf *script, const struct strlist *env, const char *line)
+static void write_line(const struct job *job, struct strbuf *line)
 {
 	STRBUF(inner);
-	if (env)
-		shell_export(&inner, env);
-	strbuf_adds(&inner, line);
-	strbuf_adds(script,
-		    "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
-		    "exec $launcher \"$@\" -c ");
-	shell_add_word(script, inner.data);
+	if (job->env)
+		shell_export(&inner, job->env);
+	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
+	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
+	strbuf_addf(&inner, "trap %s; %s", job->duration_s > 0 ? "exit INT" : ": EXIT", job->line);
+	strbuf_adds(line, "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
+			  "exec $launcher \"$@\" -c ");
+	shell_add_word(line, inner.data);
+}
+
+static char *new_tag(struct lease *lease)
+{
+	return xasprintf("%s-%u-%u", lease->tenant->id, lease->seat, ++lease->serial);
+}
+
+static void begin_script(const struct lease *lease, const struct job *job, const char *tag,
+			 struct strbuf *script)
+{
+	STRBUF(line);
+	write_line(job, &line);
+	lease_begin_script(lease, script);
+	shell_assign(script, "line", line.data);
+	shell_assign(script, "tag", tag);
+}
+
+struct error *job_record_undo(struct lease *lease, const char *name, const struct job *job)
+{
+	AUTO_FREE char *tag = new_tag(lease);
+	STRBUF(script);
+	begin_script(lease, job, tag, &script);
+	strbuf_addf(&script, job->timeout_ns > 0 ? "limit_s=%lld\n" : "limit_s=\n",
+		    (long long)(job->timeout_ns / NS_PER_S));
+	strbuf_adds(&script, undo_script);
+	return lease_record_undo(lease, name, script.data);
 }
 
 static void write_script(const struct lease *lease, const struct job *job, const char *tag,
 			 struct strbuf *script)
 {
-	STRBUF(line);
-	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
-	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
-	AUTO_FREE char *text =
-		xasprintf("trap %s; %s", job->duration_s > 0 ? "exit INT" : ": EXIT", job->line);
-	job_write_line(&line, job->env, text);
-	lease_begin_script(lease, script);
-	shell_assign(script, "line", line.data);
-	shell_assign(script, "tag", tag);
+	begin_script(lease, job, tag, script);
 	shell_assign(script, "measured", job->measured ? "yes" : "");
 	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
 	shell_assign(script, "count", job->count_frames ? "yes" : "");
@@ -156,8 +178,7 @@ struct error *job_run(struct lease *lease, struct job *job)
 {
 	STRBUF(answer);
 	struct listener listener = { job, lease->progress, &answer };
-	AUTO_FREE char *tag =
-		xasprintf("%s-%u-%u", lease->tenant->id, lease->seat, ++lease->serial);
+	AUTO_FREE char *tag = new_tag(lease);
 	STRBUF(script);
 	write_script(lease, job, tag, &script);
 	COMMAND(command, .script = script.data, .sink = hear, .tick = pass_tick_on,

@@ -42,8 +42,9 @@ struct job {
 #define JOB(name, ...) CLEANUP(job_deinit) struct job name = { __VA_ARGS__ }
 void job_deinit(struct job *job);
 
-/* Adds a script that runs @line as a job would, in that environment and shell. */
-void job_write_line(struct strbuf *script, const struct strlist *env, const char *line);
+/* Records the job's line, with its environment and timeout, as an undo script of the lease. */
+MUST_CHECK struct error *job_record_undo(struct lease *lease, const char *name,
+					 const struct job *job);
 
 /* An exit status is no error here, but a timeout is. */
 MUST_CHECK struct error *job_run(struct lease *lease, struct job *job);

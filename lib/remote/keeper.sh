@@ -7,13 +7,6 @@
 
 read -r boot </proc/sys/kernel/random/boot_id || fail "/proc is not mounted"
 
-is_living() {
-	IFS=. read -r _ _ pid start born <<-END
-		${1##*/}
-	END
-	[ "$born" = "$boot" ] && inspect "$pid" && [ "$started" = "$start" ] && [ "$state" != Z ]
-}
-
 # Stops what runs for the work directory $1, and undoes what was changed. Sets was_busy.
 wind_up() {
 	was_busy=
@@ -53,6 +46,7 @@ for other in "$locks"/*; do
 	case ${other##*/} in "$run".*) continue ;; esac
 	if is_living "$other"; then
 		echo "holder $(head -n 1 "$other")"
+		echo "rival ${other##*/}"
 		leave
 		exit 0
 	fi
@@ -90,10 +84,10 @@ mkdir -p "$work" || { leave; fail "choose another targetTraceDir"; }
 wind_up "$work"
 printf 'boot %s\ndir %s\nready\n' "$boot" "${dir%/}"
 
-# Succeeds on "bye"; fails if the client has gone, or sent no heartbeat for too many ticks.
+# Succeeds on "bye SCRIPT"; fails if the client has gone, or sent no heartbeat for too many ticks.
 listen() {
 	missed=0
-	while read -r word; do
+	while read -r word farewell; do
 		case $word in
 		bye) return 0 ;;
 		gone) return 1 ;;
@@ -113,6 +107,7 @@ listen() {
 	listen && dismissed=yes
 	wind_up "$work"
 	status=$?
+	[ -z "$dismissed" ] || eval "$(printf %b "$farewell")"
 	# A half-done transfer is kept for the reconnect; an interrupted replay is worth nothing.
 	if [ -n "$dismissed$was_busy" ]; then
 		rm -rf "$work"

@@ -15,13 +15,17 @@
 #define MAX_SETBACKS 3
 #define DEFAULT_RECONNECTS 8
 #define LONGEST_BACKOFF_NS (30 * NS_PER_S)
-#define LONGEST_LOCK_POLL_NS (10 * NS_PER_S)
+#define LONGEST_LOCK_PAUSE_NS (5 * NS_PER_S)
+#define UNDO_MARGIN_NS (120 * NS_PER_S)
 
 static const char prelude[] = {
 #include "remote/prelude.sh.inc"
 };
 static const char keeper[] = {
 #include "remote/keeper.sh.inc"
+};
+static const char await[] = {
+#include "remote/await.sh.inc"
 };
 
 static uint64_t random_bits(void)
@@ -68,6 +72,8 @@ void lease_destroy(struct lease *lease)
 	free(lease->trace_dir);
 	free(lease->work_dir);
 	free(lease->boot_id);
+	free(lease->rival);
+	strbuf_deinit(&lease->farewell);
 	free(lease);
 }
 
@@ -115,6 +121,8 @@ static struct error *start_keeper(struct lease *lease, char **holder)
 						.is_cleanup = true };
 	TRY(command_run(lease->board, &lease->keeper));
 	*holder = answer_text(&lease->keeper.output, "holder");
+	free(lease->rival);
+	lease->rival = answer_text(&lease->keeper.output, "rival");
 	if (lease->keeper.running)
 		note_keeper(lease);
 	else if (!*holder)
@@ -145,7 +153,19 @@ struct error *lease_try(struct lease *lease, char **holder)
 	}
 }
 
-/* Sleeps longer each time, and for a random part, so that rivals do not keep colliding. */
+/* One shell waits on the board. Should that fail, the next try for the lock tells why. */
+static void await_rival(struct lease *lease)
+{
+	STRBUF(script);
+	shell_assign(&script, "rival", lease->rival);
+	strbuf_adds(&script, prelude);
+	strbuf_adds(&script, await);
+	AUTO(error) *err = board_run(lease->board, script.data, NULL);
+	if (err && err->kind == ERROR_LINK)
+		drop_link(lease);
+}
+
+/* Then pauses, longer each time and for a random part, so that rivals do not keep colliding. */
 static struct error *wait_for_holder(struct lease *lease, const char *holder, char **announced,
 				     int64_t *pause_ns)
 {
@@ -154,7 +174,8 @@ static struct error *wait_for_holder(struct lease *lease, const char *holder, ch
 		free(*announced);
 		*announced = xstrdup(holder);
 	}
-	*pause_ns = MIN(MAX(*pause_ns * 5 / 4, 400 * NS_PER_MS), LONGEST_LOCK_POLL_NS);
+	await_rival(lease);
+	*pause_ns = MIN(MAX(*pause_ns * 3 / 2, 200 * NS_PER_MS), LONGEST_LOCK_PAUSE_NS);
 	return interrupt_sleep(*pause_ns / 2 + random_bits() % *pause_ns);
 }
 
@@ -170,7 +191,10 @@ static struct error *wait_for_lock(struct lease *lease)
 	}
 }
 
-/* With @holder, it does not wait for a board that is in use. */
+/*
+ * With @holder, it does not wait for a board that is in use. Any error may pass: a board that is
+ * half booted refuses logins, has no home yet, or shows its initramfs's host key.
+ */
 static struct error *reconnect(struct lease *lease, char **holder)
 {
 	struct optional_int limit = lease->device->profile.ssh->reconnects;
@@ -180,9 +204,13 @@ static struct error *reconnect(struct lease *lease, char **holder)
 		progress_begin(lease->progress, PROGRESS_TIME, 0,
 			       "reconnecting, try %" PRId64 " of %" PRId64, try, tries);
 		struct error *err = holder ? lease_try(lease, holder) : wait_for_lock(lease);
-		if (!err || err->kind != ERROR_LINK || try == tries)
+		if (!err || err->kind == ERROR_INTERRUPTED)
+			return err;
+		if (try == tries) {
+			err->kind = ERROR_LINK;
 			return error_prefix(err, "gave up after %" PRId64 " tries to reconnect",
 					    try);
+		}
 		log_detail("%s: %s", lease->name, err->message);
 		error_destroy(err);
 		TRY(interrupt_sleep(pause_ns));
@@ -218,7 +246,7 @@ static void try_claim(void *claims, size_t index)
 	if (!lease->lost) {
 		struct error *err = lease_try(lease, &claim->holder);
 		/* During a long wait, links fail and the holder may reboot the board. */
-		if (err && err->kind == ERROR_LINK && claim->was_reached) {
+		if (err && err->kind != ERROR_INTERRUPTED && claim->was_reached) {
 			log_warning("%s: %s", lease->name, err->message);
 			error_destroy(err);
 			err = reconnect(lease, &claim->holder);
@@ -257,7 +285,13 @@ struct error *lease_take_all(struct lease **leases, size_t count)
 
 struct error *lease_release(struct lease *lease)
 {
-	struct error *err = command_dismiss(&lease->keeper, "\nbye\n");
+	STRBUF(words);
+	strbuf_adds(&words, "\nbye ");
+	command_add_as_line(&words, strbuf_text(&lease->farewell));
+	lease->keeper.is_cleanup = !lease->is_clogged;
+	struct error *err = command_dismiss(&lease->keeper, words.data);
+	if (err && err->kind == ERROR_INTERRUPTED)
+		log_note("%s finishes tidying up by itself", lease->name);
 	command_deinit(&lease->keeper);
 	return error_prefix(err, "tidying up the board");
 }
@@ -306,8 +340,10 @@ struct error *lease_record_undo(struct lease *lease, const char *name, const cha
 	return board_run(lease->board, script.data, NULL);
 }
 
-struct error *lease_undo(struct lease *lease, const char *name)
+struct error *lease_undo(struct lease *lease, const char *name, int64_t limit_ns)
 {
+	if (lease->is_clogged || interrupt_count() > 1)
+		return interrupt_check(); /* the keeper will, once all else has ended */
 	STRBUF(script);
 	shell_assign(&script, "work", lease->work_dir);
 	shell_assign(&script, "name", name);
@@ -315,6 +351,7 @@ struct error *lease_undo(struct lease *lease, const char *name)
 	strbuf_adds(&script, "mv \"$work/undo.$name\" \"$work/undoing\" 2>/dev/null || exit 0\n"
 			     "sh \"$work/undoing\" </dev/null >\"$work/said\" 2>&1 && exit\n"
 			     "echo \"exit status $?\" >&2; tail -n 5 \"$work/said\" >&2; exit 1");
-	COMMAND(command, .script = script.data, .is_cleanup = true);
+	COMMAND(command, .script = script.data, .is_cleanup = true,
+		.timeout_ns = limit_ns > 0 ? limit_ns + UNDO_MARGIN_NS : limit_ns);
 	return command_run(lease->board, &command);
 }

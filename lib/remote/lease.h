@@ -40,6 +40,9 @@ struct lease {
 	struct board_command keeper;
 	struct error *lost; /* why the board has been given up */
 	enum packing packing;
+	bool is_clogged; /* by an interrupted download, behind which every answer would queue */
+	struct strbuf farewell; /* a script for the keeper to run when it is released */
+	char *rival;		/* the lock's entry for whoever had the board at the last try */
 };
 
 /* Does not connect. */
@@ -57,7 +60,10 @@ MUST_CHECK struct error *lease_try(struct lease *lease, char **holder);
  */
 MUST_CHECK struct error *lease_take_all(struct lease **leases, size_t count);
 
-/* Undoes all, removes the work directory and frees the lock. */
+/*
+ * Undoes all, runs the farewell, removes the work directory and frees the lock. After a second
+ * Ctrl-C, or on a clogged link, the board is left to finish that by itself.
+ */
 MUST_CHECK struct error *lease_release(struct lease *lease);
 
 /*
@@ -73,5 +79,5 @@ void lease_begin_script(const struct lease *lease, struct strbuf *script);
 /* The keeper runs recorded undo scripts in the order of their names. */
 MUST_CHECK struct error *lease_record_undo(struct lease *lease, const char *name, const char *undo);
 
-/* Runs one now, if it is still there. */
-MUST_CHECK struct error *lease_undo(struct lease *lease, const char *name);
+/* Runs one now, if it is still there. @limit_ns is the one it keeps by itself, as in a command. */
+MUST_CHECK struct error *lease_undo(struct lease *lease, const char *name, int64_t limit_ns);

@@ -16,6 +16,7 @@
 #define RECEIVE_BYTES (4 << 20)
 #define SEND_BYTES (128 << 10)
 #define KEEPALIVES_PER_TIMEOUT 8
+#define STALL_NS NS_PER_S
 
 enum stream_state {
 	STREAM_OPENING,
@@ -52,7 +53,7 @@ struct link {
 	ssh_session session;
 	struct ssh_counter_struct counter;
 	struct stream *streams;
-	int64_t timeout_ns, heard_ns, asked_ns, round_trip_ns;
+	int64_t timeout_ns, heard_ns, asked_ns, watched_ns, round_trip_ns;
 	size_t window_bytes;
 	struct error *failure;
 	char *block;
@@ -236,8 +237,10 @@ static bool serve_stream(struct link *link, struct stream *stream)
 static void watch_link(struct link *link, bool heard)
 {
 	int64_t now_ns = clock_now_ns();
-	if (heard)
+	/* While we ourselves were stopped, nobody asked the board to speak. */
+	if (heard || now_ns - link->watched_ns > STALL_NS)
 		link->heard_ns = now_ns;
+	link->watched_ns = now_ns;
 	if (!is_alive(link)) {
 		link->failure = error_of(ERROR_LINK, "the connection was cut");
 	} else if (now_ns - link->heard_ns > link->timeout_ns) {

@@ -35,6 +35,15 @@ inspect() {
 	state=$1 group=$3 started=${20}
 }
 
+# Whether the keeper that made this entry of the lock still runs.
+is_living() {
+	read -r boot </proc/sys/kernel/random/boot_id
+	IFS=. read -r _ _ pid start born <<-END
+		${1##*/}
+	END
+	[ "$born" = "$boot" ] && inspect "$pid" && [ "$started" = "$start" ] && [ "$state" != Z ]
+}
+
 # Our processes carry a tag in their environment, which follows them into new sessions.
 tagged() {
 	grep -l "=$1\\." /proc/[0-9]*/environ 2>/dev/null | sed 's/[^0-9]//g'

@@ -21,6 +21,7 @@ struct hop {
 	bool is_target;
 	/* What was typed at a prompt, so that a reconnect need not ask again. */
 	char *typed_password, *typed_passphrase;
+	bool has_logged_in;
 };
 
 struct route {

@@ -73,8 +73,10 @@ static struct error *open_leg(struct ssh_board *ssh, size_t index)
 	leg->has_carrier = true;
 	ssh_session session;
 	int64_t timeout_ns = ssh->board.link_timeout_ns;
+	/* A slow board is silent while it computes keys or looks up our name. */
+	int64_t patience_ns = MAX(timeout_ns, DEFAULT_LINK_TIMEOUT_S * NS_PER_S);
 	struct error *err =
-		handshake_log_in(&ssh->route.hops[index], leg->carrier.io, timeout_ns, &session);
+		handshake_log_in(&ssh->route.hops[index], leg->carrier.io, patience_ns, &session);
 	if (err)
 		return err->kind == ERROR_LINK ? error_first(close_leg(ssh, index), err) : err;
 	leg->link = link_create(session, timeout_ns);

@@ -18,7 +18,7 @@ struct upload {
 	/* The board sees the very file that we read: a shared disk. It must not be deleted. */
 	bool is_original;
 
-	unsigned id, lanes;
+	unsigned id, lanes; /* no lanes until there is something to send */
 	uint64_t arrived;
 };
 

@@ -1,14 +1,18 @@
 """Configs, stand-in workloads and background runs, for the tests of profile and harvest."""
 import contextlib
 import json
+import os
 import random
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import pexpect
+
 from support.programs import BIN, DATA, SANITIZER_STATUS
-from support.sshd import wait_for
+from support.sshd import HANG_LIMIT_S, wait_for
 
 GEARS = DATA / "apitrace" / "gears.trace"
 ES2 = DATA / "apitrace" / "es2.trace"
@@ -24,6 +28,24 @@ def rendered(fps=50):
 
 # For tests of all that surrounds a replay: shows which bytes reached the board.
 HASHING = f"{{ {rendered()}; sha256sum < [[trace-file]]; }} > [[prof-file]]"
+
+# A replay that lasts until it is ended.
+HANG = "sleep 3000 & echo $! >child; wait; : [[prof-file]]"
+
+
+def until(condition):
+    """A shell command that waits."""
+    return f"until {condition}; do sleep 0.05; done"
+
+
+def path_with_sleep(commands):
+    """A PATH on which `sleep N` runs commands[N] instead, so that a test says when time is up."""
+    cases = "".join(f"{seconds}) {command};; " for seconds, command in commands.items())
+    sleep = Path("stand-ins/sleep").absolute()
+    sleep.parent.mkdir()
+    sleep.write_text(f'#!/bin/sh\ncase $1 in {cases} *) exec {shutil.which("sleep")} "$@";; esac')
+    sleep.chmod(0o755)
+    return f"{sleep.parent}:{os.environ['PATH']}"
 
 
 def make_trace(name="a.trace", size=2000):
@@ -72,13 +94,29 @@ def results(directory="out"):
     return sorted(Path(directory).glob("*"))
 
 
+def wait_for_pid(pid_file):
+    """Returns the file, once a process has written its id there."""
+    wait_for(lambda: pid_file.exists() and pid_file.read_text(), pid_file)
+    return pid_file
+
+
 def is_running(pid_file):
-    """Whether the process that wrote its id there is alive. A zombie is not."""
+    """Whether the process that wrote its id there is alive. One that is exiting is not."""
     try:
-        stat = Path(f"/proc/{int(Path(pid_file).read_text())}/stat").read_text()
+        return bool(Path(f"/proc/{int(Path(pid_file).read_text())}/cmdline").read_bytes())
     except (FileNotFoundError, ProcessLookupError):
         return False
-    return stat.rpartition(") ")[2][0] != "Z"
+
+
+def wait_until_dead(*pid_files):
+    """For processes that would outlast the wait, had they not been sent a fatal signal."""
+    wait_for(lambda: not any(map(is_running, pid_files)), "the end of the processes")
+
+
+def on_terminal(program, *args, columns=80):
+    command, env = str(BIN / program), {**os.environ, "TERM": "xterm"}
+    options = {"encoding": "utf-8", "timeout": HANG_LIMIT_S, "dimensions": (24, columns)}
+    return pexpect.spawn(command, [*map(str, args)], env=env, **options)
 
 
 class Background(contextlib.AbstractContextManager):
@@ -95,13 +133,13 @@ class Background(contextlib.AbstractContextManager):
         return self._log.read_text()
 
     def wait_until_it_says(self, text):
-        wait_for(lambda: text in self.said() or self.process.poll() is not None, repr(text), 200)
+        wait_for(lambda: text in self.said() or self.process.poll() is not None, repr(text))
         assert text in self.said()
 
     def finish(self, status=0, send=None):
         if send:
             self.process.send_signal(send)
-        code = self.process.wait(timeout=300)
+        code = self.process.wait(timeout=HANG_LIMIT_S)
         assert code != SANITIZER_STATUS and code == status, (code, self.said())
         return self.said()
 

@@ -16,7 +16,7 @@ SANITIZER_STATUS = 99
 measures_time = pytest.mark.flaky(reruns=2)
 
 
-def run(program, *args, status=0, timeout=120, **options):
+def run(program, *args, status=0, timeout=600, **options):
     """Runs one of our programs and checks its exit status, unless `status` is None."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)

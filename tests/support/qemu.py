@@ -5,16 +5,15 @@ follows the host's load: assert counts, never durations.
 """
 import platform
 import shutil
-import socket
 import subprocess
-import time
 
 import pytest
 
 from support.programs import ROOT
+from support.sshd import free_port, wait_for
 
 IMAGE = ROOT / "build" / "board"
-BOOT_LIMIT_S = 240
+BOOT_LIMIT_S = 600
 LISTENING = "Not backgrounding"
 
 # Self-tests, hardening and unused parts of the kernel are left out, for a quick boot.
@@ -33,9 +32,7 @@ class QemuBoard:
     """root logs in at 127.0.0.1:`port`, with the private `key` file or with `password`."""
 
     def __init__(self, directory):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.key = IMAGE / "keys" / "user"
         self.password = (IMAGE / "keys" / "password").read_text()
         self.known_hosts = directory / "known_hosts"
@@ -43,7 +40,6 @@ class QemuBoard:
         self.known_hosts.write_text(f"[127.0.0.1]:{self.port} {host_key}")
         self.console = directory / "console.log"
         self.console.touch()
-        self._boots_seen = 0
         # setpriv has the kernel end QEMU with this process, even after a SIGKILL.
         self._process = subprocess.Popen(
             "setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -smp 2 "
@@ -68,7 +64,7 @@ class QemuBoard:
             "knownHostsFile": str(self.known_hosts),
         }
 
-    def sh(self, script, *, status=0, input="", timeout=120):
+    def sh(self, script, *, status=0, input="", timeout=BOOT_LIMIT_S):
         """Runs a script through OpenSSH's client, and returns what it printed.
 
         The exit status is checked, unless `status` is None.
@@ -77,34 +73,26 @@ class QemuBoard:
         assert status is None or result.returncode == status, (result.returncode, result.stderr)
         return result.stdout
 
-    def wait_until_up(self):
-        """Returns once a command runs: at once on a board that is up, else after its boot."""
-        deadline = time.monotonic() + BOOT_LIMIT_S
-        next_try = time.monotonic() if self._boots_seen else deadline
-        while time.monotonic() < deadline and self._process.poll() is None:
-            # The port accepts before the guest listens, so the console is the quicker witness.
-            boots = self._console_text().count(LISTENING)
-            if boots > self._boots_seen or time.monotonic() >= next_try:
-                self._boots_seen = boots
-                if self._ssh("true", "", BOOT_LIMIT_S, connect_limit_s=3).returncode == 0:
-                    return
-                next_try = time.monotonic() + 2
-            time.sleep(0.05)
-        pytest.fail(f"the QEMU board did not come up:\n{self._console_text()}")
+    def wait_for_boot(self, number):
+        """The port accepts before the guest listens, so the console is the witness."""
+
+        def is_listening():
+            assert self._process.poll() is None, self._console_text()
+            return self._console_text().count(LISTENING) >= number
+
+        wait_for(is_listening, "the QEMU board", BOOT_LIMIT_S)
+        self.sh("true")
 
     def reboot(self):
         """Resets the board, and waits for it. Its files are then as they were built."""
-        self.sh("(sleep 0.3; reboot -f) >/dev/null 2>&1 &")
-        deadline = time.monotonic() + BOOT_LIMIT_S
         boots = self._console_text().count(LISTENING)
-        while self._console_text().count(LISTENING) == boots and time.monotonic() < deadline:
-            time.sleep(0.05)
-        self.wait_until_up()
+        self.sh("(sleep 0.3; reboot -f) >/dev/null 2>&1 &", status=None)
+        self.wait_for_boot(boots + 1)
 
     def _console_text(self):
         return self.console.read_text(errors="replace")
 
-    def _ssh(self, script, input, timeout, connect_limit_s=60):
+    def _ssh(self, script, input, timeout):
         options = {
             "UserKnownHostsFile": self.known_hosts,
             "GlobalKnownHostsFile": "/dev/null",
@@ -113,8 +101,9 @@ class QemuBoard:
             "IdentitiesOnly": "yes",
             "IdentityAgent": "none",
             "KexAlgorithms": "curve25519-sha256",
-            "ConnectTimeout": connect_limit_s,
-            "ServerAliveInterval": 5,
+            "ConnectTimeout": BOOT_LIMIT_S,
+            "ServerAliveInterval": 5,  # the reset that answers one tells of a reboot
+            "ServerAliveCountMax": BOOT_LIMIT_S // 5,
         }
         command = ["ssh", "-F", "/dev/null", "-i", self.key, "-p", str(self.port)]
         command += [f"-o{name}={value}" for name, value in options.items()]
@@ -136,7 +125,7 @@ def qemu_board(tmp_path_factory):
     subprocess.run([ROOT / "tests" / "board" / "build.sh", IMAGE], check=True)
     board = QemuBoard(tmp_path_factory.mktemp("qemu"))
     try:
-        board.wait_until_up()
+        board.wait_for_boot(1)
         yield board
     finally:
         board.stop()

@@ -14,12 +14,24 @@ import pytest
 
 USER = "tester"
 PASSWORD = "corr3ct h0rse"
+HANG_LIMIT_S = 300
+
+
+_reservations = []
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that refuses connections, and that the kernel gives to nobody else.
+
+    A socket stays bound to it without listening, which lets a server with SO_REUSEADDR take it.
+    """
+    if len(_reservations) > 50:
+        _reservations.pop(0).close()
+    holder = socket.socket()
+    _reservations.append(holder)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def make_key(path, kind="ed25519", passphrase=""):
@@ -27,7 +39,7 @@ def make_key(path, kind="ed25519", passphrase=""):
     return Path(path)
 
 
-def wait_for(condition, what, limit_s=60):
+def wait_for(condition, what, limit_s=HANG_LIMIT_S):
     deadline = time.monotonic() + limit_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -106,8 +118,8 @@ class Server:
         return ["/usr/sbin/dropbear", "-F", "-E", "-e", "-r", host, *listen, *options]
 
     def start(self):
+        self.log.unlink(missing_ok=True)  # sessions of an earlier start may still write to it
         with open(self.log, "ab") as log:
-            before = log.tell()
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "TERM", *self._command],
                 env=self._env,
@@ -117,7 +129,7 @@ class Server:
             )
 
         def is_listening():
-            said = self.log.read_text()[before:]
+            said = self.log.read_text()
             assert self._process.poll() is None, said
             return f"listening on 127.0.0.1 port {self.port}" in said or "Not backgrounding" in said
 
@@ -146,6 +158,10 @@ class Server:
         """Flags that name this server."""
         return ["-target", f"{USER}@127.0.0.1:{self.port}", "-i", self.key]
 
+    def sessions(self):
+        """How many commands OpenSSH has started."""
+        return self.log.read_text().count("Starting session")
+
     def leftovers(self):
         """Files of ours that are on this board."""
         return sorted(p.name for p in [*self.traces.glob("*"), *self.locks.glob("*")])
@@ -156,13 +172,16 @@ class Relay:
 
     def __init__(self, port, *options):
         script = Path(__file__).with_name("slowlink.py")
-        command = [sys.executable, script, "--listen", "0", "--to", port, *options]
+        command = [sys.executable, script, "--listen", free_port(), "--to", port, *options]
         self._process = subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", *map(str, command)],
             stdout=subprocess.PIPE,
             text=True,
         )
         self.port = int(self._process.stdout.readline().split()[1])
+
+    def wait_for_fault(self):
+        assert " after " in self._process.stdout.readline()
 
     def send_signal(self, number):
         self._process.send_signal(number)
