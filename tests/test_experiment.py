@@ -7,7 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import HASHING, HERE, Background, device, lab, make_trace, path_with_sleep, rendered, save, until
+from support.lab import (
+    HASHING,
+    HERE,
+    Background,
+    device,
+    lab,
+    make_trace,
+    path_with_sleep,
+    rendered,
+    save,
+    until,
+)
 from support.programs import BIN, run
 from support.sshd import wait_for
 

@@ -81,7 +81,9 @@ def test_a_download_resumes_without_another_replay(server, start_relay, fault):
     noise = "head -c 1500000 /dev/urandom | base64"
     command = f"echo >>count; {{ {noise}; {rendered()}; }} | tee copy > [[prof-file]]"
     result = run(
-        "profile", *save(device(server, ssh=through(relay, fault), profCommand=command)), make_trace()
+        "profile",
+        *save(device(server, ssh=through(relay, fault), profCommand=command)),
+        make_trace(),
     )
     assert "resuming the download" in result.stderr
     assert announced(result)[0].read_bytes().startswith((server.home / "copy").read_bytes())

@@ -2,6 +2,7 @@
 import json
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -54,19 +55,21 @@ def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server):
     assert "slow" in ranking and "".join(ranking.split()) in "".join(result.stderr.split())
 
 
-def test_the_boards_plugin_is_used_with_the_users_tracers_live_and_for_a_time(
-    gst_env, monkeypatch  # noqa: F811
+@pytest.mark.parametrize("end", ["duration", "Ctrl-C"])
+def test_the_boards_plugin_is_used_with_the_users_tracers_and_shown_live(
+    gst_env, monkeypatch, end  # noqa: F811
 ):
     lone_profile(monkeypatch)
     monkeypatch.setenv("PATH", path_with_sleep({777: until("[ -e seen ]")}))
     tracers = "boardprof(period=0.2,tracers=default+buffer)"
     env = gst_env | {"GST_PLUGIN_PATH": str(PLUGIN.parent), "GST_TRACERS": tracers}
-    flags = [*save(device(HERE, env=env)), "-collect", "gstreamer", "-live", "-duration", 777]
+    flags = [*save(device(HERE, env=env)), "-collect", "gstreamer", "-live"]
+    flags += ["-duration", 777] if end == "duration" else []
     table = re.compile(r"^element +factory +per second +busy.*\n-.*\nslow +identity ", re.M)
     with Background(programs.BIN / "profile", *flags, "--", *LAUNCH.format(-1).split()) as profile:
         wait_for(lambda: table.search(profile.said()), "the live table")
         Path("seen").touch()
-        profile.finish()
+        profile.finish(send=signal.SIGINT if end == "Ctrl-C" else None)
     capture = Capture(*results())
     assert capture.ending == "closed" and capture.records["buffer"]
 

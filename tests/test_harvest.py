@@ -2,7 +2,18 @@
 import re
 from pathlib import Path
 
-from support.lab import ES2, HASHING, HERE, TRAILER, device, lab, make_trace, rendered, results, save
+from support.lab import (
+    ES2,
+    HASHING,
+    HERE,
+    TRAILER,
+    device,
+    lab,
+    make_trace,
+    rendered,
+    results,
+    save,
+)
 from support.programs import run
 from support.sshd import free_port
 
@@ -66,7 +77,8 @@ def test_the_fps_table(server):
         + "   30.00,     40.00,     75.00%  e.trace\n"
         + "    1.00,      0.00,       INF!  d.trace\n"
         + "c.trace error getting FPS: exit status 7\n"
-        + "gone.trace error getting FPS: gone.trace: No such file or directory\n"
+        + "gone.trace error getting FPS: gone.trace: No such file or directory. "
+        + "Correct the path, which starts from the working directory\n"
     )
     assert Path("compare_out.prof").read_text() == table
 

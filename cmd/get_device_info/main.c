@@ -39,7 +39,7 @@ static struct error *create_board(struct call *call)
 	return error_new("this static build has no SSH, and so no -target; use the ordinary build");
 #else
 	call->config = config_create();
-	TRY(target_flags_apply(&target, call->config));
+	TRY(target_flags_apply(&target, call->config, &call->config->top));
 	return board_create(&call->config->top, &call->site.board);
 #endif
 }

@@ -1,54 +1,50 @@
-#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "experiment/command_line.h"
 #include "experiment/device_info.h"
 #include "experiment/gpuvis.h"
-#include "experiment/harvest.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #define UNSET INT64_MIN
 
-static struct harvest_options options = { .plan.program = "harvest",
-					  .verdict.fail_above_pct = NAN };
-static const char *config_path, *tool_name = "profile", *fps_table = "compare_out.prof";
-static const char *result_dir, *shard;
+static struct command_line line = { .options = { .plan.program = "harvest",
+						 .verdict.fail_above_pct = NAN } };
+static struct harvest_options *const options = &line.options;
+static const char *tool_name = "profile", *fps_table, *result_dir, *shard;
 static int64_t runs = UNSET, warmup_runs = UNSET, seed = UNSET;
-static bool compare_fps, verbose;
+static bool compare_fps;
 
 static const struct flag flags[] = {
-	{ "config", "FILE", "JSON config (required)", .text = &config_path },
-	{ "tool", "NAME", "profile (default), device-info or gpuvis", .text = &tool_name },
-	{ "check", NULL, "test the config and each board, and replay nothing",
-	  .boolean = &options.check },
-	{ "compare-fps", NULL, "append the FPS of both devices to a table",
-	  .boolean = &compare_fps },
-	{ "out", "FILE", "that table (default compare_out.prof)", .text = &fps_table },
+	BOARD_FLAGS(line),
 	{ "runs", "N", "runs of each workload on each side", .integer = &runs },
 	{ "warmup-runs", "N", "runs before those, which are not kept", .integer = &warmup_runs },
 	{ "warmupRuns", "N", "the same, spelt as in a config", .integer = &warmup_runs },
 	{ "seed", "N", "for the order of sides within a round", .integer = &seed },
 	{ "result-dir", "DIR", "keep the runs here, with a manifest", .text = &result_dir },
 	{ "resume", NULL, "continue the result directory, repeating no finished run",
-	  .boolean = &options.resume },
+	  .boolean = &line.options.resume },
 	{ "shard", "K/N", "run only every Nth trace, from the Kth on", .text = &shard },
 	{ "fail-above", "PERCENT", "exit 3 if a side is worse by more than this, 4 if unsure",
-	  .number = &options.verdict.fail_above_pct },
-	{ "reinstall-tools", NULL, "upload tools even if they are there",
-	  .boolean = &options.plan.reinstall_tools },
-	{ "always-copy-traces", NULL, "upload traces even if they are there",
-	  .boolean = &options.plan.always_copy_traces },
-	{ "verbose", NULL, "show each command", .boolean = &verbose },
+	  .number = &line.options.verdict.fail_above_pct },
+	{ "compare-fps", NULL, "append the FPS of both devices to a table",
+	  .boolean = &compare_fps },
+	{ "out", "FILE", "that table (default compare_out.prof)", .text = &fps_table },
+	{ "tool", "NAME", "profile (default), device-info or gpuvis", .text = &tool_name,
+	  .choices = "profile device-info gpuvis" },
+	RUN_FLAGS(line),
 	{ 0 },
 };
 
 static const struct program program = {
 	.name = "harvest",
 	.summary = "run traces or a command on boards, and compare them",
-	.usage = "-config FILE [FLAG]...",
+	.usage = "-config FILE [FLAG]... [TRACE]...\n"
+		 "-config FILE [FLAG]... -- COMMAND...\n"
+		 "-target BOARD [FLAG]... TRACE...",
 	.details =
+		"Flags hold for every board; operands replace the config's traces or command.\n"
 		"Exit status: 0 success, 1 a run or board failed, 2 bad usage, 3 regression, 4 inconclusive.\n\n"
 		"Example: harvest -config lab.json -runs 10 -result-dir results -fail-above 3\n",
 	.flags = flags,
@@ -86,17 +82,20 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	TRY(take_count("-seed", seed, 0, UINT32_MAX, &settings->seed.value));
 	settings->seed.given |= seed != UNSET;
 	if (shard)
-		TRY(take_shard(&options.plan));
-	if (options.verdict.fail_above_pct < 0)
+		TRY(take_shard(&options->plan));
+	if (options->verdict.fail_above_pct < 0)
 		return error_of(ERROR_USAGE, "-fail-above: expected a percentage of 0 or more");
-	options.plan.needs_result_dir = options.verdict.gated =
-		!isnan(options.verdict.fail_above_pct);
+	options->plan.needs_result_dir = options->verdict.gated =
+		!isnan(options->verdict.fail_above_pct);
 
+	if (fps_table && !compare_fps)
+		log_warning("-out names the table of -compare-fps; for results, use -result-dir");
 	AUTO_FREE char *dir = result_dir ? path_expand_home(result_dir) : NULL;
-	AUTO_FREE char *table = compare_fps ? path_expand_home(fps_table) : NULL;
+	AUTO_FREE char *table =
+		compare_fps ? path_expand_home(text_or(fps_table, "compare_out.prof")) : NULL;
 	settings->result_dir = text_or(dir, settings->result_dir);
-	options.fps_table = table;
-	return harvest_run(config, &options, status);
+	options->fps_table = table;
+	return harvest_run(config, options, status);
 }
 
 static struct error *run_device_info(struct config *config, enum exit_status *status)
@@ -108,7 +107,7 @@ static struct error *run_device_info(struct config *config, enum exit_status *st
 static struct error *run_gpuvis(struct config *config, enum exit_status *status)
 {
 	(void)status;
-	return gpuvis_run(config, &options.plan);
+	return gpuvis_run(config, &options->plan);
 }
 
 static const struct {
@@ -120,14 +119,10 @@ static const struct {
 	{ "gpuvis", run_gpuvis },
 };
 
-static struct error *run(const struct operands *operands, enum exit_status *status)
+static struct error *run(struct config *config, enum exit_status *status)
 {
-	if (operands->words.count)
-		return error_of(ERROR_USAGE, "expected only flags, found \"%s\"",
-				operands->words.items[0]);
-	if (!config_path)
-		return error_of(ERROR_USAGE, "expected -config FILE");
-	if ((options.check || options.resume || shard || !isnan(options.verdict.fail_above_pct)) &&
+	if ((options->check || options->resume || shard ||
+	     !isnan(options->verdict.fail_above_pct)) &&
 	    strcmp(tool_name, "profile"))
 		return error_of(ERROR_USAGE,
 				"-check, -resume, -shard and -fail-above are for -tool profile");
@@ -136,11 +131,11 @@ static struct error *run(const struct operands *operands, enum exit_status *stat
 		strlist_add(&names, tools[i].name);
 		if (strcmp(tools[i].name, tool_name))
 			continue;
-		AUTO(config) *config = config_create();
-		TRY(config_load(config, config_path));
-		log_set_verbose(verbose);
-		signal(SIGPIPE, SIG_IGN);
-		interrupt_catch_all();
+		if (tools[i].run != run_profile &&
+		    (!line.config_path || config->devices[0] == &config->top))
+			return error_of(ERROR_USAGE,
+					"-tool %s needs -config FILE, with a TargetDevice1",
+					tool_name);
 		return tools[i].run(config, status);
 	}
 	AUTO_FREE char *listed = strlist_join(&names, ", ");
@@ -149,13 +144,5 @@ static struct error *run(const struct operands *operands, enum exit_status *stat
 
 int main(int argc, char **argv)
 {
-	struct operands operands;
-	int status;
-	if (flags_parse(&program, argc, argv, &operands, &status)) {
-		enum exit_status outcome = STATUS_OK;
-		status = program_finish(&program, run(&operands, &outcome));
-		status = status ? status : (int)outcome;
-	}
-	strlist_deinit(&operands.words);
-	return status;
+	return command_line_main(&program, &line, argc, argv, run);
 }

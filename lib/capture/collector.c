@@ -9,15 +9,21 @@ static const struct collector *const collectors[] = {
 	&sensors_collector,
 };
 
+void collector_list_names(struct strlist *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(collectors); i++)
+		strlist_add(names, collectors[i]->name);
+}
+
 struct error *collector_find(const char *name, const struct collector **found)
 {
-	STRLIST(names);
 	for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
 		*found = collectors[i];
 		if (!strcmp(name, collectors[i]->name))
 			return NULL;
-		strlist_add(&names, collectors[i]->name);
 	}
+	STRLIST(names);
+	collector_list_names(&names);
 	AUTO_FREE char *listed = strlist_join(&names, ", ");
 	return error_new("collect: expected one of %s, found \"%s\"", listed, name);
 }

@@ -20,6 +20,8 @@ struct collector {
 	struct error *(*digest)(struct run *run);
 };
 
+void collector_list_names(struct strlist *names);
+
 /* The error lists those that there are. */
 MUST_CHECK struct error *collector_find(const char *name, const struct collector **found);
 

@@ -12,6 +12,7 @@
 #include "capture/template.h"
 
 #define MAX_EXECUTIONS 4
+#define NOT_FOUND_STATUS 127
 
 static void forget_execution(struct pass *pass)
 {
@@ -120,6 +121,7 @@ static struct error *run_job(struct pass *pass)
 		.timeout_ns = station_timeout_ns(station),
 		.kill_line = station->profiler->kill_command,
 		.duration_s = run->trace ? 0 : station->profiler->duration_s,
+		.ends_at_ctrl_c = !run->trace && station->profiler->live,
 		.measured = true,
 		.result_path = pass->result_path,
 		.count_frames = counted,
@@ -151,6 +153,25 @@ static struct error *run_collected(struct pass *pass, size_t index)
 	return error_first(err, error_prefix(collector->stop(pass->run), "%s", collector->name));
 }
 
+/* What to do about the usual failures of a first try. Passes NULL through. */
+static struct error *advise(const struct pass *pass, struct error *err)
+{
+	const struct run *run = pass->run;
+	if (run->trace && pass->kind->flags && !trace_looks_like_one(run->trace))
+		return error_append(err,
+				    "\n  Is %s a trace? \"apitrace trace PROGRAM\" records one.",
+				    run->trace->name);
+	if (!run->trace && pass->job.status == NOT_FOUND_STATUS)
+		return error_append(
+			err,
+			"\n  The program must be on the board. Each word after -- is one argument; for a line of shell, use -- sh -c LINE.");
+	if (strcasestr(pass->job.said, "open display") ||
+	    strcasestr(text_or(pass->job.result_last_line, ""), "open display"))
+		return error_append(
+			err, "\n  Name the board's X display with -display or targetDisplay.");
+	return err;
+}
+
 static struct error *execute(struct pass *pass)
 {
 	struct run *run = pass->run;
@@ -175,7 +196,7 @@ static struct error *execute(struct pass *pass)
 		return execute(pass);
 	pass->refusal = pass->is_first ? NULL : replayer_refusal(pass->kind, &pass->job);
 	if (!pass->refusal)
-		TRY(job_check(&pass->job));
+		TRY(advise(pass, job_check(&pass->job)));
 	TRY(note_state(run, &run->record.state_after));
 
 	pass->download = (struct download){ pass->result_path, run->title, pass->job.result_bytes };

@@ -21,8 +21,8 @@ if [ -z "$wanted" ]; then
 	for name in $names; do
 		has "$name" && echo "program $(command -v "$name")" && exit
 	done
-	fail "found neither glretrace nor eglretrace on the board. Install apitrace there, name the program in \"replayer\", or upload it with localProfAppPath"
+	fail "found neither glretrace nor eglretrace on the board. Install apitrace there, name the program with -replayer, or upload it with localProfAppPath"
 fi
 has "$wanted" && echo "program $(command -v "$wanted")" && exit
 case $wanted in *' '*) echo "words $wanted" && exit ;; esac
-fail "the replayer $wanted is not on the board, or is not executable"
+fail "the replayer $wanted is not on the board, or is not executable. Give its full path there, or upload it with localProfAppPath"

@@ -53,8 +53,7 @@ struct profiler_config {
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
-	bool live;		      /* from the command line only */
-	const char *workload_command; /* in place of traces; from the command line only */
+	bool live; /* from the command line only */
 };
 
 struct control_config {

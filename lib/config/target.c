@@ -22,11 +22,11 @@ static struct json_object *flag_to_json(const struct key *key, const char *text)
 }
 
 /* Through the table of keys, so that a flag is checked and expanded exactly as its key is. */
-struct error *key_flags_apply(struct config *config, const char *section,
-			      const struct key_flag *flags, size_t count)
+struct error *key_flags_apply(struct config *config, struct device_config *device,
+			      const char *section, const struct key_flag *flags, size_t count)
 {
 	const struct key *object = find_key(find_key(device_sections, "Profile")->members, section);
-	void **owner = (void **)((char *)&config->top.profile + object->offset);
+	void **owner = (void **)((char *)&device->profile + object->offset);
 	for (const struct key_flag *flag = flags; flag < flags + count; flag++) {
 		if (!flag->text)
 			continue;
@@ -42,7 +42,8 @@ struct error *key_flags_apply(struct config *config, const char *section,
 	return NULL;
 }
 
-struct error *target_flags_apply(const struct target_flags *flags, struct config *config)
+struct error *target_flags_apply(const struct target_flags *flags, struct config *config,
+				 struct device_config *device)
 {
 	const struct key_flag keys[] = {
 		{ "-target", "addr", flags->target },
@@ -52,13 +53,13 @@ struct error *target_flags_apply(const struct target_flags *flags, struct config
 		{ "-host-key-policy", "hostKeyPolicy", flags->host_key_policy },
 		{ "-link-timeout", "linkTimeout", flags->link_timeout },
 	};
-	TRY(key_flags_apply(config, "sshConfig", keys, ARRAY_SIZE(keys)));
-	struct login_config *login = config->top.profile.ssh;
+	TRY(key_flags_apply(config, device, "sshConfig", keys, ARRAY_SIZE(keys)));
+	struct login_config *login = device->profile.ssh;
 	if (login)
 		login->allow_sha1 |= flags->allow_sha1;
 	if (!login || !flags->target)
 		return NULL;
-	config->top.profile.tunnel = NULL;
+	device->profile.tunnel = NULL;
 	struct error *err =
 		error_prefix(login_config_parse(login, flags->target, &config->arena), "-target");
 	if (err)

@@ -27,15 +27,16 @@ struct target_flags {
 	  .text = &(values).link_timeout }
 /* clang-format on */
 
-/* Overrides the config's top-level device with whichever were given. */
-MUST_CHECK struct error *target_flags_apply(const struct target_flags *flags,
-					    struct config *config);
+/* Overrides the config's @device with whichever were given. */
+MUST_CHECK struct error *target_flags_apply(const struct target_flags *flags, struct config *config,
+					    struct device_config *device);
 
 struct key_flag {
 	const char *flag, *key;
 	const char *text; /* a list has commas between its items; NULL if the flag was not given */
 };
 
-/* Sets keys of the top-level Profile's "sshConfig" or "profilerConfig". */
-MUST_CHECK struct error *key_flags_apply(struct config *config, const char *section,
-					 const struct key_flag *flags, size_t count);
+/* Sets keys of the device's "sshConfig" or "profilerConfig". */
+MUST_CHECK struct error *key_flags_apply(struct config *config, struct device_config *device,
+					 const char *section, const struct key_flag *flags,
+					 size_t count);

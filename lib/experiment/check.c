@@ -48,10 +48,6 @@ static void check_traces(struct checker *checker)
 		uint64_t size = 0;
 		struct error *err =
 			trace_check(plan->workloads[i].entry, plan->options.single_board, &size);
-		if (err && strstr(err->message, "No such file"))
-			err = error_append(
-				err,
-				". Correct the path; a relative one starts from the working directory");
 		if (!failed(checker, "trace", err))
 			say(checker, true, "trace", "%s (%s)", plan->workloads[i].source,
 			    size ? text_bytes(size).text : "size unknown");
@@ -196,12 +192,7 @@ static void check_station(struct checker *checker, struct station *station)
 	log_result("%s", lease->name);
 	check_results(checker, station);
 	failed(checker, "tools", TAKE(lease->lost));
-	struct error *err = board_connect(lease->board);
-	if (err && err->kind == ERROR_LINK)
-		err = error_append(
-			err,
-			". Check the address and port, and that the board is up and runs an SSH server");
-	if (failed(checker, "login", err))
+	if (failed(checker, "login", board_advise(board_connect(lease->board))))
 		return;
 	say(checker, true, "login", "%s", lease->board->label);
 
@@ -234,6 +225,6 @@ struct error *check_plan(struct plan *plan)
 	}
 	if (checker.failures)
 		return error_new("%zu of the checks failed", checker.failures);
-	log_result("Ready to run.");
+	log_result("Ready: run it without -check.");
 	return NULL;
 }

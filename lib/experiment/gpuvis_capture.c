@@ -115,7 +115,8 @@ struct error *gpuvis_capture_take(struct gpuvis_capture *capture)
 	if (!capture->script_dir)
 		return ftrace_stop(capture->host);
 	TRY(run_scripts(capture, "./trace-cmd-capture.sh"));
-	return error_prefix(lease_undo(capture->host, STOP_UNDO, SCRIPT_TIMEOUT_NS), "./trace-cmd-stop-tracing.sh");
+	return error_prefix(lease_undo(capture->host, STOP_UNDO, SCRIPT_TIMEOUT_NS),
+			    "./trace-cmd-stop-tracing.sh");
 }
 
 struct transfer {

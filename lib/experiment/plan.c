@@ -67,7 +67,11 @@ static struct error *add_stations(struct plan *plan, const struct config *config
 		return error_new("%s: expected a TargetDevice1 section%s", config->path,
 				 config->top.profile.ssh
 					 ? "; as it stands, this is a config for profile"
-					 : "");
+					 : ", or -target BOARD");
+	if (plan->options.single_board && !config->top.profile.ssh && config->devices[0])
+		return error_new("%s: expected a Profile section at the top, or -target BOARD; "
+				 "as it stands, this is a config for harvest",
+				 config->path);
 	for (size_t i = 0; i < count; i++) {
 		TRY(config_check_device(config, devices[i]));
 		TRY(check_collectors(devices[i]));
@@ -114,7 +118,7 @@ static struct error *add_variant(struct plan *plan, const struct variant_config 
 		struct station *station = plan->stations[i];
 		const char *device = station->lease->name;
 		if (variant->device && strcmp(variant->device, device) &&
-		    strcmp(variant->device, station->lease->device->section))
+		    strcmp(variant->device, text_or(station->lease->device->section, "")))
 			continue;
 		AUTO_FREE char *both = xasprintf("%s-%s", device, variant->name);
 		TRY(add_side(plan,
@@ -176,7 +180,7 @@ static struct error *add_workloads(struct plan *plan)
 			"nothing to run: expected %s",
 			plan->options.single_board
 				? "Profile.profilerConfig.traces, or traces on the command line"
-				: "Harvest.traces or Harvest.command");
+				: "Harvest.traces or Harvest.command, or either on the command line");
 
 	STRLIST(names);
 	STRLIST(sources);
@@ -221,27 +225,12 @@ static struct error *choose_result_dir(struct plan *plan)
 	return NULL;
 }
 
-static void take_own_traces(struct plan *plan, struct config *config)
-{
-	const struct profiler_config *profiler = config->top.profile.profiler;
-	plan->settings =
-		(struct harvest_config){ .command = profiler ? profiler->workload_command : NULL };
-	for (size_t i = 0; profiler && i < profiler->traces.count; i++) {
-		const char *entry = profiler->traces.items[i];
-		AUTO_FREE char *path =
-			path_join(strstr(entry, "://") ? NULL : profiler->local_trace_dir, entry);
-		config_list_add(config, &plan->settings.traces, path);
-	}
-}
-
-struct error *plan_create(struct config *config, const struct plan_options *options,
+struct error *plan_create(const struct config *config, const struct plan_options *options,
 			  struct plan **out)
 {
 	AUTO(plan) *plan = xcalloc(1, sizeof(*plan));
 	plan->options = *options;
 	plan->settings = config->harvest;
-	if (options->single_board)
-		take_own_traces(plan, config);
 	plan->settings.runs = MAX(plan->settings.runs, 1);
 	tenant_init(&plan->tenant, options->program);
 	TRY(add_stations(plan, config));

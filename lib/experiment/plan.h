@@ -5,7 +5,7 @@
 
 struct plan_options {
 	const char *program; /* its name, for those who wait for our lock */
-	bool single_board;   /* as profile: the top-level device, and its own list of traces */
+	bool single_board;   /* as profile: the top-level device, and loose files */
 	bool reinstall_tools, always_copy_traces;
 	bool needs_result_dir; /* even for a single run */
 	bool may_be_empty;     /* of workloads: to check a board alone */
@@ -33,8 +33,8 @@ struct plan {
 	char *result_dir; /* with all shards; NULL where results are loose files */
 };
 
-MUST_CHECK struct error *plan_create(struct config *config, const struct plan_options *options,
-				     struct plan **out);
+MUST_CHECK struct error *plan_create(const struct config *config,
+				     const struct plan_options *options, struct plan **out);
 void plan_destroy(struct plan *plan);
 DEFINE_AUTO(plan)
 

@@ -238,16 +238,16 @@ static struct error *explain_failure(struct attempt *attempt)
 	bool takes_password =
 		server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE);
 	return error_new(
-		"login failed: %s. Check the user name, and give a key that the board accepts (publicKeyFilepath, -i or ssh-agent)%s",
-		text_or(tried, "nothing that the server accepts was at hand"),
+		"login failed: %s. Check the user name (USER@BOARD), and give a key that the board accepts (-i, publicKeyFilepath or ssh-agent; ssh-copy-id installs one)%s",
+		text_or(tried, "no key or password was at hand"),
 		takes_password ? " or a password (passwordEnv, or BOARDPROF_PASSWORD)" : "");
 }
 
 struct error *auth_log_in(struct hop *hop, ssh_session session)
 {
 	static bool (*const steps[])(struct attempt *) = {
-		try_configured_key, try_known_password, try_identity_files, try_agent,
-		try_default_keys,   ask_the_user,
+		try_configured_key, try_known_password, try_identity_files,
+		try_agent,	    try_default_keys,	ask_the_user,
 	};
 	/* This also makes the server list its methods. */
 	int result = ssh_userauth_none(session, NULL);

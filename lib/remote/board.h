@@ -51,6 +51,9 @@ MUST_CHECK static inline struct error *board_connect(struct board *board)
 	return board->ops->connect(board);
 }
 
+/* Adds what to do to the failure of a first connection. Passes NULL through. */
+MUST_CHECK struct error *board_advise(struct error *err);
+
 /* Every process must have been finished. */
 static inline void board_disconnect(struct board *board)
 {

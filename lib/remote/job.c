@@ -1,11 +1,13 @@
 #include "remote/job.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
 
 #define STOP_TIMEOUT_NS (30 * NS_PER_S)
+#define GRACE_NS (10 * NS_PER_S) /* as in job.sh */
 #define SHOWN_LINES 12
 
 static const char job_script[] = {
@@ -104,9 +106,11 @@ static void write_line(const struct job *job, struct strbuf *line)
 		shell_export(&inner, job->env);
 	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
 	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
-	strbuf_addf(&inner, "trap %s; %s", job->duration_s > 0 ? "exit INT" : ": EXIT", job->line);
-	strbuf_adds(line, "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
-			  "exec $launcher \"$@\" -c ");
+	strbuf_addf(&inner, "trap %s; %s",
+		    job->duration_s > 0 || job->ends_at_ctrl_c ? "exit INT" : ": EXIT", job->line);
+	strbuf_adds(line,
+		    "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
+		    "exec $launcher \"$@\" -c ");
 	shell_add_word(line, inner.data);
 }
 
@@ -174,6 +178,21 @@ static struct error *stop(struct lease *lease, const struct job *job, struct boa
 	return command_wait(command, 1);
 }
 
+/* As at the end of a duration. */
+static struct error *wind_down(struct lease *lease, struct board_command *command, const char *tag)
+{
+	interrupt_clear();
+	log_note("Stopping; another Ctrl-C gives the capture up");
+	STRBUF(script);
+	lease_begin_script(lease, &script);
+	strbuf_addf(&script, "true >\"$work/expired.%s\"; signal_tagged INT %s; true", tag, tag);
+	TRY(board_run(lease->board, script.data, NULL));
+	command_set_timeout(command, GRACE_NS);
+	AUTO(error) *err = command_wait(command, 1);
+	return err && err->kind == ERROR_TIMEOUT ? stop(lease, &(struct job){ 0 }, command, tag)
+						 : TAKE(err);
+}
+
 struct error *job_run(struct lease *lease, struct job *job)
 {
 	STRBUF(answer);
@@ -185,6 +204,11 @@ struct error *job_run(struct lease *lease, struct job *job)
 		.context = &listener, .progress = lease->progress,
 		.timeout_ns = job->timeout_ns > 0 ? job->timeout_ns : COMMAND_NO_TIMEOUT);
 	struct error *err = command_run(lease->board, &command);
+	if (err && err->kind == ERROR_INTERRUPTED && job->ends_at_ctrl_c &&
+	    interrupt_count() == 1) {
+		error_destroy(err);
+		err = wind_down(lease, &command, tag);
+	}
 	if (err && err->kind == ERROR_TIMEOUT)
 		err = error_first(stop(lease, job, &command, tag), err);
 	else if (err && err->kind == ERROR_INTERRUPTED) /* before anything is undone beneath it */
@@ -209,8 +233,9 @@ struct error *job_explain(const struct job *job, struct error *err)
 {
 	STRLIST(lines);
 	strlist_split(&lines, text_or(job->said, ""), "\r\n");
-	if (text_after(text_or(job->result_last_line, ""), "error:"))
-		strlist_add(&lines, job->result_last_line);
+	const char *last = text_or(job->result_last_line, "");
+	if (!strncasecmp(last, "error", strlen("error")))
+		strlist_add(&lines, last);
 	if (lines.count)
 		err = error_append(err, "\n  The board said:");
 	for (size_t i = lines.count - MIN(lines.count, SHOWN_LINES); i < lines.count; i++)

@@ -20,6 +20,7 @@ struct job {
 	int64_t timeout_ns;	   /* 0 or less: none */
 	const char *kill_line;	   /* run first at a timeout; may be NULL */
 	double duration_s;	   /* if not 0: it gets a SIGINT then, and counts as a success */
+	bool ends_at_ctrl_c;	   /* the first one then does the same, and is no interruption */
 	bool measured;		   /* it is timed, and what it leaves running is ended */
 	bool show_stdout;	   /* in @said, with stderr; otherwise it is dropped */
 	const char *result_path;   /* the file that it writes; may be NULL */

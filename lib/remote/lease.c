@@ -251,7 +251,7 @@ static void try_claim(void *claims, size_t index)
 			error_destroy(err);
 			err = reconnect(lease, &claim->holder);
 		}
-		lease->lost = power_cycle(lease, err, &claim->holder);
+		lease->lost = board_advise(power_cycle(lease, err, &claim->holder));
 		claim->was_reached = true;
 	}
 	progress_end(lease->progress);
@@ -262,8 +262,9 @@ struct error *lease_take_all(struct lease **leases, size_t count)
 	AUTO_FREE struct claim *claims = xcalloc(count, sizeof(*claims));
 	for (size_t i = 0; i < count; i++) {
 		claims[i].lease = leases[i];
-		progress_begin(leases[i]->progress, PROGRESS_TIME, 0, "connecting to %s",
-			       leases[i]->board->label);
+		if (leases[i]->board->link_timeout_ns)
+			progress_begin(leases[i]->progress, PROGRESS_TIME, 0, "connecting to %s",
+				       leases[i]->board->label);
 	}
 	AUTO_FREE char *announced = NULL;
 	struct error *err = NULL;

@@ -164,3 +164,12 @@ struct error *board_create_host(const struct device_config *device, struct board
 	const struct tunnel_config *tunnel = device->profile.tunnel;
 	return tunnel ? create(&tunnel->server, NULL, out) : board_create(device, out);
 }
+
+struct error *board_advise(struct error *err)
+{
+	if (!err || err->kind != ERROR_LINK)
+		return err;
+	return error_append(
+		err,
+		". Check the address and port, and that the board is up and runs an SSH server");
+}

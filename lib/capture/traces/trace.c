@@ -71,8 +71,8 @@ static struct error *classify(const char *entry, const char *name, bool any_name
 		return NULL;
 	AUTO_FREE char *label = trace_entry_label(entry);
 	return error_new(
-		"%s: expected a name that ends in .trace, .tar, .zip, .bz2, .gz, .xz or .zst",
-		label);
+		"%s: expected a name that ends in .trace, .tar, .zip, .bz2, .gz, .xz or .zst%s",
+		label, strchr(name, '.') ? "" : "; to run a command, put -- before it");
 }
 
 /* apitrace's usual container is "at", then chunks that each begin with their length. The replayer
@@ -158,12 +158,22 @@ static struct error *unpack(const struct request *request, struct trace *trace)
 	return NULL;
 }
 
+static struct error *open_local(const char *path, const struct ending *ending,
+				struct payload **payload)
+{
+	struct error *err = payload_open(path, payload);
+	if (path_exists(path))
+		return err;
+	return error_append(err, ". Correct the path, which starts from the working directory%s",
+			    *ending->text ? "" : "; to run a command, put -- before it");
+}
+
 static struct error *obtain(const char *entry, const struct request *request, struct trace *trace)
 {
 	trace->name = xstrdup(request->name);
 	trace->id = trace_id(entry);
 	TRY(fetch_is_url(entry) ? download(entry, request, trace)
-				: payload_open(entry, &trace->payload));
+				: open_local(entry, &request->ending, &trace->payload));
 	if (request->ending.packaging != PLAIN)
 		TRY(unpack(request, trace));
 	return check_whole(trace->payload);
@@ -191,6 +201,13 @@ struct error *trace_obtain(const char *entry, const struct harvest_config *setti
 	return err;
 }
 
+bool trace_looks_like_one(const struct trace *trace)
+{
+	char magic[2];
+	return pread(trace->payload->fd, magic, 2, 0) == 2 &&
+	       (!memcmp(magic, "at", 2) || !memcmp(magic, "\x1f\x8b", 2));
+}
+
 void trace_destroy(struct trace *trace)
 {
 	if (!trace)
@@ -213,7 +230,7 @@ struct error *trace_check(const char *entry, bool any_name, uint64_t *size)
 	if (fetch_is_url(entry))
 		return fetch_check(entry, size);
 	AUTO(payload) *payload = NULL;
-	TRY(payload_open(entry, &payload));
+	TRY(open_local(entry, &ending, &payload));
 	*size = payload->status.st_size;
 	return ending.packaging == PLAIN ? check_whole(payload) : NULL;
 }

@@ -28,3 +28,6 @@ MUST_CHECK struct error *trace_check(const char *entry, bool any_name, uint64_t 
 /* The entry's last part; and the entry without what a URL may hold of secrets. */
 char *trace_entry_name(const char *entry);
 char *trace_entry_label(const char *entry);
+
+/* Whether it begins as apitrace's files do. One packed with Brotli has no such mark. */
+bool trace_looks_like_one(const struct trace *trace);
