@@ -43,7 +43,7 @@ STEP = re.compile(
     re.M | re.S,
 )
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
-NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*( ?([nmu]?[sS]|[kMG]i?B|B)\b)?")
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*( ?([nmu]?[sS]|[kMGT]i?B|B)\b)?")
 LOADING = re.compile(r"^(Reading .*\.\.\.\. ?|\d+ \w+ read from .*)\n", re.M)
 PROMPT = "-> "
 HANG_LIMIT_S = 600

@@ -80,7 +80,8 @@ fi
 case $dir in /*) ;; *) dir=$PWD/$dir ;; esac
 work=${dir%/}/.boardprof-$run-$seat
 printf '%s\n' "$work" >>"$entry" 2>/dev/null
-mkdir -p "$work" || { leave; fail "choose another targetTraceDir"; }
+# Twice: a keeper under another lock may be removing the default directory.
+mkdir -p "$work" 2>/dev/null || mkdir -p "$work" || { leave; fail "choose another targetTraceDir"; }
 wind_up "$work"
 printf 'boot %s\ndir %s\nready\n' "$boot" "${dir%/}"
 
