@@ -15,7 +15,7 @@ verdict, belong in an ordinary block on a stored capture.
 Files and folders of tests/data/ and of its folders appear when a command names them. `board` and
 `board2` are throwaway SSH servers, and `root@board` is the QEMU guest. Two comments do the rest:
 
-    <!-- setup: COMMAND -->   is run unseen, with $DATA, $ROOT and $BUILD set
+    <!-- setup: COMMAND -->   is run unseen, with $DATA, $ROOT, $BUILD and $PYTHON set
     <!-- file: NAME -->       writes the fenced block below it to that file
 """
 import contextlib
@@ -25,6 +25,7 @@ import re
 import select
 import shutil
 import subprocess
+import sys
 import termios
 from pathlib import Path
 
@@ -167,7 +168,7 @@ def env(gst_env):  # noqa: F811
     return {
         **os.environ,
         **gst_env,
-        **{"DATA": str(DATA), "ROOT": str(ROOT), "BUILD": str(BUILD)},
+        **{"DATA": str(DATA), "ROOT": str(ROOT), "BUILD": str(BUILD), "PYTHON": sys.executable},
         "PATH": f"{BIN}:{os.environ['PATH']}",
         "GST_PLUGIN_PATH": str(BUILD / "gstreamer-1.0"),
         "LC_ALL": "C.UTF-8",

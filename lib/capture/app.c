@@ -3,6 +3,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "capture/template.h"
 #include "capture/tracer_files.h"
 #include "formats/tracer_file/reader.h"
 
@@ -15,7 +16,7 @@
 static char *why_no_file(struct run *run)
 {
 	const char *command = text_or(run->side->variant->command, text_or(run->command, ""));
-	AUTO_FREE char *program = xstrndup(command, strcspn(command, " \t\n"));
+	AUTO_FREE char *program = template_program(command);
 	STRBUF(script);
 	shell_assign(&script, "program", program);
 	strbuf_adds(&script, LOOK_INSIDE);

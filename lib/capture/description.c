@@ -6,13 +6,6 @@
 #include "capture/template.h"
 #include "device/hardware.h"
 
-/* Of the user's own command, the first word is all that can be known. */
-static char *first_word(const char *line)
-{
-	line += strspn(line, " \t");
-	return xstrndup(line, strcspn(line, " \t\n"));
-}
-
 void side_describe(struct side *side, bool replays)
 {
 	if (!side->description_is_due)
@@ -24,8 +17,7 @@ void side_describe(struct side *side, bool replays)
 	const char *line = replays ? side_replay_template(side) : "";
 	AUTO_FREE char *assignments =
 		line ? xstrndup(line, template_assignments_length(line)) : NULL;
-	AUTO_FREE char *replayer =
-		line ? first_word(line + strlen(assignments)) : replayer_path(side);
+	AUTO_FREE char *replayer = line ? template_program(line) : replayer_path(side);
 	STRLIST(warnings);
 	struct probe_site site = { .board = lease->board, .warnings = &warnings };
 	struct hardware_options options = { &side->env, assignments, replayer };

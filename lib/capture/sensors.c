@@ -121,8 +121,7 @@ static struct error *sensors_digest(struct run *run)
 	add_metric(run, "peak_celsius", NULL, tally.celsius);
 	add_metric(run, "cpu_load_pct", NULL,
 		   tally.covered_s > 0 ? 100 * tally.busy_s / tally.covered_s : NAN);
-	/* Meters may overlap, as a rail does with the supply that feeds it, so none are added up.
-	 */
+	/* Meters may overlap, as a rail does with its supply, so none are added up. */
 	for (size_t i = 0; i < tally.joules.count; i++) {
 		const struct reading *meter = &tally.joules.items[i];
 		const char *source = tally.joules.count > 1 ? meter->name : NULL;

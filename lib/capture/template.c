@@ -84,3 +84,10 @@ size_t template_assignments_length(const char *template)
 		end = at;
 	}
 }
+
+char *template_program(const char *template)
+{
+	const char *at = template + template_assignments_length(template);
+	at += strspn(at, " \t");
+	return xstrndup(at, strcspn(at, " \t\n;&|<>"));
+}

@@ -17,3 +17,6 @@ MUST_CHECK struct error *template_fill(const char *template, const char *trace, 
 
 /* The length of the NAME=value words that the line starts with. */
 size_t template_assignments_length(const char *template);
+
+/* The word after those, as it is written: the program that the line starts with. */
+char *template_program(const char *template);

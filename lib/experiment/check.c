@@ -72,11 +72,9 @@ static void check_results(struct checker *checker, const struct station *station
 }
 
 /* The program that a line starts with; NULL if only a shell could tell. */
-static char *first_word(const char *line)
+static char *plain_program(const char *line)
 {
-	line += template_assignments_length(line);
-	line += strspn(line, " \t");
-	AUTO_FREE char *word = xstrndup(line, strcspn(line, " \t\n;&|<>"));
+	AUTO_FREE char *word = template_program(line);
 	return shell_is_plain(text_or(text_after(word, "~"), word)) ? TAKE(word) : NULL;
 }
 
@@ -165,7 +163,7 @@ static void check_side(struct checker *checker, struct side *side)
 	const char *command = checker->plan->settings.command;
 	const char *line =
 		command ? text_or(side->variant->command, command) : side_replay_template(side);
-	AUTO_FREE char *program = line ? first_word(line) : NULL;
+	AUTO_FREE char *program = line ? plain_program(line) : NULL;
 	STRBUF(script);
 	lease_begin_script(lease, &script);
 	shell_export(&script, &side->env);

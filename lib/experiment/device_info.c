@@ -97,8 +97,7 @@ static struct error *plan_device(struct tool *tool, const struct device_config *
 	struct record_file *own = &survey->files[ROLE_SOFTWARE];
 	own->path = file_path(tool, kind, name);
 
-	/* A host may be described both as a device and as its guest's parent. Nothing else repeats.
-	 */
+	/* Only a host may repeat: as a device, and as its guest's parent. */
 	const struct record_file *first = first_with_path(tool, own);
 	if (first != own && (device->profile.tunnel || strcmp(device->device.exec_env, "host")))
 		return error_new(

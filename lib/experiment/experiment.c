@@ -96,8 +96,7 @@ static void stage(void *context, size_t index)
 	report_failure(experiment, err, station->lease->name, NULL);
 }
 
-/* A variant's setup may change the board, so such a side waits until its first run has done that.
- */
+/* A variant's setup may change the board, so such a side waits for its first run. */
 static void describe(void *context, size_t index)
 {
 	struct experiment *experiment = context;

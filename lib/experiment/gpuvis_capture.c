@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "capture/ftrace.h"
+#include "experiment/loose_files.h"
 #include "remote/download.h"
 #include "remote/job.h"
 #include "remote/upload.h"
@@ -171,9 +172,8 @@ static struct error *fetch_ours(struct gpuvis_capture *capture)
 	TRY(ftrace_assemble(output_draft_path(meta), output_draft_path(pages), dat, &flags));
 	for (size_t i = 0; i < flags.count; i++)
 		log_warning("%s", flags.items[i]);
-	char name[48];
-	strftime(name, sizeof(name), "trace_%Y%m%d-%H%M%S.dat",
-		 localtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+	AUTO_FREE char *stem = stamped_name("trace", '_', time(NULL));
+	AUTO_FREE char *name = xasprintf("%s.dat", stem);
 	return keep(capture, dat, name);
 }
 

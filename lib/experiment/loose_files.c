@@ -3,11 +3,11 @@
 #include "base/path.h"
 #include "base/text.h"
 
-static char *stamped(const char *name, time_t moment)
+char *stamped_name(const char *start, char separator, time_t moment)
 {
 	char stamp[32];
 	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&moment, &(struct tm){ 0 }));
-	return xasprintf("%s.%s", name, stamp);
+	return xasprintf("%s%c%s", start, separator, stamp);
 }
 
 static char *path_of(const struct run *run, const char *name, time_t moment,
@@ -20,14 +20,14 @@ static char *path_of(const struct run *run, const char *name, time_t moment,
 		length -= text_ends_with(suffix, ".prof") ? strlen(".prof") : 0;
 		ending = artifact->suffix;
 	}
-	AUTO_FREE char *start = stamped(name, moment);
+	AUTO_FREE char *start = stamped_name(name, '.', moment);
 	AUTO_FREE char *file = xasprintf("%s%.*s%s", start, (int)length, suffix, ending);
 	return path_join(profiler->local_profile_dir, file);
 }
 
 static bool is_taken(const struct strlist *files, const char *name, time_t moment)
 {
-	AUTO_FREE char *start = stamped(name, moment);
+	AUTO_FREE char *start = stamped_name(name, '.', moment);
 	for (size_t i = 0; i < files->count; i++)
 		if (text_after(files->items[i], start))
 			return true;

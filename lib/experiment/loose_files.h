@@ -7,6 +7,9 @@
 
 #include "capture/run.h"
 
+/* @start, @separator and YYYYMMDD-HHMMSS, by local time. */
+char *stamped_name(const char *start, char separator, time_t moment);
+
 /* The first second, from the run's start on, under which no file of that name exists. */
 time_t loose_files_moment(const struct run *run, const char *name);
 

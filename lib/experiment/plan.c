@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/template.h"
+#include "experiment/loose_files.h"
 
 #define LONGEST_FILE_NAME 180
 
@@ -215,9 +216,7 @@ static struct error *choose_result_dir(struct plan *plan)
 		return error_new(
 			"shards need a result directory to share: set resultDir or -result-dir");
 	} else if (needed) {
-		char name[32];
-		strftime(name, sizeof(name), "results-%Y%m%d-%H%M%S",
-			 localtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+		AUTO_FREE char *name = stamped_name("results", '-', time(NULL));
 		plan->result_dir = path_join(plan->stations[0]->profiler->local_profile_dir, name);
 	}
 	for (size_t i = 0; i < plan->station_count; i++)

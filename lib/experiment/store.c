@@ -139,6 +139,11 @@ static struct error *take_over(struct store *store)
 	return NULL;
 }
 
+static struct error *store_save(struct store *store)
+{
+	return store->dir ? manifest_write(store->manifest, store->dir) : NULL;
+}
+
 static struct error *open_result_dir(struct store *store, bool resume)
 {
 	const struct plan_options *options = &store->plan->options;
@@ -199,11 +204,6 @@ void store_destroy(struct store *store)
 	free(store);
 }
 
-struct error *store_save(struct store *store)
-{
-	return store->dir ? manifest_write(store->manifest, store->dir) : NULL;
-}
-
 char *store_side_dir(const struct store *store, const struct side *side)
 {
 	if (store->dir)
@@ -214,9 +214,9 @@ char *store_side_dir(const struct store *store, const struct side *side)
 /* A command goes by the name of its program. */
 static char *command_name(const char *command)
 {
-	command += template_assignments_length(command);
-	command += strspn(command, " \t'\"");
-	AUTO_FREE char *program = xstrndup(command, strcspn(command, " \t\n'\";&|<>()"));
+	AUTO_FREE char *word = template_program(command);
+	const char *start = word + strspn(word, "'\"");
+	AUTO_FREE char *program = xstrndup(start, strcspn(start, "'\"()"));
 	return xstrdup(text_or(path_base(program), "command"));
 }
 

@@ -20,9 +20,6 @@ MUST_CHECK struct error *store_open(const struct plan *plan, bool resume, struct
 void store_destroy(struct store *store);
 DEFINE_AUTO(store)
 
-/* Writes the manifest, if there is a result directory. */
-MUST_CHECK struct error *store_save(struct store *store);
-
 /* The directory for a side's files. The caller frees it. */
 char *store_side_dir(const struct store *store, const struct side *side);
 

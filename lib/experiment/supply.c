@@ -21,8 +21,8 @@ struct supply *supply_create(const struct plan *plan)
 	supply->plan = plan;
 	supply->progress = progress_create("traces", true);
 	supply->may_overlap = true;
-	for (size_t i = 0; i < plan->station_count;
-	     i++) /* that would be work on the measured machine */
+	/* That would be work on the measured machine. */
+	for (size_t i = 0; i < plan->station_count; i++)
 		supply->may_overlap &= !device_is_local(plan->stations[i]->lease->device);
 	return supply;
 }

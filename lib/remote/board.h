@@ -15,8 +15,7 @@ struct board_ops {
 	/* With @heartbeat, a link that can freeze feeds the process a newline at intervals. */
 	struct error *(*start)(struct board *board, const char *command, bool heartbeat,
 			       struct process *process);
-	/* After both outputs have ended: the exit status. With NULL @status: gives the process up.
-	 */
+	/* After both outputs have ended: the exit status. NULL gives the process up. */
 	struct error *(*finish)(struct board *board, struct process *process, int *status);
 	void (*destroy)(struct board *board);
 };
