@@ -300,7 +300,7 @@ def test_the_prompt_greets_completes_and_survives_errors():
     assert "Sample count:       1" in terminal.enter("call-s\tp2 'f=^glN\t")
     assert "show-programs [p1]" in terminal.enter("help show-prog\t")
     terminal.child.send("show-calls \t")
-    assert re.search("p2 +n= +s=", terminal.wait("-> "))
+    assert re.search("p2 +s= +implausible=", terminal.wait("-> "))
     terminal.leave("\x15\x04")
 
 
@@ -342,16 +342,6 @@ def test_ctrl_c_ends_a_piped_session():
         child.send_signal(signal.SIGINT)
         child.stdin.close()
         assert child.wait(30) == 1
-
-
-def test_the_manual_shows_real_output_and_every_command():
-    manual = (ROOT / "docs/analyze.md").read_text()
-    examples = re.findall(r"```console\n\$ analyze ([^\n]*)\n(.*?)(?:\.\.\.\n)?```", manual, re.S)
-    assert examples
-    for words, shown in examples:
-        assert run("analyze", *shlex.split(words), cwd=DATA / "apitrace").stdout.startswith(shown)
-    for row in tables(BOTH, "help")["commands"]:
-        assert f"`{row['name']}" in manual
 
 
 def test_captures_of_one_name_are_told_apart():

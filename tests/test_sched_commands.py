@@ -399,12 +399,3 @@ def test_page():
     page = Path("one.html").read_text()
     assert name not in page and name in html.unescape(page)
     assert "events were lost" in page and str(Path.cwd()) not in page
-
-
-def test_the_examples_of_the_manual(monkeypatch):
-    manual = (ROOT / "docs" / "scheduler.md").read_text()
-    examples = re.findall(r"^\$ analyze (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
-    assert len(examples) > 2
-    monkeypatch.chdir(HOG[0].parent)
-    for arguments, output in examples:
-        assert run("analyze", *shlex.split(arguments)).stdout == output

@@ -331,7 +331,7 @@ def test_the_prompt_opens_with_the_finding(tmp_path):
     write_results(tmp_path / "results", {"w": pair(90)})
     with pexpect.spawn(str(BIN / "analyze"), [str(tmp_path / "results")], timeout=60) as console:
         console.expect_exact("w: B is worse than A")
-        console.expect_exact("Next: verdict")
+        console.expect_exact("Try verdict")
         console.sendline("quit")
         console.expect(pexpect.EOF)
     assert console.exitstatus == 0

@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "console.h"
+#include "analysis/catalogue.h"
 
 #include <signal.h>
 
@@ -76,11 +77,11 @@ int main(int argc, char **argv)
 	struct settings settings = { .format = "text" };
 	const struct flag flags[] = {
 		{ "c", "COMMAND", "run a command and exit; may be repeated",
-		  .list = &settings.commands },
+		  .list = &settings.commands, .list_choices = catalogue_list_names },
 		{ "script", "FILE", "run the commands in a file, after those of -c",
 		  .text = &settings.script },
 		{ "format", "FORMAT", "text (the default), csv, json or markdown",
-		  .text = &settings.format },
+		  .text = &settings.format, .choices = "text csv json markdown" },
 		{ "fail-above", "PERCENT",
 		  "give a verdict; exit 3 if it is worse than this, 4 if undecided",
 		  .text = &settings.fail_above },

@@ -143,14 +143,26 @@ static struct error *parse_value(struct argument *argument)
 	return NULL;
 }
 
+bool option_is_keyed(const struct command_option *option)
+{
+	return !option->positional || option->type == OPTION_PATTERN || option->type == OPTION_NAME;
+}
+
+static bool starts_with_key(const char *word, const char *key)
+{
+	size_t length = strcspn(word, "=");
+	return key && strlen(key) == length && !strncasecmp(key, word, length);
+}
+
 const struct command_option *option_find(const struct command_option *const *options,
 					 const char *word)
 {
-	size_t length = strcspn(word, "=");
+	bool has_value = strchr(word, '=');
 	for (; options && *options; options++) {
 		const struct command_option *option = *options;
-		if (strlen(option->name) == length && !strncasecmp(option->name, word, length) &&
-		    (word[length] || !option->positional))
+		if ((starts_with_key(word, option->name) &&
+		     (has_value || option_is_keyed(option))) ||
+		    (starts_with_key(word, option->alias) && has_value))
 			return option;
 	}
 	return NULL;
@@ -162,7 +174,20 @@ char *option_form(const struct command_option *option)
 		return xstrdup(option->name);
 	AUTO_FREE char *value =
 		option->argument ? xstrdup(option->argument) : join_choices(option, "|");
-	return option->positional ? TAKE(value) : xasprintf("%s=%s", option->name, value);
+	return option_is_keyed(option) ? xasprintf("%s=%s", option->name, value) : TAKE(value);
+}
+
+static bool could_be_value(const struct command_option *option, const char *word)
+{
+	if (option->type == OPTION_FRAMES)
+		return isdigit((unsigned char)*word) || !strcasecmp(word, "all");
+	if (option->type == OPTION_INTEGER)
+		return isdigit((unsigned char)*word);
+	/* A misspelt option must not pass for a name. */
+	size_t key = 0;
+	while (isalnum((unsigned char)word[key]) || word[key] == '-')
+		key++;
+	return !option_is_keyed(option) || !key || word[key] != '=';
 }
 
 /* The option among @options that takes @word as a bare value, and has none yet. */
@@ -171,9 +196,8 @@ static const struct command_option *find_positional(const struct command_option 
 {
 	for (; options && *options; options++) {
 		const struct command_option *option = *options;
-		bool fits = option->type != OPTION_FRAMES || isdigit((unsigned char)*word) ||
-			    !strcasecmp(word, "all");
-		if (option->positional && fits && !query_argument(query, option))
+		if (option->positional && could_be_value(option, word) &&
+		    !query_argument(query, option))
 			return option;
 	}
 	return NULL;

@@ -13,5 +13,9 @@ void arguments_deinit(struct query *query);
 const struct command_option *option_find(const struct command_option *const *options,
 					 const char *word);
 
+/* Whether it is written with its name. A file or a range is written as its bare value; a name or a
+ * pattern only may be. */
+bool option_is_keyed(const struct command_option *option);
+
 /* How an option is written: "p1", "n=N", "clock=cpu|gpu", "FILE". The caller frees it. */
 char *option_form(const struct command_option *option);

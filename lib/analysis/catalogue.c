@@ -1,5 +1,6 @@
 #include "analysis/catalogue.h"
 
+#include "analysis/directory.h"
 #include "analysis/scheduled/join.h"
 #include "analysis/verdict/commands.h"
 #include "base/text.h"
@@ -37,15 +38,29 @@ static struct error *run_swap(const struct query *query, struct report *report)
 	return NULL;
 }
 
+static bool has_two_operands(const struct query *query)
+{
+	return query->workspace->count > 1;
+}
+
 static const struct command swap_command = {
 	.name = "swap-prof",
 	.summary = "exchange p1 and p2",
+	.applies = has_two_operands,
 	.run = run_swap,
 };
 
 /* Commands that serve every format. */
 static const struct command *const session_commands[] = {
 	&help_command, &quit_command, &swap_command, &verdict_command, NULL,
+};
+
+/* Those that stand in for a format's own where an operand is a directory of runs. */
+static const struct command *const directory_commands[] = {
+	&directory_prof_command,
+	&verdict_explain_command,
+	&verdict_report_command,
+	NULL,
 };
 
 /* The first of a name stays. */
@@ -91,21 +106,58 @@ void catalogue_deinit(struct catalogue *catalogue)
 	free(catalogue->entries);
 }
 
-const struct command *format_find_command(const struct format *format, const char *name)
+static bool is_called(const struct command *command, const char *name)
 {
-	const struct command *const *command = format->commands;
-	while (*command && strcmp((*command)->name, name))
-		command++;
-	return *command;
+	return !strcmp(command->name, name) || (command->alias && !strcmp(command->alias, name));
 }
 
-static bool belongs_to_a_format(const char *name)
+static const struct command *find_among(const struct command *const *commands, const char *name)
 {
-	for (const struct format *const *format = formats; *format; format++) {
-		if (format_find_command(*format, name))
-			return true;
+	while (*commands && !is_called(*commands, name))
+		commands++;
+	return *commands;
+}
+
+const struct command *format_find_command(const struct format *format, const char *name)
+{
+	const struct command *own = find_among(format->commands, name);
+	return own || format != &spans_format ? own : find_among(joined_commands, name);
+}
+
+/* What answers @question for the captures of @operand, or NULL. */
+static const struct command *find_counterpart(const struct operand *operand, enum question question)
+{
+	for (size_t i = 0; i < operand->count && question != ASKS_OTHER; i++) {
+		for (const struct command *const *command = operand->captures[i]->format->commands;
+		     *command; command++) {
+			if ((*command)->question == question)
+				return *command;
+		}
 	}
-	return !strcmp(name, split_spans_command.name);
+	return NULL;
+}
+
+/* Fails if @name is a command for other captures than those that are open. */
+static struct error *check_not_foreign(const struct workspace *workspace, const char *name)
+{
+	const struct command *foreign = NULL;
+	STRBUF(needs);
+	for (const struct format *const *format = formats; *format; format++) {
+		const struct command *command = format_find_command(*format, name);
+		if (command)
+			strbuf_addf(&needs, "%s%s", foreign ? ", or " : "", (*format)->summary);
+		foreign = foreign ? foreign : command;
+	}
+	if (!foreign)
+		return NULL;
+	if (workspace_directory(workspace))
+		return error_new("%s needs a single capture, and %s is a directory of runs: start "
+				 "analyze with one or two of the files that show-prof lists",
+				 name, workspace_directory(workspace));
+	const struct capture *open = workspace->operands->captures[0];
+	const struct command *instead = find_counterpart(workspace->operands, foreign->question);
+	return error_new("%s needs %s, and %s is %s; try %s", name, strbuf_text(&needs),
+			 open->label, open->format->summary, instead ? instead->name : "help");
 }
 
 static bool find_qualified(const struct operand *operand, const char *name,
@@ -131,20 +183,38 @@ struct error *catalogue_find(const struct workspace *workspace, const char *name
 	CATALOGUE(catalogue, workspace);
 	struct suggestion near = { .word = name };
 	const char *partial = NULL;
+	const struct catalogue_entry *aliased = NULL;
 	for (size_t i = 0; i < catalogue.count; i++) {
 		*entry = catalogue.entries[i];
 		if (!strcmp(entry->command->name, name))
 			return NULL;
+		if (!aliased && is_called(entry->command, name))
+			aliased = &catalogue.entries[i];
 		suggestion_offer(&near, entry->command->name);
 		if (!partial && strlen(name) > 2 && strcasestr(entry->command->name, name))
 			partial = entry->command->name;
 	}
-	if (workspace_directory(workspace) && belongs_to_a_format(name))
-		return error_new("%s needs a single capture, and %s is a directory of runs: start "
-				 "analyze with one or two of its files",
-				 name, workspace_directory(workspace));
+	if (aliased) {
+		*entry = *aliased;
+		return NULL;
+	}
+	TRY(check_not_foreign(workspace, name));
 	const char *meant = !strcmp(name, "exit") ? "quit" : text_or(near.best, partial);
 	if (meant)
 		return error_new("unknown command \"%.60s\"; did you mean %s?", name, meant);
 	return error_new("unknown command \"%.60s\"; \"help\" lists them", name);
+}
+
+static void add_names(const struct command *const *commands, struct strlist *names)
+{
+	for (; *commands; commands++)
+		strlist_add(names, (*commands)->name);
+}
+
+void catalogue_list_names(struct strlist *names)
+{
+	add_names(session_commands, names);
+	add_names(joined_commands, names);
+	for (const struct format *const *format = formats; *format; format++)
+		add_names((*format)->commands, names);
 }

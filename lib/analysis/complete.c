@@ -93,17 +93,18 @@ static void offer_arguments(struct candidates *candidates, const struct workspac
 	const struct command_option *const *options = entry.command->options;
 	const struct command_option *named = option_find(options, candidates->word);
 	if (named && strchr(candidates->word, '=')) {
-		candidates->kept = strlen(named->name) + 1;
+		candidates->kept = strcspn(candidates->word, "=") + 1;
 		offer_values(candidates, workspace, entry.format, named);
 		return;
 	}
 	for (; options && *options && !candidates->kept; options++) {
 		const struct command_option *option = *options;
 		AUTO_FREE char *name = xasprintf("%s=", option->name);
-		if (option->positional)
-			offer_values(candidates, workspace, entry.format, option);
-		else if (option != &option_p2 || workspace->count > 1)
+		if (option_is_keyed(option) && (option != &option_p2 || workspace->count > 1))
 			offer(candidates, option->type == OPTION_FLAG ? option->name : name);
+		/* Names are many, and would hide the options. */
+		if (option->positional && (*candidates->word || !option_is_keyed(option)))
+			offer_values(candidates, workspace, entry.format, option);
 	}
 }
 

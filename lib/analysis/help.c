@@ -29,23 +29,47 @@ static const struct table_column option_columns[] = {
 static const struct table_schema option_schema = { "options", option_columns,
 						   .layout = LAYOUT_FIXED };
 
-static void list_commands(const struct workspace *workspace, struct report *report)
+/* Whether it has anything to show of any operand. */
+static bool has_data(struct workspace *workspace, struct catalogue_entry entry)
+{
+	for (size_t side = 0; side < workspace->count && entry.command->applies; side++) {
+		struct query query = { workspace,
+				       { operand_find(&workspace->operands[side], entry.format) } };
+		if (entry.command->applies(&query))
+			return true;
+	}
+	return !entry.command->applies;
+}
+
+static void note_names(const char *lead, const struct strlist *names, struct report *report)
+{
+	AUTO_FREE char *text = strlist_join(names, ", ");
+	if (names->count)
+		report_note(report, "%s: %s.", lead, text);
+}
+
+static void list_commands(struct workspace *workspace, struct report *report)
 {
 	CATALOGUE(catalogue, workspace);
-	STRLIST(unusable);
+	STRLIST(for_two);
+	STRLIST(empty);
 	report_heading(report, "Commands");
 	struct table *table = report_table(report, &command_schema);
 	for (size_t i = 0; i < catalogue.count; i++) {
-		const struct command *command = catalogue.entries[i].command;
+		struct catalogue_entry entry = catalogue.entries[i];
+		const struct command *command = entry.command;
 		if ((size_t)command->captures > workspace->count)
-			strlist_add(&unusable, command->name);
+			strlist_add(&for_two, command->name);
+		else if (!has_data(workspace, entry))
+			strlist_add(entry.format ? &empty : &for_two, command->name);
 		else
 			TABLE_ADD(table, cell_text(command->name), cell_text(command->summary));
 	}
 	report_line(report, "%s", "");
-	AUTO_FREE char *names = strlist_join(&unusable, ", ");
-	if (unusable.count)
-		report_note(report, "With two captures, also: %s.", names);
+	note_names(workspace_directory(workspace) ? "With two directories, also"
+						  : "With two captures, also",
+		   &for_two, report);
+	note_names("Nothing was recorded for", &empty, report);
 	report_note(report, "\"help COMMAND\" gives the options. Tab completes.");
 }
 
@@ -61,13 +85,19 @@ static void describe_command(const struct command *command, struct report *repor
 	report_line(report, "%c%s.", toupper(*command->summary), command->summary + 1);
 	if (command->help)
 		report_line(report, "\n%s", command->help);
+	if (command->alias)
+		report_line(report, "\nAlso called %s.", command->alias);
 	if (!command->options)
 		return;
 	report_line(report, "%s", "");
 	struct table *table = report_table(report, &option_schema);
 	for (const struct command_option *const *option = command->options; *option; option++) {
 		AUTO_FREE char *form = option_form(*option);
-		TABLE_ADD(table, cell_text(form), cell_text((*option)->help));
+		STRBUF(help);
+		strbuf_adds(&help, (*option)->help);
+		if ((*option)->alias)
+			strbuf_addf(&help, "; also %s=", (*option)->alias);
+		TABLE_ADD(table, cell_text(form), cell_text(strbuf_text(&help)));
 	}
 }
 

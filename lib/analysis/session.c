@@ -2,63 +2,14 @@
 
 #include "analysis/arguments.h"
 #include "analysis/catalogue.h"
+#include "analysis/directory.h"
 #include "analysis/scheduled/join.h"
-#include "analysis/verdict/commands.h"
-#include "analysis/verdict/runs.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "formats/gather.h"
 
 #include <pthread.h>
 #include <string.h>
-
-/* What profile leaves beside its captures, and what analyze writes, needs no remark. */
-static bool is_expected(const char *path)
-{
-	static const char *const endings[] = { ".html", ".md", ".png", ".svg", ".csv" };
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (text_ends_with(path, endings[i]))
-			return true;
-	}
-	return is_attachment(path);
-}
-
-static void enter_run(struct operand *operand, struct gathering *gathering)
-{
-	gathering->runs->run_directory = TAKE(operand->directory);
-	*operand = gathering->runs[--gathering->count];
-	STRLIST(others);
-	for (size_t i = 0; i < gathering->others.count; i++) {
-		if (!is_expected(gathering->others.items[i]))
-			strlist_add(&others, path_base(gathering->others.items[i]));
-	}
-	AUTO_FREE char *names = strlist_join(&others, ", ");
-	if (others.count)
-		strlist_addf(&operand->captures[0]->warnings,
-			     "%s: left out, as no captures: %.300s", operand->run_directory, names);
-}
-
-/* If no directory holds more than one run, their captures are opened as files would be. */
-static struct error *enter_runs(struct workspace *workspace)
-{
-	GATHERING(first);
-	GATHERING(second);
-	struct gathering *gatherings[] = { &first, &second };
-	for (size_t side = 0; side < ARRAY_SIZE(gatherings); side++) {
-		const char *dir = workspace->operands[side].directory;
-		if (dir && !results_lie_in(dir))
-			TRY(gather_directory(dir, gatherings[side]));
-		if (dir && gatherings[side]->count != 1)
-			return NULL;
-	}
-	for (size_t side = 0; side < ARRAY_SIZE(gatherings); side++) {
-		if (gatherings[side]->count)
-			enter_run(&workspace->operands[side], gatherings[side]);
-	}
-	return NULL;
-}
 
 struct error *session_open(const struct strlist *paths, struct session **out)
 {
@@ -70,8 +21,7 @@ struct error *session_open(const struct strlist *paths, struct session **out)
 	workspace->range = workspace->times.range = RANGE_ALL;
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
-	TRY(enter_runs(workspace));
-	operands_tell_apart(workspace->operands);
+	TRY(workspace_enter_runs(workspace));
 	*out = TAKE(session);
 	return NULL;
 }
@@ -158,8 +108,7 @@ static struct error *check_formats(const struct operand *one, const struct opera
 static struct error *check_sides(const struct workspace *workspace, bool skip_check)
 {
 	const struct operand *first = &workspace->operands[0], *second = &workspace->operands[1];
-	TRY(check_formats(second, first));
-	TRY(check_formats(first, second));
+
 	for (size_t i = 0; i < second->count; i++) {
 		const struct capture *b = second->captures[i], *a = operand_find(first, b->format);
 		if (skip_check || !a->format->check)
@@ -178,6 +127,9 @@ struct error *session_load(struct session *session)
 	if (session->loaded || workspace_directory(&session->workspace))
 		return NULL;
 	session->broken = true;
+	const struct operand *operands = session->workspace.operands;
+	TRY(check_formats(&operands[1], &operands[0]));
+	TRY(check_formats(&operands[0], &operands[1]));
 	for_each_capture(&session->workspace, announce_start, NULL);
 	TRY(load_operands(&session->workspace));
 	for_each_capture(&session->workspace, announce_end, NULL);
@@ -196,17 +148,40 @@ static struct error *attach_captures(struct session *session, const struct forma
 	return NULL;
 }
 
+static struct error *greet_side(struct session *session, int side, struct report *report,
+				struct strlist *next)
+{
+	const struct operand *operand = &session->workspace.operands[side];
+	for (size_t i = 0; i < operand->count; i++) {
+		const struct capture *capture = operand->captures[i];
+		struct query query = { .workspace = &session->workspace };
+		TRY(attach_captures(session, capture->format, &query));
+		AUTO_FREE char *lead = i ? xstrdup("with") : xasprintf("p%d =", side + 1);
+		report_heading(report, "%s %s, %s%s", lead, capture->label,
+			       capture->format->summary, capture->complete ? "" : " (incomplete)");
+		TRY(capture->format->greet(&query, side, report, next));
+	}
+	return NULL;
+}
+
 struct error *session_greet(struct session *session, struct report *report)
 {
-	if (workspace_directory(&session->workspace))
-		return greet_directory(&session->workspace, report);
-	const struct operand *first = &session->workspace.operands[0];
-	for (size_t i = 0; i < first->count; i++) {
-		const struct format *format = first->captures[i]->format;
-		struct query query = { .workspace = &session->workspace };
-		TRY(attach_captures(session, format, &query));
-		TRY(format->greet(&query, report));
+	struct workspace *workspace = &session->workspace;
+	STRLIST(next);
+	STRLIST(of_second);
+	if (workspace_directory(workspace)) {
+		TRY(greet_directory(workspace, report, &next));
+	} else {
+		if (workspace->count == 2)
+			strlist_add(&next, "explain");
+		for (size_t side = 0; side < workspace->count; side++)
+			TRY(greet_side(session, (int)side, report, side ? &of_second : &next));
+		if (joins_scheduler(workspace))
+			strlist_add(&next, split_spans_command.name);
+		strlist_add(&next, "report FILE.html");
 	}
+	AUTO_FREE char *commands = strlist_join(&next, ", ");
+	report_note(report, "\nTry %s, or help. Tab completes; quit leaves.", commands);
 	return NULL;
 }
 
@@ -246,10 +221,14 @@ struct error *session_run(struct session *session, const struct strlist *words,
 {
 	struct catalogue_entry entry;
 	TRY(catalogue_find(&session->workspace, words->items[0], &entry));
+	/* The list of commands depends on what was recorded. */
+	if (entry.command == &help_command && words->count == 1)
+		TRY(session_load(session));
 	TRY(run_entry(session, entry, words, report));
 	/* This one command is about all that is open. */
 	const struct operand *first = &session->workspace.operands[0];
-	for (size_t i = 1; i < first->count && !strcmp(words->items[0], "show-prof"); i++) {
+	for (size_t i = 1;
+	     entry.format && i < first->count && !strcmp(words->items[0], "show-prof"); i++) {
 		entry.format = first->captures[i]->format;
 		entry.command = format_find_command(entry.format, words->items[0]);
 		if (entry.command)

@@ -1,9 +1,11 @@
 #include "formats/causes.h"
 
 #include "base/text.h"
+#include "formats/columns.h"
 
 #define MAX_NAMED_CAUSES 3
 #define NAMED_SHARE 0.1
+#define ROWS_FOR_PEOPLE 10
 
 static int by_name(const void *a, const void *b)
 {
@@ -230,4 +232,18 @@ void causes_add_table(const struct causes *causes, struct row_limits limits, str
 		table->columns[1].heading = causes->kind;
 		add_rows(table, causes, reader == FOR_PEOPLE ? limits.people : limits.programs);
 	}
+}
+
+struct row_limits query_row_limits(const struct query *query)
+{
+	size_t rows = limit_rows(SIZE_MAX, query_integer(query, &option_limit, 0));
+	return (struct row_limits){ query_argument(query, &option_limit) ? rows : ROWS_FOR_PEOPLE,
+				    rows };
+}
+
+void causes_add_caveat(const char *label_a, const char *label_b, struct report *report)
+{
+	report_note(report, "A is %s and B is %s.", label_a, label_b);
+	report_note(report, "One run against one run cannot tell a change from noise: repeat both, "
+			    "and ask for a verdict.");
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "formats/command.h"
 #include "formats/summary.h"
 #include "report/report.h"
 
@@ -43,14 +44,11 @@ struct row_limits {
 	size_t people, programs;
 };
 
+/* What n says; without it, a few rows for people and all for programs. */
+struct row_limits query_row_limits(const struct query *query);
+
 /* The table "causes". */
 void causes_add_table(const struct causes *causes, struct row_limits limits, struct report *report);
 
-/* A share in a sentence reads as it does in a table. */
-#define PERCENT_TEXT(pct) (quantity_text(pct, UNIT_PERCENT).text)
-
-/* @part as a percentage of @whole; not measured if that is 0. */
-static inline struct cell cell_share(int64_t part, int64_t whole)
-{
-	return cell_if(whole, cell_real(100.0 * (double)part / (double)(whole ? whole : 1) + 0.0));
-}
+/* How every explanation of one run against one run ends. */
+void causes_add_caveat(const char *label_a, const char *label_b, struct report *report);

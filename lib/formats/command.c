@@ -1,7 +1,7 @@
 #include "formats/command.h"
 
-const struct command_option option_p1 = { .name = "p1", .help = "use the first capture" };
-const struct command_option option_p2 = { .name = "p2", .help = "use the second capture" };
+const struct command_option option_p1 = { .name = "p1", .help = "only the first capture" };
+const struct command_option option_p2 = { .name = "p2", .help = "only the second capture" };
 const struct command_option option_limit = {
 	.name = "n",
 	.type = OPTION_INTEGER,

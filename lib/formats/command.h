@@ -60,6 +60,7 @@ struct command_option {
 	const char *const *choices; /* up to a NULL */
 	bool positional;	    /* its value may stand alone, without "name=" */
 	bool required;
+	const char *alias; /* what another command calls the same thing, or NULL */
 };
 
 #define OPTIONS(...) ((const struct command_option *const[]){ __VA_ARGS__, NULL })
@@ -114,8 +115,21 @@ struct query {
 	size_t argument_count;
 };
 
+/* What a command answers. Someone who types another format's command is pointed to the first of
+ * this format's that answers the same. */
+enum question {
+	ASKS_OTHER,
+	ASKS_COSTS,   /* where the time went, by name */
+	ASKS_LATENCY, /* how long things take from end to end */
+	ASKS_CAUSE,   /* why it is slow */
+	ASKS_EVENTS,  /* single ones, as a list */
+	ASKS_PLOT,
+	ASKS_DIFFERENCE,
+};
+
 struct command {
 	const char *name;
+	const char *alias;   /* what other formats call it, or NULL; a true name goes first */
 	const char *summary; /* one line, in lower case, without a full stop */
 	const char *help;    /* paragraphs of lines up to 80 columns; may be NULL */
 	const struct command_option *const *options; /* OPTIONS(...), or NULL */
@@ -123,6 +137,9 @@ struct command {
 	 * may still summarise the workspace's operands. */
 	int captures;
 	struct error *(*run)(const struct query *query, struct report *report);
+	enum question question;
+	/* Optional, for help: whether the query's first capture holds what the command shows. */
+	bool (*applies)(const struct query *query);
 };
 
 /* The last use of @option on the line, or NULL. */
@@ -139,6 +156,19 @@ const char *query_text(const struct query *query, const struct command_option *o
 
 /* 0 or 1 if p1 or p2 was given, else -1. The parser refuses p2 where there is one operand. */
 int query_side(const struct query *query);
+
+/* The sides that a command covers: the one that p1 or p2 names, else all that are open. */
+static inline bool query_covers(const struct query *query, int side)
+{
+	return query->captures[side] && query_side(query) != !side;
+}
+#define FOR_EACH_SIDE(side, query)                                                                 \
+	for (int side = !query_covers(query, 0); (side) < 2 && query_covers(query, side); (side)++)
+
+static inline bool query_covers_both(const struct query *query)
+{
+	return query_covers(query, 0) && query_covers(query, 1);
+}
 
 /* How many of @count rows to show; a @limit of 0 or less means all. */
 static inline size_t limit_rows(size_t count, int64_t limit)

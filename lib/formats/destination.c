@@ -2,22 +2,16 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "report/picture.h"
+
+#define MANY_SPANS 2000000
 
 const struct command_option option_picture = {
 	.name = "out",
 	.type = OPTION_FILE,
 	.argument = "FILE",
 	.help = "where the picture goes: a .png or .svg file",
-};
-const struct command_option option_page = {
-	.name = "file",
-	.type = OPTION_FILE,
-	.argument = "FILE.html",
-	.help = "where the page goes; a name ending in .md gets Markdown",
-	.positional = true,
-	.required = true,
+	.alias = "file",
 };
 const struct command_option option_trace = {
 	.name = "file",
@@ -26,6 +20,7 @@ const struct command_option option_trace = {
 	.help = "where the trace goes",
 	.positional = true,
 	.required = true,
+	.alias = "out",
 };
 
 static bool is_file_of(const char *path, const struct capture *capture)
@@ -55,6 +50,8 @@ struct error *query_destination(const struct query *query, const struct command_
 struct error *query_save_plot(const struct query *query, const struct plot *plot,
 			      const char *fallback, struct report *report)
 {
+	if (!fallback && !query_argument(query, &option_picture))
+		return NULL;
 	const char *path;
 	TRY(query_destination(query, &option_picture, fallback, &path));
 	TRY(interrupt_check());
@@ -65,21 +62,10 @@ struct error *query_save_plot(const struct query *query, const struct plot *plot
 	return NULL;
 }
 
-void page_add_warnings(const struct capture *capture, struct report *page)
+void export_add_note(const char *path, const char *what, const char *label, int64_t spans,
+		     struct report *report)
 {
-	for (size_t i = 0; i < capture->warnings.count; i++) {
-		const char *warning = capture->warnings.items[i];
-		const char *rest = text_after(warning, capture->path);
-		report_warning(page, "%s%s", rest ? capture->label : "", rest ? rest : warning);
-	}
-}
-
-struct error *query_save_page(const struct query *query, const struct report *page,
-			      struct report *report)
-{
-	const char *path;
-	TRY(query_destination(query, &option_page, NULL, &path));
-	TRY(report_save(page, text_ends_with(path, ".md") ? REPORT_MARKDOWN : REPORT_HTML, path));
-	report_note(report, "Wrote %s.", path);
-	return NULL;
+	report_note(report, "Wrote %s: %s of %s. Open it in Perfetto.", path, what, label);
+	if (spans > MANY_SPANS)
+		report_note(report, "Viewers are slow on so many spans; range narrows the export.");
 }

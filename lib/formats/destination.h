@@ -12,17 +12,14 @@ MUST_CHECK struct error *query_destination(const struct query *query,
 /* out=FILE: see query_save_plot(). */
 extern const struct command_option option_picture;
 
-/* Saves @plot where option_picture says, else as @fallback, and shows it to a person at the prompt.
- */
+/* Saves @plot where option_picture says, else as @fallback unless that is NULL, and shows it to
+ * a person at the prompt. */
 MUST_CHECK struct error *query_save_plot(const struct query *query, const struct plot *plot,
 					 const char *fallback, struct report *report);
 
-/* The operands of "report" and "export". */
-extern const struct command_option option_page, option_trace;
+/* The operand of "export". */
+extern const struct command_option option_trace;
 
-/* Adds the capture's warnings. A page is passed on, so it names the file without its folders. */
-void page_add_warnings(const struct capture *capture, struct report *page);
-
-/* Saves @page where option_page says: as Markdown if that ends in ".md", else as HTML. */
-MUST_CHECK struct error *query_save_page(const struct query *query, const struct report *page,
-					 struct report *report);
+/* Says that @path now holds @what of the capture @label, which makes @spans spans in all. */
+void export_add_note(const char *path, const char *what, const char *label, int64_t spans,
+		     struct report *report);

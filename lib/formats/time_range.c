@@ -59,11 +59,12 @@ struct error *capture_window(const struct workspace *workspace, const struct cap
 				   origin_ns };
 	if (window->first_ns <= window->last_ns)
 		return NULL;
-	return error_new("%s has nothing in %s: it covers %s-%s, which is @%s-%s on its own clock",
-			 capture->label, workspace->times.text,
-			 seconds_text(axis->first_ns - origin_ns).text,
-			 seconds_text(axis->last_ns - origin_ns).text,
-			 seconds_text(axis->first_ns).text, seconds_text(axis->last_ns).text);
+	return error_new(
+		"%s has nothing in %s: choose a range within %s-%s, which is @%s-%s on its own clock",
+		capture->label, workspace->times.text,
+		seconds_text(axis->first_ns - origin_ns).text,
+		seconds_text(axis->last_ns - origin_ns).text, seconds_text(axis->first_ns).text,
+		seconds_text(axis->last_ns).text);
 }
 
 struct error *query_window(const struct query *query, int side, struct window *window)

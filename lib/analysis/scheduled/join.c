@@ -2,6 +2,8 @@
 
 #include "formats/sched/format.h"
 #include "formats/sched/timeline.h"
+#include "formats/spans/format.h"
+#include "base/suite.h"
 
 #define PROBES_PER_TRACK 200
 /* The tracer's clock may be a microsecond off, and text traces are rounded to one. */
@@ -16,6 +18,12 @@ static const int part_of_state[SCHED_STATES] = {
 static const struct capture *scheduler_capture(const struct query *query, int side)
 {
 	return operand_find(&query->workspace->operands[side], &sched_format);
+}
+
+bool joins_scheduler(const struct workspace *workspace)
+{
+	return operand_find(workspace->operands, &spans_format) &&
+	       operand_find(workspace->operands, &sched_format);
 }
 
 const struct sched_task *task_of_track(const struct sched_trace *sched,
@@ -64,9 +72,8 @@ struct error *query_scheduler(const struct query *query, int side, const struct 
 	const struct capture *kernel = scheduler_capture(query, side), *own = query->captures[side];
 	if (!kernel)
 		return error_new(
-			"%s has no scheduler trace beside it: record with \"profile -collect "
-			"app,ftrace -out DIR\", and open DIR",
-			own->label);
+			"%s has no scheduler trace beside it: record with \"%sprofile -collect "
+			"app,ftrace -out DIR\", and open DIR", own->label, suite_prefix("profile"));
 	const struct span_trace *spans = own->data;
 	*sched = kernel->data;
 	if (spans->source != SOURCE_TRACER)
@@ -84,12 +91,12 @@ struct error *query_scheduler(const struct query *query, int side, const struct 
 	if (!probes.known)
 		return error_new(
 			"%s has none of the threads of %s at the times of their spans: they are "
-			"of different runs or boards, or the program ran in a PID namespace",
+			"of different runs or boards, or the program ran in a PID namespace; open them one at a time",
 			kernel->label, own->label);
 	if (2 * probes.running < probes.known)
 		return error_new(
 			"%s and %s do not fit together: threads were running at only %zu of %zu "
-			"starts of their spans. They are of different runs or boards",
+			"starts of their spans. They are of different runs or boards; open them one at a time",
 			kernel->label, own->label, probes.running, probes.known);
 	return NULL;
 }
@@ -187,7 +194,7 @@ struct error *run_joined(const struct command *command, const struct query *quer
 			 struct report *report)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(joined); i++) {
-		if (joined[i].command == command && scheduler_capture(query, 0))
+		if (joined[i].command == command && joins_scheduler(query->workspace))
 			return joined[i].run(query, &company, report);
 	}
 	return command->run(query, report);

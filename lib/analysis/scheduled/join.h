@@ -10,6 +10,9 @@
 extern const struct command split_spans_command;
 extern const struct command *const joined_commands[]; /* up to a NULL */
 
+/* Whether both kinds of trace are open. */
+bool joins_scheduler(const struct workspace *workspace);
+
 /* Runs any command. Where both kinds of trace are open, three of the spans' draw on both. */
 MUST_CHECK struct error *run_joined(const struct command *command, const struct query *query,
 				    struct report *report);

@@ -1,7 +1,6 @@
 #include "analysis/scheduled/join.h"
 
 #include "base/interrupt.h"
-#include "formats/causes.h"
 
 #define HOLDERS_FOR_PEOPLE 3
 #define DEFAULT_WORST 5
@@ -21,7 +20,7 @@ static const struct command_option option_worst = {
 	}
 
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "name", "span" },
 	{ "count", "count", UNIT_COUNT },
 	{ "total_ns", "total", UNIT_NS },
@@ -31,10 +30,10 @@ static const struct table_column columns[] = {
 static const struct table_schema schema = { "span_states", columns };
 
 static const struct table_column worst_columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "name", "span" },
 	{ "thread", "thread" },
-	{ "start_ns", "start", UNIT_NS },
+	MOMENT_COLUMNS,
 	{ "duration_ns", "duration", UNIT_NS },
 	PART_COLUMNS,
 	{ 0 },
@@ -42,7 +41,7 @@ static const struct table_column worst_columns[] = {
 static const struct table_schema worst_schema = { "worst_spans", worst_columns };
 
 static const struct table_column holder_columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "name", "while this waited" },
 	{ "holder", "the CPU was held by" },
 	{ "pid", "pid", UNIT_COUNT },
@@ -53,7 +52,7 @@ static const struct table_column holder_columns[] = {
 };
 
 struct tables {
-	struct report *findings;
+	struct report *findings, *rest;
 	struct table *names, *worst;
 	struct table *holders[2]; /* for people, and for programs */
 };
@@ -96,16 +95,13 @@ static struct error *split_all(struct work *work)
 {
 	const struct span_trace *trace = work->view->trace;
 	AUTO_FREE bool *tracks = NULL;
-	AUTO_FREE bool *names = xcalloc(trace->names.count + 1, sizeof(*names));
+	AUTO_FREE bool *names = NULL;
 	TRY(query_tracks(work->query, trace, &tracks));
-	for (uint32_t id = 0; id < trace->names.count; id++)
-		TRY(query_matches(work->query, &option_span_filter, names_text(&trace->names, id),
-				  &names[id]));
+	TRY(query_span_names(work->query, trace, &names));
 	for (size_t i = 0; i < trace->span_count && !interrupt_count(); i++) {
 		const struct span *span = span_at(trace, i);
-		if (!span_is_work(span) || !names[span->name] || !tracks[span->track] ||
-		    !trace->tracks[span->track].tid ||
-		    !window_has(work->view->window, span->start_ns))
+		if (!span_is_chosen(work->view, span, names, tracks) ||
+		    !trace->tracks[span->track].tid)
 			continue;
 		struct split *split = ARRAY_PUSH(work->splits, work->count);
 		split->span = span;
@@ -212,7 +208,7 @@ static void add_groups(struct work *work)
 			group->parts_ns[part] += split->parts_ns[part];
 	}
 	qsort(groups, count, sizeof(*groups), groups_by_wait);
-	count = limit_rows(count, query_integer(work->query, &option_limit, 0));
+	count = selection_count(query_selection(work->query), count, "names", work->tables->rest);
 	for (size_t i = 0; i < count; i++)
 		add_group(work, &groups[i], !i);
 }
@@ -226,24 +222,25 @@ static void add_worst(struct work *work)
 	for (const struct split *split = work->splits; split < work->splits + count; split++) {
 		const struct span *span = split->span;
 		AUTO_FREE char *thread = span_track_label(view->trace, span->track);
+		int64_t start_ns = span->start_ns - view->window.origin_ns;
+		struct short_text moment = moment_text(start_ns);
 		TABLE_ADD(work->tables->worst, cell_text(view->label),
 			  cell_text(span_name(view->trace, span)), cell_text(thread),
-			  cell_int(span->start_ns - view->window.origin_ns),
-			  cell_int(span_duration(span)), PART_CELLS(split->parts_ns),
-			  find_holders(work, split, 1));
+			  cell_int(start_ns), cell_text(moment.text), cell_int(span_duration(span)),
+			  PART_CELLS(split->parts_ns), find_holders(work, split, 1));
 	}
 }
 
 static struct tables add_tables(const struct span_sides *sides, struct report *findings,
 				struct report *rest)
 {
-	struct tables tables = { findings, report_sided_table(rest, &schema, sides) };
+	struct tables tables = { findings, rest, report_sided_table(rest, &schema, sides->count) };
 	for (size_t i = 0; i < ARRAY_SIZE(tables.holders); i++) {
 		const struct table_schema holders = { "cpu_holders", holder_columns,
 						      i ? FOR_PROGRAMS : FOR_PEOPLE };
-		tables.holders[i] = report_sided_table(rest, &holders, sides);
+		tables.holders[i] = report_sided_table(rest, &holders, sides->count);
 	}
-	tables.worst = report_sided_table(rest, &worst_schema, sides);
+	tables.worst = report_sided_table(rest, &worst_schema, sides->count);
 	table_set_title(tables.worst, "The spans that waited longest");
 	return tables;
 }
@@ -263,15 +260,25 @@ static struct error *run(const struct query *query, struct report *report)
 			report_warning(rest,
 				       "the scheduler trace has no wakeups: the wait for a CPU "
 				       "after a sleep counts as blocked");
-		if (!work.count)
+		if (!work.count) {
+			selection_count(query_selection(query), 0, "spans", rest);
 			continue;
+		}
 		add_groups(&work);
 		add_worst(&work);
 	}
+	table_hide_if_empty(tables.names);
+	table_hide_if_empty(tables.holders[0]);
+	table_hide_if_empty(tables.worst);
 	report_take(report, rest, ITEMS_ALL);
 	report_note(report, "A span's parts include those of the spans inside it. Unknown is time "
 			    "that the scheduler trace does not cover.");
 	return NULL;
+}
+
+static bool applies(const struct query *query)
+{
+	return joins_scheduler(query->workspace);
 }
 
 const struct command split_spans_command = {
@@ -280,8 +287,10 @@ const struct command split_spans_command = {
 	.help = "Needs the scheduler trace of the same run: open the directory that\n"
 		"\"profile -collect app,ftrace -out DIR\" leaves. Tracks that are no threads, such\n"
 		"as a GPU's, are left out.",
-	.options = OPTIONS(&option_span_filter, &option_thread, &option_worst, &option_limit,
-			   &option_p1, &option_p2),
+	.options = OPTIONS(&option_filter, &option_thread, &option_worst, &option_limit, &option_p1,
+			   &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_CAUSE,
+	.applies = applies,
 };

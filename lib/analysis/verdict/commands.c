@@ -3,6 +3,7 @@
 #include "analysis/verdict/comparison.h"
 #include "base/text.h"
 #include "formats/destination.h"
+#include "formats/page.h"
 #include "formats/sched/trace.h"
 
 static const struct command_option option_metric = {
@@ -16,6 +17,7 @@ static const struct command_option option_task = {
 	.type = OPTION_TEXT,
 	.argument = "NAME",
 	.help = "judge this task of kernel traces, by " PRIMARY_TASK_STATISTIC " or the metric",
+	.alias = "thread",
 };
 static const struct command_option option_baseline = {
 	.name = "baseline",
@@ -52,6 +54,17 @@ static const struct command_option option_html = {
 	.argument = "FILE",
 	.help = "also write a page with every run plotted",
 };
+
+bool verdict_has_sides(const struct workspace *workspace)
+{
+	const char *dir = workspace_directory(workspace);
+	return workspace->count > 1 || (dir && results_lie_in(dir));
+}
+
+static bool has_sides(const struct query *query)
+{
+	return verdict_has_sides(query->workspace);
+}
 
 static struct error *reach(const struct query *query, struct verdict **out)
 {
@@ -114,6 +127,7 @@ const struct command verdict_command = {
 	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
 			   &option_all, &option_markdown, &option_junit, &option_html),
 	.run = run_verdict,
+	.applies = has_sides,
 };
 
 static struct error *run_report(const struct query *query, struct report *report)
@@ -125,12 +139,13 @@ static struct error *run_report(const struct query *query, struct report *report
 	return query_save_page(query, page, report);
 }
 
-static const struct command report_command = {
+const struct command verdict_report_command = {
 	.name = "report",
 	.summary = "write the verdict as a page, with every run plotted",
 	.options =
 		OPTIONS(&option_page, &option_metric, &option_task, &option_baseline, &option_same),
 	.run = run_report,
+	.applies = has_sides,
 };
 
 static struct error *run_explain(const struct query *query, struct report *report)
@@ -156,16 +171,15 @@ static struct error *run_explain(const struct query *query, struct report *repor
 				     "pass \"cpu\" or \"gpu\" too");
 }
 
-static const struct command explain_command = {
+const struct command verdict_explain_command = {
 	.name = "explain",
 	.summary = "where each side spends more or less time, over all runs",
 	.options = OPTIONS(&option_metric, &option_task, &option_baseline),
 	.run = run_explain,
+	.applies = has_sides,
 };
 
-const struct command *const directory_commands[] = { &explain_command, &report_command, NULL };
-
-struct error *greet_directory(struct workspace *workspace, struct report *report)
+struct error *verdict_greet(struct workspace *workspace, struct report *report)
 {
 	AUTO(verdict) *verdict = NULL;
 	AUTO(error) *err = reach(&(struct query){ .workspace = workspace }, &verdict);
@@ -175,6 +189,6 @@ struct error *greet_directory(struct workspace *workspace, struct report *report
 		report_note(report, "So far no verdict: %s.", err->message);
 	else
 		verdict_add_findings(verdict, report);
-	report_note(report, "Next: verdict, verdict all, explain, report FILE.html, or help.");
+
 	return NULL;
 }

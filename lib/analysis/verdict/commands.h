@@ -3,9 +3,10 @@
 
 #include "formats/command.h"
 
-extern const struct command verdict_command;
+extern const struct command verdict_command, verdict_explain_command, verdict_report_command;
 
-/* Up to a NULL: those that stand in for a format's own where an operand is a directory. */
-extern const struct command *const directory_commands[];
+/* Whether there is anything to compare: two operands, or a result directory. */
+bool verdict_has_sides(const struct workspace *workspace);
 
-MUST_CHECK struct error *greet_directory(struct workspace *workspace, struct report *report);
+/* The findings alone. */
+MUST_CHECK struct error *verdict_greet(struct workspace *workspace, struct report *report);

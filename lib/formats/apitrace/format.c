@@ -32,14 +32,23 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&call_stats_command,	  &compare_profiles_command,
-	&explain_command,	  &frame_stats_command,
-	&list_calls_command,	  &range_command,
-	&show_calls_command,	  &show_frame_details_command,
-	&show_frames_command,	  &show_prof_command,
-	&show_programs_command,	  &plot_calls_command,
-	&plot_frame_time_command, &report_command,
-	&export_command,	  NULL,
+	&show_prof_command,
+	&frame_stats_command,
+	&show_calls_command,
+	&call_stats_command,
+	&list_calls_command,
+	&show_frames_command,
+	&show_frame_details_command,
+	&show_programs_command,
+	&explain_command,
+	&compare_profiles_command,
+	&plot_command,
+	&plot_calls_command,
+	&plot_frame_time_command,
+	&report_command,
+	&export_command,
+	&range_command,
+	NULL,
 };
 
 const struct format apitrace_format = {
@@ -54,6 +63,6 @@ const struct format apitrace_format = {
 	.list_names = list_names,
 	.commands = commands,
 	.tolerated_options =
-		OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_filter,
+		OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_call_filter,
 			&option_gpu_floor, &option_cpu_floor, &option_frames),
 };

@@ -1,5 +1,6 @@
 #include "formats/gstreamer/drawing.h"
 
+#include "formats/columns.h"
 #include "formats/gstreamer/measures/flow.h"
 #include "report/render.h"
 
@@ -79,7 +80,8 @@ static void add_queue_state(const struct element *queue, const struct scene *sce
 	if (wait_ns != NOT_SET)
 		strbuf_addf(text, "wait %s", TIME_TEXT(wait_ns));
 	if (full_pct >= 5)
-		strbuf_addf(text, "%s%.0f%% full", wait_ns != NOT_SET ? separator : "", full_pct);
+		strbuf_addf(text, "%s%s full", wait_ns != NOT_SET ? separator : "",
+			    PERCENT_TEXT(full_pct));
 }
 
 void drawing_add_cost(const struct drawing *drawing, const struct element *element,
@@ -92,9 +94,9 @@ void drawing_add_cost(const struct drawing *drawing, const struct element *eleme
 	if (load->element->role == ROLE_QUEUE)
 		add_queue_state(load->element, drawing->scene, separator, text);
 	else if (!isnan(load->busy_pct))
-		strbuf_addf(text, "%s%s%.*f%% busy",
+		strbuf_addf(text, "%s%s%s busy",
 			    TIME_TEXT((double)load->wall_ns / (double)load->turns.count), separator,
-			    load->busy_pct < 10, floor(10 * load->busy_pct) / 10);
+			    PERCENT_TEXT(load->busy_pct));
 	int64_t dropped = load_drops(load);
 	if (dropped)
 		strbuf_addf(text, "%s%lld dropped", text->length > before ? separator : "",

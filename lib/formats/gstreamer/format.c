@@ -115,23 +115,12 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&pipeline_bottleneck_command,
-	&pipeline_buffers_command,
-	&pipeline_cpus_command,
-	&pipeline_detections_command,
-	&pipeline_elements_command,
-	&pipeline_explain_command,
-	&pipeline_latency_command,
-	&pipeline_pads_command,
-	&pipeline_profile_command,
-	&pipeline_queues_command,
-	&pipeline_records_command,
-	&pipeline_threads_command,
-	&pipeline_export_command,
-	&pipeline_graph_command,
-	&pipeline_report_command,
-	&time_range_command,
-	NULL,
+	&pipeline_bottleneck_command, &pipeline_buffers_command,  &pipeline_cpus_command,
+	&pipeline_detections_command, &pipeline_elements_command, &pipeline_explain_command,
+	&pipeline_latency_command,    &pipeline_pads_command,	  &pipeline_plot_command,
+	&pipeline_profile_command,    &pipeline_queues_command,	  &pipeline_records_command,
+	&pipeline_threads_command,    &pipeline_export_command,	  &pipeline_graph_command,
+	&pipeline_report_command,     &time_range_command,	  NULL,
 };
 
 const struct format gstreamer_format = {

@@ -1,5 +1,6 @@
 #include "formats/gstreamer/series.h"
 
+#include "base/search.h"
 #include "stats/percentile.h"
 
 void series_deinit(struct series *series)
@@ -48,15 +49,7 @@ void series_sort(struct series *series)
 
 static size_t count_up_to(const struct series *series, int64_t at_ns)
 {
-	size_t low = 0, high = series->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (series->readings[middle].at_ns <= at_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, 0, series->count, series->readings[i].at_ns <= at_ns);
 }
 
 struct series series_within(const struct series *series, struct window window)

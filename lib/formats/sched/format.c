@@ -33,19 +33,11 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&sched_blame_command,
-	&sched_explain_command,
-	&sched_export_command,
-	&sched_latency_command,
-	&sched_list_latency_command,
-	&sched_plot_command,
-	&sched_report_command,
-	&sched_show_gpu_command,
-	&sched_show_prof_command,
-	&sched_show_tasks_command,
-	&sched_task_states_command,
-	&time_range_command,
-	NULL,
+	&sched_show_prof_command,   &sched_show_tasks_command,	 &sched_show_cpus_command,
+	&sched_latency_command,	    &sched_blame_command,	 &sched_list_latency_command,
+	&sched_task_states_command, &sched_show_gpu_command,	 &sched_explain_command,
+	&sched_plot_command,	    &sched_plot_latency_command, &sched_report_command,
+	&sched_export_command,	    &time_range_command,	 NULL,
 };
 
 const struct format sched_format = {

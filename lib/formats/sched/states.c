@@ -1,27 +1,15 @@
 #include "formats/sched/states.h"
 
-/* Each of the @count records of @size bytes opens with its time. */
-static size_t count_until(const void *records, size_t count, size_t size, int64_t ns)
-{
-	size_t low = 0;
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		if (*(const int64_t *)((const char *)records + middle * size) <= ns)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
+#include "base/search.h"
 
 size_t sched_steps_until(const struct sched_task *task, int64_t ns)
 {
-	return count_until(task->steps, task->step_count, sizeof(*task->steps), ns);
+	return SEARCH_FIRST(i, 0, task->step_count, task->steps[i].start_ns <= ns);
 }
 
 size_t sched_turns_until(const struct sched_cpu *cpu, int64_t ns)
 {
-	return count_until(cpu->starts_ns, cpu->turn_count, sizeof(*cpu->starts_ns), ns);
+	return SEARCH_FIRST(i, 0, cpu->turn_count, cpu->starts_ns[i] <= ns);
 }
 
 struct sched_walk sched_walk(const struct sched_trace *trace, const struct sched_task *task,

@@ -15,7 +15,7 @@ static void add_name(void *context, const char *name, struct task_measures *meas
 {
 	struct summary *summary = context;
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
-		struct duration_stats stats = durations_stats(&measures->samples[metric]);
+		struct spread stats = durations_stats(&measures->samples[metric]);
 		const struct {
 			const char *key;
 			int64_t ns;

@@ -1,6 +1,7 @@
 #include "formats/spans/chains.h"
 
 #include "base/interrupt.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "stats/order.h"
 
@@ -14,15 +15,7 @@ void chains_deinit(struct chains *chains)
 
 static size_t first_link_to(const struct span_trace *trace, uint32_t span)
 {
-	size_t low = 0, high = trace->link_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (trace->links[middle].to < span)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, 0, trace->link_count, trace->links[i].to < span);
 }
 
 /* Feedback brings a packet with the timestamp of another frame, and is no part of this one's way.

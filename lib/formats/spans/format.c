@@ -124,17 +124,13 @@ static void list_names(const struct capture *capture, struct strlist *names)
 }
 
 static const struct command *const commands[] = {
-	&spans_prof_command,
-	&show_spans_command,
-	&show_counters_command,
-	&show_calculators_command,
-	&chain_latency_command,
-	&critical_path_command,
-	&spans_explain_command,
-	&spans_export_command,
-	&spans_report_command,
-	&time_range_command,
-	NULL,
+	&spans_prof_command,	   &show_spans_command,
+	&list_spans_command,	   &show_counters_command,
+	&show_calculators_command, &chain_latency_command,
+	&critical_path_command,	   &spans_records_command,
+	&spans_plot_command,	   &spans_explain_command,
+	&spans_export_command,	   &spans_report_command,
+	&time_range_command,	   NULL,
 };
 
 const struct format spans_format = {

@@ -1,21 +1,15 @@
 /* From the ids that spans take and give to links between them. */
 #include "formats/spans/builder.h"
 
+#include "base/search.h"
 #include "stats/order.h"
 
 /* The place in the order of the first span of @track that starts at @time_ns or later. */
 static size_t first_from(const struct span_trace *trace, const struct span_track *track,
 			 int64_t time_ns)
 {
-	size_t low = track->begin, high = track->end;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (span_at(trace, trace->order[middle])->start_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, track->begin, track->end,
+			    span_at(trace, trace->order[i])->start_ns < time_ns);
 }
 
 static uint32_t find_bound_span(const struct span_trace *trace, const uint32_t *parents,

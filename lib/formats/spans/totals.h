@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/spans/trace.h"
+#include "formats/spread.h"
 #include "formats/summary.h"
 #include "formats/time_range.h"
 
@@ -11,20 +12,6 @@ struct span_view {
 	const char *label;
 	struct window window;
 };
-
-struct spread {
-	int64_t count, total_ns;
-	int64_t min_ns, p50_ns, p95_ns, p99_ns, max_ns;
-};
-
-/* Reorders the samples, whose sum must fit. */
-struct spread spread_of(int64_t *samples_ns, size_t count);
-
-/* Rounded; there must be a sample. */
-static inline int64_t spread_mean(const struct spread *spread)
-{
-	return (spread->total_ns + spread->count / 2) / spread->count;
-}
 
 struct span_total {
 	struct spread times;

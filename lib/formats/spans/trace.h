@@ -10,6 +10,8 @@
 #include "base/strlist.h"
 #include "formats/gap.h"
 
+#include <stdio.h>
+
 #define NO_SPAN UINT32_MAX
 /* Times lie within this of zero, and so does the sum of all durations. */
 #define SPAN_MAX_NS (INT64_MAX / 2)
@@ -81,6 +83,13 @@ enum leftover {
 	LEFTOVERS,
 };
 
+/* Events of one kind: a phase of Chrome's, a type of MediaPipe's, or one of the tracer's calls. */
+struct event_count {
+	char name[24];
+	int64_t count;
+};
+#define EVENT_KINDS 256
+
 struct span_trace {
 	enum span_source source;
 	struct names names;
@@ -103,6 +112,7 @@ struct span_trace {
 
 	int64_t first_ns, last_ns;
 	int64_t files, events;
+	struct event_count kinds[EVENT_KINDS];
 	int64_t leftovers[LEFTOVERS];
 	bool cut_off;
 	struct strlist warnings;
@@ -119,6 +129,15 @@ extern const struct leftover_name leftover_names[LEFTOVERS];
 
 /* "chrome", "smt", "mediapipe" or "tracer". */
 const char *span_source_name(enum span_source source);
+
+/* For readers. @name is that of all events of this @kind. */
+static inline void span_trace_count(struct span_trace *trace, uint8_t kind, const char *name)
+{
+	struct event_count *counted = &trace->kinds[kind];
+	trace->events++;
+	if (!counted->count++)
+		snprintf(counted->name, sizeof(counted->name), "%s", name);
+}
 
 static inline struct span *span_at(const struct span_trace *trace, size_t index)
 {

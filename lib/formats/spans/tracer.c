@@ -179,6 +179,10 @@ static void take_state(struct reader *reader, const struct tracer_record *record
 		reader->paused_ns = pauses ? record->time_ns : 0;
 }
 
+static const char *const kind_names[BPT_RECORD + 1] = {
+	"begin", "end", "span", "instant", "counter", "counter_real", "packet_in", "packet_out", "record",
+};
+
 static void take_record(struct reader *reader, const struct tracer_record *record)
 {
 	struct span_trace *trace = reader->trace;
@@ -197,7 +201,8 @@ static void take_record(struct reader *reader, const struct tracer_record *recor
 		piece->first_ns = MIN(piece->first_ns, record->time_ns);
 		take_event(reader, record);
 	}
-	trace->events += record->what == TRACER_EVENT;
+	if (record->what == TRACER_EVENT)
+		span_trace_count(trace, record->kind, kind_names[record->kind]);
 }
 
 static struct error *take_header(struct reader *reader, const char *path)

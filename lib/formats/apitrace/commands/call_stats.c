@@ -51,7 +51,8 @@ static struct error *run(const struct query *query, struct report *report)
 			call_total_merge(&pooled, &totals.calls[id]);
 	}
 	if (!pooled.count)
-		return error_new("no call in %s matches", query->workspace->range_text);
+		return error_new("no call in %s matches; \"range all\" brings back the rest",
+				 query->workspace->range_text);
 	add_block(&view, chosen, GPU, &pooled.clocks[GPU], totals.all.clocks[GPU].total_ns, report);
 	add_block(&view, chosen, CPU, &pooled.clocks[CPU], totals.all.clocks[CPU].total_ns, report);
 	return NULL;
@@ -61,7 +62,9 @@ const struct command call_stats_command = {
 	.name = "call-stats",
 	.summary = "statistics of all matching calls together",
 	.help = "Example: call-stats f=(?i)^gldraw",
-	.options = OPTIONS(&option_p1, &option_p2, &option_filter, &option_implausible),
+	.options = OPTIONS(&option_p1, &option_p2, &option_call_filter, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = lists_calls,
 };

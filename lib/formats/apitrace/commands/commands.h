@@ -3,20 +3,22 @@
 
 #include "formats/apitrace/measures/call_totals.h"
 #include "formats/apitrace/measures/frames.h"
+#include "formats/causes.h"
+#include "formats/columns.h"
 #include "formats/command.h"
 #include "report/report.h"
 
 extern const struct command call_stats_command, compare_profiles_command, explain_command,
 	frame_stats_command, list_calls_command, range_command, show_calls_command,
 	show_frame_details_command, show_frames_command, show_prof_command, show_programs_command;
-extern const struct command export_command, plot_calls_command, plot_frame_time_command,
-	report_command;
+extern const struct command export_command, plot_command, plot_calls_command,
+	plot_frame_time_command, report_command;
 
 extern const struct command_option option_sort;			       /* see query_sort() */
-extern const struct command_option option_filter;		       /* see query_names() */
+extern const struct command_option option_call_filter;		       /* see query_names() */
 extern const struct command_option option_gpu_floor, option_cpu_floor; /* see query_floors() */
 extern const struct command_option option_frames, option_implausible;  /* see query_view() */
-extern const struct command_option option_clock;		       /* see explain_options */
+extern const struct command_option option_clock;		       /* see explain_add() */
 
 /*
  * The frames of capture @side that lie in the session's range, and in that of option_frames.
@@ -34,7 +36,8 @@ MUST_CHECK struct error *query_call_view(const struct query *query, int side, st
 MUST_CHECK struct error *query_views(const struct query *query, struct view views[2],
 				     size_t *count);
 
-/* For each name's id, whether option_filter lets it pass. Fails if none does. Free it anyway. */
+/* For each name's id, whether option_call_filter lets it pass. Fails if none does. Free it anyway.
+ */
 MUST_CHECK struct error *query_names(const struct query *query, const struct view *view,
 				     bool **chosen);
 
@@ -49,6 +52,11 @@ enum statistic {
 struct sort_key {
 	enum clock clock;
 	enum statistic statistic;
+	enum {
+		BY_STATISTIC,
+		BY_COUNT,
+		BY_NAME
+	} order;
 };
 
 /* Without option_sort: @statistic on the CPU, or on the GPU if only that was measured. */
@@ -98,28 +106,24 @@ static inline struct cell cell_row_ns(const struct apitrace_profile *profile, si
 struct cell cell_share_of(struct cell part, int64_t whole);
 
 /* The format's greeting. */
-MUST_CHECK struct error *greet_profiles(const struct query *query, struct report *report);
+MUST_CHECK struct error *greet_profiles(const struct query *query, int side, struct report *report,
+					struct strlist *next);
+
+/* For help. */
+bool lists_calls(const struct query *query);
+bool lists_frames(const struct query *query);
 
 /* What the commands of these names add, for whoever assembles a larger report. */
 
-void show_prof_add(const struct view *view, int side, struct report *report);
-
-/* A @limit of 0 or less shows every row. */
-void show_calls_add(const struct view *view, struct sort_key key, int64_t limit,
+/* A @limit of 0 or less shows every row. @chosen is from query_names(), or NULL for all. */
+void show_calls_add(const struct view *view, const bool *chosen, struct sort_key key, int64_t limit,
 		    struct report *report);
 void show_programs_add(const struct view *view, enum clock sort_by, int64_t limit,
 		       struct report *report);
-void compare_profiles_add(const struct view views[2], struct sort_key key, int64_t limit,
-			  struct report *report);
 
 /* @limit is that of each view's hitches. Returns whether any view has frame times. */
 bool frame_stats_add(const struct view *views, size_t count, double hitch_factor, int64_t limit,
 		     struct report *report);
 
-struct explain_options {
-	bool clock_given; /* otherwise the clock that tells more */
-	enum clock clock;
-	int64_t limit; /* 0: a few rows for people, all for programs. Less than 0: all */
-};
-MUST_CHECK struct error *explain_add(const struct view views[2], struct explain_options options,
+MUST_CHECK struct error *explain_add(const struct query *query, const struct view views[2],
 				     struct report *report);

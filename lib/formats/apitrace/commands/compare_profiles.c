@@ -1,5 +1,7 @@
 #include "formats/apitrace/commands/commands.h"
 
+#include "formats/selection.h"
+
 #include <string.h>
 
 static const struct table_column columns[] = {
@@ -44,15 +46,17 @@ static void pairs_deinit(struct pairs *pairs)
 	free(pairs->items);
 }
 
-static void add_side(struct pairs *pairs, const struct view *view, int side,
-		     enum statistic statistic)
+static struct error *add_side(struct pairs *pairs, const struct view *view, int side,
+			      enum statistic statistic, struct pattern *filter)
 {
 	CALL_TOTALS(totals, view);
 	if (statistic == MEDIAN)
 		call_totals_find_medians(&totals, view);
 	for (uint32_t id = 0; id < totals.count; id++) {
 		const char *name = names_text(totals.names, id);
-		if (!totals.calls[id].count)
+		bool matches;
+		TRY(pattern_match(filter, name, &matches));
+		if (!totals.calls[id].count || !matches)
 			continue;
 		uint32_t index = names_intern(&pairs->names, name, strlen(name));
 		if (index == pairs->count)
@@ -63,15 +67,20 @@ static void add_side(struct pairs *pairs, const struct view *view, int side,
 			pair->values[side][clock] =
 				cell_statistic(&totals.calls[id].clocks[clock], statistic);
 	}
+	return NULL;
 }
 
-static int by_clock(const void *a, const void *b, void *context)
+static int by_key(const void *a, const void *b, void *context)
 {
 	const struct pair *left = a, *right = b;
-	enum clock clock = *(const enum clock *)context;
+	const struct sort_key *key = context;
 	int order = 0;
-	for (int side = 0; side < 2 && !order; side++)
-		order = cell_order_falling(left->values[side][clock], right->values[side][clock]);
+	for (int side = 0; side < 2 && !order && key->order != BY_NAME; side++)
+		order = key->order == BY_COUNT
+				? cell_order_falling(cell_int(left->counts[side]),
+						     cell_int(right->counts[side]))
+				: cell_order_falling(left->values[side][key->clock],
+						     right->values[side][key->clock]);
 	return order ? order : strcmp(left->name, right->name);
 }
 
@@ -91,17 +100,24 @@ static struct cell difference(const struct pair *pair, enum clock clock)
 	return cell_real(value_of(pair, 0, clock) - value_of(pair, 1, clock));
 }
 
-void compare_profiles_add(const struct view views[2], struct sort_key key, int64_t limit,
-			  struct report *report)
+static struct error *run(const struct query *query, struct report *report)
 {
+	struct view views[2];
+	for (int side = 0; side < 2; side++)
+		TRY(query_call_view(query, side, &views[side]));
+	struct sort_key key = query_sort(query, &views[0], AVERAGE);
+	struct pattern *filter = query_pattern(query, &option_call_filter);
 	CLEANUP(pairs_deinit) struct pairs pairs = { 0 };
 	for (int side = 0; side < 2; side++)
-		add_side(&pairs, &views[side], side, key.statistic);
+		TRY(add_side(&pairs, &views[side], side, key.statistic, filter));
+	if (filter && !pairs.count)
+		return error_new("no call matches; show-calls lists the names");
 	if (pairs.count)
-		qsort_r(pairs.items, pairs.count, sizeof(*pairs.items), by_clock, &key.clock);
+		qsort_r(pairs.items, pairs.count, sizeof(*pairs.items), by_key, &key);
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "Compare statistics: %s / %s", views[0].label, views[1].label);
-	for (size_t i = 0; i < limit_rows(pairs.count, limit); i++) {
+	for (size_t i = 0; i < limit_rows(pairs.count, query_integer(query, &option_limit, 0));
+	     i++) {
 		const struct pair *pair = &pairs.items[i];
 		TABLE_ADD(table, cell_text(pair->name), cell_text(statistic_keys[key.statistic]),
 			  cell_int(pair->counts[0]), cell_int(pair->counts[1]),
@@ -109,24 +125,17 @@ void compare_profiles_add(const struct view views[2], struct sort_key key, int64
 			  pair->values[1][CPU], ratio(pair, GPU), ratio(pair, CPU),
 			  difference(pair, GPU), difference(pair, CPU));
 	}
-}
-
-static struct error *run(const struct query *query, struct report *report)
-{
-	struct view views[2];
-	for (int side = 0; side < 2; side++)
-		TRY(query_call_view(query, side, &views[side]));
-	compare_profiles_add(views, query_sort(query, &views[0], AVERAGE),
-			     query_integer(query, &option_limit, 0), report);
 	return NULL;
 }
 
 const struct command compare_profiles_command = {
 	.name = "compare-profiles",
 	.summary = "each call name in both profiles, side by side",
-	.help = "Rows are sorted on p1, byCPUAvg unless told otherwise. The key also picks what\n"
+	.help = "Rows are sorted on p1, by mean time unless told otherwise. The key also picks what\n"
 		"is shown: averages, maxima, totals or medians. The count is p2's.",
-	.options = OPTIONS(&option_limit, &option_sort, &option_implausible),
+	.options = OPTIONS(&option_limit, &option_sort, &option_call_filter, &option_implausible),
 	.captures = 2,
 	.run = run,
+	.question = ASKS_DIFFERENCE,
+	.applies = lists_calls,
 };

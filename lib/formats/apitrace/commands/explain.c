@@ -1,11 +1,8 @@
 #include "formats/apitrace/commands/commands.h"
 
 #include "formats/apitrace/measures/splits.h"
-#include "formats/causes.h"
 
 #include <inttypes.h>
-
-#define ROWS_FOR_PEOPLE 8
 
 const struct command_option option_clock = {
 	.name = "clock",
@@ -84,19 +81,20 @@ static int64_t whole_delta(const struct explanation *explanation, enum clock clo
 	       explanation->totals[0].all.clocks[clock].total_ns;
 }
 
-static struct error *choose_clock(struct explanation *explanation, struct explain_options options)
+static struct error *choose_clock(struct explanation *explanation, const struct query *query)
 {
 	bool gpu_tells_more =
 		both_have(explanation, GPU) &&
 		(!both_have(explanation, CPU) ||
 		 llabs(whole_delta(explanation, GPU)) > 2 * llabs(whole_delta(explanation, CPU)));
-	enum clock clock = options.clock_given ? options.clock : gpu_tells_more ? GPU : CPU;
+	enum clock clock = query_integer(query, &option_clock, gpu_tells_more ? GPU : CPU);
 	explanation->clock = clock;
 	if (both_have(explanation, clock))
 		return NULL;
 	int lacking = explanation->totals[0].all.clocks[clock].samples > 0;
-	return error_new("%s has no %s times; both profiles need times on one clock",
-			 explanation->views[lacking].label, clock_titles[clock]);
+	return error_new(
+		"%s has no %s times; both profiles need times on one clock, so replay it with --p%s",
+		explanation->views[lacking].label, clock_titles[clock], clock_keys[clock]);
 }
 
 static void measure(struct explanation *explanation)
@@ -192,8 +190,6 @@ static void add_findings(const struct explanation *explanation, struct report *r
 			    TIME_TEXT(explanation->totals[0].all.clocks[other].total_ns),
 			    TIME_TEXT(explanation->totals[1].all.clocks[other].total_ns),
 			    clock_keys[other]);
-	report_note(report, "One run against one run cannot tell a change from noise: repeat both "
-			    "before you rely on it.");
 }
 
 static void add_programs(const struct split *split, size_t limit, int64_t whole_ns,
@@ -222,11 +218,10 @@ static void add_programs(const struct split *split, size_t limit, int64_t whole_
 	}
 }
 
-static void add_tables(const struct explanation *explanation, int64_t limit, struct report *report)
+static void add_tables(const struct explanation *explanation, struct row_limits limits,
+		       struct report *report)
 {
 	int64_t whole_ns = whole_delta(explanation, explanation->clock);
-	struct row_limits limits = { limit ? limit_rows(SIZE_MAX, limit) : ROWS_FOR_PEOPLE,
-				     limit_rows(SIZE_MAX, limit) };
 	causes_add_table(&explanation->causes, limits, report);
 	for (enum audience reader = FOR_PEOPLE; reader <= FOR_PROGRAMS; reader++) {
 		struct table *table = report_table(report, &program_schema);
@@ -248,8 +243,7 @@ static void add_tables(const struct explanation *explanation, int64_t limit, str
 
 static void add_caveats(const struct explanation *explanation, struct report *report)
 {
-	report_note(report, "A is %s and B is %s. Each table sums to the whole difference.",
-		    explanation->views[0].label, explanation->views[1].label);
+	report_note(report, "Each table sums to the whole difference.");
 	for (int side = 0; side < 2 && explanation->clock == GPU; side++) {
 		const struct view *view = &explanation->views[side];
 		if (view->profile->implausible_count && !view->profile->keeps_implausible)
@@ -260,19 +254,20 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 		report_note(report,
 			    "Calls under 1 uS were left out of the profiles, so counts of short "
 			    "calls differ by chance; replay with --min-cpu-time=0 to list all.");
+	causes_add_caveat(explanation->views[0].label, explanation->views[1].label, report);
 }
 
-struct error *explain_add(const struct view views[2], struct explain_options options,
+struct error *explain_add(const struct query *query, const struct view views[2],
 			  struct report *report)
 {
 	CLEANUP(explanation_deinit)
 	struct explanation explanation = {
 		views, { call_totals_of(&views[0]), call_totals_of(&views[1]) }
 	};
-	TRY(choose_clock(&explanation, options));
+	TRY(choose_clock(&explanation, query));
 	measure(&explanation);
 	add_findings(&explanation, report);
-	add_tables(&explanation, options.limit, report);
+	add_tables(&explanation, query_row_limits(query), report);
 	add_caveats(&explanation, report);
 	return NULL;
 }
@@ -282,14 +277,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view views[2];
 	for (int side = 0; side < 2; side++)
 		TRY(query_call_view(query, side, &views[side]));
-	struct explain_options options = {
-		.clock_given = query_argument(query, &option_clock),
-		.clock = query_integer(query, &option_clock, CPU),
-		.limit = query_integer(query, &option_limit, 0),
-	};
-	if (!options.limit && query_argument(query, &option_limit))
-		options.limit = -1;
-	return explain_add(views, options, report);
+	return explain_add(query, views, report);
 }
 
 const struct command explain_command = {
@@ -301,4 +289,6 @@ const struct command explain_command = {
 	.options = OPTIONS(&option_clock, &option_limit, &option_implausible),
 	.captures = 2,
 	.run = run,
+	.question = ASKS_DIFFERENCE,
+	.applies = lists_calls,
 };

@@ -3,8 +3,6 @@
 #include "formats/apitrace/timeline.h"
 #include "formats/destination.h"
 
-#define MANY_SPANS 2000000
-
 static const struct table_column columns[] = {
 	{ "label" },
 	{ "file" },
@@ -21,10 +19,10 @@ static void add_result(const struct view *view, const char *path,
 	size_t frames = view->end_frame - view->first_frame;
 	TABLE_ADD(report_table(report, &schema), cell_text(view->label), cell_text(path),
 		  cell_int(frames), cell_int(timeline->cpu_spans), cell_int(timeline->gpu_spans));
-	report_note(
-		report,
-		"Wrote %s: %zu frames of %s, with %zu CPU and %zu GPU spans. Open it in Perfetto.",
-		path, frames, view->label, timeline->cpu_spans, timeline->gpu_spans);
+	AUTO_FREE char *what = xasprintf("%zu CPU and %zu GPU spans in %zu frames",
+					 timeline->cpu_spans, timeline->gpu_spans, frames);
+	export_add_note(path, what, view->label,
+			(int64_t)(timeline->cpu_spans + timeline->gpu_spans), report);
 	if (timeline->negative)
 		report_warning(report, "%zu negative durations are left out", timeline->negative);
 	if (timeline->restarts)
@@ -32,8 +30,6 @@ static void add_result(const struct view *view, const char *path,
 			report,
 			"The profile's clock starts again %zu times; the parts are laid end to end.",
 			timeline->restarts);
-	if (timeline->cpu_spans + timeline->gpu_spans > MANY_SPANS)
-		report_note(report, "Viewers are slow on so many spans; range narrows the export.");
 }
 
 static struct error *run(const struct query *query, struct report *report)
@@ -66,4 +62,5 @@ const struct command export_command = {
 	.options = OPTIONS(&option_trace, &option_p1, &option_p2, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.applies = lists_frames,
 };

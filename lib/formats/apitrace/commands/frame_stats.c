@@ -13,7 +13,7 @@ static const struct command_option option_hitch = {
 };
 
 static const struct table_column stats_columns[] = {
-	{ "label", "profile" },
+	LABEL_COLUMN,
 	{ "frame_clock", .audience = FOR_PROGRAMS },
 	{ "frames", "frames", UNIT_COUNT },
 	{ "total_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
@@ -237,7 +237,7 @@ static struct error *run(const struct query *query, struct report *report)
 	TRY(query_views(query, views, &count));
 	double factor = query_number(query, &option_hitch, HITCH_FACTOR);
 	if (factor <= 1)
-		return error_new("hitch must be more than 1");
+		return error_new("hitch must be more than 1, as in hitch=1.5");
 	if (frame_stats_add(views, count, factor,
 			    query_integer(query, &option_limit, DEFAULT_HITCHES), report))
 		return NULL;
@@ -260,4 +260,6 @@ const struct command frame_stats_command = {
 		OPTIONS(&option_p1, &option_p2, &option_limit, &option_hitch, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_CAUSE,
+	.applies = lists_frames,
 };

@@ -75,8 +75,10 @@ static struct error *run(const struct query *query, struct report *report)
 
 	struct listing *listing = xcalloc(1, sizeof(*listing));
 	*listing = (struct listing){ view, TAKE(chosen), floors, first_rank };
-	table_set_source(report_table(report, &schema),
-			 (struct row_source){ count, fill_row, listing, listing_destroy });
+	table_set_source(
+		report_table(report, &schema),
+		(struct row_source){ limit_rows(count, query_integer(query, &option_limit, 0)),
+				     fill_row, listing, listing_destroy });
 	if (!count)
 		floors_add_hint(floors, report);
 	return NULL;
@@ -88,8 +90,11 @@ const struct command list_calls_command = {
 	.help = "A call must reach both gt and ct, and only draws have GPU times: gt=0 shows the\n"
 		"others too. The default is 0 for a clock that was not measured. \"call #\" counts\n"
 		"the calls that match f, from frame 0 on; it is not the number in the trace.",
-	.options = OPTIONS(&option_frames, &option_p1, &option_p2, &option_filter,
-			   &option_gpu_floor, &option_cpu_floor, &option_implausible),
+	.options =
+		OPTIONS(&option_frames, &option_p1, &option_p2, &option_call_filter, &option_limit,
+			&option_gpu_floor, &option_cpu_floor, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_EVENTS,
+	.applies = lists_calls,
 };

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "formats/causes.h"
 #include "formats/pattern.h"
 
 #include <inttypes.h>
@@ -15,11 +14,12 @@ const struct command_option option_sort = {
 	.name = "s",
 	.type = OPTION_CHOICE,
 	.argument = "KEY",
-	.help = "sort: byCPU or byGPU, then Avg, Max, Total or Median",
+	.help = "mean, max, total, p50, count or name; or byCPU or byGPU, then Avg, Max, Total or Median",
 	.choices = CHOICES("byCPUAvg", "byCPUMax", "byCPUTotal", "byCPUMedian", "byGPUAvg",
-			   "byGPUMax", "byGPUTotal", "byGPUMedian"),
+			   "byGPUMax", "byGPUTotal", "byGPUMedian", "mean", "max", "total", "p50",
+			   "count", "name"),
 };
-const struct command_option option_filter = {
+const struct command_option option_call_filter = {
 	.name = "f",
 	.type = OPTION_PATTERN,
 	.argument = "REGEX",
@@ -75,7 +75,8 @@ struct error *query_view(const struct query *query, int side, struct view *view)
 				 given ? given->text : "", query->workspace->range_text);
 	int64_t frames = apitrace_frames_with_tail(capture->data);
 	if (range.first >= frames && !frames)
-		return error_new("%s lists no frames", capture->label);
+		return error_new("%s lists no frames; try show-prof, or replay with --pcpu",
+				 capture->label);
 	if (range.first >= frames)
 		return error_new("%s has no frame %" PRId64 "; its last is %" PRId64,
 				 capture->label, range.first, frames - 1);
@@ -93,20 +94,29 @@ struct error *query_call_view(const struct query *query, int side, struct view *
 			 has_only_runs(view->profile) ? "show-prof" : "frame-stats");
 }
 
+bool lists_calls(const struct query *query)
+{
+	const struct apitrace_profile *profile = query->captures[0]->data;
+	return profile->facts.rows;
+}
+
+bool lists_frames(const struct query *query)
+{
+	return !has_only_runs(query->captures[0]->data);
+}
+
 struct error *query_views(const struct query *query, struct view views[2], size_t *count)
 {
 	*count = 0;
-	for (int side = 0; side < 2; side++) {
-		if (query->captures[side] && query_side(query) != !side)
-			TRY(query_view(query, side, &views[(*count)++]));
-	}
+	FOR_EACH_SIDE(side, query)
+		TRY(query_view(query, side, &views[(*count)++]));
 	return NULL;
 }
 
 struct error *query_names(const struct query *query, const struct view *view, bool **chosen)
 {
 	const struct names *names = &view->profile->names;
-	const struct argument *filter = query_argument(query, &option_filter);
+	const struct argument *filter = query_argument(query, &option_call_filter);
 	*chosen = xcalloc(names->count + 1, sizeof(**chosen));
 	bool any = false;
 	for (uint32_t id = 0; id < names->count; id++) {
@@ -126,7 +136,14 @@ struct sort_key query_sort(const struct query *query, const struct view *view,
 {
 	enum clock clock = !view->profile->has_cpu && view->profile->has_gpu ? GPU : CPU;
 	int64_t choice = query_integer(query, &option_sort, clock * STATISTICS + statistic);
-	struct sort_key key = { choice / STATISTICS, choice % STATISTICS };
+	struct sort_key key = { clock, statistic };
+	/* The choices: each statistic on each clock, each on the usual clock, then the other
+	 * orders. */
+	int64_t group = choice / STATISTICS;
+	if (group <= CLOCKS)
+		key = (struct sort_key){ group < CLOCKS ? group : clock, choice % STATISTICS };
+	else
+		key.order = BY_COUNT + choice % STATISTICS;
 	if (key.clock != clock && view->profile->facts.rows &&
 	    !profile_has_clock(view->profile, key.clock))
 		log_warning("%s has no %s times to sort by", view->label, clock_titles[key.clock]);

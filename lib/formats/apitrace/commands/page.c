@@ -1,16 +1,15 @@
 /* report: what the other commands find, arranged as one page. It measures nothing of its own. */
-#include "base/interrupt.h"
+#include "formats/page.h"
 #include "base/text.h"
 #include "formats/apitrace/commands/charts.h"
 #include "formats/apitrace/commands/commands.h"
 #include "formats/apitrace/measures/frame_stats.h"
-#include "formats/destination.h"
 #include "report/compose.h"
 
 #include <inttypes.h>
 
 #define DEFAULT_HITCHES 10
-#define CAUSES 12
+
 #define BARS 8
 #define RENDERER_KEY "OpenGL renderer string"
 
@@ -42,19 +41,14 @@ static void measure(struct page *page)
 		const struct view *view = &sides->views[i];
 		page->calls[i] = report_create();
 		if (view->end_row > view->first_row)
-			show_calls_add(view, query_sort(page->query, view, TOTAL), 0,
+			show_calls_add(view, NULL, query_sort(page->query, view, TOTAL), 0,
 				       page->calls[i]);
 	}
 
 	page->explanation = report_create();
 	if (sides->count < 2 || has_only_runs(sides->views[0].profile))
 		return;
-	struct explain_options options = {
-		.clock_given = query_argument(page->query, &option_clock),
-		.clock = query_integer(page->query, &option_clock, CPU),
-		.limit = CAUSES,
-	};
-	AUTO(error) *err = explain_add(sides->views, options, page->explanation);
+	AUTO(error) *err = explain_add(page->query, sides->views, page->explanation);
 	if (err)
 		report_warning(page->explanation, "The difference cannot be split: %s.",
 			       err->message);
@@ -62,28 +56,16 @@ static void measure(struct page *page)
 
 static void add_title(const struct page *page)
 {
-	const struct sides *sides = page->sides;
-	const struct view *last = &sides->views[sides->count - 1];
-	STRBUF(title);
-	strbuf_adds(&title, last->label);
-	if (sides->count == 2)
-		strbuf_addf(&title, " against %s", sides->views[0].label);
-
-	STRBUF(subtitle);
-	for (size_t i = 0; i < sides->count; i++) {
-		const struct view *view = &sides->views[i];
-		if (sides->count == 1)
-			strbuf_adds(&subtitle, "An apitrace replay");
-		else
-			strbuf_addf(&subtitle, "%s is %s", i ? "; B" : "A", view->label);
-		const char *renderer = apitrace_trailer_value(&view->profile->facts, RENDERER_KEY);
+	char *details[2] = { 0 };
+	for (size_t i = 0; i < page->sides->count; i++) {
+		const char *renderer =
+			apitrace_trailer_value(&page->sides->views[i].profile->facts, RENDERER_KEY);
 		if (!text_is_empty(renderer))
-			strbuf_addf(&subtitle, ", on %s", renderer);
+			details[page->sides->sides[i]] = xasprintf("on %s", renderer);
 	}
-	if (!range_is_all(page->query->workspace->range))
-		strbuf_addf(&subtitle, ". Only %s", page->query->workspace->range_text);
-	strbuf_addc(&subtitle, '.');
-	report_set_title(page->report, strbuf_text(&title), strbuf_text(&subtitle));
+	page_set_title(page->report, page->query, "An apitrace replay", details);
+	free(details[0]);
+	free(details[1]);
 }
 
 static const char *total_key(const struct page *page, size_t side)
@@ -123,14 +105,12 @@ static void add_runs_finding(const struct view *view, struct report *report)
 			       view->label, facts->rendered_count, low, high);
 }
 
-static void add_warnings(const struct capture *capture, struct report *report)
+static void note_implausible(const struct view *view, struct report *report)
 {
-	page_add_warnings(capture, report);
-	const struct apitrace_profile *profile = capture->data;
+	const struct apitrace_profile *profile = view->profile;
 	if (profile->implausible_count)
 		report_note(report, "The implausible GPU durations of %s are %s every figure here.",
-			    capture->label,
-			    profile->keeps_implausible ? "counted in" : "left out of");
+			    view->label, profile->keeps_implausible ? "counted in" : "left out of");
 }
 
 static void add_lead(const struct page *page)
@@ -160,16 +140,9 @@ static void add_lead(const struct page *page)
 				    "change from noise.");
 
 	report_take(report, page->explanation, ITEM_BIT(ITEM_WARNING));
+	page_add_warnings(report, page->query);
 	for (size_t i = 0; i < sides->count; i++)
-		add_warnings(page->query->captures[i || query_side(page->query) == 1], report);
-}
-
-/* Moves @part to the page, under a heading, unless it is empty. */
-static void add_section(const struct page *page, const char *heading, struct report *part)
-{
-	if (part->count)
-		report_heading(page->report, "%s", heading);
-	report_take(page->report, part, ITEMS_ALL);
+		note_implausible(&sides->views[i], report);
 }
 
 static void add_frames(const struct page *page)
@@ -177,15 +150,15 @@ static void add_frames(const struct page *page)
 	AUTO(report) *part = report_create();
 	charts_add_frames(page->sides, part);
 	report_take(part, page->stats, ITEM_BIT(ITEM_NOTE));
-	add_section(page, "Frame times", part);
+	page_add_section(page->report, "Frame times", part);
 
 	charts_add_distribution(page->sides, part);
-	add_section(page, "Distribution", part);
+	page_add_section(page->report, "Distribution", part);
 
 	if (has_only_runs(page->sides->views[0].profile) ||
 	    has_only_runs(page->sides->views[page->sides->count - 1].profile))
 		charts_add_runs(page->sides, part);
-	add_section(page, "Runs", part);
+	page_add_section(page->report, "Runs", part);
 }
 
 static void add_difference(const struct page *page)
@@ -194,22 +167,12 @@ static void add_difference(const struct page *page)
 		{ "by_program", "By shader program" },
 		{ "by_frames", "By stretch of frames" },
 	};
-	const struct table *causes = report_shown_table(page->explanation, "causes");
-	if (!causes)
-		return;
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
 		struct table *table = report_shown_table(page->explanation, titles[i][0]);
 		if (table)
 			table_set_title(table, "%s", titles[i][1]);
 	}
-	report_heading(page->report, "Difference");
-	AUTO_FREE char *title =
-		xasprintf("By call: %s time, B - A",
-			  strcmp(table_cell(causes, 0, "clock").text, "gpu") ? "CPU" : "GPU");
-	report_bars(
-		page->report, causes,
-		(struct bar_options){ title, "name", "delta_ns", BARS, COLOR_RED, COLOR_GREEN });
-	report_take(page->report, page->explanation, ITEMS_ALL);
+	page_add_difference(page->report, page->explanation);
 }
 
 static void add_hitches(const struct page *page)
@@ -217,7 +180,7 @@ static void add_hitches(const struct page *page)
 	AUTO(report) *part = report_create();
 	if (report_shown_table(page->stats, "hitches"))
 		report_take(part, page->stats, ITEMS_ALL);
-	add_section(page, "Hitches", part);
+	page_add_section(page->report, "Hitches", part);
 }
 
 static void add_calls(const struct page *page)
@@ -238,9 +201,9 @@ static void add_calls(const struct page *page)
 		report_take(calls, page->calls[i], ITEMS_ALL);
 		show_programs_add(view, view->profile->has_gpu ? GPU : CPU, 0, programs);
 	}
-	add_section(page, "Calls", calls);
-	report_drop_repeats(programs);
-	add_section(page, "Programs", programs);
+	page_add_section(page->report, "Calls", calls);
+
+	page_add_section(page->report, "Programs", programs);
 }
 
 static const struct table_column origin_columns[] = {
@@ -286,7 +249,6 @@ static struct error *run(const struct query *query, struct report *report)
 	TRY(query_sides(query, &sides));
 	CLEANUP(page_deinit) struct page page = { query, &sides, report_create() };
 	measure(&page);
-	TRY(interrupt_check());
 
 	add_title(&page);
 	add_lead(&page);
@@ -305,7 +267,7 @@ const struct command report_command = {
 	.summary = "write a page that can be attached to a bug",
 	.help = "One self-contained file under 2 MB: the finding, frame times, distributions,\n"
 		"calls, programs, and the device and command. Covers both profiles unless one is\n"
-		"named. n is the number of hitches listed.",
+		"named. n is the number of hitches and causes listed.",
 	.options = OPTIONS(&option_page, &option_p1, &option_p2, &option_limit, &option_clock,
 			   &option_implausible),
 	.captures = 1,

@@ -1,4 +1,4 @@
-/* plot-calls and plot-frame-time: a mark for each whole frame. */
+/* plot, plot-calls and plot-frame-time: a mark for each whole frame. */
 #include "formats/apitrace/commands/commands.h"
 
 #include "base/clock.h"
@@ -17,6 +17,7 @@ static const struct command_option option_sum = {
 	.type = OPTION_CHOICE,
 	.help = "the clock (default: cpu, if measured)",
 	.choices = clock_keys,
+	.alias = "metric",
 };
 
 static const struct table_column count_columns[] = {
@@ -34,8 +35,10 @@ static const struct table_schema time_schema = { "points", time_columns, FOR_PRO
 
 static struct error *check_frames(const struct view *view)
 {
-	return view_whole_frames(view) ? NULL
-				       : error_new("%s has no whole frame to plot", view->label);
+	return view_whole_frames(view)
+		       ? NULL
+		       : error_new("%s has no whole frame to plot; show-prof tells what it holds",
+				   view->label);
 }
 
 static struct error *plot_calls(const struct query *query, struct report *report)
@@ -43,7 +46,7 @@ static struct error *plot_calls(const struct query *query, struct report *report
 	struct view view;
 	TRY(query_call_view(query, query_side(query), &view));
 	TRY(check_frames(&view));
-	const struct argument *filter = query_argument(query, &option_filter);
+	const struct argument *filter = query_argument(query, &option_call_filter);
 	if (!filter)
 		return error_new("f=REGEX must name the calls to count, as in f=glDraw");
 	AUTO_FREE bool *chosen = NULL;
@@ -117,7 +120,7 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 	struct table *table = report_table(report, &time_schema);
 	for (size_t i = 0; i < sides.count; i++) {
 		const struct view *view = &sides.views[i];
-		bool second = i || query_side(query) == 1;
+		bool second = sides.sides[i];
 		if (longest_sum(&sides.frames[i], clock) == UNMEASURED)
 			report_warning(report, "%s has no %s times", view->label,
 				       clock_titles[clock]);
@@ -131,13 +134,47 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);
 }
 
+static const struct command_option option_metric = {
+	.name = "metric",
+	.type = OPTION_CHOICE,
+	.help = "summed call time on a clock, or frame time (the default)",
+	.choices = CHOICES("cpu", "gpu", "frame"),
+};
+
+static struct error *plot_frames(const struct query *query, struct report *report)
+{
+	static const char *const titles[] = { "CPU time in calls", "GPU time in calls",
+					      "frame time" };
+	SIDES(sides);
+	TRY(query_sides(query, &sides));
+	int measure = (int)query_integer(query, &option_metric, FRAME_TIME);
+	SAMPLE_PLOT(samples, titles[measure]);
+	sides_add_samples(&sides, measure, &samples);
+	return query_plot_samples(query, &samples,
+				  measure == GPU ? "replay with --pgpu" : "replay with --pcpu",
+				  report);
+}
+
+const struct command plot_command = {
+	.name = "plot",
+	.summary = "plot frame times: in order, as a CDF or as a histogram",
+	.help = PLOT_HELP,
+	.options = OPTIONS(&option_plot_kind, &option_metric, PLOT_OPTIONS, &option_implausible),
+	.captures = 1,
+	.run = plot_frames,
+	.question = ASKS_PLOT,
+	.applies = lists_frames,
+};
+
 const struct command plot_calls_command = {
 	.name = "plot-calls",
 	.summary = "plot how often calls are made in each frame",
 	.help = "f is required.\n" PICTURE_HELP,
-	.options = OPTIONS(&option_p1, &option_p2, &option_filter, &option_picture),
+	.options = OPTIONS(&option_p1, &option_p2, &option_call_filter, &option_picture),
 	.captures = 1,
 	.run = plot_calls,
+	.question = ASKS_PLOT,
+	.applies = lists_calls,
 };
 
 const struct command plot_frame_time_command = {
@@ -149,4 +186,6 @@ const struct command plot_frame_time_command = {
 		OPTIONS(&option_p1, &option_p2, &option_sum, &option_picture, &option_implausible),
 	.captures = 1,
 	.run = plot_frame_time,
+	.question = ASKS_PLOT,
+	.applies = lists_frames,
 };

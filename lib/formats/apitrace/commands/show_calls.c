@@ -49,7 +49,14 @@ static void add_row(struct table *table, const struct ranked *row, const struct 
 		  cell_share_of(cpu_total, all->clocks[CPU].total_ns));
 }
 
-void show_calls_add(const struct view *view, struct sort_key key, int64_t limit,
+static struct cell key_of(const struct call_total *call, struct sort_key key)
+{
+	if (key.order == BY_STATISTIC)
+		return cell_statistic(&call->clocks[key.clock], key.statistic);
+	return cell_if(key.order == BY_COUNT, cell_int(call->count));
+}
+
+void show_calls_add(const struct view *view, const bool *chosen, struct sort_key key, int64_t limit,
 		    struct report *report)
 {
 	CALL_TOTALS(totals, view);
@@ -64,10 +71,9 @@ void show_calls_add(const struct view *view, struct sort_key key, int64_t limit,
 	size_t count = 0;
 	for (uint32_t id = 0; id < totals.count; id++) {
 		const struct call_total *call = &totals.calls[id];
-		if (call->count)
+		if (call->count && (!chosen || chosen[id]))
 			rows[count++] = (struct ranked){ names_text(totals.names, id), call,
-							 cell_statistic(&call->clocks[key.clock],
-									key.statistic) };
+							 key_of(call, key) };
 	}
 	qsort(rows, count, sizeof(*rows), by_key);
 	for (size_t i = 0; i < limit_rows(count, limit); i++)
@@ -78,7 +84,9 @@ static struct error *run(const struct query *query, struct report *report)
 {
 	struct view view;
 	TRY(query_call_view(query, query_side(query), &view));
-	show_calls_add(&view, query_sort(query, &view, AVERAGE),
+	AUTO_FREE bool *chosen = NULL;
+	TRY(query_names(query, &view, &chosen));
+	show_calls_add(&view, chosen, query_sort(query, &view, AVERAGE),
 		       query_integer(query, &option_limit, 0), report);
 	return NULL;
 }
@@ -86,10 +94,12 @@ static struct error *run(const struct query *query, struct report *report)
 const struct command show_calls_command = {
 	.name = "show-calls",
 	.summary = "count and time of each call name",
-	.help = "Sorted byCPUAvg unless told otherwise; s=byCPUTotal shows where the time went.\n"
+	.help = "Sorted by mean time unless told otherwise; s=total shows where the time went.\n"
 		"Only draws have GPU times. n/a means not measured.",
-	.options =
-		OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_implausible),
+	.options = OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_call_filter,
+			   &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = lists_calls,
 };

@@ -1,5 +1,7 @@
 #include "formats/apitrace/commands/commands.h"
 
+#include "base/search.h"
+
 #include <string.h>
 
 #define SIDE_COLUMNS(side, gap)                                                                    \
@@ -92,15 +94,7 @@ static void enter_frame(struct side *side, size_t frame, bool for_pairing)
 
 static size_t keys_below(const struct side *side, uint64_t key)
 {
-	size_t low = 0;
-	for (size_t high = side->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (side->keys[middle] < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, 0, side->count, side->keys[i] < key);
 }
 
 /* The partner has the same number, and as many calls of that number before it in the frame. */
@@ -209,4 +203,6 @@ const struct command show_frame_details_command = {
 		OPTIONS(&option_frames, &option_gpu_floor, &option_cpu_floor, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_EVENTS,
+	.applies = lists_calls,
 };

@@ -70,7 +70,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct view view;
 	TRY(query_view(query, query_side(query), &view));
 	struct sort_key key = query_sort(query, &view, TOTAL);
-	if (key.statistic != TOTAL && key.statistic != AVERAGE)
+	if (key.order != BY_STATISTIC || (key.statistic != TOTAL && key.statistic != AVERAGE))
 		return error_new("frames sort byCPUTotal or byGPUTotal");
 	if (has_only_runs(view.profile))
 		return error_new("%s lists no frames; try show-prof, or replay with --pcpu",
@@ -96,4 +96,6 @@ const struct command show_frames_command = {
 		OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = lists_frames,
 };

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "formats/apitrace/measures/frame_stats.h"
-#include "formats/causes.h"
 
 #include <inttypes.h>
 
@@ -93,7 +92,7 @@ static void add_runs(const struct view *view, struct report *report)
 			  cell_real(facts->rendered[i].seconds), cell_real(facts->rendered[i].fps));
 }
 
-void show_prof_add(const struct view *view, int side, struct report *report)
+static void add_profile(const struct view *view, int side, struct report *report)
 {
 	const struct apitrace_profile *profile = view->profile;
 	const struct apitrace_facts *facts = &profile->facts;
@@ -137,11 +136,11 @@ void show_prof_add(const struct view *view, int side, struct report *report)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct view views[2];
-	size_t count;
-	TRY(query_views(query, views, &count));
-	for (size_t i = 0; i < count; i++)
-		show_prof_add(&views[i], query_side(query) == 1 ? 1 : (int)i, report);
+	FOR_EACH_SIDE(side, query) {
+		struct view view;
+		TRY(query_view(query, side, &view));
+		add_profile(&view, side, report);
+	}
 	return NULL;
 }
 
@@ -174,11 +173,9 @@ static void add_costliest(const struct view *view, struct report *report)
 	}
 }
 
-static void greet_view(const struct view *view, size_t side, struct report *report)
+static void greet_view(const struct view *view, struct report *report)
 {
 	const struct apitrace_facts *facts = &view->profile->facts;
-	report_heading(report, "p%zu = %s%s", side + 1, view->label,
-		       facts->complete ? "" : " (incomplete)");
 	if (has_only_runs(view->profile)) {
 		report_line(report, "  %zu benchmark run%s, with no times for calls or frames",
 			    facts->rendered_count, facts->rendered_count == 1 ? "" : "s");
@@ -194,21 +191,17 @@ static void greet_view(const struct view *view, size_t side, struct report *repo
 	add_costliest(view, report);
 }
 
-struct error *greet_profiles(const struct query *query, struct report *report)
+struct error *greet_profiles(const struct query *query, int side, struct report *report,
+			     struct strlist *next)
 {
-	struct view views[2];
-	size_t count;
-	TRY(query_views(query, views, &count));
-	bool calls = true, frames = true;
-	for (size_t i = 0; i < count; i++) {
-		greet_view(&views[i], i, report);
-		calls &= views[i].profile->has_cpu || views[i].profile->has_gpu;
-		frames &= views[i].end_frame > 0;
-	}
-	report_note(report, "\nTry %s, or help. Tab completes; quit leaves.",
-		    calls && count == 2 ? "explain, compare-profiles n=10, frame-stats"
-		    : calls		? "frame-stats, show-calls n=10, show-programs"
-		    : frames		? "frame-stats, show-frames"
-					: "show-prof");
+	struct view view;
+	TRY(query_view(query, side, &view));
+	greet_view(&view, report);
+	strlist_add(next, view.end_frame ? "frame-stats" : "show-prof");
+	if (view.profile->has_cpu || view.profile->has_gpu)
+		strlist_add(next, query->captures[1] ? "compare-profiles s=total n=10"
+						     : "show-calls s=total n=10");
+	if (view.end_frame)
+		strlist_add(next, "plot");
 	return NULL;
 }

@@ -1,6 +1,8 @@
 #include "formats/apitrace/commands/commands.h"
 
+#include "base/search.h"
 #include "formats/apitrace/measures/programs.h"
+#include "report/compose.h"
 
 static const struct table_column columns[] = {
 	{ "program", "program", UNIT_COUNT },
@@ -17,6 +19,7 @@ static const struct table_column columns[] = {
 	{ "last_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "maybe_reused", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
 	{ NULL, "frames", .audience = FOR_PEOPLE },
+	{ "label", .audience = FOR_PROGRAMS },
 	{ 0 },
 };
 static const struct table_schema schema = { "programs", columns };
@@ -25,8 +28,8 @@ static const struct command_option option_program_sort = {
 	.name = "s",
 	.type = OPTION_CHOICE,
 	.argument = "KEY",
-	.help = "byCPUTotal or byGPUTotal (the default, if measured)",
-	.choices = CHOICES("byCPUTotal", "byGPUTotal"),
+	.help = "byCPUTotal, byGPUTotal or total, the default: the GPU's if measured",
+	.choices = CHOICES("byCPUTotal", "byGPUTotal", "total"),
 };
 
 static struct cell total_of(const struct program_total *program, enum clock clock)
@@ -51,15 +54,8 @@ static int by_total(const void *a, const void *b, void *context)
 
 static size_t frame_of_row(const struct view *view, size_t row)
 {
-	size_t low = view->first_frame;
-	for (size_t high = view->end_frame - 1; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (apitrace_frame_end(view->profile, middle) <= row)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, view->first_frame, view->end_frame - 1,
+			    apitrace_frame_end(view->profile, i) <= row);
 }
 
 static void add_row(struct table *table, const struct view *view,
@@ -74,7 +70,7 @@ static void add_row(struct table *table, const struct view *view,
 		  gpu, cell_share_of(gpu, whole_ns[GPU]), cpu, cell_share_of(cpu, whole_ns[CPU]),
 		  cell_if(view->profile->has_pixels, cell_int(program->pixels)),
 		  per_pixel(program, GPU), per_pixel(program, CPU), cell_int(first), cell_int(last),
-		  cell_bool(program->maybe_reused), cell_text(frames));
+		  cell_bool(program->maybe_reused), cell_text(frames), cell_text(view->label));
 }
 
 void show_programs_add(const struct view *view, enum clock sort_by, int64_t limit,
@@ -110,12 +106,15 @@ void show_programs_add(const struct view *view, enum clock sort_by, int64_t limi
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct view view;
-	TRY(query_call_view(query, query_side(query), &view));
-	show_programs_add(
-		&view,
-		query_integer(query, &option_program_sort, view.profile->has_gpu ? GPU : CPU),
-		query_integer(query, &option_limit, 0), report);
+	FOR_EACH_SIDE(side, query) {
+		struct view view;
+		TRY(query_call_view(query, side, &view));
+		int64_t choice = query_integer(query, &option_program_sort, CLOCKS);
+		enum clock usual = view.profile->has_gpu ? GPU : CPU;
+		show_programs_add(&view, choice < CLOCKS ? choice : usual,
+				  query_integer(query, &option_limit, 0), report);
+	}
+	report_drop_repeats(report);
 	return NULL;
 }
 
@@ -128,4 +127,6 @@ const struct command show_programs_command = {
 			   &option_implausible),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = lists_calls,
 };

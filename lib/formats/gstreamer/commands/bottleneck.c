@@ -5,8 +5,6 @@
  */
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/causes.h"
-
 #include <inttypes.h>
 
 #define BUSY_PCT 80
@@ -25,6 +23,7 @@ static const struct table_column columns[] = {
 	{ "interval_ns", .unit = UNIT_NS },
 	{ "cpu_pct", .unit = UNIT_PERCENT },
 	{ "dropped", .unit = UNIT_COUNT },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema schema = { "bottleneck", columns, FOR_PROGRAMS };
@@ -130,7 +129,8 @@ static void blame(struct inquiry *inquiry, const struct load *load, const char *
 	TABLE_ADD(inquiry->table, cell_text(load->element->name), cell_text(reason),
 		  cell_text(kind), cell_real(load->busy_pct), cell_real(round(mean_ns(load))),
 		  cell_real(round(interval_ns(load))), cell_real(cpu_pct(load)),
-		  cell_if(dropped || inquiry->scene->pipeline->counts_drops, cell_int(dropped)));
+		  cell_if(dropped || inquiry->scene->pipeline->counts_drops, cell_int(dropped)),
+		  SCENE_CELL(inquiry->scene));
 }
 
 static int by_time(const void *a, const void *b)
@@ -260,7 +260,9 @@ static void say_unknown(const struct inquiry *inquiry)
 {
 	const struct scene *scene = inquiry->scene;
 	if (inquiry->loads->measured) {
-		report_finding(inquiry->report, "Too few buffers passed to find a bottleneck.");
+		report_finding(
+			inquiry->report,
+			"Too few buffers passed to find a bottleneck; record for longer, or widen the range.");
 		return;
 	}
 	report_finding(inquiry->report, "The bottleneck cannot be told from %s.", scene->label);
@@ -293,14 +295,16 @@ const struct element *bottleneck_add(const struct scene *scene, const struct loa
 	return inquiry.first;
 }
 
-static struct error *run(const struct query *query, struct report *report)
+static struct error *add_scene(const struct query *query, const struct scene *scene,
+			       struct report *report)
 {
-	struct scene scene;
-	TRY(query_scene(query, query_side(query), &scene));
-	LOADS(loads, &scene);
-	bottleneck_add(&scene, &loads, report);
+	(void)query;
+	LOADS(loads, scene);
+	bottleneck_add(scene, &loads, report);
 	return NULL;
 }
+
+RUN_ON_SCENES(run, add_scene)
 
 const struct command pipeline_bottleneck_command = {
 	.name = "bottleneck",
@@ -311,4 +315,5 @@ const struct command pipeline_bottleneck_command = {
 	.options = OPTIONS(&option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_CAUSE,
 };

@@ -1,13 +1,5 @@
 #include "formats/gstreamer/commands/commands.h"
 
-const struct command_option option_name_filter = {
-	.name = "f",
-	.type = OPTION_PATTERN,
-	.argument = "REGEX",
-	.help = "only the names that match",
-	.positional = true,
-};
-
 struct error *query_scene(const struct query *query, int side, struct scene *scene)
 {
 	const struct capture *capture = query->captures[side > 0];
@@ -15,11 +7,19 @@ struct error *query_scene(const struct query *query, int side, struct scene *sce
 	return query_window(query, side, &scene->window);
 }
 
-struct listing query_listing(const struct query *query)
+struct error *for_each_scene(const struct query *query, scene_command *command,
+			     struct report *report)
 {
-	const struct argument *filter = query_argument(query, &option_name_filter);
-	return (struct listing){ filter ? filter->pattern : NULL,
-				 query_integer(query, &option_limit, 0) };
+	FOR_EACH_SIDE(side, query) {
+		struct scene scene;
+		TRY(query_scene(query, side, &scene));
+		if (query->captures[1])
+			report_heading(report, "p%d = %s", side + 1, scene.label);
+		AUTO(report) *part = report_create();
+		TRY(command(query, &scene, part));
+		report_take(report, part, ITEMS_ALL);
+	}
+	return NULL;
 }
 
 void scene_note_missing(const struct scene *scene, const char *what, const char *our_tracer,
@@ -37,8 +37,7 @@ void scene_note_missing(const struct scene *scene, const char *what, const char 
 
 void table_tidy(struct table *table)
 {
-	if (!table->row_count)
-		table->schema.audience = FOR_PROGRAMS;
+	table_hide_if_empty(table);
 	for (size_t column = 0; column < table->column_count; column++) {
 		size_t row = 0;
 		while (row < table->row_count &&

@@ -1,9 +1,5 @@
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/causes.h"
-
-#define ROWS_FOR_PEOPLE 8
-
 /* Repeats of a run differ by a few percent. */
 #define NOTABLE_SHARE 0.05
 
@@ -41,9 +37,10 @@ static void add_rates(const struct scene scenes[2], const struct loads *const lo
 			   100 * (rates[1] / rates[0] - 1));
 }
 
-struct error *pipeline_explain_add(const struct scene scenes[2], bool cpu, int64_t limit,
+struct error *pipeline_explain_add(const struct query *query, const struct scene scenes[2],
 				   struct report *report)
 {
+	bool cpu = query_integer(query, &option_clock, 0);
 	LOADS(loads_a, &scenes[0]);
 	LOADS(loads_b, &scenes[1]);
 	CLEANUP(breakdown_deinit) struct breakdown a = loads_breakdown(&loads_a, cpu);
@@ -62,16 +59,12 @@ struct error *pipeline_explain_add(const struct scene scenes[2], bool cpu, int64
 			       100 * NOTABLE_SHARE, TIME_TEXT(causes.total_a_ns),
 			       TIME_TEXT(causes.total_b_ns));
 	add_rates(scenes, (const struct loads *[]){ &loads_a, &loads_b }, report);
-	size_t rows = limit_rows(SIZE_MAX, limit);
-	causes_add_table(&causes, (struct row_limits){ limit ? rows : ROWS_FOR_PEOPLE, rows },
-			 report);
-	report_note(report, "A is %s and B is %s. Queues are left out: they only wait for others.",
-		    scenes[0].label, scenes[1].label);
+	causes_add_table(&causes, query_row_limits(query), report);
+	report_note(report, "Queues are left out: they only wait for others.");
 	if (scenes[0].pipeline->origin != scenes[1].pipeline->origin)
 		report_warning(report, "different tracers recorded the two, and a log has no times "
 				       "for sources, sinks or elements with several pads");
-	report_note(report, "One run against one run cannot tell a change from noise: repeat both "
-			    "before you rely on it.");
+	causes_add_caveat(scenes[0].label, scenes[1].label, report);
 	return NULL;
 }
 
@@ -80,10 +73,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct scene scenes[2];
 	for (int side = 0; side < 2; side++)
 		TRY(query_scene(query, side, &scenes[side]));
-	int64_t limit = query_integer(query, &option_limit, 0);
-	return pipeline_explain_add(scenes, query_integer(query, &option_clock, 0),
-				    !limit && query_argument(query, &option_limit) ? -1 : limit,
-				    report);
+	return pipeline_explain_add(query, scenes, report);
 }
 
 const struct command pipeline_explain_command = {
@@ -94,4 +84,5 @@ const struct command pipeline_explain_command = {
 	.options = OPTIONS(&option_clock, &option_limit),
 	.captures = 2,
 	.run = run,
+	.question = ASKS_DIFFERENCE,
 };

@@ -9,9 +9,10 @@
 #include "formats/destination.h"
 #include "report/chrome_trace.h"
 
+#include <inttypes.h>
+
 #define PID 1
 #define CATEGORY "buffer"
-#define MANY_SPANS 2000000
 
 static const struct table_column columns[] = {
 	{ "label" }, { "file" }, { "spans", .unit = UNIT_COUNT }, { "flows", .unit = UNIT_COUNT },
@@ -215,9 +216,9 @@ static struct error *run(const struct query *query, struct report *report)
 
 	TABLE_ADD(report_table(report, &schema), cell_text(scene.label), cell_text(path),
 		  cell_int(exporter.spans), cell_int(exporter.flows));
-	report_note(report,
-		    "Wrote %s: %lld spans of %s, joined by %lld flows. Open it in Perfetto.", path,
-		    (long long)exporter.spans, scene.label, (long long)exporter.flows);
+	AUTO_FREE char *what = xasprintf("%" PRId64 " spans and %" PRId64 " flows", exporter.spans,
+					 exporter.flows);
+	export_add_note(path, what, scene.label, exporter.spans, report);
 	if (!exporter.flows)
 		scene_note_missing(&scene, "paths of buffers", "interlatency", "interlatency",
 				   report);
@@ -225,8 +226,6 @@ static struct error *run(const struct query *query, struct report *report)
 		report_warning(report,
 			       "records were lost, so flows next to a gap may join the wrong "
 			       "buffers");
-	if (exporter.spans > MANY_SPANS)
-		report_note(report, "Viewers are slow on so many spans; range narrows the export.");
 	return NULL;
 }
 

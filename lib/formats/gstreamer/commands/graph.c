@@ -19,6 +19,7 @@ static const struct command_option option_out = {
 	.argument = "FILE",
 	.help = "a .svg, .png or .dot file (default: an outline, as text)",
 	.positional = true,
+	.alias = "file",
 };
 
 const struct command_option option_shape = {
@@ -31,7 +32,7 @@ const struct command_option option_shape = {
 static const struct table_column columns[] = {
 	{ "from" },   { "from_pad" }, { "to" },
 	{ "to_pad" }, { "caps" },     { "buffers_per_s", .unit = UNIT_NUMBER },
-	{ 0 },
+	SCENE_COLUMN, { 0 },
 };
 static const struct table_schema schema = { "links", columns, FOR_PROGRAMS };
 
@@ -163,7 +164,10 @@ static struct error *run(const struct query *query, struct report *report)
 	TRY(query_scene(query, query_side(query), &scene));
 	TRY(graph_init(query, &scene, &graph, report));
 	if (!graph.drawing.count)
-		return error_new("%s names no elements", scene.label);
+		return error_new("%s names no elements; record it with the proctime tracer",
+				 scene.label);
+	if (query->captures[1])
+		report_heading(report, "p%d = %s", 1 + (query_side(query) > 0), scene.label);
 	if (query_argument(query, &option_out)) {
 		const char *path;
 		TRY(query_destination(query, &option_out, NULL, &path));
@@ -179,7 +183,7 @@ static struct error *run(const struct query *query, struct report *report)
 		TABLE_ADD(table, cell_text(link->from->element->name), cell_text(link->from->name),
 			  cell_text(link->to->name), cell_text(link->to_pad),
 			  cell_text(link->from->caps),
-			  cell_real(drawing_rate(&graph.drawing, link->from)));
+			  cell_real(drawing_rate(&graph.drawing, link->from)), SCENE_CELL(&scene));
 	}
 	add_caveats(&graph, report);
 	return NULL;

@@ -2,7 +2,7 @@
 #include "formats/gstreamer/commands/charts.h"
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/destination.h"
+#include "formats/page.h"
 #include "report/compose.h"
 
 #define BARS 8
@@ -10,7 +10,7 @@
 static const struct section {
 	const char *heading;
 	enum chart_group charts;
-	table_maker *makers[2];
+	scene_command *makers[2];
 } sections[] = {
 	{ "Elements", CHARTS_ELEMENTS, { show_elements_add } },
 	{ "Latency", CHARTS_LATENCY, { show_latency_add } },
@@ -46,27 +46,17 @@ static void add_key_figures(const struct scene *scene, const struct loads *loads
 	table_tidy(table);
 }
 
-/* A page is passed on, so it names files without their folders. */
-static void add_warnings(const struct scene *scene, struct report *page)
-{
-	for (size_t i = 0; i < scene->pipeline->warnings.count; i++)
-		report_warning(page, "%s: %s", scene->label, scene->pipeline->warnings.items[i]);
-}
-
-static void add_difference(const struct scene scenes[2], struct report *page, struct report *rest)
+static void add_difference(const struct query *query, const struct scene scenes[2],
+			   struct report *page, struct report *rest)
 {
 	AUTO(report) *explanation = report_create();
-	AUTO(error) *err = pipeline_explain_add(scenes, false, 0, explanation);
+	AUTO(error) *err = pipeline_explain_add(query, scenes, explanation);
 	if (err) {
 		report_warning(page, "The difference cannot be split: %s.", err->message);
 		return;
 	}
 	report_take(page, explanation, ITEM_BIT(ITEM_FINDING));
-	report_heading(rest, "Difference");
-	report_bars(rest, report_shown_table(explanation, "causes"),
-		    (struct bar_options){ "Processing time, B - A", "name", "delta_ns", BARS,
-					  COLOR_RED, COLOR_GREEN });
-	report_take(rest, explanation, ITEMS_ALL);
+	page_add_difference(rest, explanation);
 }
 
 static bool has_figures(const struct report *report)
@@ -79,12 +69,13 @@ static bool has_figures(const struct report *report)
 }
 
 /* The notes of a section that has nothing to show go to @absent. */
-static struct error *add_section(const struct scene *scene, const struct section *section,
-				 struct report *page, struct report *absent)
+static struct error *add_section(const struct query *query, const struct scene *scene,
+				 const struct section *section, struct report *page,
+				 struct report *absent)
 {
 	AUTO(report) *part = report_create();
 	for (size_t i = 0; i < ARRAY_SIZE(section->makers) && section->makers[i]; i++)
-		TRY(section->makers[i](scene, (struct listing){ 0 }, part));
+		TRY(section->makers[i](query, scene, part));
 	if (!has_figures(part)) {
 		report_take(absent, part, ITEMS_REMARKS);
 		return NULL;
@@ -101,51 +92,42 @@ static struct error *add_section(const struct scene *scene, const struct section
 	return NULL;
 }
 
-static void set_title(const struct query *query, const struct scene *scenes, size_t count,
-		      struct report *page)
+static void set_title(const struct query *query, const struct scene *scene, struct report *page)
 {
-	const struct scene *last = &scenes[count - 1];
-	STRBUF(title);
-	STRBUF(subtitle);
-	strbuf_adds(&title, last->label);
-	strbuf_adds(&subtitle, "A GStreamer pipeline");
-	if (last->pipeline->program)
-		strbuf_addf(&subtitle, " in %s", last->pipeline->program);
-	if (count == 2) {
-		strbuf_addf(&title, " against %s", scenes[0].label);
-		strbuf_addf(&subtitle, ". A is %s; all but the difference is of B, %s",
-			    scenes[0].label, last->label);
-	}
-	if (*query->workspace->times.text)
-		strbuf_addf(&subtitle, ". Only %s", query->workspace->times.text);
-	strbuf_addc(&subtitle, '.');
-	report_set_title(page, strbuf_text(&title), strbuf_text(&subtitle));
+	STRBUF(detail);
+	if (scene->pipeline->program)
+		strbuf_addf(&detail, "in %s", scene->pipeline->program);
+	if (query_covers_both(query))
+		strbuf_addf(&detail, "%sand all but the difference is of B",
+			    detail.length ? ", " : "");
+	char *details[2] = { 0 };
+	details[query_covers(query, 1)] = detail.data;
+	page_set_title(page, query, "A GStreamer pipeline", details);
 }
 
 static struct error *run(const struct query *query, struct report *report)
 {
 	struct scene scenes[2];
-	size_t count = query->captures[1] && query_side(query) < 0 ? 2 : 1;
-	for (size_t side = 0; side < count; side++)
-		TRY(query_scene(query, count == 2 ? (int)side : query_side(query), &scenes[side]));
+	size_t count = 0;
+	FOR_EACH_SIDE(side, query)
+		TRY(query_scene(query, side, &scenes[count++]));
 	const struct scene *scene = &scenes[count - 1];
 	AUTO(report) *page = report_create();
 	AUTO(report) *difference = report_create();
 	AUTO(report) *absent = report_create();
 	LOADS(loads, scene);
 
-	set_title(query, scenes, count, page);
+	set_title(query, scene, page);
 	if (count == 2)
-		add_difference(scenes, page, difference);
+		add_difference(query, scenes, page, difference);
 	bottleneck_add(scene, &loads, page);
 	add_key_figures(scene, &loads, page);
-	for (size_t side = 0; side < count; side++)
-		add_warnings(&scenes[side], page);
+	page_add_warnings(page, query);
 	report_take(page, difference, ITEMS_ALL);
 	report_heading(page, "Pipeline");
 	TRY(pipeline_graph_add(query, scene, page));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		TRY(add_section(scene, &sections[i], page, absent));
+		TRY(add_section(query, scene, &sections[i], page, absent));
 	report_heading(page, "Capture");
 	for (size_t side = 0; side < count; side++)
 		pipeline_facts_add(&scenes[side], page);

@@ -1,8 +1,5 @@
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/causes.h"
-#include "formats/pattern.h"
-
 static const struct command_option option_nested = {
 	.name = "nested",
 	.help = "list bins too, each with its members below it and their sums",
@@ -15,13 +12,15 @@ enum order {
 	BY_MEDIAN,
 	BY_MAX,
 	BY_NAME,
+	BY_MEAN,
+	BY_COUNT,
 };
 
 static const struct command_option option_order = {
 	.name = "s",
 	.type = OPTION_CHOICE,
 	.help = "the order (default: total)",
-	.choices = CHOICES("total", "cpu", "busy", "p50", "max", "name"),
+	.choices = CHOICES("total", "cpu", "busy", "p50", "max", "name", "mean", "count"),
 };
 
 static const struct table_column columns[] = {
@@ -47,6 +46,7 @@ static const struct table_column columns[] = {
 	{ "out_bytes", "out", UNIT_BYTES },
 	{ "dropped", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ NULL, "dropped", UNIT_COUNT, FOR_PEOPLE },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema schema = { "elements", columns };
@@ -66,9 +66,16 @@ struct ranking {
 	const struct scene *scene;
 	const struct loads *loads;
 	struct ranked *rows;
-	struct listing listing;
 	struct table *table;
 };
+
+/* Its turns; where those were not timed, its buffers. */
+static int64_t count_of(const struct load *load)
+{
+	if (series_exists(&load->element->work))
+		return load->turns.count;
+	return load->element->role == ROLE_SINK ? load->buffers_in : load->buffers_out;
+}
 
 static double key_of(const struct load *load, enum order order)
 {
@@ -83,6 +90,10 @@ static double key_of(const struct load *load, enum order order)
 		return load->turns.samples ? (double)load->turns.p50 : -1;
 	case BY_MAX:
 		return load->turns.count ? (double)load->turns.max : -1;
+	case BY_MEAN:
+		return load->turns.count ? figures_mean(&load->turns) : -1;
+	case BY_COUNT:
+		return (double)count_of(load);
 	default:
 		return 0;
 	}
@@ -100,9 +111,6 @@ static void add_row(const struct ranking *ranking, const struct load *load, int 
 {
 	const struct element *element = load->element;
 	const struct figures *turns = &load->turns;
-	int64_t count = series_exists(&element->work) ? turns->count
-			: element->role == ROLE_SINK  ? load->buffers_in
-						      : load->buffers_out;
 	int64_t dropped = load_drops(load);
 	AUTO_FREE char *shown = xasprintf("%*s%s", 2 * depth, "", element->name);
 	struct cell row[] = {
@@ -111,8 +119,9 @@ static void add_row(const struct ranking *ranking, const struct load *load, int 
 		cell_text(element->factory),
 		cell_text(role_names[element->role]),
 		cell_text(element->bin ? element->bin->name : NULL),
-		cell_measured(count),
-		cell_if(turns->count, cell_int(turns->sum / MAX(turns->count, 1))),
+		cell_measured(count_of(load)),
+		cell_if(turns->count,
+			cell_int((turns->sum + turns->count / 2) / MAX(turns->count, 1))),
 		CELL_SAMPLED(*turns, p50),
 		CELL_SAMPLED(*turns, p95),
 		CELL_SAMPLED(*turns, p99),
@@ -128,6 +137,7 @@ static void add_row(const struct ranking *ranking, const struct load *load, int 
 		element->role == ROLE_SINK ? cell_omitted() : cell_measured(load->bytes_out),
 		cell_if(dropped || ranking->scene->pipeline->counts_drops, cell_int(dropped)),
 		dropped ? cell_int(dropped) : cell_omitted(),
+		SCENE_CELL(ranking->scene),
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(row) && element->role == ROLE_BIN; i++)
 		row[i] = row[i].kind == CELL_NONE ? cell_omitted() : row[i];
@@ -152,7 +162,7 @@ static void add_members(const struct ranking *ranking, const struct element *bin
 		     !wanted && element->role == ROLE_BIN && j < ranking->loads->count; j++)
 			wanted = ranking->rows[j].wanted &&
 				 is_within(ranking->rows[j].load->element, element);
-		if (wanted && listing_has_room(ranking->listing, ranking->table))
+		if (wanted)
 			add_row(ranking, ranking->rows[i].load, depth);
 		if (element->role == ROLE_BIN)
 			add_members(ranking, element, depth + 1);
@@ -185,44 +195,33 @@ static void add_notes(const struct scene *scene, const struct loads *loads, stru
 			    "with several pads.");
 }
 
-static struct error *add_ranking(const struct scene *scene, struct listing listing,
-				 enum order order, bool nested, struct report *report)
+struct error *show_elements_add(const struct query *query, const struct scene *scene,
+				struct report *report)
 {
+	struct selection selection = query_selection(query);
+	enum order order = query_integer(query, &option_order, BY_TOTAL);
+	bool nested = query_argument(query, &option_nested);
 	LOADS(loads, scene);
 	AUTO_FREE struct ranked *rows = xcalloc(loads.count + 1, sizeof(*rows));
 	for (size_t i = 0; i < loads.count; i++) {
 		rows[i] = (struct ranked){ &loads.items[i], key_of(&loads.items[i], order) };
-		TRY(pattern_match(listing.filter, loads.items[i].element->name, &rows[i].wanted));
+		TRY(pattern_match(selection.filter, loads.items[i].element->name, &rows[i].wanted));
 	}
 	qsort(rows, loads.count, sizeof(*rows), by_key);
-	struct ranking ranking = { scene, &loads, rows, listing, report_table(report, &schema) };
+	struct ranking ranking = { scene, &loads, rows, report_table(report, &schema) };
 	if (nested)
 		add_members(&ranking, NULL, 0);
 	for (size_t i = 0; i < loads.count && !nested; i++) {
-		if (rows[i].wanted && rows[i].load->element->role != ROLE_BIN &&
-		    listing_has_room(listing, ranking.table))
+		if (rows[i].wanted && rows[i].load->element->role != ROLE_BIN)
 			add_row(&ranking, rows[i].load, 0);
 	}
+	selection_cut(selection, ranking.table, 0, "elements", report);
 	table_tidy(ranking.table);
-	if (!ranking.table->row_count && listing.filter)
-		report_note(report, "No element's name matches.");
 	add_notes(scene, &loads, report);
 	return NULL;
 }
 
-struct error *show_elements_add(const struct scene *scene, struct listing listing,
-				struct report *report)
-{
-	return add_ranking(scene, listing, BY_TOTAL, false, report);
-}
-
-static struct error *run(const struct query *query, struct report *report)
-{
-	struct scene scene;
-	TRY(query_scene(query, query_side(query), &scene));
-	return add_ranking(&scene, query_listing(query), query_integer(query, &option_order, 0),
-			   query_argument(query, &option_nested), report);
-}
+RUN_ON_SCENES(run, show_elements_add)
 
 const struct command pipeline_elements_command = {
 	.name = "show-elements",
@@ -233,4 +232,5 @@ const struct command pipeline_elements_command = {
 	.options = OPTIONS(LISTING_OPTIONS, &option_order, &option_nested),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
 };

@@ -1,7 +1,5 @@
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/causes.h"
-#include "formats/pattern.h"
 #include "report/compose.h"
 
 #define ROUTES_IN_STEPS 4
@@ -16,6 +14,7 @@ static const struct table_column route_columns[] = {
 	{ "p99_ns", "p99", UNIT_NS },
 	{ "max_ns", "max", UNIT_NS },
 	{ "in_sink_mean_ns", "then in the sink", UNIT_NS },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema route_schema = { "latencies", route_columns };
@@ -28,6 +27,7 @@ static const struct table_column step_columns[] = {
 	{ "p50_ns", "p50", UNIT_NS },
 	{ "max_ns", "max", UNIT_NS },
 	{ "share_pct", "share", UNIT_PERCENT },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema step_schema = { "latency_steps", step_columns };
@@ -94,7 +94,7 @@ static void add_steps(const struct scene *scene, const struct ranked *row, enum 
 		rest_ns -= held.count ? mean_ns : 0;
 		TABLE_ADD(table, source, sink, cell_text(pads[i]->element->name),
 			  cell_real(mean_ns), CELL_SAMPLED(held, p50), CELL_SAMPLED(held, max),
-			  cell_real(100 * mean_ns / whole_ns));
+			  cell_real(100 * mean_ns / whole_ns), SCENE_CELL(scene));
 		if (mean_ns > whole_ns / 10 && is_later_branch(pads[i]))
 			report_note(report,
 				    "%s feeds its branches in turn: its time here includes waiting "
@@ -104,7 +104,7 @@ static void add_steps(const struct scene *scene, const struct ranked *row, enum 
 	if (fabs(rest_ns) > whole_ns / 50)
 		TABLE_ADD(table, source, sink, cell_text("(not attributed)"),
 			  cell_real(round(rest_ns)), cell_omitted(), cell_omitted(),
-			  cell_real(100 * rest_ns / whole_ns));
+			  cell_real(100 * rest_ns / whole_ns), SCENE_CELL(scene));
 }
 
 static void add_notes(const struct scene *scene, const struct ranked *rows, size_t count,
@@ -132,56 +132,65 @@ static void add_notes(const struct scene *scene, const struct ranked *rows, size
 	}
 }
 
-struct error *show_latency_add(const struct scene *scene, struct listing listing,
+struct error *show_latency_add(const struct query *query, const struct scene *scene,
 			       struct report *report)
 {
+	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = scene->pipeline;
 	AUTO_FREE struct ranked *rows = xcalloc(pipeline->route_count + 1, sizeof(*rows));
 	size_t count = 0;
 	for (size_t i = 0; i < pipeline->route_count; i++) {
 		const struct route *route = pipeline->routes[i];
 		bool source_matches, sink_matches;
-		TRY(pattern_match(listing.filter, route->origin->label, &source_matches));
-		TRY(pattern_match(listing.filter, route->sink->name, &sink_matches));
+		TRY(pattern_match(selection.filter, route->origin->label, &source_matches));
+		TRY(pattern_match(selection.filter, route->sink->name, &sink_matches));
 		rows[count] =
 			(struct ranked){ route, series_figures(&route->latency, scene->window) };
 		count += (source_matches || sink_matches) && rows[count].latency.count;
 	}
 	qsort(rows, count, sizeof(*rows), by_median);
-	count = limit_rows(count, listing.limit);
-	if (count)
+	if (count && rows->latency.samples)
 		add_finding(scene, rows, report);
 
 	struct table *table = report_table(report, &route_schema);
+	if (pipeline->route_count)
+		count = selection_count(selection, count, "paths", report);
+	else
+		scene_note_missing(scene, "latencies", "interlatency", "interlatency or latency",
+				   report);
 	for (const struct ranked *row = rows; row < rows + count; row++) {
 		struct figures in_sink = series_sums(&row->route->in_sink, scene->window);
 		TABLE_ADD(table, cell_text(row->route->origin->label),
 			  cell_text(row->route->sink->name), cell_int(row->latency.count),
-			  cell_real(round(figures_mean(&row->latency))), cell_int(row->latency.p50),
-			  cell_int(row->latency.p95), cell_int(row->latency.p99),
-			  cell_int(row->latency.max), cell_real(round(figures_mean(&in_sink))));
+			  cell_real(round(figures_mean(&row->latency))),
+			  CELL_SAMPLED(row->latency, p50), CELL_SAMPLED(row->latency, p95),
+			  CELL_SAMPLED(row->latency, p99), cell_int(row->latency.max),
+			  cell_real(round(figures_mean(&in_sink))), SCENE_CELL(scene));
 	}
 	table_tidy(table);
 	for (size_t i = 0; i < count; i++)
 		add_steps(scene, &rows[i], i < ROUTES_IN_STEPS ? FOR_ALL : FOR_PROGRAMS, report);
-	if (!pipeline->route_count)
-		scene_note_missing(scene, "latencies", "interlatency", "interlatency or latency",
-				   report);
-	else if (!count)
-		report_note(report, "No path matches.");
 	add_notes(scene, rows, count, report);
 	report_drop_repeats(report);
 	return NULL;
 }
 
-RUN_LISTING(run, show_latency_add)
+RUN_ON_SCENES(run, show_latency_add)
+
+static bool applies(const struct query *query)
+{
+	return first_pipeline(query)->route_count;
+}
 
 const struct command pipeline_latency_command = {
 	.name = "show-latency",
+	.alias = "latency",
 	.summary = "the time from each source to each sink, and where it goes",
 	.help = "From the source's push to the arrival at the sink, slowest first. Each path is\n"
 		"broken down into the time that a buffer spends in each element on the way.",
 	.options = OPTIONS(LISTING_OPTIONS),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_LATENCY,
+	.applies = applies,
 };

@@ -1,15 +1,14 @@
 /* show-threads and show-cpus. */
 #include "formats/gstreamer/commands/commands.h"
 
-#include "formats/pattern.h"
-
 static const struct table_column thread_columns[] = {
 	{ "thread", "thread" },
-	{ "tid", "TID", UNIT_COUNT },
+	{ "tid", "pid", UNIT_COUNT },
 	{ "samples", "samples", UNIT_COUNT },
 	{ "mean_pct", "mean load", UNIT_PERCENT },
 	{ "max_pct", "max load", UNIT_PERCENT },
 	{ "cpu_ns", "CPU time", UNIT_NS },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema thread_schema = { "threads", thread_columns };
@@ -18,15 +17,17 @@ static const struct table_column process_columns[] = {
 	{ "cpu_ns", .unit = UNIT_NS },
 	{ "mean_pct", .unit = UNIT_PERCENT },
 	{ "max_resident_bytes", .unit = UNIT_BYTES },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema process_schema = { "process", process_columns, FOR_PROGRAMS };
 
 static const struct table_column cpu_columns[] = {
-	{ "cpu", "CPU", UNIT_COUNT },
+	{ "cpu", "cpu", UNIT_COUNT },
 	{ "samples", "samples", UNIT_COUNT },
 	{ "mean_pct", "mean load", UNIT_PERCENT },
 	{ "max_pct", "max load", UNIT_PERCENT },
+	SCENE_COLUMN,
 	{ 0 },
 };
 static const struct table_schema cpu_schema = { "cpus", cpu_columns };
@@ -58,15 +59,16 @@ static void add_process(const struct scene *scene, struct report *report)
 		return;
 	double mean_pct = gauge_mean(process, scene->window);
 	TABLE_ADD(report_table(report, &process_schema), cell_int(used.sum), cell_real(mean_pct),
-		  CELL_SAMPLED(resident, max));
+		  CELL_SAMPLED(resident, max), SCENE_CELL(scene));
 	report_note(report, "The process used %s of CPU time, %.1f%% of one CPU%s%s.",
 		    TIME_TEXT(used.sum), mean_pct, resident.count ? ", and at most " : "",
 		    resident.count ? text_bytes((double)resident.max).text : "");
 }
 
-struct error *show_loads_of_threads(const struct scene *scene, struct listing listing,
+struct error *show_loads_of_threads(const struct query *query, const struct scene *scene,
 				    struct report *report)
 {
+	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = scene->pipeline;
 	AUTO_FREE struct ranked *rows = xcalloc(pipeline->thread_count + 1, sizeof(*rows));
 	size_t count = 0;
@@ -74,7 +76,7 @@ struct error *show_loads_of_threads(const struct scene *scene, struct listing li
 	for (size_t i = 0; i < pipeline->thread_count; i++) {
 		const struct gauge *thread = pipeline->threads[i];
 		bool wanted;
-		TRY(pattern_match(listing.filter, thread->name, &wanted));
+		TRY(pattern_match(selection.filter, thread->name, &wanted));
 		if (wanted)
 			rows[count++] =
 				(struct ranked){ thread, gauge_mean(thread, scene->window) };
@@ -83,20 +85,21 @@ struct error *show_loads_of_threads(const struct scene *scene, struct listing li
 	}
 	qsort(rows, count, sizeof(*rows), by_load);
 	struct table *table = report_table(report, &thread_schema);
-	for (size_t i = 0; i < limit_rows(count, listing.limit); i++) {
+	if (pipeline->thread_count)
+		count = selection_count(selection, count, "threads", report);
+	for (size_t i = 0; i < count; i++) {
 		const struct gauge *thread = rows[i].gauge;
 		struct figures load = series_sums(&thread->load, scene->window);
 		struct figures used = series_sums(&thread->used, scene->window);
 		TABLE_ADD(table, cell_text(thread->name), cell_measured(thread->id),
-			  LOAD_CELLS(thread, load, scene->window), CELL_SAMPLED(used, sum));
+			  LOAD_CELLS(thread, load, scene->window), CELL_SAMPLED(used, sum),
+			  SCENE_CELL(scene));
 	}
 	table_tidy(table);
 	add_process(scene, report);
 	if (!pipeline->thread_count)
 		scene_note_missing(scene, "loads of threads", "threadmonitor",
 				   "threadmonitor or rusage", report);
-	else if (!count)
-		report_note(report, "No thread's name matches.");
 	if (bogus)
 		report_warning(report,
 			       "the threadmonitor records are wrong, and are left out: with "
@@ -107,27 +110,39 @@ struct error *show_loads_of_threads(const struct scene *scene, struct listing li
 	return NULL;
 }
 
-RUN_LISTING(run_threads, show_loads_of_threads)
+RUN_ON_SCENES(run_threads, show_loads_of_threads)
+
+static bool has_threads(const struct query *query)
+{
+	return first_pipeline(query)->thread_count;
+}
 
 const struct command pipeline_threads_command = {
 	.name = "show-threads",
+	.alias = "show-tasks",
 	.summary = "the CPU load of each thread",
 	.help = "100% is one CPU. A streaming thread is named after the pad that it pushes from,\n"
 		"and runs every element up to the next queue.",
 	.options = OPTIONS(LISTING_OPTIONS),
 	.captures = 1,
 	.run = run_threads,
+	.applies = has_threads,
 };
 
-struct error *show_loads_of_cpus(const struct scene *scene, struct listing listing,
+struct error *show_loads_of_cpus(const struct query *query, const struct scene *scene,
 				 struct report *report)
 {
+	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = scene->pipeline;
 	struct table *table = report_table(report, &cpu_schema);
-	for (size_t i = 0; i < limit_rows(pipeline->cpu_count, listing.limit); i++) {
+	size_t shown = pipeline->cpu_count
+			       ? selection_count(selection, pipeline->cpu_count, "CPUs", report)
+			       : 0;
+	for (size_t i = 0; i < shown; i++) {
 		const struct gauge *cpu = pipeline->cpus[i];
 		struct figures load = series_sums(&cpu->load, scene->window);
-		TABLE_ADD(table, cell_int(cpu->id), LOAD_CELLS(cpu, load, scene->window));
+		TABLE_ADD(table, cell_int(cpu->id), LOAD_CELLS(cpu, load, scene->window),
+			  SCENE_CELL(scene));
 	}
 	table_tidy(table);
 	if (!pipeline->cpu_count)
@@ -138,7 +153,12 @@ struct error *show_loads_of_cpus(const struct scene *scene, struct listing listi
 	return NULL;
 }
 
-RUN_LISTING(run_cpus, show_loads_of_cpus)
+RUN_ON_SCENES(run_cpus, show_loads_of_cpus)
+
+static bool has_cpus(const struct query *query)
+{
+	return first_pipeline(query)->cpu_count;
+}
 
 const struct command pipeline_cpus_command = {
 	.name = "show-cpus",
@@ -146,4 +166,5 @@ const struct command pipeline_cpus_command = {
 	.options = OPTIONS(&option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run_cpus,
+	.applies = has_cpus,
 };

@@ -1,6 +1,5 @@
 #include "formats/sched/commands/commands.h"
 
-#include "formats/causes.h"
 #include "stats/order.h"
 
 #define DEFAULT_ROWS 10
@@ -88,7 +87,7 @@ static void add_wait(const struct trace_view *view, const struct sched_sample *w
 	const struct sched_task *waker =
 		wait->metric == METRIC_WAKEUP ? &tasks[wait->first->detail] : NULL;
 	struct cell start = cell_int(wait->first->start_ns - view->window.origin_ns);
-	struct short_text moment = moment_text(view, wait->first->start_ns);
+	struct short_text moment = moment_text(wait->first->start_ns - view->window.origin_ns);
 	AUTO_FREE char *held_by = describe_holders(view, holders, wait->ns);
 	TABLE_ADD(waits, cell_text(view->label), start, cell_text(moment.text),
 		  cell_text(sched_metric_keys[wait->metric]), cell_int(wait->ns),
@@ -222,9 +221,8 @@ void sched_blame_add(const struct trace_views *views, int metric, int64_t limit,
 		add_shares(view, &blame.wakers, "wakers", "Who woke it", limit, report);
 		for (size_t i = first; i < report->count; i++) {
 			struct table *table = report->items[i].table;
-			if (!table->row_count)
-				table->schema.audience = FOR_PROGRAMS;
-			else if (views->count > 1 && table->title)
+			table_hide_if_empty(table);
+			if (views->count > 1 && table->title)
 				table_set_title(table, "%s: %s", view->label, table->title);
 		}
 		add_caveats(view, &blame, report);
@@ -247,8 +245,10 @@ const struct command sched_blame_command = {
 	.help = "For the longest waits, and over all of them: the tasks that ran on the CPU in\n"
 		"whose queue the thread stood. With a threshold, only waits over it count. Each\n"
 		"table has 10 rows unless n says otherwise.",
-	.options = OPTIONS(&sched_option_task, &option_wait, &sched_option_threshold, &option_limit,
+	.options = OPTIONS(&sched_option_task, &option_wait, &option_threshold, &option_limit,
 			   &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_CAUSE,
+	.applies = has_switches,
 };

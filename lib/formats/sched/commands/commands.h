@@ -1,25 +1,26 @@
 /* The console commands for kernel traces, and the options and helpers that they share. */
 #pragma once
 
+#include "formats/causes.h"
+#include "formats/columns.h"
+#include "formats/sample_plot.h"
 #include "formats/sched/measures/samples.h"
 #include "formats/sched/states.h"
-#include "formats/summary.h"
-#include "report/report.h"
+#include "formats/selection.h"
 
 extern const struct command sched_blame_command, sched_explain_command, sched_export_command,
-	sched_latency_command, sched_list_latency_command, sched_plot_command, sched_report_command,
+	sched_latency_command, sched_list_latency_command, sched_plot_command,
+	sched_plot_latency_command, sched_show_cpus_command, sched_report_command,
 	sched_show_gpu_command, sched_show_prof_command, sched_show_tasks_command,
 	sched_task_states_command;
 
 extern const struct command_option sched_option_task, sched_option_any_task; /* required, or not */
-extern const struct command_option sched_option_threshold, sched_option_metric;
+extern const struct command_option sched_option_metric;
 
-#define NO_THRESHOLD (-1)
 #define ALL_METRICS (-1)
 
 /* A trace as a command sees it. */
 struct trace_view {
-	const struct capture *capture;
 	const struct sched_trace *trace;
 	const char *label;
 	int side;
@@ -75,40 +76,15 @@ static inline struct cell cell_tid(const struct sched_task *task)
 	return task->tid >= 0 ? cell_int(task->tid) : cell_omitted();
 }
 
-/* A table whose first column is this one, which people see only where there are two traces. */
-#define LABEL_COLUMN                                                                               \
-	{                                                                                          \
-		"label", "trace"                                                                   \
-	}
-struct table *views_table(const struct trace_views *views, const struct table_schema *schema,
-			  struct report *report);
-
-/* A moment, from the origin: in nanoseconds for programs, and in seconds for people. */
-#define MOMENT_COLUMNS                                                                             \
-	{ "start_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },                                 \
-	{                                                                                          \
-		NULL, "at", UNIT_NUMBER, FOR_PEOPLE                                                \
-	}
-struct short_text moment_text(const struct trace_view *view, int64_t ns);
-
-#define STATS_COLUMNS                                                                              \
-	{ "count", "count", UNIT_COUNT }, { "mean_ns", "mean", UNIT_NS, .missing = "-" },          \
-		{ "p50_ns", "p50", UNIT_NS, .missing = "-" },                                      \
-		{ "p95_ns", "p95", UNIT_NS, .missing = "-" },                                      \
-		{ "p99_ns", "p99", UNIT_NS, .missing = "-" },                                      \
-	{                                                                                          \
-		"max_ns", "max", UNIT_NS, .missing = "-"                                           \
-	}
-#define STAT_CELL(stats, member) cell_if((stats).count, cell_int((stats).member))
-#define STATS_CELLS(stats)                                                                         \
-	cell_int((stats).count), STAT_CELL(stats, mean_ns), STAT_CELL(stats, p50_ns),              \
-		STAT_CELL(stats, p95_ns), STAT_CELL(stats, p99_ns), STAT_CELL(stats, max_ns)
-
 /* Says what a trace without wakeups cannot tell. */
 void note_missing_wakeups(const struct trace_views *views, struct report *report);
 
 /* The format's greeting. */
-MUST_CHECK struct error *sched_greet(const struct query *query, struct report *report);
+MUST_CHECK struct error *sched_greet(const struct query *query, int side, struct report *report,
+				     struct strlist *next);
+
+/* For help. */
+bool has_switches(const struct query *query);
 
 /* What the commands of these names add, for the page. A limit of 0 or less shows every row. */
 
@@ -117,21 +93,16 @@ void sched_show_tasks_add(const struct trace_views *views, int64_t limit, struct
 void sched_latency_add(const struct trace_views *views, struct report *report);
 void sched_blame_add(const struct trace_views *views, int metric, int64_t limit,
 		     struct report *report);
-void sched_explain_add(const struct trace_views *views, int64_t limit, struct report *report);
+void sched_explain_add(const struct trace_views *views, struct row_limits limits,
+		       struct report *report);
 
 /* Returns whether there was anything to show. */
 bool sched_show_gpu_add(const struct trace_views *views, struct report *report);
 
-enum sched_plot {
-	PLOT_TIME,
-	PLOT_CDF,
-	PLOT_HISTOGRAM,
-	PLOT_BANDS, /* of both kinds of wait, whatever the metric */
-};
-
-/* NULL if there are no samples. */
-struct plot *sched_plot_add(const struct trace_views *views, enum sched_plot kind,
+/* Both give NULL if there are no samples. Bands are of both kinds of wait. */
+struct plot *sched_plot_add(const struct trace_views *views, enum sample_view view,
 			    enum sched_metric metric, struct report *report);
+struct plot *sched_bands_add(const struct trace_views *views, struct report *report);
 
 /* Who held the CPU, and who woke the thread, over its whole waits that exceed the threshold. */
 struct blame {

@@ -1,8 +1,5 @@
 #include "formats/sched/commands/commands.h"
 
-#include "formats/causes.h"
-
-#define DEFAULT_ROWS 10
 #define LIKE_LENGTH 0.05
 
 /* By name, since ids differ from one trace to the next. */
@@ -54,11 +51,11 @@ static struct tallies tally(const struct trace_view *view)
 	return tallies;
 }
 
-static void add_causes(const struct causes *causes, int64_t limit, const char *title,
+static void add_causes(const struct causes *causes, struct row_limits limits, const char *title,
 		       struct report *report)
 {
-	size_t first = report->count, rows = limit > 0 ? (size_t)limit : SIZE_MAX;
-	causes_add_table(causes, (struct row_limits){ limit ? rows : DEFAULT_ROWS, rows }, report);
+	size_t first = report->count;
+	causes_add_table(causes, limits, report);
 	table_set_title(report->items[first].table, "%s", title);
 }
 
@@ -78,7 +75,7 @@ static void add_holder_finding(const struct trace_views *views, const struct cau
 	report_finding(report, "%s", strbuf_text(&text));
 }
 
-static void add_waiting(const struct tallies *a, const struct tallies *b, int64_t limit,
+static void add_waiting(const struct tallies *a, const struct tallies *b, struct row_limits limits,
 			struct report *report)
 {
 	static const struct table_column columns[] = {
@@ -92,7 +89,7 @@ static void add_waiting(const struct tallies *a, const struct tallies *b, int64_
 	CLEANUP(causes_deinit) struct causes causes = causes_find(&a->waiting, &b->waiting);
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "Time spent waiting for a CPU");
-	for (size_t i = 0; i < limit_rows(causes.count, limit ? limit : DEFAULT_ROWS); i++) {
+	for (size_t i = 0; i < MIN(causes.count, limits.people); i++) {
 		const struct cause *cause = &causes.items[i];
 		TABLE_ADD(table, cell_text(cause->name), cell_int(cause->total_a_ns),
 			  cell_int(cause->total_b_ns), cell_int(cause->delta_ns));
@@ -114,19 +111,19 @@ static void warn_of_unlike(const struct trace_views *views, struct report *repor
 			       (a->trace->has_wakeups ? a : b)->label);
 }
 
-/* A limit of 0 gives people a few rows, and programs all; one below 0 gives both all. */
-void sched_explain_add(const struct trace_views *views, int64_t limit, struct report *report)
+void sched_explain_add(const struct trace_views *views, struct row_limits limits,
+		       struct report *report)
 {
 	CLEANUP(tallies_deinit) struct tallies a = tally(&views->items[0]);
 	CLEANUP(tallies_deinit) struct tallies b = tally(&views->items[1]);
 	CLEANUP(causes_deinit) struct causes causes = causes_find(&a.running, &b.running);
 	if (views->items->task) {
 		add_holder_finding(views, &causes, report);
-		add_causes(&causes, limit, "Who held the CPU while it waited", report);
+		add_causes(&causes, limits, "Who held the CPU while it waited", report);
 	} else {
 		causes_add_finding(&causes, views->items[0].label, views->items[1].label, report);
-		add_causes(&causes, limit, "CPU time", report);
-		add_waiting(&a, &b, limit, report);
+		add_causes(&causes, limits, "CPU time", report);
+		add_waiting(&a, &b, limits, report);
 	}
 	warn_of_unlike(views, report);
 }
@@ -139,19 +136,21 @@ static struct error *run(const struct query *query, struct report *report)
 	const char *wanted = query_text(query, &sched_option_any_task, NULL);
 	if (wanted)
 		TRY(trace_views_choose(&views, wanted));
-	const struct argument *limit = query_argument(query, &option_limit);
-	sched_explain_add(&views, !limit ? 0 : limit->integer ? limit->integer : -1, report);
+	sched_explain_add(&views, query_row_limits(query), report);
 	if (wanted)
 		sched_latency_add(&views, report);
+	causes_add_caveat(views.items[0].label, views.items[1].label, report);
 	return NULL;
 }
 
 const struct command sched_explain_command = {
 	.name = "explain",
-	.summary = "which tasks run or wait longer in the second trace",
+	.summary = "which tasks run or wait longer in p2 than in p1",
 	.help = "Threads are pooled by name. With a task, splits the change in its waiting by who\n"
 		"held the CPU.",
 	.options = OPTIONS(&sched_option_any_task, &option_limit),
 	.captures = 2,
 	.run = run,
+	.question = ASKS_DIFFERENCE,
+	.applies = has_switches,
 };

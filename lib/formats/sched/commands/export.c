@@ -1,6 +1,5 @@
 #include "formats/sched/commands/commands.h"
 
-#include "formats/destination.h"
 #include "formats/sched/timeline.h"
 
 static const struct table_column columns[] = {
@@ -32,11 +31,11 @@ static struct error *run(const struct query *query, struct report *report)
 	TABLE_ADD(report_table(report, &schema), cell_text(view->label), cell_text(path),
 		  cell_int(timeline.cpu_spans), cell_int(timeline.state_spans),
 		  cell_int(timeline.gpu_spans));
-	report_note(
-		report,
-		"Wrote %s: %zu turns on CPUs, %zu thread states and %zu GPU jobs of %s. Open it "
-		"in Perfetto.",
-		path, timeline.cpu_spans, timeline.state_spans, timeline.gpu_spans, view->label);
+	AUTO_FREE char *what =
+		xasprintf("%zu turns on CPUs, %zu thread states and %zu GPU jobs",
+			  timeline.cpu_spans, timeline.state_spans, timeline.gpu_spans);
+	export_add_note(path, what, view->label,
+			(int64_t)(timeline.cpu_spans + timeline.state_spans), report);
 	return NULL;
 }
 

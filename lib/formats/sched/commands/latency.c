@@ -7,19 +7,20 @@ static const struct table_column columns[] = {
 	{ "pid", "pid", UNIT_COUNT },
 	{ "name", "task" },
 	{ "metric", "metric" },
-	STATS_COLUMNS,
+	{ "count", "count", UNIT_COUNT },
+	SPREAD_COLUMNS,
 	{ "threshold_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
 	{ "under_pct", .unit = UNIT_PERCENT, .audience = FOR_PROGRAMS },
 	{ "under", "under", UNIT_COUNT },
 	{ "over", "over", UNIT_COUNT },
-	{ NULL, "share under", UNIT_NUMBER, FOR_PEOPLE, .missing = "-" },
+	{ NULL, "share under", UNIT_NUMBER, FOR_PEOPLE },
 	{ 0 },
 };
 static const struct table_schema schema = { "latency", columns };
 #define THRESHOLD_COLUMNS 5
 
 struct row {
-	struct duration_stats stats;
+	struct spread stats;
 	int64_t over;
 };
 
@@ -54,8 +55,8 @@ static void add_row(struct table *table, const struct trace_view *view, enum sch
 {
 	struct short_text share = share_text(row);
 	TABLE_ADD(table, cell_text(view->label), cell_tid(view->task), cell_text(view->task->name),
-		  cell_text(sched_metric_keys[metric]), STATS_CELLS(row.stats),
-		  cell_int(threshold_ns),
+		  cell_text(sched_metric_keys[metric]), cell_int(row.stats.count),
+		  SPREAD_CELLS(row.stats), cell_int(threshold_ns),
 		  cell_if(row.stats.count, cell_real((double)share_under(row) / 1000)),
 		  cell_int(row.stats.count - row.over), cell_int(row.over),
 		  cell_if(row.stats.count, cell_text(share.text)));
@@ -63,7 +64,7 @@ static void add_row(struct table *table, const struct trace_view *view, enum sch
 
 static struct table *add_table(const struct trace_views *views, struct report *report)
 {
-	struct table *table = views_table(views, &schema, report);
+	struct table *table = report_sided_table(report, &schema, views->count);
 	for (size_t i = 1; i <= THRESHOLD_COLUMNS && views->threshold_ns == NO_THRESHOLD; i++)
 		table->columns[table->column_count - i].audience = FOR_NOBODY;
 	return table;
@@ -153,14 +154,16 @@ static struct error *run(const struct query *query, struct report *report)
 
 const struct command sched_latency_command = {
 	.name = "latency",
-	.summary = "how long a thread waits for a CPU, how often it wakes, and how long it runs",
+	.summary = "a thread's waits for a CPU, activations and runtimes",
 	.help = "wakeup      from being woken to running\n"
 		"preemption  from losing the CPU while runnable to running again\n"
 		"activation  from one wakeup to the next\n"
 		"runtime     CPU time from waking to blocking\n"
 		"\"under\" includes samples equal to the threshold. Its share is rounded down, so\n"
 		"100% means that none is over.",
-	.options = OPTIONS(&sched_option_task, &sched_option_threshold, &option_p1, &option_p2),
+	.options = OPTIONS(&sched_option_task, &option_threshold, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_LATENCY,
+	.applies = has_switches,
 };

@@ -1,7 +1,6 @@
 /* list-latency and task-states: a row for each sample or state, computed as it is shown. */
 #include "formats/sched/commands/commands.h"
 
-#include "formats/causes.h"
 #include "stats/order.h"
 
 static const struct command_option option_order = {
@@ -56,7 +55,7 @@ static void fill_row(struct listing *listing, int64_t start_ns, const char *what
 	const struct trace_view *view = &listing->view;
 	const struct sched_task *waker =
 		step && step->state == SCHED_WOKEN ? &view->trace->tasks[step->detail] : NULL;
-	listing->moment = moment_text(view, start_ns);
+	listing->moment = moment_text(start_ns - view->window.origin_ns);
 	const struct cell row[] = {
 		cell_text(view->label),
 		cell_tid(view->task),
@@ -108,14 +107,13 @@ static void add_listing(const struct query *query, const struct trace_views *vie
 						       { "samples", sample_columns } };
 	if (listing->count && query_integer(query, &option_order, 0))
 		order_by_duration(listing);
-	size_t count = listing->count;
-	size_t shown = limit_rows(count, query_integer(query, &option_limit, 0));
 	struct table *table = report_table(report, &schemas[of_samples]);
 	table_set_title(table, "%s", view_title(views, &listing->view).text);
+	size_t shown = selection_count(query_long_selection(query), listing->count,
+				       schemas[of_samples].name, report);
 	table_set_source(table, (struct row_source){ shown, of_samples ? fill_sample : fill_piece,
 						     listing, listing_destroy });
-	if (shown < count)
-		report_note(report, "%zu of %zu rows.", shown, count);
+	table_hide_if_empty(table);
 }
 
 static int by_start(const void *a, const void *b)
@@ -161,7 +159,7 @@ static void add_totals(const struct trace_views *views, struct report *report)
 		{ 0 },
 	};
 	static const struct table_schema schema = { "state_totals", columns };
-	struct table *table = views_table(views, &schema, report);
+	struct table *table = report_sided_table(report, &schema, views->count);
 	FOR_EACH_VIEW(view, views) {
 		struct window window = view->window;
 		struct sched_times times =
@@ -200,10 +198,12 @@ const struct command sched_list_latency_command = {
 	.summary = "list a thread's samples",
 	.help = "Each row gives the time at which the sample begins. With a threshold, only those\n"
 		"over it are listed.",
-	.options = OPTIONS(&sched_option_task, &sched_option_metric, &sched_option_threshold,
+	.options = OPTIONS(&sched_option_task, &sched_option_metric, &option_threshold,
 			   &option_order, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = list_latency,
+	.question = ASKS_EVENTS,
+	.applies = has_switches,
 };
 
 const struct command sched_task_states_command = {
@@ -215,4 +215,6 @@ const struct command sched_task_states_command = {
 		OPTIONS(&sched_option_task, &option_order, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = task_states,
+	.question = ASKS_EVENTS,
+	.applies = has_switches,
 };

@@ -1,8 +1,7 @@
 /* report: what the other commands find, arranged as one page. It measures nothing of its own. */
 #include "formats/sched/commands/commands.h"
 
-#include "base/interrupt.h"
-#include "formats/destination.h"
+#include "formats/page.h"
 #include "report/compose.h"
 
 #define DEFAULT_ROWS 10
@@ -24,32 +23,6 @@ static bool choose_for_user(struct trace_views *views)
 	return views->items->task;
 }
 
-static void add_title(const struct query *query, const struct trace_views *views,
-		      struct report *page)
-{
-	const char *a = views->items->label, *b = views->items[views->count - 1].label;
-	AUTO_FREE char *title = views->count == 2 ? xasprintf("%s against %s", b, a) : xstrdup(a);
-	STRBUF(subtitle);
-	if (views->count == 2)
-		strbuf_addf(&subtitle, "Kernel traces. A is %s; B is %s.", a, b);
-	else
-		strbuf_adds(&subtitle, "A kernel trace.");
-	if (*query->workspace->times.text)
-		strbuf_addf(&subtitle, " Only %s.", query->workspace->times.text);
-	report_set_title(page, title, strbuf_text(&subtitle));
-}
-
-/* Moves the findings of @part to the @lead, and the rest to the @body, under a heading. */
-static void add_section(const char *heading, struct report *part, struct report *lead,
-			struct report *body)
-{
-	if (lead)
-		report_take(lead, part, ITEM_BIT(ITEM_FINDING) | ITEM_BIT(ITEM_WARNING));
-	if (part->count)
-		report_heading(body, "%s", heading);
-	report_take(body, part, ITEMS_ALL);
-}
-
 static void add_thread(const struct trace_views *views, int64_t limit, struct report *lead,
 		       struct report *body)
 {
@@ -57,15 +30,15 @@ static void add_thread(const struct trace_views *views, int64_t limit, struct re
 						"Activation intervals", "Runtimes" };
 	sched_latency_add(views, lead);
 	AUTO(report) *part = report_create();
-	sched_plot_add(views, PLOT_BANDS, METRIC_WAKEUP, part);
+	sched_bands_add(views, part);
 	struct trace_views all_waits = *views;
 	all_waits.threshold_ns = NO_THRESHOLD;
 	sched_blame_add(&all_waits, ALL_METRICS, limit, part);
-	add_section("Waits", part, NULL, body);
+	page_add_section(body, "Waits", part);
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
-		for (enum sched_plot kind = PLOT_TIME; kind <= PLOT_HISTOGRAM; kind++)
+		for (enum sample_view kind = PLOT_TIME; kind <= PLOT_HISTOGRAM; kind++)
 			sched_plot_add(views, kind, metric, part);
-		add_section(headings[metric], part, NULL, body);
+		page_add_section(body, headings[metric], part);
 	}
 }
 
@@ -81,20 +54,22 @@ static void add_tasks(const struct trace_views *views, struct report *body)
 	report_take(body, part, ITEMS_ALL);
 }
 
-static void add_scheduler(const struct trace_views *views, int64_t limit, struct report *lead,
-			  struct report *body)
+static void add_scheduler(const struct query *query, const struct trace_views *views,
+			  struct report *lead, struct report *body)
 {
 	if (views->count == 2) {
 		AUTO(report) *part = report_create();
-		sched_explain_add(views, limit ? limit : -1, part);
+		sched_explain_add(views, query_row_limits(query), part);
 		struct trace_views all_tasks = *views;
 		all_tasks.items[0].task = all_tasks.items[1].task = NULL;
 		if (views->items->task)
-			sched_explain_add(&all_tasks, limit ? limit : -1, part);
-		add_section("Difference", part, lead, body);
+			sched_explain_add(&all_tasks, query_row_limits(query), part);
+		causes_add_caveat(views->items[0].label, views->items[1].label, part);
+		report_take(lead, part, ITEM_BIT(ITEM_FINDING) | ITEM_BIT(ITEM_WARNING));
+		page_add_difference(body, part);
 	}
 	if (views->items->task)
-		add_thread(views, limit, lead, body);
+		add_thread(views, query_integer(query, &option_limit, DEFAULT_ROWS), lead, body);
 	add_tasks(views, body);
 }
 
@@ -110,23 +85,21 @@ static struct error *run(const struct query *query, struct report *report)
 	AUTO(report) *page = report_create();
 	AUTO(report) *body = report_create();
 	AUTO(report) *part = report_create();
-	add_title(query, &views, page);
+	page_set_title(page, query, "A kernel trace", NULL);
 	AUTO(error) *no_switches = trace_views_check_switches(&views);
 	if (!no_switches)
-		add_scheduler(&views, query_integer(query, &option_limit, DEFAULT_ROWS), page,
-			      body);
+		add_scheduler(query, &views, page, body);
 	if (chosen_for_user)
 		report_note(page, "This thread is shown because its waits sum to the most; "
 				  "\"report FILE task=NAME\" picks another.");
-	FOR_EACH_VIEW(view, &views)
-		page_add_warnings(view->capture, page);
+	page_add_warnings(page, query);
 	sched_show_gpu_add(&views, part);
-	add_section("GPU and displays", part, NULL, body);
+	page_add_section(body, "GPU and displays", part);
 	sched_show_prof_add(&views, part);
-	add_section("Trace", part, NULL, body);
+	page_add_section(body, "Trace", part);
 	report_take(page, body, ITEMS_ALL);
 	report_drop_repeats(page);
-	TRY(interrupt_check());
+
 	return query_save_page(query, page, report);
 }
 
@@ -136,8 +109,8 @@ const struct command sched_report_command = {
 	.help = "One self-contained file: a thread's latencies with their plots, who is to blame,\n"
 		"all tasks, and the GPU. Without a task, it shows the one that waited longest\n"
 		"after its wakeups. n is the number of waits listed.",
-	.options = OPTIONS(&option_page, &sched_option_any_task, &sched_option_threshold,
-			   &option_limit, &option_p1, &option_p2),
+	.options = OPTIONS(&option_page, &sched_option_any_task, &option_threshold, &option_limit,
+			   &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
 };

@@ -1,7 +1,6 @@
 #include "formats/sched/commands/commands.h"
 
 #include "base/clock.h"
-#include "formats/causes.h"
 #include "formats/sched/measures/gpu.h"
 
 #include <inttypes.h>
@@ -19,7 +18,9 @@ static const struct table_column ring_columns[] = {
 	{ 0 },
 };
 static const struct table_column time_columns[] = {
-	LABEL_COLUMN, { "ring", "ring" }, { "metric", "time" }, STATS_COLUMNS, { 0 },
+	LABEL_COLUMN,	      { "ring", "ring" },
+	{ "metric", "time" }, { "count", "count", UNIT_COUNT },
+	SPREAD_COLUMNS,	      { 0 },
 };
 static const struct table_column vblank_columns[] = {
 	LABEL_COLUMN,
@@ -28,10 +29,10 @@ static const struct table_column vblank_columns[] = {
 	{ "rate_hz", "Hz", UNIT_NUMBER },
 	{ "missed", "missed", UNIT_COUNT },
 	{ "late", "late", UNIT_COUNT },
-	STATS_COLUMNS,
+	{ "count", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	SPREAD_COLUMNS,
 	{ 0 },
 };
-#define VBLANK_COUNT_COLUMN 6
 
 enum {
 	RINGS,
@@ -53,16 +54,17 @@ static void add_ring(const struct trace_view *view, struct gpu_ring *ring, int64
 		  cell_if(ring->finished, cell_int(ring->busy_ns)), cell_int(observed_ns),
 		  cell_if(ring->finished, cell_share(ring->busy_ns, observed_ns)));
 	for (size_t metric = 0; metric < GPU_METRICS; metric++) {
-		struct duration_stats stats = durations_stats(&ring->samples[metric]);
+		struct spread stats = durations_stats(&ring->samples[metric]);
 		TABLE_ADD(tables[TIMES], cell_text(view->label), cell_text(ring->name),
-			  cell_text(metric_keys[metric]), STATS_CELLS(stats));
+			  cell_text(metric_keys[metric]), cell_int(stats.count),
+			  SPREAD_CELLS(stats));
 	}
 }
 
 static void add_display(const struct trace_view *view, struct gpu_display *display,
 			struct table *table)
 {
-	struct duration_stats stats = durations_stats(&display->intervals);
+	struct spread stats = durations_stats(&display->intervals);
 	size_t late = durations_count_over(&display->intervals, stats.p50_ns + stats.p50_ns / 2);
 	double periods = (double)(stats.count + display->missed);
 	TABLE_ADD(table, cell_text(view->label), cell_int(display->crtc),
@@ -70,7 +72,7 @@ static void add_display(const struct trace_view *view, struct gpu_display *displ
 		  cell_if(stats.total_ns,
 			  cell_real(periods * NS_PER_S / (double)MAX(stats.total_ns, 1))),
 		  cell_if(stats.count, cell_int(display->missed)),
-		  cell_if(stats.count, cell_int(late)), STATS_CELLS(stats));
+		  cell_if(stats.count, cell_int(late)), cell_int(stats.count), SPREAD_CELLS(stats));
 }
 
 static void add_view(const struct trace_view *view, struct table *tables[TABLES],
@@ -101,16 +103,14 @@ bool sched_show_gpu_add(const struct trace_views *views, struct report *report)
 		return false;
 	struct table *tables[TABLES];
 	for (size_t i = 0; i < TABLES; i++) {
-		tables[i] = views_table(views, &schemas[i], report);
+		tables[i] = report_sided_table(report, &schemas[i], views->count);
 		table_set_title(tables[i], "%s", titles[i]);
 	}
-	tables[VBLANKS]->columns[VBLANK_COUNT_COLUMN].audience = FOR_PROGRAMS;
+
 	FOR_EACH_VIEW(view, views)
 		add_view(view, tables, report);
-	for (size_t i = 0; i < TABLES; i++) {
-		if (!tables[i]->row_count)
-			tables[i]->schema.audience = FOR_PROGRAMS;
-	}
+	for (size_t i = 0; i < TABLES; i++)
+		table_hide_if_empty(tables[i]);
 	return true;
 }
 
@@ -125,9 +125,15 @@ static struct error *run(const struct query *query, struct report *report)
 			 views.items->label);
 }
 
+static bool applies(const struct query *query)
+{
+	const struct sched_trace *trace = query->captures[0]->data;
+	return trace->gpu_event_count;
+}
+
 const struct command sched_show_gpu_command = {
 	.name = "show-gpu",
-	.summary = "each GPU ring's jobs and busy share, and each display's vblanks",
+	.summary = "jobs and busy share of GPU rings, and vblanks",
 	.help = "queue      from its submission until a job is handed to the ring\n"
 		"ring_wait  from then until the ring has finished the jobs before it\n"
 		"run        from then until its fence signals\n"
@@ -137,4 +143,5 @@ const struct command sched_show_gpu_command = {
 	.options = OPTIONS(&option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.applies = applies,
 };

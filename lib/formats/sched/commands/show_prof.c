@@ -1,11 +1,8 @@
 #include "formats/sched/commands/commands.h"
 
-#include "formats/causes.h"
 #include "formats/sched/format.h"
 
 #include <inttypes.h>
-
-#define GREETED_TASKS 5
 
 static const struct table_column columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
@@ -58,7 +55,7 @@ static void add_profile(const struct trace_view *view, struct report *report)
 	TABLE_ADD(table, cell_text(view->label), cell_text(sched_format.name),
 		  cell_text(trace->layout), cell_bool(trace->complete),
 		  cell_text(text_or(trace->clock, NULL)), cell_int(view->window.origin_ns),
-		  cell_text(start), cell_int(trace->last_ns - trace->first_ns),
+		  cell_text(start), cell_int(view->window.last_ns - view->window.first_ns),
 		  cell_int(trace->cpu_count), cell_int(count_threads(trace)),
 		  cell_int(trace->event_count), cell_int(trace->switch_count),
 		  cell_bool(trace->has_wakeups), cell_int(trace->gpu_event_count),
@@ -85,15 +82,19 @@ static void add_cpus(const struct trace_view *view, struct table *table)
 	}
 }
 
+static void add_cpu_table(const struct trace_views *views, struct report *report)
+{
+	struct table *cpus = report_sided_table(report, &cpu_schema, views->count);
+	FOR_EACH_VIEW(view, views)
+		add_cpus(view, cpus);
+	table_hide_if_empty(cpus);
+}
+
 void sched_show_prof_add(const struct trace_views *views, struct report *report)
 {
 	FOR_EACH_VIEW(view, views)
 		add_profile(view, report);
-	struct table *cpus = views_table(views, &cpu_schema, report);
-	FOR_EACH_VIEW(view, views)
-		add_cpus(view, cpus);
-	if (!cpus->row_count)
-		cpus->schema.audience = FOR_PROGRAMS;
+	add_cpu_table(views, report);
 }
 
 static struct error *run(const struct query *query, struct report *report)
@@ -112,28 +113,45 @@ const struct command sched_show_prof_command = {
 	.run = run,
 };
 
-struct error *sched_greet(const struct query *query, struct report *report)
+static struct error *run_cpus(const struct query *query, struct report *report)
 {
 	struct trace_views views;
 	TRY(trace_views_of(query, &views));
-	bool gpu = false;
-	FOR_EACH_VIEW(view, &views) {
-		const struct sched_trace *trace = view->trace;
-		report_finding(report,
-			       "%s: %s on %zu CPUs, with %zu tasks and %" PRIu64 " switches.",
-			       view->label, TIME_TEXT(trace->last_ns - trace->first_ns),
-			       trace->cpu_count, count_threads(trace), trace->switch_count);
-		gpu |= trace->gpu_event_count > 0;
+	TRY(trace_views_check_switches(&views));
+	add_cpu_table(&views, report);
+	return NULL;
+}
+
+const struct command sched_show_cpus_command = {
+	.name = "show-cpus",
+	.summary = "the load of each CPU, from all programs",
+	.options = OPTIONS(&option_p1, &option_p2),
+	.captures = 1,
+	.run = run_cpus,
+	.applies = has_switches,
+};
+
+struct error *sched_greet(const struct query *query, int side, struct report *report,
+			  struct strlist *next)
+{
+	const struct sched_trace *trace = query->captures[side]->data;
+	struct trace_view view = { trace };
+	TRY(query_window(query, side, &view.window));
+	report_line(report, "  %s on %zu CPUs, %zu tasks, %" PRIu64 " switches",
+		    TIME_TEXT(trace->last_ns - trace->first_ns), trace->cpu_count,
+		    count_threads(trace), trace->switch_count);
+	const struct sched_task *task = most_delayed_task(&view);
+	if (trace->switch_count)
+		strlist_add(next, "show-tasks");
+	if (task) {
+		report_line(report, "  %s waits longest for a CPU%s", task_title(task).text,
+			    trace->has_wakeups ? " after its wakeups" : "");
+		if (!query->captures[1]) {
+			strlist_addf(next, "latency task=%" PRId32, task->tid);
+			strlist_addf(next, "blame task=%" PRId32, task->tid);
+		}
 	}
-	AUTO(error) *no_switches = trace_views_check_switches(&views);
-	if (no_switches) {
-		report_note(report, "\nTry show-gpu, or help. Tab completes; quit leaves.");
-		return NULL;
-	}
-	sched_show_tasks_add(&views, GREETED_TASKS, report);
-	report_note(report,
-		    "\nTry %sshow-tasks s=wakeup, latency task=NAME, blame task=NAME, %sor help. "
-		    "Tab completes; quit leaves.",
-		    views.count == 2 ? "explain, " : "", gpu ? "show-gpu, " : "");
+	if (trace->gpu_event_count)
+		strlist_add(next, "show-gpu");
 	return NULL;
 }

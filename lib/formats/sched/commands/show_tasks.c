@@ -1,28 +1,23 @@
 #include "formats/sched/commands/commands.h"
 
-#include "formats/causes.h"
-#include "formats/pattern.h"
-
 enum sort_key {
 	BY_CPU,
 	BY_WAIT,
 	BY_SWITCHES,
 	BY_WAKEUP,
 	BY_PREEMPTION,
+	BY_TOTAL, /* these two are what other formats call the first and the third */
+	BY_COUNT,
+	BY_NAME,
 	SORT_KEYS
 };
 
 static const struct command_option option_sort = {
 	.name = "s",
 	.type = OPTION_CHOICE,
-	.help = "sort by a time, a count, or a worst latency (default: cpu)",
-	.choices = CHOICES("cpu", "wait", "switches", "wakeup", "preemption"),
-};
-static const struct command_option option_filter = {
-	.name = "f",
-	.type = OPTION_PATTERN,
-	.argument = "REGEX",
-	.help = "only tasks whose name matches",
+	.help = "the order; wakeup and preemption mean the worst (default: cpu)",
+	.choices = CHOICES("cpu", "wait", "switches", "wakeup", "preemption", "total", "count",
+			   "name"),
 };
 
 static const struct table_column columns[] = {
@@ -36,9 +31,9 @@ static const struct table_column columns[] = {
 	{ "switches", "switches", UNIT_COUNT },
 	{ "preemptions", "preempted", UNIT_COUNT },
 	{ "wakeups", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
-	{ "wakeup_p99_ns", "wakeup p99", UNIT_NS, .missing = "-" },
-	{ "wakeup_max_ns", "wakeup max", UNIT_NS, .missing = "-" },
-	{ "preemption_max_ns", "preempt max", UNIT_NS, .missing = "-" },
+	{ "wakeup_p99_ns", "wakeup p99", UNIT_NS },
+	{ "wakeup_max_ns", "wakeup max", UNIT_NS },
+	{ "preemption_max_ns", "preempt max", UNIT_NS },
 	{ 0 },
 };
 static const struct table_schema schema = { "tasks", columns };
@@ -47,7 +42,7 @@ struct row {
 	const struct sched_task *task;
 	int64_t key;
 	int64_t cpu_ns, wait_ns, switches, preemptions;
-	struct duration_stats wakeup, preemption;
+	struct spread wakeup, preemption;
 };
 
 static struct row measure(const struct trace_view *view, const struct sched_task *task,
@@ -64,14 +59,18 @@ static struct row measure(const struct trace_view *view, const struct sched_task
 		.wakeup = durations_stats(&measures.samples[METRIC_WAKEUP]),
 		.preemption = durations_stats(&measures.samples[METRIC_PREEMPTION]),
 	};
-	row.key = (int64_t[SORT_KEYS]){ row.cpu_ns, row.wait_ns, row.switches, row.wakeup.max_ns,
-					row.preemption.max_ns }[key];
+	row.key = (int64_t[SORT_KEYS]){ row.cpu_ns,	   row.wait_ns,		  row.switches,
+					row.wakeup.max_ns, row.preemption.max_ns, row.cpu_ns,
+					row.switches }[key];
 	return row;
 }
 
-static int by_key(const void *a, const void *b)
+static int by_key(const void *a, const void *b, void *key)
 {
 	const struct row *left = a, *right = b;
+	int names = strverscmp(left->task->name, right->task->name);
+	if (*(enum sort_key *)key == BY_NAME && names)
+		return names;
 	if (left->key != right->key)
 		return left->key < right->key ? 1 : -1;
 	return left->task->tid < right->task->tid ? -1 : 1;
@@ -84,12 +83,12 @@ static void add_row(struct table *table, const struct trace_view *view, const st
 		  cell_share(row->cpu_ns, view->window.last_ns - view->window.first_ns),
 		  cell_int(row->wait_ns), cell_int(row->switches), cell_int(row->preemptions),
 		  cell_if(view->trace->has_wakeups, cell_int(row->wakeup.count)),
-		  STAT_CELL(row->wakeup, p99_ns), STAT_CELL(row->wakeup, max_ns),
-		  STAT_CELL(row->preemption, max_ns));
+		  SPREAD_CELL(row->wakeup, p99_ns), SPREAD_CELL(row->wakeup, max_ns),
+		  SPREAD_CELL(row->preemption, max_ns));
 }
 
 static struct error *add_tasks(const struct trace_views *views, enum sort_key key,
-			       struct pattern *filter, int64_t limit, struct report *report)
+			       struct selection selection, struct report *report)
 {
 	FOR_EACH_VIEW(view, views) {
 		const struct sched_trace *trace = view->trace;
@@ -97,20 +96,18 @@ static struct error *add_tasks(const struct trace_views *views, enum sort_key ke
 		size_t count = 0;
 		for (size_t i = FIRST_THREAD; i < trace->task_count; i++) {
 			bool matches;
-			TRY(pattern_match(filter, trace->tasks[i].name, &matches));
+			TRY(pattern_match(selection.filter, trace->tasks[i].name, &matches));
 			if (matches && task_is_seen(&trace->tasks[i], view->window))
 				rows[count++] = measure(view, &trace->tasks[i], key);
 		}
-		qsort(rows, count, sizeof(*rows), by_key);
+		qsort_r(rows, count, sizeof(*rows), by_key, &key);
 		struct table *table = report_table(report, &schema);
 		if (views->count > 1)
 			table_set_title(table, "%s", view->label);
-		for (size_t i = 0; i < limit_rows(count, limit); i++)
+		count = selection_count(selection, count, "tasks", report);
+		for (size_t i = 0; i < count; i++)
 			add_row(table, view, &rows[i]);
-		if (table->row_count < count)
-			report_note(report, "%zu of %zu tasks.", table->row_count, count);
-		if (filter && !count)
-			report_note(report, "No task of %s matches.", view->label);
+		table_hide_if_empty(table);
 	}
 	note_missing_wakeups(views, report);
 	return NULL;
@@ -119,7 +116,7 @@ static struct error *add_tasks(const struct trace_views *views, enum sort_key ke
 void sched_show_tasks_add(const struct trace_views *views, int64_t limit, struct report *report)
 {
 	/* Only a filter can fail. */
-	error_destroy(add_tasks(views, BY_CPU, NULL, limit, report));
+	error_destroy(add_tasks(views, BY_CPU, (struct selection){ .limit = limit }, report));
 }
 
 static struct error *run(const struct query *query, struct report *report)
@@ -127,19 +124,20 @@ static struct error *run(const struct query *query, struct report *report)
 	struct trace_views views;
 	TRY(trace_views_of(query, &views));
 	TRY(trace_views_check_switches(&views));
-	const struct argument *filter = query_argument(query, &option_filter);
-	return add_tasks(&views, query_integer(query, &option_sort, BY_CPU),
-			 filter ? filter->pattern : NULL, query_integer(query, &option_limit, 0),
+	return add_tasks(&views, query_integer(query, &option_sort, BY_CPU), query_selection(query),
 			 report);
 }
 
 const struct command sched_show_tasks_command = {
 	.name = "show-tasks",
+	.alias = "show-threads",
 	.summary = "each thread's CPU time, switches and worst latencies",
 	.help = "\"waited\" is all the time that it was ready to run, but had no CPU. \"switches\"\n"
 		"counts how often it left a CPU, and \"preempted\" how often of those it was still\n"
 		"runnable. A lower priority number wins; 120 is ordinary.",
-	.options = OPTIONS(&option_limit, &option_sort, &option_filter, &option_p1, &option_p2),
+	.options = OPTIONS(&option_filter, &option_sort, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = has_switches,
 };

@@ -1,7 +1,5 @@
 #include "formats/sched/commands/commands.h"
 
-#include "base/clock.h"
-
 #include <inttypes.h>
 
 #define MAX_LISTED_IDS 64
@@ -10,20 +8,17 @@ const struct command_option sched_option_task = {
 	.name = "task",
 	.type = OPTION_NAME,
 	.argument = "PID|NAME",
-	.help = "the thread, as show-tasks lists it; for two traces also PID,PID",
+	.help = "the thread, as show-tasks lists it; for two traces PID,PID",
+	.positional = true,
 	.required = true,
+	.alias = "thread",
 };
 const struct command_option sched_option_any_task = {
 	.name = "task",
 	.type = OPTION_NAME,
 	.argument = "PID|NAME",
 	.help = "the thread to look at more closely",
-};
-const struct command_option sched_option_threshold = {
-	.name = "threshold",
-	.type = OPTION_DURATION,
-	.argument = "TIME",
-	.help = "what samples should not exceed, such as 40ms",
+	.alias = "thread",
 };
 const struct command_option sched_option_metric = {
 	.name = "metric",
@@ -34,21 +29,21 @@ const struct command_option sched_option_metric = {
 
 struct error *trace_views_of(const struct query *query, struct trace_views *views)
 {
-	const struct argument *threshold = query_argument(query, &sched_option_threshold);
-	*views = (struct trace_views){ .threshold_ns =
-					       threshold ? threshold->integer : NO_THRESHOLD };
-	if (threshold && threshold->integer < 0)
-		return error_new("threshold=%s: expected a time that is not negative",
-				 threshold->text);
-	for (int side = 0; side < 2; side++) {
+	*views = (struct trace_views){ 0 };
+	TRY(query_threshold(query, &views->threshold_ns));
+	FOR_EACH_SIDE(side, query) {
 		const struct capture *capture = query->captures[side];
-		if (!capture || query_side(query) == !side)
-			continue;
 		struct trace_view *view = &views->items[views->count++];
-		*view = (struct trace_view){ capture, capture->data, capture->label, side };
+		*view = (struct trace_view){ capture->data, capture->label, side };
 		TRY(query_window(query, side, &view->window));
 	}
 	return NULL;
+}
+
+bool has_switches(const struct query *query)
+{
+	const struct sched_trace *trace = query->captures[0]->data;
+	return trace->switch_count;
 }
 
 struct error *trace_views_check_switches(const struct trace_views *views)
@@ -122,7 +117,8 @@ struct error *task_list_find(const struct trace_views *views, const struct trace
 	if (!is_id)
 		return unknown_name(view, wanted);
 	if (!id)
-		return error_new("0 is the id of every CPU's idle task, which has no latency");
+		return error_new(
+			"0 is the id of every CPU's idle task, which has no latency; show-tasks lists the others");
 	return error_new("%s has no task with the id %" PRId64 "; %s", view->label, id,
 			 views->count == 2 ? "give a name, an id for each trace (task=116,198), or "
 					     "p1 or p2"
@@ -202,24 +198,6 @@ struct task_title view_title(const struct trace_views *views, const struct trace
 	if (views->count > 1)
 		snprintf(title.text + length, sizeof(title.text) - length, " in %s", view->label);
 	return title;
-}
-
-struct table *views_table(const struct trace_views *views, const struct table_schema *schema,
-			  struct report *report)
-{
-	struct table *table = report_table(report, schema);
-	if (views->count < 2)
-		table->columns[0].audience = FOR_PROGRAMS;
-	return table;
-}
-
-struct short_text moment_text(const struct trace_view *view, int64_t ns)
-{
-	struct short_text moment;
-	ns -= view->window.origin_ns;
-	snprintf(moment.text, sizeof(moment.text), "%" PRId64 ".%06" PRId64 "s", ns / NS_PER_S,
-		 ns % NS_PER_S / NS_PER_US);
-	return moment;
 }
 
 void note_missing_wakeups(const struct trace_views *views, struct report *report)

@@ -1,7 +1,6 @@
 #include "formats/sched/measures/samples.h"
 
 #include "formats/sched/states.h"
-#include "stats/percentile.h"
 
 const char *const sched_metric_keys[] = { "wakeup", "preemption", "activation", "runtime", NULL };
 const char *const sched_metric_titles[] = { "wakeup latency", "preemption latency",
@@ -64,22 +63,6 @@ bool sample_walk_next(struct sample_walk *walk, struct sched_sample *sample)
 			return true;
 	}
 	return false;
-}
-
-struct duration_stats durations_stats(struct durations *durations)
-{
-	struct duration_stats stats = { (int64_t)durations->count };
-	if (!stats.count)
-		return stats;
-	for (size_t i = 0; i < durations->count; i++) {
-		stats.total_ns += durations->ns[i];
-		stats.max_ns = MAX(stats.max_ns, durations->ns[i]);
-	}
-	stats.mean_ns = (stats.total_ns + stats.count / 2) / stats.count;
-	stats.p50_ns = percentile_select(durations->ns, durations->count, 50);
-	stats.p95_ns = percentile_select(durations->ns, durations->count, 95);
-	stats.p99_ns = percentile_select(durations->ns, durations->count, 99);
-	return stats;
 }
 
 size_t durations_count_over(const struct durations *durations, int64_t threshold_ns)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/sched/trace.h"
+#include "formats/spread.h"
 #include "formats/time_range.h"
 
 enum sched_metric {
@@ -44,13 +45,12 @@ static inline void durations_add(struct durations *durations, int64_t ns)
 	*ARRAY_PUSH(durations->ns, durations->count) = ns;
 }
 
-/* Without samples, all is 0. */
-struct duration_stats {
-	int64_t count, total_ns, mean_ns, p50_ns, p95_ns, p99_ns, max_ns;
-};
-
 /* Reorders them. */
-struct duration_stats durations_stats(struct durations *durations);
+static inline struct spread durations_stats(struct durations *durations)
+{
+	return spread_of(durations->ns, durations->count);
+}
+
 size_t durations_count_over(const struct durations *durations, int64_t threshold_ns);
 
 /* What one thread did within a window, or several together. A zeroed struct is empty. */

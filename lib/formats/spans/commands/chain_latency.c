@@ -1,7 +1,5 @@
 #include "formats/spans/commands/commands.h"
 
-#include "formats/destination.h"
-
 #include <inttypes.h>
 
 static const struct command_option option_each = {
@@ -15,29 +13,24 @@ static const struct command_option option_csv[LATENCIES] = {
 static const char *const metrics[LATENCIES] = { "end_to_end", "last_stage" };
 
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "channel", "channel" },
 	{ "last_span", "ends in" },
 	{ "metric", "latency" },
 	{ "count", "frames", UNIT_COUNT },
 	{ "broken", "broken", UNIT_COUNT },
 	{ "total_ns", .unit = UNIT_NS, FOR_PROGRAMS },
-	{ "mean_ns", "mean", UNIT_NS },
-	{ "min_ns", "min", UNIT_NS, FOR_PROGRAMS },
-	{ "p50_ns", "p50", UNIT_NS },
-	{ "p95_ns", "p95", UNIT_NS },
-	{ "p99_ns", "p99", UNIT_NS },
-	{ "max_ns", "max", UNIT_NS },
+	SPREAD_COLUMNS,
 	{ 0 },
 };
 static const struct table_schema schema = { "chain_latency", columns };
 
 static const struct table_column frame_columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "channel", "channel" },
 	{ "last_span", "ends in" },
 	{ "frame", "frame", UNIT_COUNT },
-	{ "start_ns", "start", UNIT_NS },
+	MOMENT_COLUMNS,
 	{ "end_to_end_ns", "end to end", UNIT_NS },
 	{ "last_stage_ns", "last stage", UNIT_NS },
 	{ 0 },
@@ -55,21 +48,19 @@ static void add_channel(struct tables tables, const struct span_view *view,
 	struct cell label = cell_text(view->label), name = cell_text(channel->name);
 	for (enum chain_latency which = 0; which < LATENCIES; which++) {
 		struct spread times = chains_spread(chains, index, which);
-		bool any = times.count && (which == LATENCY_END_TO_END || channel->has_last_stage);
-		TABLE_ADD(
-			tables.channels, label, name, cell_text(channel->last_span),
-			cell_text(metrics[which]), cell_int(times.count), cell_int(channel->broken),
-			cell_if(any, cell_int(times.total_ns)),
-			any ? cell_int(spread_mean(&times)) : cell_none(),
-			cell_if(any, cell_int(times.min_ns)), cell_if(any, cell_int(times.p50_ns)),
-			cell_if(any, cell_int(times.p95_ns)), cell_if(any, cell_int(times.p99_ns)),
-			cell_if(any, cell_int(times.max_ns)));
+		int64_t count = times.count;
+		if (which == LATENCY_LAST_STAGE && !channel->has_last_stage)
+			times = (struct spread){ 0 };
+		TABLE_ADD(tables.channels, label, name, cell_text(channel->last_span),
+			  cell_text(metrics[which]), cell_int(count), cell_int(channel->broken),
+			  SPREAD_CELL(times, total_ns), SPREAD_CELLS(times));
 	}
 	for (size_t i = channel->begin; i < channel->end; i++) {
 		const struct chain *chain = &chains->items[i];
+		int64_t start_ns = chain->starts_ns[LATENCY_END_TO_END] - view->window.origin_ns;
+		struct short_text moment = moment_text(start_ns);
 		TABLE_ADD(tables.frames, label, name, cell_text(channel->last_span),
-			  cell_int(chain->frame),
-			  cell_int(chain->starts_ns[LATENCY_END_TO_END] - view->window.origin_ns),
+			  cell_int(chain->frame), cell_int(start_ns), cell_text(moment.text),
 			  cell_int(chain_latency(chain, LATENCY_END_TO_END)),
 			  cell_if(channel->has_last_stage,
 				  cell_int(chain_latency(chain, LATENCY_LAST_STAGE))));
@@ -98,12 +89,16 @@ static struct error *add_side(const struct query *query, const struct span_view 
 {
 	CHAINS(chains);
 	TRY(query_some_chains(query, view, &chains));
+	size_t matched = 0;
 	for (uint32_t i = 0; i < chains.channel_count; i++) {
 		bool matches;
 		TRY(query_matches(query, &option_channel, chains.channels[i].name, &matches));
 		if (matches)
 			add_channel(tables, view, &chains, i);
+		matched += matches;
 	}
+	selection_count((struct selection){ query_pattern(query, &option_channel) }, matched,
+			"channels", report);
 	add_remarks(view, &chains, report);
 	for (enum chain_latency which = 0; which < LATENCIES; which++) {
 		const char *path;
@@ -124,17 +119,19 @@ static struct error *run(const struct query *query, struct report *report)
 	struct span_sides sides;
 	TRY(query_span_sides(query, &sides));
 	struct tables tables;
-	tables.channels = report_sided_table(report, &schema, &sides);
-	tables.frames = report_sided_table(report, &frame_schema, &sides);
+	tables.channels = report_sided_table(report, &schema, sides.count);
+	tables.frames = report_sided_table(report, &frame_schema, sides.count);
 	if (query_argument(query, &option_each))
 		tables.frames->schema.audience = FOR_ALL;
 	for (size_t i = 0; i < sides.count; i++)
 		TRY(add_side(query, &sides.views[i], tables, report));
+	table_hide_if_empty(tables.channels);
 	return NULL;
 }
 
 const struct command chain_latency_command = {
 	.name = "chain-latency",
+	.alias = "latency",
 	.summary = "each frame's latency through a pipeline, by channel",
 	.help = "A chain follows the links back from a frame's last span to its first. End to\n"
 		"end is from the first one's start to the last one's end. The last stage is the\n"
@@ -143,4 +140,6 @@ const struct command chain_latency_command = {
 			   &option_csv[1], &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_LATENCY,
+	.applies = has_links,
 };

@@ -1,18 +1,27 @@
 /* The console commands for span traces, and what they share. */
 #pragma once
 
+#include "formats/columns.h"
+#include "formats/sample_plot.h"
+#include "formats/selection.h"
 #include "formats/spans/chains.h"
 #include "report/chrome_trace.h"
-#include "report/report.h"
 
 extern const struct command spans_prof_command, show_spans_command, show_counters_command,
-	show_calculators_command, chain_latency_command, critical_path_command,
-	spans_explain_command, spans_export_command, spans_report_command;
+	show_calculators_command, chain_latency_command, critical_path_command, list_spans_command,
+	spans_records_command, spans_plot_command, spans_explain_command, spans_export_command,
+	spans_report_command;
 
-extern const struct command_option option_span_filter, option_thread, option_last, option_channel,
-	option_frame;
+extern const struct command_option option_thread, option_last, option_channel, option_frame;
 
-MUST_CHECK struct error *spans_greet(const struct query *query, struct report *report);
+MUST_CHECK struct error *spans_greet(const struct query *query, int side, struct report *report,
+				     struct strlist *next);
+
+/* For help. */
+bool has_links(const struct query *query);
+
+/* "decode has the most self time: ...", or NULL if there is none. The caller frees it. */
+char *describe_busiest(const struct span_view *view);
 
 /* The traces that a command covers: the one that p1 or p2 names, else all. */
 struct span_sides {
@@ -31,6 +40,17 @@ MUST_CHECK struct error *query_matches(const struct query *query,
 MUST_CHECK struct error *query_tracks(const struct query *query, const struct span_trace *trace,
 				      bool **wanted);
 
+/* Marks the names that option_filter leaves, in the same way. */
+MUST_CHECK struct error *query_span_names(const struct query *query, const struct span_trace *trace,
+					  bool **wanted);
+
+static inline bool span_is_chosen(const struct span_view *view, const struct span *span,
+				  const bool *names, const bool *tracks)
+{
+	return span_is_work(span) && names[span->name] && tracks[span->track] &&
+	       window_has(view->window, span->start_ns);
+}
+
 /* Follows option_last. */
 MUST_CHECK struct error *query_chains(const struct query *query, const struct span_view *view,
 				      struct chains *chains);
@@ -38,9 +58,10 @@ MUST_CHECK struct error *query_chains(const struct query *query, const struct sp
 MUST_CHECK struct error *query_some_chains(const struct query *query, const struct span_view *view,
 					   struct chains *chains);
 
-/* A table whose first column is the label, which people see only beside another. */
-struct table *report_sided_table(struct report *report, const struct table_schema *schema,
-				 const struct span_sides *sides);
+/* A series for each channel that option_filter leaves. @label may be NULL. */
+MUST_CHECK struct error *add_latency_samples(const struct query *query, int side, const char *label,
+					     const struct span_view *view,
+					     const struct chains *chains, struct sample_plot *plot);
 
 /* What a thread did within a span. The last part is what is not known. */
 enum {

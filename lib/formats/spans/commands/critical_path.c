@@ -3,12 +3,11 @@
 #include "formats/spans/commands/commands.h"
 
 #include "base/interrupt.h"
-#include "formats/causes.h"
 
 #include <inttypes.h>
 
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "channel", "channel" },
 	{ "last_span", .audience = FOR_PROGRAMS },
 	{ "name", "stage" },
@@ -164,7 +163,7 @@ struct error *run_critical_path(const struct query *query, const struct span_com
 	TRY(query_span_sides(query, &sides));
 	AUTO(report) *findings = report_create();
 	AUTO(report) *rest = report_create();
-	struct table *table = report_sided_table(rest, &schema, &sides);
+	struct table *table = report_sided_table(rest, &schema, sides.count);
 	for (size_t i = 0; i < sides.count; i++) {
 		bool joins = company && company->joins(query, sides.sides[i], rest);
 		struct path path = { query, joins ? company : NULL, sides.sides[i],
@@ -205,4 +204,6 @@ const struct command critical_path_command = {
 	.options = OPTIONS(&option_frame, &option_channel, &option_last, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_CAUSE,
+	.applies = has_links,
 };

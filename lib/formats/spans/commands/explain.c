@@ -2,8 +2,6 @@
 
 #include "formats/causes.h"
 
-#define ROWS_FOR_PEOPLE 10
-
 static struct error *add_latency(const struct span_sides *sides, struct report *report)
 {
 	struct spread latencies[2];
@@ -28,19 +26,15 @@ static struct error *run(const struct query *query, struct report *report)
 	span_breakdown(&sides.views[0], &a);
 	span_breakdown(&sides.views[1], &b);
 	if (!a.count || !b.count)
-		return error_new("%s has no spans to compare", sides.views[!!a.count].label);
+		return error_new("%s has no spans to compare; show-prof tells what it holds",
+				 sides.views[!!a.count].label);
 	CLEANUP(causes_deinit) struct causes causes = causes_find(&a, &b);
 	causes_add_finding(&causes, sides.views[0].label, sides.views[1].label, report);
 	TRY(add_latency(&sides, report));
-	struct row_limits limits = { ROWS_FOR_PEOPLE, SIZE_MAX };
-	if (query_argument(query, &option_limit))
-		limits.people = limits.programs =
-			limit_rows(causes.count, query_integer(query, &option_limit, 0));
-	causes_add_table(&causes, limits, report);
+	causes_add_table(&causes, query_row_limits(query), report);
 	report_note(report,
 		    "Times are self times, so a change counts for the innermost span alone.");
-	report_note(report, "One run against one run cannot tell a change from noise: repeat both, "
-			    "and ask for a verdict.");
+	causes_add_caveat(sides.views[0].label, sides.views[1].label, report);
 	return NULL;
 }
 
@@ -50,4 +44,5 @@ const struct command spans_explain_command = {
 	.options = OPTIONS(&option_limit),
 	.captures = 2,
 	.run = run,
+	.question = ASKS_DIFFERENCE,
 };

@@ -1,7 +1,5 @@
 #include "formats/spans/commands/commands.h"
 
-#include "formats/destination.h"
-
 #include <inttypes.h>
 
 /* DevTools binds a flow only to spans of its own category. */
@@ -153,7 +151,8 @@ struct error *run_spans_export(const struct query *query, const struct span_comp
 	write_flows(&exporter);
 	write_counters(&exporter);
 	if (chrome_trace_ok(out) && !exporter.spans && !exporter.instants && !exporter.samples)
-		return error_new("%s has nothing to export", view->label);
+		return error_new("%s has nothing to export; show-prof tells what it holds",
+				 view->label);
 	AUTO(report) *more = report_create();
 	if (company && company->joins(query, sides.sides[0], more))
 		company->add_tracks(query, sides.sides[0], view, out, more);
@@ -163,9 +162,9 @@ struct error *run_spans_export(const struct query *query, const struct span_comp
 
 	TABLE_ADD(report_table(report, &schema), cell_text(view->label), cell_text(path),
 		  cell_int(exporter.spans), cell_int(exporter.flows), cell_int(exporter.samples));
-	report_note(report,
-		    "Wrote %s: %" PRId64 " spans and %" PRId64 " flows of %s. Open it in Perfetto.",
-		    path, exporter.spans, exporter.flows, view->label);
+	AUTO_FREE char *what = xasprintf("%" PRId64 " spans and %" PRId64 " flows", exporter.spans,
+					 exporter.flows);
+	export_add_note(path, what, view->label, exporter.spans, report);
 	report_take(report, more, ITEMS_ALL);
 	return NULL;
 }

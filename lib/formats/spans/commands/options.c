@@ -1,16 +1,11 @@
 #include "formats/spans/commands/commands.h"
 
-const struct command_option option_span_filter = {
-	.name = "f",
-	.type = OPTION_PATTERN,
-	.argument = "REGEX",
-	.help = "only those with a match in their name",
-};
 const struct command_option option_thread = {
 	.name = "thread",
 	.type = OPTION_PATTERN,
 	.argument = "REGEX",
 	.help = "only threads and tracks with a match in their name",
+	.alias = "task",
 };
 const struct command_option option_last = {
 	.name = "last",
@@ -23,6 +18,8 @@ const struct command_option option_channel = {
 	.type = OPTION_PATTERN,
 	.argument = "REGEX",
 	.help = "only channels with a match in their name",
+	.positional = true,
+	.alias = "f",
 };
 const struct command_option option_frame = {
 	.name = "frame",
@@ -32,23 +29,13 @@ const struct command_option option_frame = {
 	.positional = true,
 };
 
-static const char *label_of(const struct query *query, int side)
-{
-	const struct capture *capture = query->captures[side], *other = query->captures[!side];
-	const char *directory = query->workspace->operands[side].run_directory;
-	if (directory)
-		return directory;
-	return other && !strcmp(other->label, capture->label) ? capture->path : capture->label;
-}
-
 struct error *query_span_sides(const struct query *query, struct span_sides *sides)
 {
 	*sides = (struct span_sides){ 0 };
-	for (int side = 0; side < 2 && query->captures[side]; side++) {
-		if (query_side(query) == !side)
-			continue;
+	FOR_EACH_SIDE(side, query) {
 		struct span_view *view = &sides->views[sides->count];
-		*view = (struct span_view){ query->captures[side]->data, label_of(query, side) };
+		*view = (struct span_view){ query->captures[side]->data,
+					    query->captures[side]->label };
 		sides->sides[sides->count++] = side;
 		TRY(query_window(query, side, &view->window));
 	}
@@ -58,8 +45,7 @@ struct error *query_span_sides(const struct query *query, struct span_sides *sid
 struct error *query_matches(const struct query *query, const struct command_option *option,
 			    const char *name, bool *matches)
 {
-	const struct argument *given = query_argument(query, option);
-	return pattern_match(given ? given->pattern : NULL, name, matches);
+	return pattern_match(query_pattern(query, option), name, matches);
 }
 
 struct error *query_tracks(const struct query *query, const struct span_trace *trace, bool **wanted)
@@ -72,11 +58,26 @@ struct error *query_tracks(const struct query *query, const struct span_trace *t
 	return NULL;
 }
 
+struct error *query_span_names(const struct query *query, const struct span_trace *trace,
+			       bool **wanted)
+{
+	*wanted = xcalloc(trace->names.count + 1, sizeof(**wanted));
+	for (uint32_t id = 0; id < trace->names.count; id++)
+		TRY(query_matches(query, &option_filter, names_text(&trace->names, id),
+				  &(*wanted)[id]));
+	return NULL;
+}
+
+bool has_links(const struct query *query)
+{
+	const struct span_trace *trace = query->captures[0]->data;
+	return trace->link_count;
+}
+
 struct error *query_chains(const struct query *query, const struct span_view *view,
 			   struct chains *chains)
 {
-	const struct argument *last = query_argument(query, &option_last);
-	return chains_find(view, last ? last->pattern : NULL, chains);
+	return chains_find(view, query_pattern(query, &option_last), chains);
 }
 
 struct error *query_some_chains(const struct query *query, const struct span_view *view,
@@ -85,18 +86,13 @@ struct error *query_some_chains(const struct query *query, const struct span_vie
 	TRY(query_chains(query, view, chains));
 	if (chains->channel_count)
 		return NULL;
+	if (view->trace->link_count && *query->workspace->times.text)
+		return error_new("no chain of %s starts in %s; widen the range", view->label,
+				 query->workspace->times.text);
 	return error_new(
 		view->trace->link_count
 			? "no chain of %s has an end; last=REGEX names the spans that are"
 			: "no span of %s is linked to another; give spans input and output "
 			  "ids, or flows",
 		view->label);
-}
-
-struct table *report_sided_table(struct report *report, const struct table_schema *schema,
-				 const struct span_sides *sides)
-{
-	struct table *table = report_table(report, schema);
-	table->columns[0].audience = sides->count > 1 ? FOR_ALL : FOR_PROGRAMS;
-	return table;
 }

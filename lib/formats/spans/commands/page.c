@@ -1,8 +1,7 @@
 /* The page: what the other commands say, around a timeline. */
 #include "formats/spans/commands/commands.h"
 
-#include "formats/causes.h"
-#include "formats/destination.h"
+#include "formats/page.h"
 #include "report/compose.h"
 
 #define MAX_LINES 12
@@ -18,10 +17,7 @@ struct page {
 static void add_section(struct page *page, const char *heading, struct report *section)
 {
 	report_take(page->lead, section, ITEM_BIT(ITEM_FINDING));
-	if (section->count)
-		report_heading(page->body, "%s", heading);
-	report_drop_repeats(section);
-	report_take(page->body, section, ITEMS_ALL);
+	page_add_section(page->body, heading, section);
 }
 
 static struct error *add_command(struct page *page, const char *heading,
@@ -35,40 +31,21 @@ static struct error *add_command(struct page *page, const char *heading,
 
 static void add_busiest(const struct span_view *view, struct report *lead)
 {
-	CLEANUP(breakdown_deinit) struct breakdown breakdown = { 0 };
-	span_breakdown(view, &breakdown);
-	const struct name_total *top = breakdown.names;
-	int64_t all_ns = 0;
-	for (size_t i = 0; i < breakdown.count; i++) {
-		all_ns += breakdown.names[i].total_ns;
-		top = breakdown.names[i].total_ns > top->total_ns ? &breakdown.names[i] : top;
-	}
-	if (all_ns)
-		report_finding(lead, "In %s, %s has the most self time: %s, which is %s of all.",
-			       view->label, top->name, TIME_TEXT(top->total_ns),
-			       PERCENT_TEXT(100.0 * (double)top->total_ns / (double)all_ns));
+	AUTO_FREE char *busiest = describe_busiest(view);
+	if (busiest)
+		report_finding(lead, "In %s, %s.", view->label, busiest);
 }
 
-static void plot_latency(const struct span_view *view, const struct chains *chains,
-			 struct report *section)
+static struct error *plot_latency(const struct page *page, size_t index,
+				  const struct chains *chains, struct report *section)
 {
-	AUTO_FREE char *title = xasprintf("End-to-end latency in %s", view->label);
-	struct plot *plot = report_plot(section, title, span_time_axis,
-					(struct plot_axis){ NULL, UNIT_NS, true });
-	for (size_t i = 0; i < MIN(chains->channel_count, MAX_LINES); i++) {
-		const struct channel *channel = &chains->channels[i];
-		struct plot_series *series =
-			plot_add_series(plot, channel->name, MARK_DOT, COLOR_AUTO);
-		for (size_t at = channel->begin; at < channel->end; at++) {
-			const struct chain *chain = &chains->items[at];
-			plot_add_point(series,
-				       (double)(chain->starts_ns[LATENCY_END_TO_END] -
-						view->window.origin_ns),
-				       (double)chain_latency(chain, LATENCY_END_TO_END));
-		}
-	}
-	if (chains->channel_count > MAX_LINES)
-		report_note(section, "Only the first %d channels are drawn.", MAX_LINES);
+	const struct span_view *view = &page->sides.views[index];
+	SAMPLE_PLOT(samples, "end-to-end latency");
+	samples.subject = view->label;
+	TRY(add_latency_samples(page->query, page->sides.sides[index], NULL, view, chains,
+				&samples));
+	sample_plot_add(&samples, PLOT_TIME, section);
+	return NULL;
 }
 
 static void plot_counters(const struct span_view *view, struct report *section)
@@ -108,8 +85,7 @@ static struct error *add_timelines(struct page *page, struct contents *contents)
 				     section);
 		CHAINS(chains);
 		TRY(query_chains(page->query, view, &chains));
-		if (chains.count)
-			plot_latency(view, &chains, section);
+		TRY(plot_latency(page, i, &chains, section));
 		if (view->trace->sample_count)
 			plot_counters(view, section);
 		contents->with_chains += chains.count != 0;
@@ -140,7 +116,8 @@ static struct error *add_difference(struct page *page)
 		return TAKE(err);
 	if (err)
 		report_note(section, "%s.", err->message);
-	add_section(page, "Difference", section);
+	report_take(page->lead, section, ITEM_BIT(ITEM_FINDING));
+	page_add_difference(page->body, section);
 	return NULL;
 }
 
@@ -173,14 +150,8 @@ struct error *run_spans_report(const struct query *query, const struct span_comp
 	struct page page = { query, company, .lead = lead, .body = body };
 	TRY(query_span_sides(query, &page.sides));
 	TRY(add_sections(&page));
-	STRBUF(title);
-	for (size_t i = page.sides.count; i--;) {
-		const struct strlist *warnings = &page.sides.views[i].trace->warnings;
-		strbuf_addf(&title, "%s%s", page.sides.views[i].label, i ? " against " : "");
-		for (size_t warning = 0; warning < warnings->count; warning++)
-			report_warning(lead, "%s", warnings->items[warning]);
-	}
-	report_set_title(lead, title.data, text_or(query->workspace->times.text, NULL));
+	page_set_title(lead, query, "A trace of spans", NULL);
+	page_add_warnings(lead, query);
 	report_take(lead, body, ITEMS_ALL);
 	return query_save_page(query, lead, report);
 }
@@ -192,7 +163,7 @@ static struct error *run(const struct query *query, struct report *report)
 
 const struct command spans_report_command = {
 	.name = "report",
-	.summary = "write a page with a timeline that zooms",
+	.summary = "write a page that can be attached to a bug",
 	.help = "One self-contained file under 2 MB: the timeline, latencies, spans and counters.\n"
 		"Covers both traces unless one is named. In a long trace, short spans are drawn\n"
 		"together; after a range, the page has them one by one.",

@@ -15,7 +15,7 @@ static const struct command_option option_columns = {
 
 /* The headings are the reporter's. */
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "calculator", "calculator" },
 	{ "counter", "counter", UNIT_COUNT },
 	{ "completed", "completed", UNIT_COUNT },
@@ -126,7 +126,7 @@ static struct error *add_rows(const struct query *query, const struct span_view 
 	for (size_t i = 0; i < trace->names.count; i++) {
 		bool matches = false;
 		if (tallies[i].name)
-			TRY(query_matches(query, &option_span_filter, tallies[i].name, &matches));
+			TRY(query_matches(query, &option_filter, tallies[i].name, &matches));
 		if (matches)
 			add_row(table, view, &tallies[i], all_ns);
 	}
@@ -158,7 +158,7 @@ static struct error *choose_columns(const char *list, struct table *table)
 }
 
 static const struct table_column histogram_columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "calculator", "calculator" },
 	{ "histogram", "histogram" },
 	{ "low_ns", "from", UNIT_NS },
@@ -169,7 +169,7 @@ static const struct table_column histogram_columns[] = {
 static const struct table_schema histogram_schema = { "histograms", histogram_columns };
 
 static const struct table_column sum_columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "calculator", "calculator" },
 	{ "measure", "measure" },
 	{ "count", "count", UNIT_COUNT },
@@ -219,7 +219,7 @@ static struct error *add_profiles(const struct query *query, const struct span_v
 	for (size_t i = 0; i < all->setup_count; i++) {
 		const struct calculator_setup *setup = &all->setups[i];
 		bool matches;
-		TRY(query_matches(query, &option_span_filter,
+		TRY(query_matches(query, &option_filter,
 				  names_text(&view->trace->names, setup->calculator), &matches));
 		if (matches && setup->open_ns >= 0)
 			add_sum(tables.sums, view, setup->calculator, "open_runtime", 1,
@@ -247,17 +247,21 @@ static struct error *run(const struct query *query, struct report *report)
 					 sides.views[i].label);
 		profiled |= calculators->setup_count != 0;
 	}
-	struct table *table = report_sided_table(report, &schema, &sides);
+	struct table *table = report_sided_table(report, &schema, sides.count);
 	TRY(choose_columns(query_text(query, &option_columns, "*"), table));
-	for (size_t i = 0; i < sides.count; i++)
+	for (size_t i = 0; i < sides.count; i++) {
+		size_t first = table->row_count;
 		TRY(add_rows(query, &sides.views[i], table));
+		selection_cut(query_selection(query), table, first, "calculators", report);
+	}
+	table_hide_if_empty(table);
 	report_note(report, "MediaPipe records no start for a source and no finish for a sink: "
 			    "their times are not measured, and a sink's calls count as dropped.");
 	if (!profiled)
 		return NULL;
 	struct profile_tables tables;
-	tables.sums = report_sided_table(report, &sum_schema, &sides);
-	tables.buckets = report_sided_table(report, &histogram_schema, &sides);
+	tables.sums = report_sided_table(report, &sum_schema, sides.count);
+	tables.buckets = report_sided_table(report, &histogram_schema, sides.count);
 	table_set_title(tables.sums, "From the profiler, over the whole run");
 	table_set_title(tables.buckets, "Its histograms, without empty buckets");
 	for (size_t i = 0; i < sides.count; i++)
@@ -265,10 +269,18 @@ static struct error *run(const struct query *query, struct report *report)
 	return NULL;
 }
 
+static bool applies(const struct query *query)
+{
+	const struct span_trace *trace = query->captures[0]->data;
+	return trace->calculators;
+}
+
 const struct command show_calculators_command = {
 	.name = "show-calculators",
 	.summary = "the columns of MediaPipe's reporter, and its histograms",
-	.options = OPTIONS(&option_columns, &option_span_filter, &option_p1, &option_p2),
+	.options = OPTIONS(&option_filter, &option_columns, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
+	.applies = applies,
 };

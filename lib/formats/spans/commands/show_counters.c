@@ -1,7 +1,7 @@
 #include "formats/spans/commands/commands.h"
 
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "name", "counter" },
 	{ "process", "process" },
 	{ "count", "samples", UNIT_COUNT },
@@ -48,7 +48,7 @@ static struct error *add_row(const struct query *query, const struct span_view *
 			     const struct tally *tally, struct table *table)
 {
 	bool matches;
-	TRY(query_matches(query, &option_span_filter, tally->name, &matches));
+	TRY(query_matches(query, &option_filter, tally->name, &matches));
 	if (!matches || !tally->count)
 		return NULL;
 	AUTO_FREE char *process = span_process_label(view->trace, tally->process);
@@ -88,11 +88,21 @@ static struct error *run(const struct query *query, struct report *report)
 {
 	struct span_sides sides;
 	TRY(query_span_sides(query, &sides));
-	struct table *table = report_sided_table(report, &schema, &sides);
+	struct table *table = report_sided_table(report, &schema, sides.count);
 	table->columns[COLUMN_PROCESS].audience = FOR_PROGRAMS;
-	for (size_t i = 0; i < sides.count; i++)
+	for (size_t i = 0; i < sides.count; i++) {
+		size_t first = table->row_count;
 		TRY(add_rows(query, &sides.views[i], table));
+		selection_cut(query_selection(query), table, first, "counters", report);
+	}
+	table_hide_if_empty(table);
 	return NULL;
+}
+
+static bool applies(const struct query *query)
+{
+	const struct span_trace *trace = query->captures[0]->data;
+	return trace->sample_count;
 }
 
 const struct command show_counters_command = {
@@ -100,7 +110,8 @@ const struct command show_counters_command = {
 	.summary = "the least, mean, greatest and last value of each counter",
 	.help = "The mean weighs each value by how long it held, from the first sample to the\n"
 		"last.",
-	.options = OPTIONS(&option_span_filter, &option_p1, &option_p2),
+	.options = OPTIONS(&option_filter, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.applies = applies,
 };

@@ -1,8 +1,10 @@
-/* What a trace holds: show-prof, which also opens the console. */
+/* What a trace holds: show-prof, show-records, and the greeting. */
 #include "formats/spans/commands/commands.h"
 
+#include <inttypes.h>
+
 static const struct table_column columns[] = {
-	{ "label", "Trace" },
+	{ "label", .audience = FOR_PROGRAMS },
 	{ "format", .audience = FOR_PROGRAMS },
 	{ "source", "Source" },
 	{ "complete", "Complete", UNIT_BOOL },
@@ -91,9 +93,11 @@ static struct error *run(const struct query *query, struct report *report)
 			(struct table_column){ leftover_names[kind].key, .unit = UNIT_COUNT,
 					       FOR_PROGRAMS };
 	const struct table_schema schema = { "profiles", all, .layout = LAYOUT_RECORD };
-	struct table *table = report_table(report, &schema);
-	for (size_t i = 0; i < sides.count; i++)
+	for (size_t i = 0; i < sides.count; i++) {
+		struct table *table = report_table(report, &schema);
+		table_set_title(table, "%s", sides.views[i].label);
 		add_row(table, &sides.views[i]);
+	}
 	return NULL;
 }
 
@@ -105,13 +109,62 @@ const struct command spans_prof_command = {
 	.run = run,
 };
 
-struct error *spans_greet(const struct query *query, struct report *report)
+static const struct table_column kind_columns[] = {
+	LABEL_COLUMN,
+	{ "record", "record" },
+	{ "count", "in the whole file", UNIT_COUNT },
+	{ 0 },
+};
+static const struct table_schema kind_schema = { "record_counts", kind_columns };
+
+static struct error *run_records(const struct query *query, struct report *report)
 {
-	const struct span_trace *trace = query->captures[0]->data;
-	TRY(run(query, report));
-	report_note(report, "Next: %s%s, %sreport FILE.html, or help.",
-		    query->captures[1] ? "explain, " : "",
-		    trace->calculators ? "show-calculators" : "show-spans",
-		    trace->link_count ? "chain-latency, critical-path, " : "");
+	struct table *table =
+		report_sided_table(report, &kind_schema, 1 + query_covers_both(query));
+	FOR_EACH_SIDE(side, query) {
+		const struct span_trace *trace = query->captures[side]->data;
+		size_t first = table->row_count;
+		for (const struct event_count *kind = trace->kinds;
+		     kind < trace->kinds + EVENT_KINDS; kind++) {
+			bool matches = false;
+			if (kind->count)
+				TRY(query_matches(query, &option_filter, kind->name, &matches));
+			if (matches)
+				TABLE_ADD(table, cell_text(query->captures[side]->label),
+					  cell_text(kind->name), cell_int(kind->count));
+		}
+		selection_cut(query_selection(query), table, first, "records", report);
+	}
+	table_hide_if_empty(table);
+	return NULL;
+}
+
+const struct command spans_records_command = {
+	.name = "show-records",
+	.summary = "how many events of each kind the file holds",
+	.help = "By phase for Chrome JSON, by event type for MediaPipe, and by call for the tracer\n"
+		"library. Events that could not be used count too.",
+	.options = OPTIONS(&option_filter, &option_limit, &option_p1, &option_p2),
+	.captures = 1,
+	.run = run_records,
+};
+
+struct error *spans_greet(const struct query *query, int side, struct report *report,
+			  struct strlist *next)
+{
+	const struct span_trace *trace = query->captures[side]->data;
+	struct span_view view = { trace };
+	TRY(query_window(query, side, &view.window));
+	struct census census = take_census(&view);
+	report_line(report, "  %s, %" PRId64 " spans on %" PRId64 " thread%s, %" PRId64 " flows",
+		    TIME_TEXT(view.window.last_ns - view.window.first_ns),
+		    census.kinds[SPAN_NESTED] + census.kinds[SPAN_OVERLAPPING], census.threads,
+		    census.threads == 1 ? "" : "s", census.flows);
+	AUTO_FREE char *busiest = describe_busiest(&view);
+	if (busiest)
+		report_line(report, "  %s", busiest);
+	strlist_add(next, trace->calculators ? "show-calculators" : "show-spans");
+	if (trace->link_count)
+		strlist_add(next, "critical-path");
 	return NULL;
 }

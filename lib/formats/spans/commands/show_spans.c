@@ -1,31 +1,19 @@
 #include "formats/spans/commands/commands.h"
 
-enum sort_key {
-	BY_TOTAL,
-	BY_SELF,
-	BY_COUNT,
-	BY_MAX
-};
-
 static const struct command_option option_order = {
 	.name = "s",
 	.type = OPTION_CHOICE,
-	.help = "what to sort by (default total)",
-	.choices = CHOICES("total", "self", "count", "max"),
+	.help = "the order (default: total)",
+	.choices = CHOICES("total", "self", "count", "max", "mean", "p50", "name"),
 };
 
 static const struct table_column columns[] = {
-	{ "label", "trace" },
+	LABEL_COLUMN,
 	{ "name", "span" },
 	{ "count", "count", UNIT_COUNT },
 	{ "total_ns", "total", UNIT_NS },
 	{ "self_ns", "self", UNIT_NS },
-	{ "mean_ns", "mean", UNIT_NS },
-	{ "min_ns", "min", UNIT_NS, FOR_PROGRAMS },
-	{ "p50_ns", "p50", UNIT_NS },
-	{ "p95_ns", "p95", UNIT_NS },
-	{ "p99_ns", "p99", UNIT_NS },
-	{ "max_ns", "max", UNIT_NS },
+	SPREAD_COLUMNS,
 	{ 0 },
 };
 enum {
@@ -57,20 +45,25 @@ static struct error *collect(const struct query *query, const struct span_view *
 	AUTO_FREE bool *wanted = NULL;
 	TRY(query_tracks(query, view->trace, &wanted));
 	AUTO_FREE struct span_total *totals = span_totals(view, async, wanted);
-	enum sort_key sort = query_integer(query, &option_order, BY_TOTAL);
+	int64_t sort = query_integer(query, &option_order, 0);
 	for (uint32_t id = 0; id < view->trace->names.count; id++) {
 		const struct span_total *total = &totals[id];
 		const char *name = names_text(&view->trace->names, id);
 		bool matches = false;
 		if (total->times.count)
-			TRY(query_matches(query, &option_span_filter, name, &matches));
+			TRY(query_matches(query, &option_filter, name, &matches));
 		if (!matches)
 			continue;
 		uint32_t index = names_intern(&rows->names, name, strlen(name));
 		struct row *row = index < rows->count ? &rows->items[index]
 						      : ARRAY_PUSH(rows->items, rows->count);
-		const int64_t keys[] = { total->times.total_ns, total->self_ns, total->times.count,
-					 total->times.max_ns };
+		const int64_t keys[] = { total->times.total_ns,
+					 total->self_ns,
+					 total->times.count,
+					 total->times.max_ns,
+					 total->times.mean_ns,
+					 total->times.p50_ns,
+					 0 };
 		row->name = name;
 		row->totals[side] = *total;
 		row->key = MAX(row->key, keys[sort]);
@@ -93,9 +86,7 @@ static void add_row(struct table *table, const char *label, const char *name,
 	if (times->count)
 		TABLE_ADD(table, cell_text(label), cell_text(name), cell_int(times->count),
 			  cell_int(times->total_ns), cell_int(total->self_ns),
-			  cell_int(spread_mean(times)), cell_int(times->min_ns),
-			  cell_int(times->p50_ns), cell_int(times->p95_ns), cell_int(times->p99_ns),
-			  cell_int(times->max_ns));
+			  SPREAD_CELLS(*times));
 }
 
 static struct error *add_table(const struct query *query, const struct span_sides *sides,
@@ -109,20 +100,37 @@ static struct error *add_table(const struct query *query, const struct span_side
 	else if (async)
 		return NULL;
 	const struct table_schema schema = { async ? "async_spans" : "spans", columns };
-	struct table *table = report_sided_table(report, &schema, sides);
+	struct table *table = report_sided_table(report, &schema, sides->count);
 	if (async) {
 		table_set_title(table, "Async spans, which are lifetimes and may overlap");
 		table->columns[COLUMN_SELF].audience = FOR_NOBODY;
 	}
-	size_t shown = limit_rows(rows.count, query_integer(query, &option_limit, 0));
+	size_t shown = selection_count(query_selection(query), rows.count,
+				       async ? "async spans" : "spans", report);
 	for (size_t i = 0; i < shown; i++) {
 		for (size_t side = 0; side < sides->count; side++)
 			add_row(table, sides->views[side].label, rows.items[i].name,
 				&rows.items[i].totals[side]);
 	}
-	if (shown < rows.count)
-		report_note(report, "%zu of %zu names are shown.", shown, rows.count);
+	table_hide_if_empty(table);
 	return NULL;
+}
+
+char *describe_busiest(const struct span_view *view)
+{
+	CLEANUP(breakdown_deinit) struct breakdown breakdown = { 0 };
+	span_breakdown(view, &breakdown);
+	const struct name_total *top = breakdown.names;
+	int64_t all_ns = 0;
+	for (size_t i = 0; i < breakdown.count; i++) {
+		all_ns += breakdown.names[i].total_ns;
+		top = breakdown.names[i].total_ns > top->total_ns ? &breakdown.names[i] : top;
+	}
+	if (!all_ns)
+		return NULL;
+	return xasprintf("%s has the most self time: %s, which is %s of all", top->name,
+			 TIME_TEXT(top->total_ns),
+			 PERCENT_TEXT(100.0 * (double)top->total_ns / (double)all_ns));
 }
 
 static void add_notes(const struct span_trace *trace, struct report *report)
@@ -150,8 +158,9 @@ const struct command show_spans_command = {
 	.summary = "total and self time by name, with percentiles",
 	.help = "Self time is a span's duration without the spans directly inside it. A total\n"
 		"adds whole durations, so a span inside one of its own name counts twice.",
-	.options = OPTIONS(&option_span_filter, &option_thread, &option_order, &option_limit,
-			   &option_p1, &option_p2),
+	.options = OPTIONS(&option_filter, &option_thread, &option_order, &option_limit, &option_p1,
+			   &option_p2),
 	.captures = 1,
 	.run = run,
+	.question = ASKS_COSTS,
 };

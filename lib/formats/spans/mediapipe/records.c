@@ -40,6 +40,11 @@ static const char *const type_names[] = {
 	"tpu_task_invoke_async",
 };
 
+static uint8_t known_type(const Mp__Record *record)
+{
+	return (size_t)record->type < ARRAY_SIZE(type_names) ? record->type : 0;
+}
+
 struct entry {
 	const Mp__Record *record;
 	int64_t start_ns, finish_ns;
@@ -112,7 +117,7 @@ static void collect(struct records *records, const Mp__Trace *trace)
 		const Mp__Record *record = trace->records[i];
 		struct entry entry = { record, .base_timestamp = trace->base_timestamp,
 				       .span = NO_SPAN };
-		records->builder->trace->events++;
+		span_trace_count(records->builder->trace, known_type(record), type_names[known_type(record)]);
 		if ((record->has_start || record->has_finish) &&
 		    to_ns(trace->base_time, record->has_start ? record->start : record->finish,
 			  &entry.start_ns) &&
@@ -178,8 +183,7 @@ static uint32_t span_name_of(const struct records *records, const Mp__Record *re
 		strbuf_addf(&name, "node %d", record->node);
 	if (record->type != TYPE_PROCESS)
 		strbuf_addf(&name, " (%s)",
-			    type_names[(size_t)record->type < ARRAY_SIZE(type_names) ? record->type
-										     : 0]);
+			    type_names[known_type(record)]);
 	return builder_name(records->builder, strbuf_text(&name));
 }
 

@@ -1,0 +1,56 @@
+/* Columns and cells that read the same in the tables of every format. */
+#pragma once
+
+#include "base/text.h"
+#include "formats/spread.h"
+#include "report/report.h"
+
+/* Which capture a row is of. In a sided table it comes first, and people see it only where there
+ * are two. */
+#define LABEL_COLUMN                                                                               \
+	{                                                                                          \
+		"label", "capture"                                                                 \
+	}
+struct table *report_sided_table(struct report *report, const struct table_schema *schema,
+				 size_t sides);
+
+/* A moment, counted from the origin: in nanoseconds for programs, and for people in seconds, as
+ * range takes it. */
+#define MOMENT_COLUMNS                                                                             \
+	{ "start_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },                                 \
+	{                                                                                          \
+		NULL, "at", UNIT_NUMBER, FOR_PEOPLE                                                \
+	}
+struct short_text moment_text(int64_t ns);
+
+/* A struct spread, without its count and total. */
+#define SPREAD_COLUMNS                                                                             \
+	{ "mean_ns", "mean", UNIT_NS }, { "min_ns", "min", UNIT_NS, FOR_PROGRAMS },                \
+		{ "p50_ns", "p50", UNIT_NS }, { "p95_ns", "p95", UNIT_NS },                        \
+		{ "p99_ns", "p99", UNIT_NS },                                                      \
+	{                                                                                          \
+		"max_ns", "max", UNIT_NS                                                           \
+	}
+#define SPREAD_CELL(spread, member) cell_if((spread).count, cell_int((spread).member))
+#define SPREAD_CELLS(spread)                                                                       \
+	SPREAD_CELL(spread, mean_ns), SPREAD_CELL(spread, min_ns), SPREAD_CELL(spread, p50_ns),    \
+		SPREAD_CELL(spread, p95_ns), SPREAD_CELL(spread, p99_ns),                          \
+		SPREAD_CELL(spread, max_ns)
+
+/* @part as a percentage of @whole; not measured if that is 0. */
+static inline struct cell cell_share(int64_t part, int64_t whole)
+{
+	return cell_if(whole, cell_real(100.0 * (double)part / (double)(whole ? whole : 1) + 0.0));
+}
+
+/* A share in a sentence reads as it does in a table. */
+#define PERCENT_TEXT(pct) (quantity_text(pct, UNIT_PERCENT).text)
+
+/* People do not see a finished table that has no rows. */
+static inline void table_hide_if_empty(struct table *table)
+{
+	if (!table->row_count)
+		table->schema.audience = audience_has(table->schema.audience, FOR_PROGRAMS)
+						 ? FOR_PROGRAMS
+						 : FOR_NOBODY;
+}
