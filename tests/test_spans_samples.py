@@ -2,7 +2,7 @@
 import gzip
 import json
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy
 import pytest
@@ -19,6 +19,18 @@ COUNTS = {
     "smt_trace_1xN.json": (900, 252, 95910, 4, 156, 84, 0),
     "smt_trace_NxN.json": (668, 206, 78753, 4, 96, 64, 0),
 }
+
+
+EVENT_TYPES = dict(
+    open=1,
+    process=2,
+    not_ready=4,
+    ready_for_process=5,
+    ready_for_close=6,
+    throttled=7,
+    unthrottled=8,
+    packet_queued=15,
+)
 
 
 def merged(answers):
@@ -43,11 +55,21 @@ def test_counts(name):
 def test_every_name(name):
     folder = "tracing/smt" if "smt" in name else "tracing/chrome"
     expected = json.loads(sample(f"{folder}/expected.json").read_text())[name]
-    found = merged(ask_all([sample(f"{folder}/{name}")], "show-spans", "show-counters"))
+    found = merged(
+        ask_all([sample(f"{folder}/{name}")], "show-spans", "show-counters", "show-records")
+    )
+    assert {r["record"]: r["count"] for r in found["record_counts"]} == expected["phases"]
     assert by_name(found["spans"]) == expected["slices_by_name"]
     assert by_name(found.get("async_spans", [])) == expected["async_by_name"]
     counters = {r["name"]: {k: r[k] for k in ("count", "min", "max")} for r in found["counters"]}
     assert counters == expected["counters"]
+
+
+def test_events_are_counted_by_phase():
+    path = SPANS / "node.json.gz"
+    phases = Counter(event["ph"] for event in json.load(gzip.open(path))["traceEvents"])
+    rows = tables([path], "show-records")["record_counts"]
+    assert {row["record"]: row["count"] for row in rows} == phases
 
 
 def test_self_times_and_percentiles():
@@ -145,7 +167,9 @@ def test_mediapipes_reporter(tmp_path):
         directory.mkdir()
         for name in names.split("+"):
             shutil.copy(folder / name, directory)
-        found = merged(ask_all([directory], "show-calculators", "show-prof"))
+        found = merged(ask_all([directory], "show-calculators", "show-prof", "show-records"))
+        by_type = {str(EVENT_TYPES[r["record"]]): r["count"] for r in found["record_counts"]}
+        assert by_type == expected["records_by_event_type"]
         assert found["profiles"][0]["events"] == sum(expected["records_by_event_type"].values())
         assert [row["calculator"] for row in found["calculators"]] == sorted(
             expected["calculators"]

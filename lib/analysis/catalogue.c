@@ -55,8 +55,7 @@ static const struct command *const session_commands[] = {
 	&help_command, &quit_command, &swap_command, &verdict_command, NULL,
 };
 
-/* Those that stand in for a format's own where an operand is a directory of runs. */
-static const struct command *const directory_commands[] = {
+const struct command *const directory_commands[] = {
 	&directory_prof_command,
 	&verdict_explain_command,
 	&verdict_report_command,
@@ -145,8 +144,9 @@ static struct error *check_not_foreign(const struct workspace *workspace, const 
 	for (const struct format *const *format = formats; *format; format++) {
 		const struct command *command = format_find_command(*format, name);
 		if (command)
-			strbuf_addf(&needs, "%s%s", foreign ? ", or " : "", (*format)->summary);
-		foreign = foreign ? foreign : command;
+			strbuf_addf(&needs, "%s%s", foreign ? " or " : "", (*format)->summary);
+		if (command && (!foreign || foreign->question == ASKS_OTHER))
+			foreign = command;
 	}
 	if (!foreign)
 		return NULL;
@@ -156,7 +156,9 @@ static struct error *check_not_foreign(const struct workspace *workspace, const 
 				 name, workspace_directory(workspace));
 	const struct capture *open = workspace->operands->captures[0];
 	const struct command *instead = find_counterpart(workspace->operands, foreign->question);
-	return error_new("%s needs %s, and %s is %s; try %s", name, strbuf_text(&needs),
+	if (!instead && foreign->question != ASKS_OTHER)
+instead = find_counterpart(workspace->operands, ASKS_CAUSE);
+return error_new("%s needs %s, but %s is %s; try %s", name, strbuf_text(&needs),
 			 open->label, open->format->summary, instead ? instead->name : "help");
 }
 

@@ -28,3 +28,6 @@ const struct command *format_find_command(const struct format *format, const cha
 void catalogue_list_names(struct strlist *names);
 
 extern const struct command help_command;
+
+/* Up to a NULL: those that stand in for a format's own where an operand is a directory of runs. */
+extern const struct command *const directory_commands[];

@@ -70,6 +70,10 @@ static void list_commands(struct workspace *workspace, struct report *report)
 						  : "With two captures, also",
 		   &for_two, report);
 	note_names("Nothing was recorded for", &empty, report);
+	const struct operand *first = workspace->operands;
+	if (first->count > 1)
+		report_note(report, "Where formats share a command, %s has it; %s:COMMAND picks the other.",
+			    first->captures[0]->format->name, first->captures[1]->format->name);
 	report_note(report, "\"help COMMAND\" gives the options. Tab completes.");
 }
 
@@ -93,7 +97,8 @@ static void describe_command(const struct command *command, struct report *repor
 	struct table *table = report_table(report, &option_schema);
 	for (const struct command_option *const *option = command->options; *option; option++) {
 		AUTO_FREE char *form = option_form(*option);
-		STRBUF(help);
+		table->columns[0].width = MIN(table->columns[0].width, -(int)strlen(form) - 1);
+STRBUF(help);
 		strbuf_adds(&help, (*option)->help);
 		if ((*option)->alias)
 			strbuf_addf(&help, "; also %s=", (*option)->alias);

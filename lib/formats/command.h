@@ -163,7 +163,7 @@ static inline bool query_covers(const struct query *query, int side)
 	return query->captures[side] && query_side(query) != !side;
 }
 #define FOR_EACH_SIDE(side, query)                                                                 \
-	for (int side = !query_covers(query, 0); (side) < 2 && query_covers(query, side); (side)++)
+	for (int(side) = !query_covers(query, 0); (side) < 2 && query_covers(query, side); (side)++)
 
 static inline bool query_covers_both(const struct query *query)
 {

@@ -1,9 +1,9 @@
 #include "analysis/scheduled/join.h"
 
+#include "base/suite.h"
 #include "formats/sched/format.h"
 #include "formats/sched/timeline.h"
 #include "formats/spans/format.h"
-#include "base/suite.h"
 
 #define PROBES_PER_TRACK 200
 /* The tracer's clock may be a microsecond off, and text traces are rounded to one. */
@@ -73,7 +73,8 @@ struct error *query_scheduler(const struct query *query, int side, const struct 
 	if (!kernel)
 		return error_new(
 			"%s has no scheduler trace beside it: record with \"%sprofile -collect "
-			"app,ftrace -out DIR\", and open DIR", own->label, suite_prefix("profile"));
+			"app,ftrace -out DIR\", and open DIR",
+			own->label, suite_prefix("profile"));
 	const struct span_trace *spans = own->data;
 	*sched = kernel->data;
 	if (spans->source != SOURCE_TRACER)

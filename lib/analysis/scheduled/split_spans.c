@@ -162,7 +162,7 @@ static void add_group(struct work *work, const struct group *group, bool is_firs
 	if (is_first && work->holders.count)
 		report_finding(
 			work->tables->findings,
-			"In %s, %s waited longest for a CPU: %s of its %s, of which %s went to %s.",
+			"In %s, %s waited longest for a CPU: %s of its %s. For %s of that wait, %s had the CPU.",
 			work->view->label, name, TIME_TEXT(wait_ns), TIME_TEXT(group->total_ns),
 			TIME_TEXT(work->holders.items->ns), holder.text);
 }

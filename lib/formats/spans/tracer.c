@@ -180,7 +180,8 @@ static void take_state(struct reader *reader, const struct tracer_record *record
 }
 
 static const char *const kind_names[BPT_RECORD + 1] = {
-	"begin", "end", "span", "instant", "counter", "counter_real", "packet_in", "packet_out", "record",
+	"begin",	"end",	     "span",	   "instant", "counter",
+	"counter_real", "packet_in", "packet_out", "record",
 };
 
 static void take_record(struct reader *reader, const struct tracer_record *record)

@@ -14,7 +14,7 @@ const struct command_option option_sort = {
 	.name = "s",
 	.type = OPTION_CHOICE,
 	.argument = "KEY",
-	.help = "mean, max, total, p50, count or name; or byCPU or byGPU, then Avg, Max, Total or Median",
+	.help = "total, mean, p50, max, count or name; for one clock byCPU or byGPU, then Total, Avg, Median or Max",
 	.choices = CHOICES("byCPUAvg", "byCPUMax", "byCPUTotal", "byCPUMedian", "byGPUAvg",
 			   "byGPUMax", "byGPUTotal", "byGPUMedian", "mean", "max", "total", "p50",
 			   "count", "name"),

@@ -61,7 +61,7 @@ static void add_finding(const struct scene *scene, const struct ranked *row, str
 		}
 	}
 	if (longest && row->latency.sum > 0)
-		strbuf_addf(&text, ", %s of it %sin %s",
+		strbuf_addf(&text, "; on average it spends %s of its time %sin %s",
 			    PERCENT_TEXT(fmin(100 * longest_ns / figures_mean(&row->latency), 100)),
 			    longest->role == ROLE_QUEUE ? "waiting " : "", longest->name);
 	report_finding(report, "%s.", strbuf_text(&text));

@@ -155,7 +155,9 @@ const struct command sched_plot_command = {
 
 const struct command sched_plot_latency_command = {
 	.name = "plot-latency",
-	.summary = "plot, and write ./" DEFAULT_PICTURE " unless out is given",
+	.summary = "plot a thread's samples, and write a picture",
+	.help = "The same as plot, but it writes ./" DEFAULT_PICTURE " unless out names\n"
+"another file.",
 	.options = options,
 	.captures = 1,
 	.run = run_with_picture,

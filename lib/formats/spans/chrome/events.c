@@ -287,10 +287,11 @@ static void take_record(void *context, const struct chrome_record *record)
 	struct reader *reader = context;
 	if (!record->found || reader->builder->err)
 		return;
-	
+
 	const struct token *ph = record_get(record, KEY_PH);
 	unsigned char phase = ph->type == TOKEN_STRING && ph->length == 1 ? *ph->text : 0;
-	span_trace_count(reader->trace, phase, phase ? (const char[]){ (char)phase, 0 } : "(no phase)");
+	span_trace_count(reader->trace, phase,
+			 phase ? (const char[]){ (char)phase, 0 } : "(no phase)");
 	int64_t time_ns;
 	if (phase == 'M')
 		take_metadata(reader, record);

@@ -117,7 +117,8 @@ static void collect(struct records *records, const Mp__Trace *trace)
 		const Mp__Record *record = trace->records[i];
 		struct entry entry = { record, .base_timestamp = trace->base_timestamp,
 				       .span = NO_SPAN };
-		span_trace_count(records->builder->trace, known_type(record), type_names[known_type(record)]);
+		span_trace_count(records->builder->trace, known_type(record),
+				 type_names[known_type(record)]);
 		if ((record->has_start || record->has_finish) &&
 		    to_ns(trace->base_time, record->has_start ? record->start : record->finish,
 			  &entry.start_ns) &&
@@ -182,8 +183,7 @@ static uint32_t span_name_of(const struct records *records, const Mp__Record *re
 	else
 		strbuf_addf(&name, "node %d", record->node);
 	if (record->type != TYPE_PROCESS)
-		strbuf_addf(&name, " (%s)",
-			    type_names[known_type(record)]);
+		strbuf_addf(&name, " (%s)", type_names[known_type(record)]);
 	return builder_name(records->builder, strbuf_text(&name));
 }
 
