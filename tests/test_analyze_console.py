@@ -5,7 +5,6 @@ import io
 import json
 import os
 import re
-import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -14,7 +13,7 @@ import pexpect
 import pytest
 
 from support.analysis import Call, ask, ask_all, failure, tables, text, write_profile
-from support.programs import BIN, DATA, ROOT, run
+from support.programs import BIN, run
 
 
 @pytest.fixture(autouse=True)

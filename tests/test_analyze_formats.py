@@ -35,7 +35,8 @@ TASKS = {"sched": "task=periodic", "run": "task=hog"}
 # The original's commands show p1, and so do those that write or draw one capture.
 OF_ONE = """show-calls call-stats list-calls show-frames show-frame-details plot-calls export
     graph""".split()
-UNLABELLED = ["plot", "verdict", "list-buffers"]  # by series, by side, and recorded in one only
+# By series, by side, by object; and recorded in only one of the samples.
+UNLABELLED = ["plot", "verdict", "show-detections", "list-buffers"]
 
 
 def piped(paths, commands, form="json"):
@@ -179,7 +180,7 @@ def test_plots_hold_the_samples_that_are_listed(kind, plot, samples):
     assert [path.name for path in Path().iterdir()] == ["h.svg"]
 
 
-def test_a_pipelines_percentiles_and_comparison():
+def test_a_pipeline_gets_a_bottleneck_percentiles_and_a_comparison():
     """What none of GstShark, TAPPAS and gst-instruments gives: a name, percentiles, two runs."""
     for name, step in ("a.log", 1000), ("b.log", 3000):
         now, costs, lines = 0, [10**7 + step * (i * 37 % 101) ** 2 for i in range(101)], []

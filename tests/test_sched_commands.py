@@ -2,7 +2,6 @@
 import html
 import json
 import re
-import shlex
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy
 import pytest
 
 from support.analysis import ask, ask_all, failure, tables, text
-from support.programs import ROOT, run
+from support.programs import run
 from support.sched import (
     DatWriter,
     Event,

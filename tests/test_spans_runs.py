@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from support.analysis import ask, ask_all, failure, tables
-from support.programs import BUILD, DATA
+from support.programs import BUILD, DATA, ROOT, SANITIZED
+from support.tracer import HOST, traced
 
 # The example pipeline beside a loop named hog, both on one CPU of the QEMU board.
 RUN = DATA / "spans" / "run"
@@ -130,3 +131,35 @@ def test_other_clocks_and_runs_are_not_joined(tmp_path):
     assert "which clock" in failure([tmp_path], "split-spans")
     notes = ask([tmp_path], f"export {tmp_path}/out.json")["notes"]
     assert any("the scheduler is left out" in note for note in notes)
+
+
+@pytest.mark.skipif(SANITIZED, reason="links the library as a user would")
+def test_packets_gpu_tracks_and_pauses():
+    tracer = BUILD / "tracer"
+    source, library = ROOT / "tests/tracer/story/story.c", tracer / "libboardprof-tracer.a"
+    subprocess.run(["cc", f"-I{tracer}/include", source, library, "-o", "story"], check=True)
+    traced("./story")
+    commands = "show-prof", "show-records", "list-spans draw", "chain-latency", "critical-path"
+    found = {}
+    for answer in ask_all(["t.bpt"], *commands):
+        found |= answer["tables"]
+    counts = {row["record"]: row["count"] for row in found["record_counts"]}
+    assert counts == {"begin": 13, "end": 13, "span": 6, "packet_in": 6, "packet_out": 6}
+    assert [(row["thread"], row["duration_ns"]) for row in found["span_list"]] == [
+        ("GPU", 5000)
+    ] * 6
+    (profile,) = found["profiles"]
+    assert (profile["spans"], profile["flows"], profile["unclosed_spans"]) == (18, 12, 1)
+    whole, last = found["chain_latency"]
+    assert (whole["channel"], whole["count"], whole["broken"]) == ("GPU", 5, 1)
+    assert last["min_ns"] == last["max_ns"] == 5000
+    assert [stage["name"] for stage in found["critical_path"]] == ["read", "submit", "draw"]
+
+
+@pytest.mark.parametrize("policy", ["overwrite", "drop"])
+def test_what_a_full_ring_lost_is_counted_and_warned_of(policy):
+    lost = int(traced(HOST, "stall", options=f"ring_bytes=16384,policy={policy}").stdout)
+    answer = ask(["t.bpt"], "show-prof")
+    (profile,) = answer["tables"]["profiles"]
+    assert profile["lost_events"] == lost > 0 and profile["events"] == 10000 - lost
+    assert any("left out of the figures" in note and str(lost) in note for note in answer["notes"])

@@ -157,8 +157,8 @@ static struct error *check_not_foreign(const struct workspace *workspace, const 
 	const struct capture *open = workspace->operands->captures[0];
 	const struct command *instead = find_counterpart(workspace->operands, foreign->question);
 	if (!instead && foreign->question != ASKS_OTHER)
-instead = find_counterpart(workspace->operands, ASKS_CAUSE);
-return error_new("%s needs %s, but %s is %s; try %s", name, strbuf_text(&needs),
+		instead = find_counterpart(workspace->operands, ASKS_CAUSE);
+	return error_new("%s needs %s, but %s is %s; try %s", name, strbuf_text(&needs),
 			 open->label, open->format->summary, instead ? instead->name : "help");
 }
 

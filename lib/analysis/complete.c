@@ -58,7 +58,7 @@ static void offer_names(struct candidates *candidates, const struct workspace *w
 	STRLIST(names);
 	for (size_t side = 0; side < workspace->count; side++) {
 		const struct capture *capture = operand_find(&workspace->operands[side], format);
-		if (capture && capture->data)
+		if (capture && capture->data && format->list_names)
 			format->list_names(capture, &names);
 	}
 	strlist_sort(&names);

@@ -72,7 +72,8 @@ static void list_commands(struct workspace *workspace, struct report *report)
 	note_names("Nothing was recorded for", &empty, report);
 	const struct operand *first = workspace->operands;
 	if (first->count > 1)
-		report_note(report, "Where formats share a command, %s has it; %s:COMMAND picks the other.",
+		report_note(report,
+			    "Where formats share a command, %s has it; %s:COMMAND picks the other.",
 			    first->captures[0]->format->name, first->captures[1]->format->name);
 	report_note(report, "\"help COMMAND\" gives the options. Tab completes.");
 }
@@ -98,7 +99,7 @@ static void describe_command(const struct command *command, struct report *repor
 	for (const struct command_option *const *option = command->options; *option; option++) {
 		AUTO_FREE char *form = option_form(*option);
 		table->columns[0].width = MIN(table->columns[0].width, -(int)strlen(form) - 1);
-STRBUF(help);
+		STRBUF(help);
 		strbuf_adds(&help, (*option)->help);
 		if ((*option)->alias)
 			strbuf_addf(&help, "; also %s=", (*option)->alias);

@@ -159,7 +159,10 @@ static struct error *greet_side(struct session *session, int side, struct report
 		AUTO_FREE char *lead = i ? xstrdup("with") : xasprintf("p%d =", side + 1);
 		report_heading(report, "%s %s, %s%s", lead, capture->label,
 			       capture->format->summary, capture->complete ? "" : " (incomplete)");
-		TRY(capture->format->greet(&query, side, report, next));
+		if (capture->format->greet)
+			TRY(capture->format->greet(&query, side, report, next));
+		else
+			report_line(report, "  %s", capture->extent);
 	}
 	return NULL;
 }
@@ -172,16 +175,19 @@ struct error *session_greet(struct session *session, struct report *report)
 	if (workspace_directory(workspace)) {
 		TRY(greet_directory(workspace, report, &next));
 	} else {
-		if (workspace->count == 2)
+		const struct format *lead = workspace->operands->captures[0]->format;
+		if (workspace->count == 2 && format_find_command(lead, "explain"))
 			strlist_add(&next, "explain");
 		for (size_t side = 0; side < workspace->count; side++)
 			TRY(greet_side(session, (int)side, report, side ? &of_second : &next));
 		if (joins_scheduler(workspace))
 			strlist_add(&next, split_spans_command.name);
-		strlist_add(&next, "report FILE.html");
+		if (format_find_command(lead, "report"))
+			strlist_add(&next, "report FILE.html");
 	}
 	AUTO_FREE char *commands = strlist_join(&next, ", ");
-	report_note(report, "\nTry %s, or help. Tab completes; quit leaves.", commands);
+	report_note(report, "\nTry %s%shelp. Tab completes; quit leaves.", commands,
+		    next.count ? ", or " : "");
 	return NULL;
 }
 

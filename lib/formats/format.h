@@ -48,12 +48,12 @@ struct format {
 	struct error *(*check)(const struct capture *a, const struct capture *b,
 			       struct strlist *notes);
 
-	/* What the console shows of capture @side on opening: a few indented lines. Adds the
-	 * commands that are worth trying to @next. */
+	/* Optional. What the console shows of capture @side on opening: a few indented lines. Adds
+	 * the commands that are worth trying to @next. */
 	struct error *(*greet)(const struct query *query, int side, struct report *report,
 			       struct strlist *next);
 
-	/* Adds the names in a loaded capture, for Tab completion. */
+	/* Optional. Adds the names in a loaded capture, for Tab completion. */
 	void (*list_names)(const struct capture *capture, struct strlist *names);
 
 	const struct command *const *commands; /* up to a NULL */

@@ -138,7 +138,7 @@ static void add_hitches(const struct study *study, int64_t limit, struct report 
 	if (!count)
 		table->schema.audience = FOR_PROGRAMS;
 	else if (shown < count)
-		table_set_title(table, "Worst %zu of %zu hitches in %s (n=0 lists all)", shown,
+		table_set_title(table, "Worst %zu of %zu hitches in %s (n=0 shows all)", shown,
 				count, study->view->label);
 	else
 		table_set_title(table, "Hitches in %s", study->view->label);

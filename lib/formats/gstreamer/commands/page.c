@@ -108,9 +108,9 @@ static void set_title(const struct query *query, const struct scene *scene, stru
 static struct error *run(const struct query *query, struct report *report)
 {
 	struct scene scenes[2];
-	size_t count = 0;
-	FOR_EACH_SIDE(side, query)
-		TRY(query_scene(query, side, &scenes[count++]));
+	size_t count = 1 + query_covers_both(query);
+	for (size_t side = 0; side < count; side++)
+		TRY(query_scene(query, count == 2 ? (int)side : query_side(query), &scenes[side]));
 	const struct scene *scene = &scenes[count - 1];
 	AUTO(report) *page = report_create();
 	AUTO(report) *difference = report_create();

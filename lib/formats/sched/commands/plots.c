@@ -157,7 +157,7 @@ const struct command sched_plot_latency_command = {
 	.name = "plot-latency",
 	.summary = "plot a thread's samples, and write a picture",
 	.help = "The same as plot, but it writes ./" DEFAULT_PICTURE " unless out names\n"
-"another file.",
+		"another file.",
 	.options = options,
 	.captures = 1,
 	.run = run_with_picture,

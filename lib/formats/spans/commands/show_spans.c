@@ -107,7 +107,7 @@ static struct error *add_table(const struct query *query, const struct span_side
 	}
 	size_t shown = selection_count(query_selection(query), rows.count,
 				       async ? "async spans" : "spans", report);
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; rows.items && i < shown; i++) {
 		for (size_t side = 0; side < sides->count; side++)
 			add_row(table, sides->views[side].label, rows.items[i].name,
 				&rows.items[i].totals[side]);

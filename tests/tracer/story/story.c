@@ -14,7 +14,8 @@ static void wait_until(int64_t ns)
 int main(void)
 {
 	struct bpt_type *read = BPT_TYPE("read"), *submit = BPT_TYPE("submit");
-	uint32_t stream = bpt_intern(bpt_default(), "video"), gpu = bpt_intern(bpt_default(), "GPU");
+	uint32_t stream = bpt_intern(bpt_default(), "video"),
+		 gpu = bpt_intern(bpt_default(), "GPU");
 	for (int frame = 0; frame < FRAMES; frame++) {
 		bpt_begin(read);
 		bpt_packet_out(read, stream, frame, 0);
