@@ -3,14 +3,17 @@
 #include "base/text.h"
 #include "base/textfile.h"
 
+#include <errno.h>
 #include <string.h>
 
 struct error *jsonfile_parse(const char *name, const char *text, struct json_object **root)
 {
 	size_t length = strlen(text);
 	struct json_tokener *tokener = json_tokener_new();
+	errno = 0;
 	/* With the NUL counted, a text that is cut short is an error rather than "go on". */
 	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
+	bool starved = errno == ENOMEM; /* json-c stops without an error of its own */
 	enum json_tokener_error code = json_tokener_get_error(tokener);
 	const char *end = text + MIN(json_tokener_get_parse_end(tokener), length);
 	json_tokener_free(tokener);
@@ -23,6 +26,8 @@ struct error *jsonfile_parse(const char *name, const char *text, struct json_obj
 	if (!cause)
 		return NULL;
 	json_object_put(TAKE(*root));
+	if (starved)
+		return error_new("%s: out of memory", name);
 	int line = 1;
 	for (; text < end; text++)
 		line += *text == '\n';
@@ -40,7 +45,19 @@ char *jsonfile_format(struct json_object *root)
 {
 	int style =
 		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-	return xasprintf("%s\n", json_object_to_json_string_ext(root, style));
+	STRBUF(text);
+	/* json-c escapes the controls below the space, and lets all else through. */
+	for (const char *at = json_object_to_json_string_ext(root, style); *at;) {
+		size_t length = text_utf8_length(at);
+		uint32_t code = length ? text_utf8_code(at, length) : 0xfffd;
+		if (!length || (code > ' ' && text_is_control(code)))
+			strbuf_addf(&text, "\\u%04x", code);
+		else
+			strbuf_add(&text, at, length);
+		at += MAX(length, 1);
+	}
+	strbuf_addc(&text, '\n');
+	return strbuf_take(&text);
 }
 
 struct json_object *jsonfile_member(struct json_object *object, const char *key)

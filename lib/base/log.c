@@ -84,7 +84,10 @@ void log_result(const char *format, ...)
 {
 	STRBUF(text);
 	STRBUF_ADD_ARGS(&text, format);
-	print_line(stdout, strbuf_text(&text));
+	STRBUF(printable);
+	strbuf_add_printable(&printable, strbuf_text(&text));
+	/* A script needs a file's name as it is. */
+	print_line(stdout, strbuf_text(isatty(STDOUT_FILENO) ? &printable : &text));
 }
 
 bool log_is_live(void)

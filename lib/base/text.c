@@ -95,14 +95,28 @@ size_t text_utf8_length(const char *text)
 	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
 		return 0;
 	size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-	uint32_t code = bytes[0] & (0x7f >> length);
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
 	}
+	uint32_t code = text_utf8_code(text, length);
 	bool surrogate = code >= 0xd800 && code < 0xe000;
 	return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+uint32_t text_utf8_code(const char *text, size_t length)
+{
+	uint32_t code = (unsigned char)*text & (length > 1 ? 0x7f >> length : 0x7f);
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (text[i] & 0x3f);
+	return code;
+}
+
+bool text_is_control(uint32_t code)
+{
+	/* C0; DEL and C1; the two separators, embeddings and overrides; isolates. */
+	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
 }
 
 void strbuf_add_printable(struct strbuf *buf, const char *text)
@@ -110,9 +124,8 @@ void strbuf_add_printable(struct strbuf *buf, const char *text)
 	while (*text) {
 		unsigned char first = *text;
 		size_t length = text_utf8_length(text);
-		bool control = (first < ' ' && first != '\n' && first != '\t') || first == 0x7f ||
-			       (first == 0xc2 && (unsigned char)text[1] < 0xa0);
-		if (length && !control) {
+		if (first == '\n' || first == '\t' ||
+		    (length && !text_is_control(text_utf8_code(text, length)))) {
 			strbuf_add(buf, text, length);
 			text += length;
 		} else {

@@ -40,7 +40,13 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 /* Length of the well-formed UTF-8 character at the start of a C string; 0 if there is none. */
 size_t text_utf8_length(const char *text);
 
-/* Adds @text with control characters but newline and tab, and bad UTF-8, spelt as \xNN. */
+/* The code of that character, which must be well-formed and @length bytes long. */
+uint32_t text_utf8_code(const char *text, size_t length);
+
+/* Whether it drives a terminal, ends a line, or changes the order in which the rest is shown. */
+bool text_is_control(uint32_t code);
+
+/* Adds @text with controls but newline and tab, and bad UTF-8, spelt as \xNN. */
 void strbuf_add_printable(struct strbuf *buf, const char *text);
 
 /* "512 B", "1.5 MB": powers of 1000. The text lives to the end of the calling statement. */

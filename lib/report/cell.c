@@ -186,10 +186,7 @@ static size_t next_width(const char **text)
 	*text += MAX(length, 1);
 	if (length <= 1)
 		return 1;
-	uint32_t code = bytes[0] & (0x7f >> length);
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
-	return character_width(code);
+	return character_width(text_utf8_code((const char *)bytes, length));
 }
 
 size_t readable_width(const char *text)

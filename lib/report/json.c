@@ -10,24 +10,16 @@ static bool is_plain(char byte)
 /* Adds one character that is not plain, and returns its length. */
 static size_t add_special(struct strbuf *buf, const char *text)
 {
-	unsigned char first = *text;
-	if (first < 0x80) {
-		if (first == '"' || first == '\\')
-			strbuf_addf(buf, "\\%c", first);
-		else
-			strbuf_addf(buf, "\\u%04x", first);
-		return 1;
-	}
 	size_t length = text_utf8_length(text);
 	if (!length) {
 		strbuf_adds(buf, "\\ufffd");
 		return 1;
 	}
-	/* C1 controls drive terminals; they and the two separators end lines for some readers. */
-	if (first == 0xc2 && (unsigned char)text[1] < 0xa0)
-		strbuf_addf(buf, "\\u%04x", (unsigned char)text[1]);
-	else if (text_after(text, "\u2028") || text_after(text, "\u2029"))
-		strbuf_addf(buf, "\\u%04x", 0x2000 + (text[2] & 0x3f));
+	uint32_t code = text_utf8_code(text, length);
+	if (code == '"' || code == '\\')
+		strbuf_addf(buf, "\\%c", *text);
+	else if (code == '<' || text_is_control(code))
+		strbuf_addf(buf, "\\u%04x", code);
 	else
 		strbuf_add(buf, text, length);
 	return length;

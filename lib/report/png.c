@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "report/canvas.h"
 
 #include <cairo/cairo.h>
@@ -63,9 +64,25 @@ static void png_mark(struct canvas *canvas, struct plot_point at, enum plot_mark
 	cairo_stroke(cairo);
 }
 
+/* cairo takes Unicode's noncharacters for bad UTF-8, and then draws nothing at all. */
+static void add_drawable(struct strbuf *buf, const char *text)
+{
+	for (size_t length; *text; text += MAX(length, 1)) {
+		length = text_utf8_length(text);
+		uint32_t code = length ? text_utf8_code(text, length) : 0xffff;
+		if ((code & 0xfffe) == 0xfffe || (code >= 0xfdd0 && code <= 0xfdef))
+			strbuf_adds(buf, "\ufffd");
+		else
+			strbuf_add(buf, text, length);
+	}
+}
+
 static void png_text(struct canvas *canvas, struct plot_point at, enum anchor anchor,
 		     const char *text, int ink)
 {
+	STRBUF(drawable);
+	add_drawable(&drawable, text);
+	text = strbuf_text(&drawable);
 	cairo_t *cairo = pen(canvas, ink, 1);
 	cairo_select_font_face(cairo, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
 			       ink == INK_TEXT ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
