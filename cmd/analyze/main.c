@@ -102,7 +102,6 @@ int main(int argc, char **argv)
 	struct operands operands;
 	int status;
 	if (flags_parse(&program, argc, argv, &operands, &status)) {
-		signal(SIGPIPE, SIG_DFL);
 		interrupt_catch(SIGINT);
 		struct console console = { 0 };
 		status = program_finish(&program, analyze(&operands.words, &settings, &console));

@@ -3,8 +3,10 @@
 #include "base/flags_complete.h"
 #include "base/log.h"
 #include "base/suite.h"
+#include "base/surroundings.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #define EXAMPLE "Example: "
@@ -120,6 +122,7 @@ static struct error *take_flag(const struct program *program, const char *name, 
 bool flags_parse(const struct program *program, int argc, char **argv, struct operands *operands,
 		 int *status)
 {
+	surroundings_prepare();
 	*operands = (struct operands){ 0 };
 	char **word = argv + 1, **end = argv + argc;
 	if (argc > 2 && !strcmp(*word, "-complete")) {
@@ -157,9 +160,9 @@ bool flags_parse(const struct program *program, int argc, char **argv, struct op
 
 int program_finish(const struct program *program, struct error *err)
 {
-	if (fflush(stdout))
+	if (fflush(stdout) && errno != EPIPE)
 		err = error_first(err, error_errno("cannot write to standard output"));
-	else if (ferror(stdout))
+	else if (ferror(stdout) && !surroundings_pipe_is_closed(stdout))
 		err = error_first(err, error_new("cannot write to standard output"));
 	bool usage = err && err->kind == ERROR_USAGE;
 	if (!log_error(err))

@@ -117,8 +117,12 @@ struct error *fps_table_append(const struct store *store, const char *path)
 			add_comparison(store, &plan->sides[i], &text);
 	while (done < text.length) {
 		ssize_t written = write(fd, text.data + done, text.length - done);
-		if (written < 0)
-			return error_errno("cannot write %s", path);
+		if (written < 0) {
+			struct error *err = error_errno("cannot write %s", path);
+			if (before && ftruncate(fd, status.st_size))
+				return error_append(err, "; its last row may be cut short");
+			return err;
+		}
 		done += written;
 	}
 	return NULL;
