@@ -94,7 +94,10 @@ static struct error *read_piped_line(struct strbuf *line)
 {
 	strbuf_truncate(line, 0);
 	for (int byte = 0; byte != '\n' && (byte = getchar()) != EOF;) {
-		if (!byte || line->length == MAX_LINE_BYTES)
+		if (line->length == MAX_LINE_BYTES)
+			return error_new("standard input: a command is longer than the limit of "
+					 "64 KiB; to read a capture from it, name - as an operand");
+		if (!byte)
 			return error_new(
 				"standard input does not hold commands in UTF-8; to read a "
 				"capture from it, name - as an operand");

@@ -35,7 +35,10 @@ struct error *column_reserve(struct column *column, size_t count, size_t size)
 			     : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (data == MAP_FAILED)
-		return error_errno("cannot get %s of memory", text_bytes(bytes).text);
+		return error_new(
+			"out of memory: no room for a column of %s; take a shorter capture, "
+			"or allow more memory",
+			text_bytes(bytes).text);
 	/* Faulting small pages in costs more than parsing what goes into them. */
 	if (bytes > HUGE_PAGE_BYTES)
 		madvise(data, bytes, MADV_HUGEPAGE);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* A chunk and what is parsed from it fit a core's second-level cache. */
@@ -14,6 +15,9 @@
 
 /* How far past its end a chunk of a plain file is first read, to finish its last line. */
 #define READ_AHEAD_BYTES 256
+
+/* So that an error is not long in coming, however much the input unpacks to. */
+#define MAX_BLAME_BYTES (256 << 20)
 
 struct slot {
 	struct chunk chunk;
@@ -39,6 +43,7 @@ struct chunk_reader {
 	size_t slot_count;
 	uint64_t claimed, released; /* counts of chunks */
 	bool reading, exhausted;
+	atomic_bool skipping; /* nobody will look at the chunks */
 
 	/* The caller's alone. */
 	bool holding, finished;
@@ -159,7 +164,7 @@ static void produce(struct chunk_reader *reader)
 		pthread_cond_signal(&reader->has_chunk);
 		pthread_mutex_unlock(&reader->lock);
 	}
-	if (slot->chunk.length && reader->options.parse)
+	if (slot->chunk.length && reader->options.parse && !reader->skipping)
 		reader->options.parse(&slot->chunk, reader->options.context);
 
 	pthread_mutex_lock(&reader->lock);
@@ -276,9 +281,14 @@ struct error *chunk_reader_next(struct chunk_reader *reader, const struct chunk 
 
 struct error *chunk_reader_blame(struct chunk_reader *reader, struct error *err)
 {
+	if (!err || !input_is_compressed(reader->input))
+		return err;
+	reader->skipping = true;
 	struct error *damage = NULL;
 	const struct chunk *chunk;
-	while (err && input_is_compressed(reader->input) && !reader->finished)
+	for (size_t bytes = 0; !reader->finished && bytes < MAX_BLAME_BYTES;) {
 		damage = chunk_reader_next(reader, &chunk);
+		bytes += chunk ? chunk->length : 0;
+	}
 	return error_first(damage, err);
 }

@@ -41,6 +41,6 @@ MUST_CHECK struct error *chunk_reader_next(struct chunk_reader *reader, const st
 
 /*
  * For an error in the text. Damaged compressed data yields nonsense before its checksum is reached,
- * so this reads such an input to its end, and returns the damage, if any, in place of @err.
+ * so this reads on, for up to 256 MiB, and returns the damage, if any, in place of @err.
  */
 MUST_CHECK struct error *chunk_reader_blame(struct chunk_reader *reader, struct error *err);

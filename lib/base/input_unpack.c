@@ -36,6 +36,10 @@ static struct error *damaged(struct unpacker *unpacker, const char *cause)
 {
 	if (unpacker->read_error)
 		return TAKE(unpacker->read_error);
+	if (cause && strstr(cause, "memory")) /* libarchive has no code for this */
+		return error_new(
+			"its %s data takes too much memory to unpack here; unpack it first",
+			unpacker->packing->name);
 	return error_new("damaged %s data (%s); copy the file again", unpacker->packing->name,
 			 cause ? cause : "it ends too soon");
 }

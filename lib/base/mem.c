@@ -8,7 +8,7 @@
 static void *checked(void *memory)
 {
 	if (!memory) {
-		fputs("Error: out of memory\n", stderr);
+		fputs("Error: out of memory; take a smaller input, or allow more memory\n", stderr);
 		_exit(EXIT_FAILURE);
 	}
 	return memory;

@@ -1,6 +1,6 @@
 #include "base/parallel.h"
 
-#include "base/mem.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -15,6 +15,9 @@ struct loop {
 
 unsigned parallel_cores(void)
 {
+	int64_t wanted;
+	if (text_to_int(text_or(getenv("BOARDPROF_THREADS"), ""), &wanted) && wanted > 0)
+		return MIN(wanted, CPU_SETSIZE);
 	cpu_set_t allowed;
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
 		return MAX(CPU_COUNT(&allowed), 1);

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* How many processors this process may use; at least 1. */
+/* How many processors this process may use, or BOARDPROF_THREADS; at least 1. */
 unsigned parallel_cores(void);
 
 /*

@@ -4,19 +4,27 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/stat.h>
+
+static struct error *too_large(const char *path, size_t max_bytes)
+{
+	return error_new("%s: larger than the limit of %zu MiB", path, max_bytes >> 20);
+}
 
 struct error *textfile_read_bytes(const char *path, size_t max_bytes, struct strbuf *bytes)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error_errno("%s", path);
+	struct stat status;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && (uint64_t)status.st_size > max_bytes)
+		return too_large(path, max_bytes);
 	char block[16384];
 	ssize_t length;
 	while ((length = read(fd, block, sizeof(block))) > 0) {
 		strbuf_add(bytes, block, length);
 		if (bytes->length > max_bytes)
-			return error_new("%s: larger than the limit of %zu MiB", path,
-					 max_bytes >> 20);
+			return too_large(path, max_bytes);
 	}
 	return length < 0 ? error_errno("%s", path) : NULL;
 }

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "base/textfile.h"
 
+#include <errno.h>
+
 #define BLANKS " \t\r\n"
 
 static const char *skip_blanks_and_comments(const char *at)
@@ -106,7 +108,9 @@ static struct error *parse(const char *path, const char *text, struct json_objec
 		return syntax_error(path, text, start, "expected a JSON object, starting with {");
 
 	struct json_tokener *tokener = json_tokener_new();
+	errno = 0;
 	*root = json_tokener_parse_ex(tokener, text, strlen(text) + 1);
+	bool starved = errno == ENOMEM; /* json-c stops without an error of its own */
 	enum json_tokener_error code = json_tokener_get_error(tokener);
 	const char *end = text + MIN(json_tokener_get_parse_end(tokener), strlen(text));
 	json_tokener_free(tokener);
@@ -116,6 +120,8 @@ static struct error *parse(const char *path, const char *text, struct json_objec
 	if (!*end)
 		return NULL;
 	json_object_put(TAKE(*root));
+	if (starved)
+		return error_new("%s: out of memory", path);
 	return syntax_error(path, text, end, "expected the end of the file after the closing }");
 }
 

@@ -15,6 +15,7 @@ struct reader {
 	const char *alias;
 	const char *include_dir;
 	struct host_settings *settings;
+	bool *has_place; /* the error names a line already, in a file that was included */
 	int depth;
 	bool applies; /* the current Host or Match block is for this host */
 };
@@ -88,7 +89,8 @@ static struct error *read_file(struct reader reader, const char *path);
 static struct error *include(struct reader reader, const struct strlist *patterns)
 {
 	if (++reader.depth > MAX_INCLUDE_DEPTH)
-		return error_new("Include is nested more than %d deep", MAX_INCLUDE_DEPTH);
+		return error_new("Include is nested more than %d deep; does a file include itself?",
+				 MAX_INCLUDE_DEPTH);
 	struct error *err = NULL;
 	for (size_t i = 0; i < patterns->count && !err; i++) {
 		AUTO_FREE char *expanded = path_expand_home(patterns->items[i]);
@@ -166,8 +168,13 @@ static struct error *read_file(struct reader reader, const char *path)
 	AUTO_FREE char *text = NULL;
 	TRY(textfile_read(path, &text));
 	char *rest = text;
-	for (int number = 1; rest; number++)
-		TRY(error_prefix(read_line(&reader, strsep(&rest, "\n")), "%s:%d", path, number));
+	for (int number = 1; rest; number++) {
+		struct error *err = read_line(&reader, strsep(&rest, "\n"));
+		if (err && !*reader.has_place)
+			err = error_prefix(err, "%s:%d", path, number);
+		*reader.has_place = err;
+		TRY(err);
+	}
 	return NULL;
 }
 
@@ -175,7 +182,7 @@ struct error *openssh_config_read(const char *path, const char *alias,
 				  struct host_settings *settings)
 {
 	AUTO_FREE char *user_dir = path_expand_home("~/.ssh");
-	struct reader reader = { alias, user_dir, settings, .applies = true };
+	struct reader reader = { alias, user_dir, settings, &(bool){ false }, .applies = true };
 	if (path)
 		return strcmp(path, "none") ? read_file(reader, path) : NULL;
 

@@ -1,5 +1,6 @@
 #include "formats/apitrace/fields.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const uint8_t standard_fields[] = {
@@ -78,6 +79,20 @@ static bool store_field(const struct field_order *order, unsigned field, const c
 	return value >= 0 && value <= UINT32_MAX;
 }
 
+/* NULL unless the word is of the right kind, and was refused for its size. */
+static const char *limit_passed(unsigned field, const char *word, size_t length)
+{
+	if (field == FIELD_NAME && length > APITRACE_MAX_NAME_BYTES)
+		return " of at most 1024 bytes";
+	bool is_number = field != FIELD_NAME && length >= 10;
+	for (size_t at = 0; at < length && is_number; at++)
+		is_number = isdigit((unsigned char)word[at]) || (!at && *word == '-');
+	if (!is_number)
+		return NULL;
+	return field < APITRACE_VALUES ? " that fits 64 bits"
+				       : " that fits 32 bits, without a sign";
+}
+
 bool fields_parse(const struct field_order *order, const char *text, const char *end,
 		  struct apitrace_row *row, struct parsed_fields *parsed)
 {
@@ -99,7 +114,8 @@ bool fields_parse(const struct field_order *order, const char *text, const char 
 		}
 		unsigned field = order->fields[i];
 		if (!length || !store_field(order, field, word, length, row)) {
-			*parsed = (struct parsed_fields){ word, length, meanings[field] };
+			*parsed = (struct parsed_fields){ word, length, meanings[field],
+							  limit_passed(field, word, length) };
 			return false;
 		}
 		if (field == FIELD_NAME)

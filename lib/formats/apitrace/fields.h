@@ -27,6 +27,7 @@ struct parsed_fields {
 	const char *word; /* the name; after a failure, what was found, which may be nothing */
 	size_t word_length;
 	const char *expected; /* after a failure */
+	const char *limit;    /* may follow @expected: " that fits 64 bits" */
 };
 
 /* Parses what follows a row's first word, up to @end. Sets all of @row but the name. */

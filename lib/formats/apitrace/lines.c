@@ -202,7 +202,8 @@ static struct error *read_row(struct line_state *state, const char *text,
 	if (!fields_parse(&state->order, text, end, &state->row, &parsed)) {
 		if (!parsed.word_length)
 			return error_new("expected %s, found the end of the line", parsed.expected);
-		return error_new("expected %s, found \"%.*s\"", parsed.expected,
+		return error_new("expected %s%s, found \"%.*s\"", parsed.expected,
+				 text_or(parsed.limit, ""),
 				 (int)MIN(parsed.word_length, QUOTED_BYTES), parsed.word);
 	}
 	*event = (struct apitrace_event){ APITRACE_ROWS, &state->row, 1 };

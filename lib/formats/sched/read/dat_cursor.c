@@ -7,7 +7,8 @@
 #include <zstd.h>
 
 #define MAX_STRING_BYTES 512
-#define MAX_BLOCK_BYTES (256 << 20)
+/* zstd gets 128 KiB from four bytes at best, and zlib far less. */
+#define GREATEST_RATIO 32768
 
 struct error *dat_check(struct dat_cursor *cursor)
 {
@@ -69,19 +70,20 @@ uint64_t dat_number(struct dat_cursor *cursor, size_t size)
 }
 
 /* Empties @text, and lengthens it unless that would be absurd. */
-static char *make_room(struct dat_cursor *cursor, uint64_t length, struct strbuf *text)
+static char *make_room(struct dat_cursor *cursor, uint64_t length, size_t limit,
+		       struct strbuf *text)
 {
 	strbuf_truncate(text, 0);
-	if (length > MAX_BLOCK_BYTES)
-		dat_fail(cursor, "a block of %" PRIu64 " bytes, where the limit is %d", length,
-			 MAX_BLOCK_BYTES);
+	if (length > limit)
+		dat_fail(cursor, "a block of %" PRIu64 " bytes, where the limit is %zu", length,
+			 limit);
 	return strbuf_extend(text, cursor->err ? 0 : length);
 }
 
 void dat_text(struct dat_cursor *cursor, uint64_t length, struct strbuf *text)
 {
 	has_room(cursor, length);
-	char *room = make_room(cursor, length, text);
+	char *room = make_room(cursor, length, DAT_MAX_BLOCK_BYTES, text);
 	dat_bytes(cursor, room, text->length);
 }
 
@@ -98,12 +100,12 @@ void dat_string(struct dat_cursor *cursor, struct strbuf *text)
 	strbuf_truncate(text, length);
 }
 
-void dat_unpack(struct dat_cursor *cursor, struct strbuf *text)
+void dat_unpack(struct dat_cursor *cursor, size_t limit, struct strbuf *text)
 {
 	uint64_t packed_length = dat_number(cursor, 4), length = dat_number(cursor, 4);
 	STRBUF(packed);
 	dat_text(cursor, packed_length, &packed);
-	char *room = make_room(cursor, length, text);
+	char *room = make_room(cursor, length, MIN(limit, packed_length * GREATEST_RATIO), text);
 	if (cursor->err)
 		return;
 	uLongf got = length;

@@ -9,6 +9,8 @@
 
 #include <byteswap.h>
 
+#define DAT_MAX_BLOCK_BYTES (256 << 20)
+
 enum dat_packing {
 	PACKING_NONE,
 	PACKING_ZSTD,
@@ -39,7 +41,7 @@ uint64_t dat_number(struct dat_cursor *cursor, size_t size);
 /* Each replaces the content of @text: by so many bytes; by those up to a NUL; by a packed block. */
 void dat_text(struct dat_cursor *cursor, uint64_t length, struct strbuf *text);
 void dat_string(struct dat_cursor *cursor, struct strbuf *text);
-void dat_unpack(struct dat_cursor *cursor, struct strbuf *text);
+void dat_unpack(struct dat_cursor *cursor, size_t limit, struct strbuf *text);
 
 /* @size is 1, 2, 4 or 8. */
 static inline uint64_t dat_load(const void *bytes, size_t size, bool big_endian)

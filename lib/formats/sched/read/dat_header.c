@@ -276,7 +276,7 @@ static void read_section(struct parser *parser, enum option id, const char *part
 	if (!parser->sections[id])
 		dat_fail(file, "no option leads to %s", part);
 	if (enter_section(file, parser->sections[id], id, part) & SECTION_IS_PACKED) {
-		dat_unpack(file, &content);
+		dat_unpack(file, DAT_MAX_BLOCK_BYTES, &content);
 		unpacked = (struct dat_cursor){ file->input, (const uint8_t *)strbuf_text(&content),
 						.size = content.length,
 						.big_endian = file->big_endian, .part = part };
@@ -320,6 +320,17 @@ static void read_version_7(struct parser *parser)
 	read_section(parser, OPTION_EVENT_FORMATS, "the event formats");
 }
 
+/* Else a small file could stand for any amount of events. One that is cut short fails later. */
+static void check_apart(struct dat_cursor *cursor, const struct dat_buffer *buffer)
+{
+	uint64_t total = 0;
+	for (const struct dat_cpu *cpu = buffer->cpus; cpu < buffer->cpus + buffer->cpu_count;
+	     cpu++)
+		total += cpu->size <= cursor->size - MIN(cpu->offset, cursor->size) ? cpu->size : 0;
+	if (total > cursor->size)
+		dat_fail(cursor, "the events of its CPUs overlap");
+}
+
 struct error *dat_header_read(struct dat_header *header)
 {
 	struct dat_cursor *cursor = &header->file;
@@ -345,6 +356,7 @@ struct error *dat_header_read(struct dat_header *header)
 		uint32_t size = header->buffers[i].page_size;
 		if (size < LEAST_PAGE_BYTES || size > MAX_PAGE_BYTES || (size & (size - 1)))
 			dat_fail(cursor, "pages of %" PRIu32 " bytes", size);
+		check_apart(cursor, &header->buffers[i]);
 	}
 	return dat_check(cursor);
 }

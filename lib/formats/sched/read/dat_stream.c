@@ -57,7 +57,9 @@ static bool next_block(struct dat_stream *stream)
 	if (!stream->left || stream->cursor.err)
 		return false;
 	if (stream->buffer->packed) {
-		dat_unpack(&stream->cursor, &stream->block);
+		/* A block of each CPU is held at once. */
+		size_t share = 2 * DAT_MAX_BLOCK_BYTES / MAX(stream->buffer->cpu_count, 2);
+		dat_unpack(&stream->cursor, share, &stream->block);
 		stream->left--;
 	} else {
 		dat_text(&stream->cursor,

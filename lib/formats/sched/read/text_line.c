@@ -210,9 +210,11 @@ static inline bool take_time(struct cursor *cursor, int64_t *ns)
 static bool take_head(struct cursor *cursor, struct text_line *line)
 {
 	const char *digits = cursor->at;
-	if (!take_cpu(cursor, &line->head.cpu) || cursor->at - digits < LEAST_CPU_DIGITS ||
+	uint64_t cpu;
+	if (!take_number(cursor, &cpu) || cursor->at - digits < LEAST_CPU_DIGITS ||
 	    !take(cursor, "]"))
 		return false;
+	line->head.cpu = MIN(cpu, SCHED_MAX_CPUS);
 	skip_spaces(cursor);
 	line->has_flags = line->head.in_interrupt = false;
 	if (take_time(cursor, &line->head.ns))
@@ -294,6 +296,8 @@ void text_line_parse(const char *text, const char *end, struct text_line *line)
 		if (line->head.ns < 0)
 			set_broken(line, "a time in seconds, from a trace clock such as mono",
 				   (struct cursor){ bracket, end });
+		else if (line->head.cpu == SCHED_MAX_CPUS)
+			set_broken(line, "a CPU below 8192", (struct cursor){ bracket, end });
 		else
 			parse_event(cursor, line);
 		return;

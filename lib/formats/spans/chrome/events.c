@@ -21,6 +21,7 @@ struct thread {
 struct reader {
 	struct span_builder *builder;
 	struct span_trace *trace;
+	const char *name; /* of the input */
 	struct thread recent[RECENT_THREADS];
 	struct names ids; /* of flows and async spans */
 	struct strbuf text;
@@ -282,12 +283,13 @@ static bool (*const takers[UINT8_MAX + 1])(struct reader *, const struct chrome_
 	['t'] = take_flow,  ['f'] = take_flow,	['C'] = take_counter,
 };
 
-static void take_record(void *context, const struct chrome_record *record)
+static struct error *take_record(void *context, const struct chrome_record *record)
 {
 	struct reader *reader = context;
-	if (!record->found || reader->builder->err)
-		return;
-
+	if (reader->builder->err)
+		return error_prefix(TAKE(reader->builder->err), "%s", reader->name);
+	if (!record->found)
+		return NULL;
 	const struct token *ph = record_get(record, KEY_PH);
 	unsigned char phase = ph->type == TOKEN_STRING && ph->length == 1 ? *ph->text : 0;
 	span_trace_count(reader->trace, phase,
@@ -301,6 +303,7 @@ static void take_record(void *context, const struct chrome_record *record)
 		 !token_to_thousandths(record_get(record, KEY_TS), SPAN_MAX_NS, &time_ns) ||
 		 !takers[phase](reader, record, (char)phase, time_ns))
 		reader->trace->leftovers[LEFT_INVALID]++;
+	return NULL;
 }
 
 /* Several decoders mean independent pipelines, whose ids hold only within a channel's number. */
@@ -322,7 +325,7 @@ static void scope_smt_ids(struct span_builder *builder)
 
 static struct error *read_chrome(struct span_files *files, struct span_builder *builder)
 {
-	struct reader reader = { builder, builder->trace };
+	struct reader reader = { builder, builder->trace, input_name(files->input) };
 	struct error *err =
 		chrome_stream(files->input, take_record, &reader, &builder->trace->cut_off);
 	names_deinit(&reader.ids);

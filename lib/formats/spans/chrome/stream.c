@@ -22,7 +22,7 @@ struct stream {
 	bool ended;	 /* the buffer holds the last byte */
 	bool cut_off;
 	bool has_events;
-	void (*take)(void *context, const struct chrome_record *record);
+	struct error *(*take)(void *context, const struct chrome_record *record);
 	void *context;
 };
 
@@ -106,7 +106,7 @@ static struct error *read_events(struct stream *stream)
 			return blame_text(stream, "an event in braces");
 		if (scan_object(&stream->scan, (struct scan_keys){ key_names, CHROME_KEYS },
 				record.tokens, &record.found))
-			stream->take(stream->context, &record);
+			TRY(stream->take(stream->context, &record));
 		else
 			TRY(recover(stream, start));
 	}
@@ -183,7 +183,7 @@ static struct error *read_all(struct stream *stream)
 }
 
 struct error *chrome_stream(struct input *input,
-			    void (*take)(void *context, const struct chrome_record *),
+			    struct error *(*take)(void *context, const struct chrome_record *),
 			    void *context, bool *cut_off)
 {
 	struct stream stream = { input, .capacity = FIRST_BYTES, .take = take, .context = context };

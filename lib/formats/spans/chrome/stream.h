@@ -39,5 +39,6 @@ static inline const struct token *record_get(const struct chrome_record *record,
 
 /* Sets *@cut_off if the file ends where a whole one cannot. A bare array needs no bracket. */
 MUST_CHECK struct error *chrome_stream(struct input *input,
-				       void (*take)(void *context, const struct chrome_record *),
+				       struct error *(*take)(void *context,
+							     const struct chrome_record *),
 				       void *context, bool *cut_off);
