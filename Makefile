@@ -27,6 +27,7 @@ include mk/gst-plugin.mk
 include mk/check.mk
 include mk/install.mk
 include mk/reference.mk
+include mk/fuzz.mk
 
 deps:
 	@scripts/deps.sh install all

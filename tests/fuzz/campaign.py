@@ -1,0 +1,69 @@
+"""Behind `make fuzz`: campaign.py BUILD SECONDS [TARGET...]
+
+Each target keeps its corpus in BUILD/corpus, and goes on from there the next time. An input that
+breaks it lands in BUILD/findings. To run that again, copy it to found/ and run test_fuzz.py.
+"""
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from fuzz import seeds
+from support.programs import ROOT
+
+# Further seeds, where the large sample collection lies beside the checkout.
+SAMPLES = {
+    "apitrace": "apitrace/bad.*.txt",
+    "trace-dat": "sched/*.v7*.dat",
+    "ftrace-text": "sched/*.txt",
+    "chrome": "tracing/chrome/*.json",
+    "mediapipe": "tracing/mediapipe/*.binarypb",
+    "gst-log": "gstreamer/*.log",
+    "gst-dot": "gstreamer/*.dot",
+    "config": "configs/*.json",
+}
+LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
+# With commands drawn at random, nearly every input would count as new, and slow the search.
+TUNING = ["-entropic=0", "-use_counters=0"]
+SANITIZERS = {
+    "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=4",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+
+
+def fuzz(build, scratch, name, files, seconds):
+    corpus, log = build / "corpus" / name, build / "findings" / f"{name}.log"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for path in files:
+        (corpus / f"seed-{path.name}").write_bytes(path.read_bytes())
+    for path in (ROOT.parent / "shared/data").glob(SAMPLES.get(name, "none")):
+        text = path.read_bytes()
+        is_lines = path.suffix in (".txt", ".log")
+        (corpus / path.name).write_bytes(seeds.thin(text, 2, 80) if is_lines else text[:110000])
+    command = [build / "tests/libfuzzer", corpus, f"-max_total_time={seconds}", *LIMITS]
+    command += [*TUNING, "-close_fd_mask=3", f"-artifact_prefix={build}/findings/{name}."]
+    env = os.environ | SANITIZERS | {"FUZZ": name}
+    with log.open("w") as stream:
+        status = subprocess.run(command, cwd=scratch, env=env, stderr=stream).returncode
+    done = re.findall(r"#(\d+)\s+\w+\s+cov: (\d+)", log.read_text(errors="replace")) or [(0, 0)]
+    outcome = f"FAILED, see {log}" if status else "passed"
+    print(f"{name:14} {done[-1][0]:>8} inputs {done[-1][1]:>6} edges  {outcome}", flush=True)
+    return status == 0
+
+
+def main(build, seconds, *names):
+    build = Path(build).resolve()
+    (build / "findings").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        files = seeds.write(Path(scratch))
+        if not set(names) <= set(files):
+            return f"FUZZ: the targets are {', '.join(files)}"
+        return not all(
+            [fuzz(build, scratch, name, files[name], seconds) for name in names or files]
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,148 @@
+/* Targets for what people write, and for the records and archives that they hand over. */
+#include "fuzz.h"
+
+#include "analysis/hardware.h"
+#include "capture/template.h"
+#include "capture/traces/game_info.h"
+#include "capture/traces/trace_id.h"
+#include "capture/traces/unpack.h"
+#include "config/config.h"
+#include "device/record.h"
+#include "remote/host_keys.h"
+
+/* The second part can be included as "b". */
+static const char *save_with_include(struct sample *sample)
+{
+	fuzz_save("b", &sample->parts[1]);
+	return fuzz_save("a", &sample->parts[0]);
+}
+
+static struct error *fuzz_config(struct sample *sample)
+{
+	/* Slashes stay where they may open or close a comment. */
+	for (size_t i = 0; i < sample->count; i++) {
+		if (memmem(strbuf_text(&sample->parts[i]), sample->parts[i].length, "incl", 4))
+			fuzz_confine(&sample->parts[i]);
+	}
+	AUTO(config) *config = config_create();
+	TRY(config_load(config, save_with_include(sample)));
+	error_destroy(config_check_device(config, &config->top));
+	for (size_t i = 0; i < CONFIG_MAX_DEVICES; i++) {
+		if (config->devices[i])
+			error_destroy(config_check_device(config, config->devices[i]));
+	}
+	return NULL;
+}
+
+/* Planning a route reads the configuration, follows ProxyJump and expands tokens; no more. */
+static struct error *fuzz_ssh_config(struct sample *sample)
+{
+	fuzz_confine(&sample->parts[0]);
+	fuzz_confine(&sample->parts[1]);
+	REQUIRE(!symlink(".", ".ssh"));
+	struct login_config login = { .addr = "board",
+				      .ssh_config_file = save_with_include(sample) };
+	CLEANUP(route_deinit) struct route route = { 0 };
+	return route_plan(&route, &login, NULL);
+}
+
+static struct error *fuzz_known_hosts(struct sample *sample)
+{
+	struct hop hop = { &(struct login_config){ 0 }, .key_name = "board" };
+	strlist_add(&hop.known_hosts_files, fuzz_save("a", &sample->parts[0]));
+	AUTO_FREE char *algorithms = host_keys_algorithms(&hop);
+	strlist_deinit(&hop.known_hosts_files);
+	REQUIRE(strstr(algorithms, "ssh-ed25519") && strstr(algorithms, "rsa-sha2-512"));
+	return NULL;
+}
+
+/* Words of the command line and of the config that have a syntax of their own. */
+static struct error *fuzz_words(struct sample *sample)
+{
+	const char *text = strbuf_text(&sample->parts[0]);
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	error_destroy(login_config_parse(&(struct login_config){ 0 }, text, &arena));
+	free(trace_id(text));
+	REQUIRE(template_assignments_length(text) <= strlen(text));
+	STRBUF(line);
+	return template_fill(text, strbuf_text(&sample->parts[1]), "alias", "re sult", &line);
+}
+
+static void compare(const struct properties sides[2])
+{
+	AUTO_FREE struct change *changes = NULL;
+	size_t count = properties_compare(&sides[0], &sides[1], &changes);
+	for (size_t i = 0; i < count; i++)
+		free(change_phrase(&changes[i]));
+}
+
+static struct error *fuzz_hardware(struct sample *sample)
+{
+	AUTO(json_object) *before = NULL;
+	AUTO(json_object) *after = NULL;
+	TRY(hardware_read(fuzz_save("a", &sample->parts[0]), &before));
+	TRY(hardware_read(fuzz_save("b", &sample->parts[1]), &after));
+	free(hardware_changes(before, after, 3));
+	REQUIRE(!hardware_changes(before, before, 3));
+	return NULL;
+}
+
+/* What was read is written in the other form, and must read back the same. */
+static struct error *convert_record(struct sample *sample, const char *from, const char *to)
+{
+	STRLIST(warnings);
+	enum record_type type;
+	AUTO(json_object) *record = NULL;
+	AUTO(json_object) *copy = NULL;
+	TRY(record_read_any(fuzz_save(from, &sample->parts[0]), &type, &warnings, &record));
+	TRY(record_write(to, type, record));
+	TRY(record_read(to, type, &warnings, &copy));
+	REQUIRE(json_object_equal(record, copy));
+
+	struct properties sides[2] = { 0 };
+	properties_add_json(&sides[0], "", record);
+	compare(sides);
+	properties_deinit(&sides[0]);
+	return NULL;
+}
+
+static struct error *fuzz_record_json(struct sample *sample)
+{
+	return convert_record(sample, "a.json", "b.pb");
+}
+
+static struct error *fuzz_record_binary(struct sample *sample)
+{
+	return convert_record(sample, "a.pb", "b.json");
+}
+
+static struct error *fuzz_game_info(struct sample *sample)
+{
+	AUTO_FREE char *stem = NULL;
+	TRY(game_info_stem(strbuf_text(&sample->parts[0]), &stem));
+	REQUIRE(!strchr(stem, '/'));
+	return game_info_verify(strbuf_text(&sample->parts[1]), fuzz_save("a", &sample->parts[2]));
+}
+
+static struct error *fuzz_archive(struct sample *sample)
+{
+	AUTO(payload) *source = NULL;
+	REQUIRE(!payload_open(fuzz_save("a", &sample->parts[0]), &source));
+	AUTO_FREE char *stem = NULL;
+	TRY(unpack_archive(&(struct unpacking){ source, "trace", 1 << 20 }, &stem));
+	REQUIRE(!strchr(stem, '/'));
+	return NULL;
+}
+
+const struct target settings_targets[] = {
+	{ "config", fuzz_config },
+	{ "ssh-config", fuzz_ssh_config },
+	{ "known-hosts", fuzz_known_hosts },
+	{ "words", fuzz_words },
+	{ "hardware", fuzz_hardware },
+	{ "record-json", fuzz_record_json },
+	{ "record-binary", fuzz_record_binary },
+	{ "game-info", fuzz_game_info },
+	{ "archive", fuzz_archive },
+	{ 0 },
+};

@@ -1,0 +1,32 @@
+"""A quick pass of every fuzz target, with the same mutations each time. `make fuzz` goes deep."""
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from fuzz import seeds
+from support.programs import BUILD, SANITIZED
+
+pytestmark = pytest.mark.skipif(not SANITIZED, reason="part of make test SANITIZE=1")
+
+PROGRAM = BUILD / "tests" / "fuzz"
+TARGETS = subprocess.run(PROGRAM, stdout=subprocess.PIPE, text=True).stdout if SANITIZED else "all"
+MUTATIONS = 120
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    return seeds.write(tmp_path_factory.mktemp("fuzz"))
+
+
+@pytest.mark.parametrize("target", TARGETS.split())
+def test_target(inputs, target):
+    files = inputs[target]
+    shutil.copytree(files[0].parents[2] / "fixtures", "fixtures")
+    command = [PROGRAM, target, str(MUTATIONS), *files]
+    result = subprocess.run(command, capture_output=True, errors="replace", timeout=600)
+    assert result.returncode == 0, f"{result.stderr[-4000:]}\non {Path('input').absolute()}"
+    accepted = re.fullmatch(r"accepted (\d+) files and (\d+) mutations\n", result.stdout)
+    assert int(accepted[1]) and int(accepted[2]), "the seeds no longer get past the parser"
