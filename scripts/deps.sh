@@ -51,4 +51,4 @@ fi
 [ -z "${DEPS_ARCH-}" ] || $sudo dpkg --add-architecture "$DEPS_ARCH"
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # a list of words
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove $missing

@@ -85,6 +85,7 @@ COMPLETIONS = {
     "profile -verbose -config my": r"profile -verbose -config my\ lab.json",
     "profile -config=my": r"profile -config=my\ lab.json",
     "profile -out m": "profile -out more/",
+    "profile -collect app,ft": "profile -collect app,ftrace",
     "profile -timeout my": "profile -timeout my",
     "profile -check gam": "profile -check game.trace",
     "boardprof-merge -gpu gam": "boardprof-merge -gpu game.trace",
@@ -163,6 +164,20 @@ def test_other_programs_are_neither_shadowed_nor_replaced_nor_removed(tmp_path):
     assert tree(prefix) == sorted([*before, "bin/analyze"])
     assert output_of(later) == output_of(in_the_way) == "foreign\n"
     assert "Nothing to remove" in make("uninstall", f"PREFIX={prefix}")
+
+
+def test_install_builds_with_the_settings_of_the_last_make(tmp_path):
+    """The compiler notes its arguments and fails, so that no time goes into a build."""
+    compiler = tmp_path / "cc"
+    compiler.write_text('#!/bin/sh\nprintf "%s\\n" "$@" >"$0.said"\nexit 1\n')
+    compiler.chmod(0o755)
+    places = ["-j1", f"BUILD={tmp_path}/build", f"BIN={tmp_path}/bin", f"PREFIX={tmp_path}/prefix"]
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    flags = "CFLAGS=-DA='a  #b' -DB='$$ORIGIN'"
+    make(*places, flags, f"{tmp_path}/build/flags", PATH=path, CI="true")
+    make(*places, "install", status=2, PATH=path)
+    said = Path("cc.said").read_text().splitlines()
+    assert {"-DA=a  #b", "-DB=$ORIGIN", "-Werror"} < set(said) and not Path("prefix").exists()
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")

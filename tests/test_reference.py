@@ -48,6 +48,8 @@ def test_every_flag_of_the_source_is_in_the_help_the_man_page_and_the_completion
     "words, expected",
     [
         (["profile", "-target", "lo"], ("hosts", ["local"])),
+        (["profile", "-passes", "gpu,"], ("nothing", ["gpu,fps", "gpu,cpu"])),
+        (["harvest", "-host-key-policy=s"], ("nothing", ["strict"])),
         (["profile", "-i", "-"], ("files", [])),
         (["profile", "-out", "-i", "-keep-t"], ("nothing", ["-keep-trace"])),
         (["profile", "-check=t"], ("nothing", ["true"])),

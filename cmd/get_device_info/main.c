@@ -170,7 +170,9 @@ static struct error *convert(struct call *call)
 
 /* clang-format off */
 #define NO_WARNINGS_FLAG { "no-warnings", NULL, "print no warnings", .boolean = &no_warnings }
-#define OUTPUT_FLAG(help) { "output", "FILE", help, .text = &output_path }
+#define OUTPUT_FLAG(help) \
+	{ "output", "FILE", help, .text = &output_path }, \
+	{ "out", "FILE", "the same as -output", .text = &output_path }
 #define RECORD_OUTPUT_FLAG OUTPUT_FLAG("write FILE: JSON if it ends in .json, else binary protobuf")
 #define SITE_FLAGS \
 	{ "root", "DIR", "describe the image or tree at DIR, not the running system", .text = &root }, \

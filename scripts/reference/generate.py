@@ -58,9 +58,11 @@ def commands_page(programs: list[Program], console: list[str]) -> str:
         CONVENTIONS,
         EXIT_STATUS,
     ]
+    explained: list[list[str]] = []
     for program in programs:
         blocks += [f"## {program.name}", sentence(escape(program.summary)), usage(program)]
-        blocks += [*flag_table(program.flags), *details(program), *subcommand_sections(program)]
+        blocks += [*flag_table(program, explained), *details(program)]
+        blocks += subcommand_sections(program, explained)
     return joined(*blocks, *console)
 
 
@@ -68,9 +70,10 @@ def program_page(program: Program, console: list[str]) -> str:
     name = PREFIX + program.name
     blocks = ["## Synopsis", *(f"#### `{PREFIX}{line}`" for line in program.usage)]
     blocks += ["## Description", sentence(escape(program.summary)), *details(program, PREFIX)]
-    blocks += ["## Options", CONVENTIONS, *flag_table(program.flags)]
+    explained: list[list[str]] = []
+    blocks += ["## Options", CONVENTIONS, *flag_table(program, explained)]
     if program.subcommands:
-        blocks += ["## Subcommands", *subcommand_sections(program, PREFIX)]
+        blocks += ["## Subcommands", *subcommand_sections(program, explained, PREFIX)]
     if program.name == "analyze":
         blocks += console
     blocks += ["## Exit status", EXIT_STATUS, *see_also(name)]
@@ -96,7 +99,7 @@ def generate(binaries: Path, tables_program: Path) -> dict[str, str]:
     # The table of collectors lies above that of keys, which thus cannot name them.
     collectors = output_of(binaries / "profile", "-complete", "-collect", "").split()[1:]
     for key in dict(objects(device_keys))["Profile.profilerConfig"]:
-        if key["name"] == "collect" and collectors:
+        if key["name"] == "collect":
             key["choices"] = " ".join(collectors)
 
     programs = [read_program(binaries / name) for name in PROGRAMS]

@@ -1,6 +1,7 @@
 """The programs' command lines, from their -help."""
 import re
 import subprocess
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,24 +69,27 @@ def details(program: Program, prefix: str = "") -> list[str]:
     return prose(re.sub(r"^Example: ", f"Example:\n  {prefix}", program.details, flags=re.M))
 
 
-def flag_table(flags: list[list[str]]) -> list[str]:
-    rows = [[f"`{flag}`", escape(text)] for flag, text in flags]
-    return [table(["Flag", "Meaning"], rows)] if rows else []
+def flag_table(program: Program, explained: list[list[str]]) -> list[str]:
+    """A flag that is among those `explained` is only named. The others join them."""
+    known = [f"`{row[0].split()[0]}`" for row in program.flags if row in explained]
+    new = [row for row in program.flags if row not in explained]
+    explained += new
+    rows = [[f"`{flag}`", escape(text)] for flag, text in new]
+    blocks = [table(["Flag", "Meaning"], rows)] if rows else []
+    if known:
+        blocks.append(textwrap.fill(f"As above: {', '.join(known)}.", 100, break_on_hyphens=False))
+    return blocks
 
 
 def usage(program: Program, prefix: str = "") -> str:
     return literal(prefix + line for line in program.usage)
 
 
-def subcommand_sections(program: Program, prefix: str = "") -> list[str]:
-    """A flag that was explained before is only named."""
-    blocks, explained = [], list(program.flags)
+def subcommand_sections(
+    program: Program, explained: list[list[str]], prefix: str = ""
+) -> list[str]:
+    blocks = []
     for sub in program.subcommands:
-        new = [row for row in sub.flags if row not in explained]
-        known = [f"`{row[0].split()[0]}`" for row in sub.flags if row in explained]
-        explained += new
         blocks += [f"### {sub.name.split()[-1]}", usage(sub, prefix), sentence(escape(sub.summary))]
-        blocks += [*details(sub, prefix), *flag_table(new)]
-        if known:
-            blocks.append(f"As above: {', '.join(known)}.")
+        blocks += [*details(sub, prefix), *flag_table(sub, explained)]
     return blocks
