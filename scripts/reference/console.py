@@ -13,7 +13,13 @@ explained once, at its head."""
 
 
 def options_of(command: Row) -> list[tuple[str, str]]:
-    return [(option["form"], option["help"]) for option in command.get("options", [])]
+    return [
+        (
+            option["form"],
+            option["help"] + (f"; also {option['alias']}=" if "alias" in option else ""),
+        )
+        for option in command.get("options", [])
+    ]
 
 
 def option_table(options: list[tuple[str, str]]) -> list[str]:
@@ -36,6 +42,8 @@ def command_section(command: Row, shared: list[tuple[str, str]]) -> list[str]:
     summary = sentence(escape(command["summary"]))
     if command["captures"] == 2:
         summary += " Needs two captures."
+    if "alias" in command:
+        summary += f" Also called `{command['alias']}`."
     return [
         f"#### `{' '.join([command['name'], *forms])}`",
         summary,

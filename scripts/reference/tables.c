@@ -2,7 +2,6 @@
 #include "analysis/arguments.h"
 #include "analysis/catalogue.h"
 #include "analysis/scheduled/join.h"
-#include "analysis/verdict/commands.h"
 #include "base/jsonfile.h"
 #include "config/keys.h"
 
@@ -67,6 +66,7 @@ static void add_command(struct json_object *group, const struct command *command
 {
 	struct json_object *row = jsonfile_append_object(group, "commands");
 	jsonfile_set_text(row, "name", command->name);
+	jsonfile_set_text(row, "alias", command->alias);
 	jsonfile_set_text(row, "summary", command->summary);
 	jsonfile_set_text(row, "help", command->help);
 	set_number(row, "captures", command->captures);
@@ -75,6 +75,7 @@ static void add_command(struct json_object *group, const struct command *command
 		struct json_object *item = jsonfile_append_object(row, "options");
 		AUTO_FREE char *form = option_form(*option);
 		jsonfile_set_text(item, "form", form);
+		jsonfile_set_text(item, "alias", (*option)->alias);
 		jsonfile_set_text(item, "help", (*option)->help);
 		set_number(item, "required", (*option)->required);
 	}
