@@ -16,7 +16,8 @@ def traces():
 
 def test_every_process_is_fetched_over_ssh(server):
     quick = " ".join(map(str, QUICK))
-    collect(server, "--", "sh", "-c", f"{quick} 3; {quick} 4 & {quick} 5; wait")
+    said = collect(server, "--", "sh", "-c", f"{quick} 3; {quick} 4 & {quick} 5; wait").stderr
+    assert said.endswith("analyze out\n")
     assert sorted(len(trace.named("decode", BEGIN)) for trace in traces()) == [3, 4, 5]
     assert {trace.ending for trace in traces()} == {"closed"}
     assert not server.leftovers()

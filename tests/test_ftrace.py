@@ -69,10 +69,9 @@ def test_losses_are_counted_and_other_tracing_is_left_alone(board):
     assert "EVENTS DROPPED" in report(dat)
 
 
-def test_a_duration_alone_and_around_a_replay(board):
-    collect(board, "-duration", 0.2)
+def test_around_a_replay(board):
     collect(board, make_trace())
-    assert [path.suffix for path in results()] == [".dat", ".prof", ".dat"]
+    assert [path.suffix for path in results()] == [".dat", ".prof"]
     assert "sha256sum" in report(results()[0])
 
 
@@ -115,13 +114,8 @@ def test_it_says_when_root_is_needed(board):
         "chown -R 1000 /tmp/guest; echo guest:x:1000:1000::/tmp/guest:/bin/sh >>/etc/passwd",
         input=key,
     )
-    result = run(
-        "profile",
-        *save(device(board, ssh={"username": "guest"})),
-        "-collect",
-        "ftrace",
-        "-duration",
-        1,
-        status=1,
-    )
-    assert "tracefs needs root" in result.stderr
+    flags = [*save(device(board, ssh={"username": "guest"})), "-collect", "ftrace", "-duration", 1]
+    assert "tracefs needs root" in run("profile", *flags, status=1).stderr
+    shown = run("profile", *flags, "-check", status=1).stdout
+    assert re.search("FAIL +ftrace +tracefs needs root", shown)
+    assert re.search("ok +ftrace", collect(board, "-duration", 1, "-check").stdout)

@@ -12,6 +12,8 @@
 
 struct collector {
 	const char *name;
+	/* Optional, for -check: whether the board allows it. */
+	struct error *(*check)(struct lease *lease);
 	/* May add to the run's env. */
 	struct error *(*start)(struct run *run);
 	/* Also called when the workload failed. Names its files with run_expect_file(). */

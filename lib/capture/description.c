@@ -12,7 +12,8 @@ void side_describe(struct side *side, bool replays)
 		return;
 	side->description_is_due = false;
 	struct lease *lease = side->station->lease;
-	progress_begin(lease->progress, PROGRESS_TIME, 0, "describing the board");
+	progress_begin(lease->progress, PROGRESS_TIME, 0, "describing the board%s%s",
+		       side->variant->name ? " as " : "", text_or(side->variant->name, ""));
 
 	const char *line = replays ? side_replay_template(side) : "";
 	AUTO_FREE char *assignments =

@@ -30,12 +30,22 @@ struct error *ftrace_start(struct lease *lease, const struct profiler_config *se
 	return board_run(lease->board, script.data, NULL);
 }
 
-struct error *ftrace_stop(struct lease *lease)
+static struct error *call(struct lease *lease, const char *function)
 {
 	STRBUF(script);
 	lease_begin_script(lease, &script);
-	strbuf_addf(&script, "%sstop_tracing", ftrace_script);
+	strbuf_addf(&script, "%s%s", ftrace_script, function);
 	return board_run(lease->board, script.data, NULL);
+}
+
+struct error *ftrace_stop(struct lease *lease)
+{
+	return call(lease, "stop_tracing");
+}
+
+static struct error *check(struct lease *lease)
+{
+	return call(lease, "check_tracing");
 }
 
 struct assembly {
@@ -156,6 +166,7 @@ static struct error *digest(struct run *run)
 
 const struct collector ftrace_collector = {
 	.name = "ftrace",
+	.check = check,
 	.start = start,
 	.stop = stop,
 	.digest = digest,

@@ -23,14 +23,22 @@ find_instance() {
 	return 1
 }
 
-start_tracing() {
-	if ! find_instance; then
+# Changes nothing.
+check_tracing() {
+	if find_instance; then
+		[ -w "$root/instances" ]
+	else
 		grep -q tracefs /proc/filesystems || fail "this kernel has no tracefs: it must be built with CONFIG_FTRACE"
-		[ "$(id -u)" = 0 ] || fail "tracefs needs root on this board: log in as root"
+		[ "$(id -u)" = 0 ]
+	fi || fail "tracefs needs root on this board: log in as root"
+}
+
+start_tracing() {
+	check_tracing
+	if ! find_instance; then
 		echo 'umount /sys/kernel/tracing 2>/dev/null; true' >"$work/undo.2-tracefs" || exit
 		{ mount -t tracefs nodev /sys/kernel/tracing && find_instance; } || fail "cannot mount tracefs"
 	fi
-	[ -w "$root/instances" ] || fail "tracefs needs root on this board: log in as root"
 	# A reader that was just ended may hold the instance a moment longer.
 	echo "for try in 1 2 3; do [ ! -d $instance ] || rmdir $instance && exit; sleep 1; done; exit 1" >"$undo" || exit
 	[ ! -d "$instance" ] || rmdir "$instance"

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "capture/collector.h"
 #include "capture/replayer.h"
 #include "capture/template.h"
 
@@ -184,6 +185,18 @@ static void check_side(struct checker *checker, struct side *side)
 	check_space(checker, lease, &answer);
 }
 
+static void check_collectors(struct checker *checker, const struct station *station)
+{
+	const struct strlist *names = &station->profiler->collect;
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i];
+		const struct collector *collector;
+		if (!failed(checker, name, collector_find(name, &collector)) && collector->check &&
+		    !failed(checker, name, collector->check(station->lease)))
+			say(checker, true, name, "can be collected");
+	}
+}
+
 static void check_station(struct checker *checker, struct station *station)
 {
 	struct lease *lease = station->lease;
@@ -206,6 +219,7 @@ static void check_station(struct checker *checker, struct station *station)
 	for (size_t i = 0; i < plan->side_count; i++)
 		if (plan->sides[i].station == station)
 			check_side(checker, &plan->sides[i]);
+	check_collectors(checker, station);
 	if (!failed(checker, "clocks", control_pin(lease, station->control, &station->pinned)) &&
 	    station->pinned.count)
 		say(checker, true, "clocks", "%zu can be pinned", station->pinned.count);

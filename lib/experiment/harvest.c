@@ -2,13 +2,12 @@
 
 #include "base/log.h"
 #include "base/path.h"
-#include "base/shell.h"
-#include "base/suite.h"
 #include "base/text.h"
 #include "capture/gstreamer_top.h"
 #include "experiment/check.h"
 #include "experiment/experiment.h"
 #include "experiment/fps_table.h"
+#include "experiment/next_step.h"
 #include "experiment/scores.h"
 
 #include <inttypes.h>
@@ -57,50 +56,6 @@ static void list_results(const struct store *store, struct report *report)
 	report_line(report, files.count ? "Results:" : "No results.");
 	for (size_t i = 0; i < files.count; i++)
 		report_line(report, "  %s", files.items[i]);
-}
-
-static char *first_capture(const struct store *store, const struct workload *workload,
-			   const struct side *side)
-{
-	const struct run_record *run =
-		manifest_find_run(store->manifest, workload->source, side->name, 1);
-	return run && run->captures.count ? path_join(store->dir, run->captures.items[0]) : NULL;
-}
-
-/* The captures of the first workload that has any: the baseline's, then another side's. */
-static void choose_operands(const struct store *store, struct strlist *operands)
-{
-	const struct plan *plan = store->plan;
-	for (size_t i = 0; i < plan->workload_count && !operands->count; i++) {
-		for (size_t j = 0; j < plan->side_count && operands->count < 2; j++) {
-			const struct side *side =
-				&plan->sides[(plan->baseline + j) % plan->side_count];
-			AUTO_FREE char *path = first_capture(store, &plan->workloads[i], side);
-			if (path)
-				strlist_addf(operands, "%s%s", *path == '-' ? "./" : "", path);
-		}
-	}
-}
-
-static void note_next_step(const struct store *store)
-{
-	const struct plan *plan = store->plan;
-	STRLIST(operands);
-	choose_operands(store, &operands);
-	if (plan->options.shards && plan->side_count > 1 && plan->result_dir) {
-		STRBUF(dir);
-		shell_add_word(&dir, plan->result_dir);
-		log_note("Next, when all shards are done: %sanalyze -c verdict %s",
-			 suite_prefix("analyze"), dir.data);
-	} else if (operands.count) {
-		STRBUF(words);
-		shell_add_words(&words, operands.items, operands.count);
-		log_note("Next: %sanalyze %s", suite_prefix("analyze"), words.data);
-	} else if (plan->settings.command && !plan->sides->station->profiler->collect.count) {
-		log_note("Next: add -collect ftrace, app or gstreamer to see where the time goes");
-	}
-	if (operands.count == 2 && plan->settings.runs == 1)
-		log_note("One run each proves little: -runs 10 gives a verdict");
 }
 
 static struct error *add_verdict(const struct store *store, const struct harvest_options *options,
@@ -202,6 +157,6 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	if (failures)
 		*status = STATUS_FAILURE;
 	else if (!err)
-		note_next_step(store);
+		next_step_note(store);
 	return err;
 }
