@@ -163,3 +163,11 @@ def test_what_a_full_ring_lost_is_counted_and_warned_of(policy):
     (profile,) = answer["tables"]["profiles"]
     assert profile["lost_events"] == lost > 0 and profile["events"] == 10000 - lost
     assert any("left out of the figures" in note and str(lost) in note for note in answer["notes"])
+
+
+def test_a_file_of_an_earlier_run_is_pointed_out(tmp_path):
+    pipeline(tmp_path / "run.bpt.p7", frames=2)
+    pipeline(tmp_path / "run.bpt", frames=2)
+    pipeline(tmp_path / "run.bpt.p9", frames=2)
+    (note,) = [note for note in ask([tmp_path], "show-prof")["notes"] if "earlier run" in note]
+    assert note.startswith(f"{tmp_path}/run.bpt.p7 ended before {tmp_path}/run.bpt began")

@@ -1,9 +1,11 @@
 /* The files of our own tracer: any number of processes, each perhaps a rotated set. */
 #include "formats/spans/readers.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -16,6 +18,7 @@ enum key_kind {
 struct piece {
 	uint32_t process;
 	uint64_t sequence;
+	int64_t start_ns; /* of its process */
 	int64_t first_ns;
 	struct tracer_totals totals;
 	const char *path;
@@ -222,7 +225,7 @@ static struct error *take_header(struct reader *reader, const char *path)
 		(struct span_process){ arena_strdup(&trace->arena, header->name), header->pid };
 	reader->paused_ns = 0;
 	*ARRAY_PUSH(reader->pieces, reader->piece_count) =
-		(struct piece){ reader->process, header->sequence, INT64_MAX,
+		(struct piece){ reader->process, header->sequence, header->start_ns, INT64_MAX,
 				.path = arena_strdup(&trace->arena, path) };
 	return NULL;
 }
@@ -277,6 +280,20 @@ static struct error *check_piece(struct reader *reader, const struct piece *befo
 	return NULL;
 }
 
+/* A new run replaces the file that the user named, but not those of other processes. */
+static void check_age(struct reader *reader, const struct piece *last)
+{
+	const struct piece *named = reader->pieces, *end = named + reader->piece_count;
+	while (named < end && !fnmatch("*.p[0-9]*", path_base(named->path), 0))
+		named++;
+	if (named < end && named->process != last->process &&
+	    last->totals.written_ns < named->start_ns)
+		strlist_addf(
+			&reader->trace->warnings,
+			"%s ended before %s began; if it is left from an earlier run, remove it",
+			last->path, named->path);
+}
+
 static struct error *check_sets(struct reader *reader)
 {
 	struct piece *pieces = reader->pieces;
@@ -288,6 +305,8 @@ static struct error *check_sets(struct reader *reader)
 		bool has_after = i + 1 < count && pieces[i + 1].process == pieces[i].process;
 		TRY(check_piece(reader, has_before ? &pieces[i - 1] : NULL, &pieces[i],
 				has_after ? &pieces[i + 1] : NULL));
+		if (!has_after)
+			check_age(reader, &pieces[i]);
 	}
 	return NULL;
 }
