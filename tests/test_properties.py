@@ -10,7 +10,7 @@ import pytest
 
 from fuzz import seeds
 from support import sched
-from support.analysis import Call, ask_all, flags, tables, write_profile
+from support.analysis import Call, ask_all, failure, flags, tables, write_profile
 from support.programs import DATA, run
 
 CHUNK = 256 << 10  # what every reader takes at a time
@@ -91,6 +91,27 @@ def test_any_chunking_and_thread_count_gives_the_same_tables(name, monkeypatch):
         # A chunk then ends at some place within the capture.
         size = rng.choice([1, 3]) * CHUNK - rng.randrange(min(len(data), CHUNK))
         assert read(threads, *deliver(pad(data, size), rng)) == expected, (threads, size)
+
+
+@pytest.mark.parametrize("stem", ["run", "run.20240131-120000"])
+def test_a_rotated_pipeline_reads_as_one_file(stem):
+    whole = DATA / "gstreamer/tee.bpt"
+    files = seeds.rotated(whole.read_bytes(), 12)
+    Path("set").mkdir()
+    for number, data in enumerate(files):  # so that neither name nor number gives the order
+        Path("set", f"{stem}.r{number * 5 % 12}.bpt".replace(".r0", "")).write_bytes(data)
+
+    def read(path):
+        answers = ask_all([path], *PIPELINE)
+        found = [rows for answer in answers for rows in answer["tables"].values()]
+        return [[row | {"label": None} for row in rows] for rows in found], answers[0]["notes"]
+
+    assert read("set") == read(whole)
+    Path("set", f"{stem}.r9.bpt").unlink()
+    assert any("files of its rotated set are absent" in note for note in read("set")[1])
+    # The file of another process is no part of it.
+    Path("set", f"{stem}.p7.bpt").write_bytes(seeds.read("gstreamer/leaky.bpt"))
+    assert "directory of runs" in failure(["set"], "show-elements")
 
 
 def random_frames(rng, count, clocks):

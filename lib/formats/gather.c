@@ -86,8 +86,10 @@ void gather_parts(struct capture *capture, struct strlist *paths)
 	*paths = (struct strlist){ 0 };
 	for (size_t i = 0; i < all.count; i++) {
 		struct found found = { 0 };
-		bool is_part = recognise(all.items[i], &found) && found.recording &&
-			       found.capture->format == capture->format;
+		bool is_part =
+			recognise(all.items[i], &found) && found.recording &&
+			found.capture->format == capture->format &&
+			(!capture->format->many_a_run || !strcmp(found.recording, recording));
 		strlist_add(is_part ? &capture->parts : paths, all.items[i]);
 		capture_destroy(found.capture);
 		free(found.recording);
@@ -111,7 +113,7 @@ static bool is_part_of(const struct found *part, const struct found *first)
 {
 	return first->capture && first->recording &&
 	       first->capture->format == part->capture->format &&
-	       (stamp_in_name(part->capture->label)
+	       (stamp_in_name(part->capture->label) && !part->capture->format->many_a_run
 			? share_a_run_name(first->capture, part->capture)
 			: !strcmp(first->recording, part->recording));
 }

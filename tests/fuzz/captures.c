@@ -43,7 +43,7 @@ static struct error *fuzz_capture(struct sample *sample)
 /* A rotated set, the captures of one run, or several runs. */
 static struct error *fuzz_directory(struct sample *sample)
 {
-	static const char *const paths[MAX_PARTS] = { FILES "/a", FILES "/a.p2", FILES "/a.r1",
+	static const char *const paths[MAX_PARTS] = { FILES "/a", FILES "/a.r1", FILES "/a.p2",
 						      FILES "/b" };
 	for (size_t i = 0; i < sample->count; i++)
 		fuzz_save(paths[i], &sample->parts[i]);

@@ -60,12 +60,38 @@ def take_varint(stream):
     return byte if byte < 128 else byte - 128 | take_varint(stream) << 7
 
 
+def chunks(data):
+    """The first line of a tracer file, and each chunk's tag and payload."""
+    stream, found = io.BytesIO(data), []
+    line = stream.readline()
+    while tag := stream.read(1):
+        found.append((tag, stream.read(int.from_bytes(stream.read(4), "little"))))
+    return line, found
+
+
+def chunk_of(tag, payload):
+    return tag + len(payload).to_bytes(4, "little") + payload
+
+
+def rotated(data, count):
+    """As the library would have written it in so many files, each with all definitions so far."""
+    line, ((_, process), *rest) = chunks(data)
+    stream = io.BytesIO(process)
+    numbers, texts = [take_varint(stream) for _ in range(5)][:4], stream.read()
+    cuts = [len(rest) * n // count for n in range(count + 1)]
+    files = []
+    for sequence, (start, end) in enumerate(zip(cuts, cuts[1:])):
+        own = [(b"P", b"".join(map(long_varint, [*numbers, sequence])) + texts)]
+        own += [each for each in rest[:start] if each[0] in b"SYT"] + rest[start:end]
+        own += [(b"R", b"")] * (end < len(rest))
+        files.append(line + b"".join(chunk_of(*each) for each in own))
+    return files
+
+
 def tracer_file(path, each=3):
     """The first few events of each type, with long numbers."""
-    stream, seen = io.BytesIO(read(path)), collections.Counter()
-    out = stream.readline()
-    while tag := stream.read(1):
-        payload = stream.read(int.from_bytes(stream.read(4), "little"))
+    (out, found), seen = chunks(read(path)), collections.Counter()
+    for tag, payload in found:
         chunk = io.BytesIO(payload)
         if tag in b"PLW":
             numbers = [take_varint(chunk) for _ in range({b"P": 5, b"L": 4, b"W": 1}[tag])]
@@ -80,7 +106,7 @@ def tracer_file(path, each=3):
                 if seen[key] <= each:
                     step, written = 2 * (now - written) ^ -(now < written), now
                     payload += shape + b"".join(map(long_varint, [kind, track, step, *values]))
-        out += tag + len(payload).to_bytes(4, "little") + payload
+        out += chunk_of(tag, payload)
     return out
 
 
@@ -221,6 +247,8 @@ def build():
         "directory": [
             parts(app, tracer_file(f"{run}.bpt")),
             parts(tracer_file(f"{run}.bpt"), read(f"{run}.dat.gz")),
+            parts(*rotated(plugin[0], 2)),
+            parts(*rotated(app, 2)),
             parts(mediapipe(), mediapipe()),
             parts(both, both, cpu, both),
         ],

@@ -3,6 +3,7 @@
 #include "formats/gstreamer/commands/commands.h"
 #include "formats/gstreamer/log/lines.h"
 #include "formats/tracer_file/reader.h"
+#include "formats/tracer_file/rotated.h"
 
 #include <inttypes.h>
 
@@ -11,38 +12,26 @@ static bool plugin_sniff(const char *head, size_t length)
 	return tracer_file_sniff(head, length, TRACER_PRODUCER_GSTREAMER);
 }
 
-static const struct reader {
-	bool (*sniff)(const char *head, size_t length);
-	struct error *(*read)(struct input *input, struct pipeline **out);
-} readers[] = {
-	{ plugin_sniff, pipeline_read_plugin },
-	{ dot_sniff, pipeline_read_dot },
-	{ log_sniff, pipeline_read_log },
-};
-
-static const struct reader *find_reader(const char *head, size_t length)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-		if (readers[i].sniff(head, length))
-			return &readers[i];
-	}
-	return NULL;
-}
-
 static bool sniff(const char *head, size_t length)
 {
-	return find_reader(head, length);
+	return plugin_sniff(head, length) || dot_sniff(head, length) || log_sniff(head, length);
 }
 
-static struct error *read_pipeline(struct input *input, struct strlist *warnings,
-				   struct pipeline **out)
+static char *recording(struct input *input)
 {
 	size_t length;
 	const char *head = input_head(input, &length);
-	const struct reader *reader = find_reader(head, length);
-	if (!reader)
-		return error_new("%s has changed since it was opened", input_name(input));
-	TRY(reader->read(input, out));
+	return plugin_sniff(head, length) ? rotated_set_of(input_name(input)) : NULL;
+}
+
+static struct error *read_pipeline(struct input *input, const struct strlist *parts,
+				   struct strlist *warnings, struct pipeline **out)
+{
+	size_t length;
+	const char *head = input_head(input, &length);
+	TRY(plugin_sniff(head, length) ? pipeline_read_plugin(input, parts, out)
+	    : dot_sniff(head, length)  ? pipeline_read_dot(input, out)
+				       : pipeline_read_log(input, out));
 	for (size_t i = 0; i < (*out)->warnings.count; i++)
 		strlist_addf(warnings, "%s: %s", input_name(input), (*out)->warnings.items[i]);
 	return NULL;
@@ -51,7 +40,7 @@ static struct error *read_pipeline(struct input *input, struct strlist *warnings
 static struct error *load(struct input *input, struct capture *capture)
 {
 	struct pipeline *pipeline;
-	TRY(read_pipeline(input, &capture->warnings, &pipeline));
+	TRY(read_pipeline(input, &capture->parts, &capture->warnings, &pipeline));
 	capture->data = pipeline;
 	capture->complete = pipeline->complete;
 	capture->times = pipeline->times;
@@ -83,10 +72,11 @@ static void add_metrics(const struct scene *scene, const struct loads *loads,
 }
 
 /* Rates need the links, which are known only at the end, so this keeps the series until then. */
-static struct error *summarise(struct input *input, struct summary *summary)
+static struct error *summarise_parts(struct input *input, const struct strlist *parts,
+				     struct summary *summary)
 {
 	AUTO(pipeline) *pipeline = NULL;
-	TRY(read_pipeline(input, &summary->warnings, &pipeline));
+	TRY(read_pipeline(input, parts, &summary->warnings, &pipeline));
 	struct scene scene = scene_of_all(pipeline, input_name(input));
 	LOADS(loads, &scene);
 	struct run_summary *run = summary_add_run(summary);
@@ -127,9 +117,11 @@ const struct format gstreamer_format = {
 	.name = "gstreamer",
 	.summary = "a GStreamer trace or log",
 	.sniff = sniff,
-	.summarise = summarise,
 	.load = load,
 	.destroy = destroy,
+	.recording = recording,
+	.many_a_run = true, /* one for each process */
+	.summarise_parts = summarise_parts,
 	.greet = pipeline_greet,
 	.list_names = list_names,
 	.commands = commands,

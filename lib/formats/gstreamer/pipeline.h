@@ -199,7 +199,8 @@ MUST_CHECK struct error *pipeline_add_detection(struct pipeline *pipeline,
 void pipeline_finish(struct pipeline *pipeline);
 
 /* The three readers. */
-MUST_CHECK struct error *pipeline_read_plugin(struct input *input, struct pipeline **out);
+MUST_CHECK struct error *pipeline_read_plugin(struct input *input, const struct strlist *parts,
+					      struct pipeline **out);
 MUST_CHECK struct error *pipeline_read_log(struct input *input, struct pipeline **out);
 MUST_CHECK struct error *pipeline_read_dot(struct input *input, struct pipeline **out);
 bool dot_sniff(const char *head, size_t length);

@@ -2,6 +2,7 @@
 #include "formats/gstreamer/pipeline.h"
 
 #include "formats/tracer_file/reader.h"
+#include "formats/tracer_file/rotated.h"
 #include "gst-plugin/records.h"
 
 #include <inttypes.h>
@@ -32,6 +33,9 @@ struct loader {
 	int64_t counts[GSTREC_KINDS];
 	int64_t *dropped; /* by element: the greatest total */
 	size_t dropped_count;
+	uint64_t file_count;
+	bool lacks_files; /* of its rotated set, before the last that was read */
+	enum tracer_ending ending;
 };
 
 static void loader_deinit(struct loader *loader)
@@ -45,7 +49,6 @@ static void loader_deinit(struct loader *loader)
 	free(loader->kinds);
 	free(loader->links);
 	free(loader->dropped);
-	tracer_reader_destroy(loader->reader);
 	pipeline_destroy(loader->pipeline);
 }
 
@@ -431,44 +434,73 @@ static struct error *use_totals(struct loader *loader)
 static struct error *conclude(struct loader *loader)
 {
 	struct pipeline *pipeline = loader->pipeline;
-	const struct tracer_process *process = tracer_reader_process(loader->reader);
-	const struct tracer_totals *totals = tracer_reader_totals(loader->reader);
-	pipeline->program = arena_strdup(&pipeline->arena, process->name);
-	pipeline->complete = totals->ending == TRACER_CLOSED && !process->sequence;
-	pipeline->lost = (int64_t)MIN(totals->lost, (uint64_t)SUM_LIMIT);
+	pipeline->complete = loader->ending == TRACER_CLOSED && !loader->lacks_files;
 	for (int kind = 0; kind < GSTREC_KINDS; kind++) {
 		if (loader->counts[kind])
 			*ARRAY_PUSH(pipeline->record_counts, pipeline->record_kind_count) =
 				(struct record_count){ handlers[kind].type, loader->counts[kind] };
 	}
-	if (totals->ending == TRACER_CUT)
+	if (loader->ending == TRACER_CUT)
 		strlist_add(&pipeline->warnings,
 			    "it ends early: the program was killed, or is still running");
 	else if (!pipeline->complete)
-		strlist_add(&pipeline->warnings,
-			    "it is one of a rotated set, and so a part of a run");
+		strlist_add(
+			&pipeline->warnings,
+			loader->file_count == 1
+				? "it is one of a rotated set; open their directory to read all"
+				: "files of its rotated set are absent, so it is a part of a run");
 	if (pipeline->lost)
 		strlist_addf(&pipeline->warnings,
 			     "%" PRId64 " records came faster than they could be written: %s, and "
 			     "percentiles come from the %" PRId64 " that were kept",
 			     pipeline->lost,
-			     process->sequence ? "counts and totals are too low"
-					       : "counts and totals of the whole run are exact",
+			     loader->lacks_files ? "counts and totals are too low"
+						 : "counts and totals of the whole run are exact",
 			     pipeline->records);
 	add_links(loader);
 	pipeline_finish(pipeline);
-	return process->sequence ? NULL : use_totals(loader);
+	return loader->lacks_files ? NULL : use_totals(loader);
 }
 
-struct error *pipeline_read_plugin(struct input *input, struct pipeline **out)
+static struct error *read_file(struct loader *loader, struct input *input)
+{
+	AUTO(tracer_reader) *reader = NULL;
+	TRY(tracer_reader_open(input, &reader));
+	loader->reader = reader;
+	for (;;) {
+		TRY(tracer_reader_next(reader, &loader->record));
+		if (!loader->record)
+			break;
+		TRY(error_prefix(add_record(loader), "%s", input_name(input)));
+	}
+	struct pipeline *pipeline = loader->pipeline;
+	const struct tracer_process *process = tracer_reader_process(reader);
+	const struct tracer_totals *totals = tracer_reader_totals(reader);
+	pipeline->program = arena_strdup(&pipeline->arena, process->name);
+	pipeline->lost += (int64_t)MIN(totals->lost, (uint64_t)(SUM_LIMIT - pipeline->lost));
+	loader->lacks_files |= process->sequence != loader->file_count ||
+			       (loader->file_count && loader->ending != TRACER_ROTATED);
+	loader->ending = totals->ending;
+	loader->file_count++;
+	return NULL;
+}
+
+struct error *pipeline_read_plugin(struct input *input, const struct strlist *parts,
+				   struct pipeline **out)
 {
 	CLEANUP(loader_deinit) struct loader loader = { pipeline_create(ORIGIN_PLUGIN) };
-	TRY(tracer_reader_open(input, &loader.reader));
-	for (;;) {
-		TRY(tracer_reader_next(loader.reader, &loader.record));
-		if (!loader.record)
-			break;
-		TRY(error_prefix(add_record(&loader), "%s", input_name(input)));
+	STRLIST(paths);
+	if (parts->count) {
+		strlist_add(&paths, input_name(input));
+		strlist_add_all(&paths, parts);
+		TRY(rotated_sort(&paths));
+	} else {
+		TRY(read_file(&loader, input));
+	}
+	for (size_t i = 0; i < paths.count; i++) {
+		AUTO(input) *part = NULL;
+		TRY(input_open(paths.items[i], &part));
+		TRY(read_file(&loader, part));
 	}
 	TRY(error_prefix(conclude(&loader), "%s", input_name(input)));
 	*out = TAKE(loader.pipeline);
