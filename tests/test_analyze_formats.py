@@ -11,7 +11,7 @@ import pexpect
 import pytest
 
 from support.analysis import ask, ask_all, failure, tables, text
-from support.programs import BIN, DATA, run
+from support.programs import BIN, DATA, run, sample
 
 PAIRS = {
     "apitrace": ["apitrace/gears.both.txt", "apitrace/gears.cpu.txt"],
@@ -21,6 +21,7 @@ PAIRS = {
     "log": ["gstreamer/shark-all.log.zst", "gstreamer/tee.bpt"],
     "run": ["spans/run", "spans/run"],
     "results": ["results-v1"],
+    "graph": ["gstreamer/shark-all.dot.zst"],
 }
 PAIRS = {kind: [DATA / name for name in names] for kind, names in PAIRS.items()}
 CASES = [(kind, count) for kind, paths in PAIRS.items() for count in range(1, len(paths) + 1)]
@@ -108,7 +109,7 @@ def test_every_command_that_help_offers_works(kind, count):
     check_text_and_csv(paths, quick, [a for c, a in zip(plain, found) if c in quick])
 
 
-@pytest.mark.parametrize("kind, count", [case for case in CASES if case[0] != "results"])
+@pytest.mark.parametrize("kind, count", [case for case in CASES if case[0] not in ("results", "graph")])
 def test_a_range_with_next_to_nothing_in_it(kind, count):
     paths = PAIRS[kind][:count]
     plain, _ = every_command(kind, paths)
@@ -228,6 +229,21 @@ def test_other_spellings_mean_the_same():
         first, second = ask_all(PAIRS[kind][:1], one, other)
         assert first["tables"] == second["tables"] and any(first["tables"].values())
     assert "latency" in tables(PAIRS["run"][:1], "latency task=hog")
+
+
+def test_a_slip_gets_its_remedy():
+    assert "write f=Clear" in failure(PAIRS["apitrace"][:1], "show-calls Clear")
+    assert "list-spans shows their names" in failure(PAIRS["spans"][:1], "show-spans thread=nosuch")
+    page, trace = ask_all(PAIRS["gstreamer"][:1], "report r.pdf", "export e.html")
+    assert "r.pdf is no .pdf file; rename it to end in .html" in page["notes"]
+    assert "e.html is no .html file; rename it to end in .json" in trace["notes"]
+
+
+def test_figures_that_rest_on_few_samples_say_so():
+    notes = ask([sample("tracing/mediapipe/sample_trace.binarypb")], "critical-path")["notes"]
+    assert notes[0].endswith("of only 4 of its 105 frames.")
+    notes = ask([sample("gstreamer/shark-bins.log")], "show-latency")["notes"]
+    assert "The time in qtdemux0 rests on only 1 buffer, where 120 reached the sink." in notes
 
 
 def test_help_sets_aside_what_was_not_recorded():

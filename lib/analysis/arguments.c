@@ -219,6 +219,10 @@ static struct error *unknown_option(const struct command *command, const char *w
 		AUTO_FREE char *form = option_form(meant);
 		return error_new("unknown option \"%s\"; did you mean %s?", word, form);
 	}
+	const struct command_option *filter = option_find(command->options, "f=");
+	if (filter && filter->type == OPTION_PATTERN && !filter->positional && !strchr(word, '='))
+		return error_new("unknown option \"%s\"; to filter by name, write f=%s", word,
+				 word);
 	return error_new("unknown option \"%s\"; see \"help %s\"", word, command->name);
 }
 

@@ -204,8 +204,8 @@ static void add_rows(struct table *table, const struct causes *causes, size_t li
 {
 	if (limit >= causes->count)
 		limit = causes->count;
-	AUTO_FREE char *name = xasprintf("(%zu others)", causes->count - limit);
-	struct cause rest = { .name = name };
+	struct short_text others = others_text(causes->count - limit);
+	struct cause rest = { .name = others.text };
 	for (size_t i = 0; i < causes->count; i++) {
 		const struct cause *cause = &causes->items[i];
 		if (i < limit) {

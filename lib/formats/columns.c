@@ -19,3 +19,10 @@ struct short_text moment_text(int64_t ns)
 		 ns < 0 ? "-" : "", imaxabs(ns / NS_PER_S), imaxabs(ns % NS_PER_S / NS_PER_US));
 	return moment;
 }
+
+struct short_text others_text(size_t count)
+{
+	struct short_text others;
+	snprintf(others.text, sizeof(others.text), "(%zu other%s)", count, count == 1 ? "" : "s");
+	return others;
+}

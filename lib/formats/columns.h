@@ -46,6 +46,9 @@ static inline struct cell cell_share(int64_t part, int64_t whole)
 /* A share in a sentence reads as it does in a table. */
 #define PERCENT_TEXT(pct) (quantity_text(pct, UNIT_PERCENT).text)
 
+/* "(3 others)": the name of a row that holds the rest. */
+struct short_text others_text(size_t count);
+
 /* People do not see a finished table that has no rows. */
 static inline void table_hide_if_empty(struct table *table)
 {

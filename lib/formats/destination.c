@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "report/picture.h"
 
 #define MANY_SPANS 2000000
@@ -47,6 +48,18 @@ struct error *query_destination(const struct query *query, const struct command_
 	return NULL;
 }
 
+void warn_of_ending(const char *path, const char *ending, struct report *report)
+{
+	static const char *const known[] = {
+		".html", ".md", ".json", ".csv", ".pdf", ".png", ".svg"
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (text_ends_with(path, known[i]) && strcmp(known[i], ending))
+			report_warning(report, "%s is no %s file; rename it to end in %s", path,
+				       known[i], ending);
+	}
+}
+
 struct error *query_save_plot(const struct query *query, const struct plot *plot,
 			      const char *fallback, struct report *report)
 {
@@ -66,6 +79,7 @@ void export_add_note(const char *path, const char *what, const char *label, int6
 		     struct report *report)
 {
 	report_note(report, "Wrote %s: %s of %s. Open it in Perfetto.", path, what, label);
+	warn_of_ending(path, ".json", report);
 	if (spans > MANY_SPANS)
 		report_note(report, "Viewers are slow on so many spans; range narrows the export.");
 }

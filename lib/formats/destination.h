@@ -9,6 +9,9 @@ MUST_CHECK struct error *query_destination(const struct query *query,
 					   const struct command_option *option,
 					   const char *fallback, const char **path);
 
+/* Warns if @path, which holds what files with @ending do, is named as another kind of output. */
+void warn_of_ending(const char *path, const char *ending, struct report *report);
+
 /* out=FILE: see query_save_plot(). */
 extern const struct command_option option_picture;
 

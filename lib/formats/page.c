@@ -69,8 +69,10 @@ void page_add_difference(struct report *page, struct report *explanation)
 	if (table && table->row_count) {
 		const struct causes causes = { table_cell(table, 0, "kind").text,
 					       table_cell(table, 0, "clock").text };
-		AUTO_FREE char *title =
-			xasprintf("By %s: %s time, B - A", causes.kind, causes_clock_name(&causes));
+		AUTO_FREE char *title = table->title
+						? xasprintf("%s, B - A", table->title)
+						: xasprintf("By %s: %s time, B - A", causes.kind,
+							    causes_clock_name(&causes));
 		report_bars(part, table,
 			    (struct bar_options){ title, "name", "delta_ns", BARS, COLOR_RED,
 						  COLOR_GREEN });
@@ -85,7 +87,9 @@ struct error *query_save_page(const struct query *query, const struct report *pa
 	const char *path;
 	TRY(interrupt_check());
 	TRY(query_destination(query, &option_page, NULL, &path));
-	TRY(report_save(page, text_ends_with(path, ".md") ? REPORT_MARKDOWN : REPORT_HTML, path));
+	bool markdown = text_ends_with(path, ".md");
+	TRY(report_save(page, markdown ? REPORT_MARKDOWN : REPORT_HTML, path));
+	warn_of_ending(path, markdown ? ".md" : ".html", report);
 	report_note(report, "Wrote %s.", path);
 	return NULL;
 }

@@ -9,6 +9,12 @@ const struct command_option option_filter = {
 	.help = "only names with a match; the \"f=\" may be left out",
 	.positional = true,
 };
+const struct command_option option_list_order = {
+	.name = "s",
+	.type = OPTION_CHOICE,
+	.help = "the order: by time, or the longest first (default: time)",
+	.choices = CHOICES("time", "duration"),
+};
 
 struct pattern *query_pattern(const struct query *query, const struct command_option *option)
 {

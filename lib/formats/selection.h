@@ -26,5 +26,8 @@ size_t selection_count(struct selection selection, size_t count, const char *thi
 void selection_cut(struct selection selection, struct table *table, size_t first,
 		   const char *things, struct report *report);
 
+/* s=time|duration: its integer is 0 for the order of time. */
+extern const struct command_option option_list_order;
+
 /* For lists as long as a capture: at the prompt they are cut short, unless n says otherwise. */
 struct selection query_long_selection(const struct query *query);

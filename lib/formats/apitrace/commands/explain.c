@@ -213,8 +213,9 @@ static void add_programs(const struct split *split, size_t limit, int64_t whole_
 			  DELTA_CELLS(part, whole_ns), cell_bool(part->maybe_reused));
 	}
 	if (limit < split->count) {
-		AUTO_FREE char *name = xasprintf("(%zu others)", split->count - limit);
-		TABLE_ADD(table, cell_text(name), cell_omitted(), DELTA_CELLS(&rest, whole_ns));
+		struct short_text others = others_text(split->count - limit);
+		TABLE_ADD(table, cell_text(others.text), cell_omitted(),
+			  DELTA_CELLS(&rest, whole_ns));
 	}
 }
 

@@ -316,4 +316,5 @@ const struct command pipeline_bottleneck_command = {
 	.captures = 1,
 	.run = run,
 	.question = ASKS_CAUSE,
+	.applies = has_records,
 };

@@ -52,6 +52,11 @@ static inline const struct pipeline *first_pipeline(const struct query *query)
 	return query->captures[0]->data;
 }
 
+static inline bool has_records(const struct query *query)
+{
+	return first_pipeline(query)->records;
+}
+
 /* Hides from people a finished table if it is empty, or else its columns that are. */
 void table_tidy(struct table *table);
 

@@ -85,4 +85,5 @@ const struct command pipeline_explain_command = {
 	.captures = 2,
 	.run = run,
 	.question = ASKS_DIFFERENCE,
+	.applies = has_records,
 };

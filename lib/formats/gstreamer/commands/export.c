@@ -237,4 +237,5 @@ const struct command pipeline_export_command = {
 	.options = OPTIONS(&option_trace, &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
+	.applies = has_records,
 };

@@ -95,4 +95,5 @@ const struct command pipeline_plot_command = {
 	.captures = 1,
 	.run = run,
 	.question = ASKS_PLOT,
+	.applies = has_records,
 };

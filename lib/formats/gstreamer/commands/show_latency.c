@@ -2,6 +2,8 @@
 
 #include "report/compose.h"
 
+#include <inttypes.h>
+
 #define ROUTES_IN_STEPS 4
 
 static const struct table_column route_columns[] = {
@@ -95,6 +97,12 @@ static void add_steps(const struct scene *scene, const struct ranked *row, enum 
 		TABLE_ADD(table, source, sink, cell_text(pads[i]->element->name),
 			  cell_real(mean_ns), CELL_SAMPLED(held, p50), CELL_SAMPLED(held, max),
 			  cell_real(100 * mean_ns / whole_ns), SCENE_CELL(scene));
+		if (held.count && held.count < row->latency.count / 2 && audience == FOR_ALL)
+			report_note(report,
+				    "The time in %s rests on only %" PRId64
+				    " buffer%s, where %" PRId64 " reached the sink.",
+				    pads[i]->element->name, held.count, held.count == 1 ? "" : "s",
+				    row->latency.count);
 		if (mean_ns > whole_ns / 10 && is_later_branch(pads[i]))
 			report_note(report,
 				    "%s feeds its branches in turn: its time here includes waiting "

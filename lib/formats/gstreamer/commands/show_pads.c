@@ -87,4 +87,5 @@ const struct command pipeline_pads_command = {
 	.options = OPTIONS(LISTING_OPTIONS),
 	.captures = 1,
 	.run = run_pads,
+	.applies = has_records,
 };

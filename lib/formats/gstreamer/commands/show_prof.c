@@ -87,9 +87,12 @@ struct error *pipeline_greet(const struct query *query, int side, struct report 
 	LOADS(loads, &scene);
 	const char *sink = NULL;
 	double rate = slowest_output(&scene, &loads, &sink);
-	report_line(report, "  %s, %zu elements, %" PRId64 " records",
-		    TIME_TEXT(scene.window.last_ns - scene.window.first_ns),
-		    count_elements(pipeline), pipeline->records);
+	if (!pipeline->records)
+		report_line(report, "  %zu elements, and no times", count_elements(pipeline));
+	else
+		report_line(report, "  %s, %zu elements, %" PRId64 " records",
+			    TIME_TEXT(scene.window.last_ns - scene.window.first_ns),
+			    count_elements(pipeline), pipeline->records);
 	if (sink)
 		report_line(report, "  %s buffers a second at %s",
 			    quantity_text(rate, UNIT_NUMBER).text, sink);

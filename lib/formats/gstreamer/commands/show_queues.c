@@ -119,4 +119,5 @@ const struct command pipeline_queues_command = {
 	.options = OPTIONS(LISTING_OPTIONS),
 	.captures = 1,
 	.run = run_queues,
+	.applies = has_records,
 };

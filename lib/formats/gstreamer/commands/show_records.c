@@ -93,4 +93,5 @@ const struct command pipeline_records_command = {
 	.options = OPTIONS(LISTING_OPTIONS),
 	.captures = 1,
 	.run = run_records,
+	.applies = has_records,
 };

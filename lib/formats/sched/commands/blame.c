@@ -151,9 +151,9 @@ static void fill_shares(struct table *table, const struct trace_view *view,
 			  cell_int(share->count), cell_int(share->ns),
 			  cell_share(share->ns, whole_ns));
 	}
-	AUTO_FREE char *others = xasprintf("(%zu others)", shares->count - shown);
+	struct short_text others = others_text(shares->count - shown);
 	if (shown < shares->count)
-		TABLE_ADD(table, cell_text(view->label), cell_omitted(), cell_text(others),
+		TABLE_ADD(table, cell_text(view->label), cell_omitted(), cell_text(others.text),
 			  cell_omitted(), cell_int(rest.count), cell_int(rest.ns),
 			  cell_share(rest.ns, whole_ns));
 }

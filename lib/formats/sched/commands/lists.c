@@ -3,13 +3,6 @@
 
 #include "stats/order.h"
 
-static const struct command_option option_order = {
-	.name = "s",
-	.type = OPTION_CHOICE,
-	.help = "the order: by time, or the longest first (default: time)",
-	.choices = CHOICES("time", "duration"),
-};
-
 struct listing {
 	struct trace_view view;
 	struct sched_sample *samples;
@@ -105,7 +98,7 @@ static void add_listing(const struct query *query, const struct trace_views *vie
 {
 	static const struct table_schema schemas[] = { { "states", state_columns },
 						       { "samples", sample_columns } };
-	if (listing->count && query_integer(query, &option_order, 0))
+	if (listing->count && query_integer(query, &option_list_order, 0))
 		order_by_duration(listing);
 	struct table *table = report_table(report, &schemas[of_samples]);
 	table_set_title(table, "%s", view_title(views, &listing->view).text);
@@ -199,7 +192,7 @@ const struct command sched_list_latency_command = {
 	.help = "Each row gives the time at which the sample begins. With a threshold, only those\n"
 		"over it are listed.",
 	.options = OPTIONS(&sched_option_task, &sched_option_metric, &option_threshold,
-			   &option_order, &option_limit, &option_p1, &option_p2),
+			   &option_list_order, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = list_latency,
 	.question = ASKS_EVENTS,
@@ -212,7 +205,7 @@ const struct command sched_task_states_command = {
 	.help = "\"woken\" and \"preempted\" both wait for a CPU. \"unknown\" is the time before the\n"
 		"thread's first event, and around lost events.",
 	.options =
-		OPTIONS(&sched_option_task, &option_order, &option_limit, &option_p1, &option_p2),
+		OPTIONS(&sched_option_task, &option_list_order, &option_limit, &option_p1, &option_p2),
 	.captures = 1,
 	.run = task_states,
 	.question = ASKS_EVENTS,

@@ -124,15 +124,19 @@ static void add_finding(const struct path *path, const struct channel *channel,
 			largest = stage;
 	}
 	double frames = (double)path->frames;
+	STRBUF(basis);
+	if (channel->broken > path->frames && !query_argument(path->query, &option_frame))
+		strbuf_addf(&basis, " That is of only %" PRId64 " of its %" PRId64 " frames.",
+			    path->frames, path->frames + channel->broken);
 	bool labelled = path->query->captures[1];
-	report_finding(report, "%s%s%s: %s%s, %s working and %s waiting; most goes to %s%s (%s).",
-		       channel->name, labelled ? " of " : "", labelled ? path->view->label : "",
-		       TIME_TEXT(path->latency_ns / frames), path->frames > 1 ? " a frame" : "",
-		       TIME_TEXT((path->latency_ns - wait_ns) / frames),
-		       TIME_TEXT(wait_ns / frames),
-		       largest->wait_ns > largest->work_ns ? "the wait before " : "",
-		       names_text(&path->view->trace->names, largest->name),
-		       TIME_TEXT(MAX(largest->wait_ns, largest->work_ns) / frames));
+	report_finding(
+		report, "%s%s%s: %s%s, %s working and %s waiting; most goes to %s%s (%s).%s",
+		channel->name, labelled ? " of " : "", labelled ? path->view->label : "",
+		TIME_TEXT(path->latency_ns / frames), path->frames > 1 ? " a frame" : "",
+		TIME_TEXT((path->latency_ns - wait_ns) / frames), TIME_TEXT(wait_ns / frames),
+		largest->wait_ns > largest->work_ns ? "the wait before " : "",
+		names_text(&path->view->trace->names, largest->name),
+		TIME_TEXT(MAX(largest->wait_ns, largest->work_ns) / frames), strbuf_text(&basis));
 }
 
 #define MAX_FINDINGS 8

@@ -2,13 +2,6 @@
 
 #include "stats/order.h"
 
-static const struct command_option option_order = {
-	.name = "s",
-	.type = OPTION_CHOICE,
-	.help = "the order: by time, or the longest first (default: time)",
-	.choices = CHOICES("time", "duration"),
-};
-
 static const struct table_column columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
 	MOMENT_COLUMNS,
@@ -70,7 +63,7 @@ static struct error *add_side(const struct query *query, const struct span_view 
 		if (span_is_chosen(view, span, names, tracks))
 			*ARRAY_PUSH(listing->spans, listing->count) = span;
 	}
-	bool by_duration = query_integer(query, &option_order, 0);
+	bool by_duration = query_integer(query, &option_list_order, 0);
 	AUTO_FREE int64_t *keys = xcalloc(listing->count + 1, sizeof(*keys));
 	for (size_t i = 0; i < listing->count; i++)
 		keys[i] = by_duration ? span_duration(listing->spans[i])
@@ -99,7 +92,7 @@ static struct error *run(const struct query *query, struct report *report)
 const struct command list_spans_command = {
 	.name = "list-spans",
 	.summary = "single spans, in order or the longest first",
-	.options = OPTIONS(&option_filter, &option_thread, &option_order, &option_limit, &option_p1,
+	.options = OPTIONS(&option_filter, &option_thread, &option_list_order, &option_limit, &option_p1,
 			   &option_p2),
 	.captures = 1,
 	.run = run,

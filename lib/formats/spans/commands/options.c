@@ -51,11 +51,17 @@ struct error *query_matches(const struct query *query, const struct command_opti
 struct error *query_tracks(const struct query *query, const struct span_trace *trace, bool **wanted)
 {
 	*wanted = xcalloc(trace->track_count + 1, sizeof(**wanted));
+	bool any = false;
 	for (uint32_t i = 0; i < trace->track_count; i++) {
 		AUTO_FREE char *label = span_track_label(trace, i);
 		TRY(query_matches(query, &option_thread, label, &(*wanted)[i]));
+		any |= (*wanted)[i];
 	}
-	return NULL;
+	/* Of two traces, one may well lack the thread. */
+	if (any || !query_argument(query, &option_thread) || query_covers_both(query))
+		return NULL;
+	return error_new("no thread matches \"%s\"; list-spans shows their names",
+			 query_text(query, &option_thread, ""));
 }
 
 struct error *query_span_names(const struct query *query, const struct span_trace *trace,
