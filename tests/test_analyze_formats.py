@@ -109,7 +109,9 @@ def test_every_command_that_help_offers_works(kind, count):
     check_text_and_csv(paths, quick, [a for c, a in zip(plain, found) if c in quick])
 
 
-@pytest.mark.parametrize("kind, count", [case for case in CASES if case[0] not in ("results", "graph")])
+@pytest.mark.parametrize(
+    "kind, count", [case for case in CASES if case[0] not in ("results", "graph")]
+)
 def test_a_range_with_next_to_nothing_in_it(kind, count):
     paths = PAIRS[kind][:count]
     plain, _ = every_command(kind, paths)
@@ -270,6 +272,13 @@ def test_what_the_greeting_suggests_works(kind, count):
     assert child.wait() == 0 and len(greeting.splitlines()) < 32
     assert kind == "results" or "p1 = " in greeting and ("p2 = " in greeting) == (count == 2)
     assert len(ask_all(paths, *suggested)) == len(suggested)
+
+
+def test_explain_on_runs_takes_a_row_limit():
+    whole, cut = (
+        a["tables"]["causes"] for a in ask_all(PAIRS["results"], "explain n=0", "explain n=2")
+    )
+    assert cut == whole[:2] != whole
 
 
 def test_a_directory_lists_its_captures():

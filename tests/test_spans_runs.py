@@ -121,6 +121,21 @@ def test_a_run_keeps_its_exports_apart(tmp_path):
     assert "waiting for a CPU" in (run / "out.html").read_text()
 
 
+def test_one_run_of_many_opens_by_the_start_of_its_names(tmp_path):
+    for path in RUN.iterdir():
+        shutil.copy(path, tmp_path)
+        shutil.copy(path, tmp_path / path.name.replace("144128", "144129"))
+    assert "directory of runs" in failure([tmp_path], "split-spans")
+    for stem in "sh.20261225-144129", tmp_path / "sh.20261225-144129":
+        rows = tables([stem], "split-spans")["span_states"]
+        assert {row.pop("label") for row in rows} == {"sh.20261225-144129.bpt"}
+        assert (
+            rows[0]["cpu_wait_ns"] == tables([RUN], "split-spans")["span_states"][0]["cpu_wait_ns"]
+        )
+    assert "give more of the name" in failure(["sh"], "show-prof")
+    assert "No such file" in failure(["sh.2026"], "show-prof")
+
+
 def test_other_clocks_and_runs_are_not_joined(tmp_path):
     own = pipeline(tmp_path / "run.bpt", frames=2)
     assert "no scheduler trace" in failure([own], "split-spans")

@@ -11,6 +11,51 @@
 #define MAX_DEPTH 2
 #define GREETED_FILES 5
 
+/* Where the capture of @format lies whose name has that @start, or NULL. */
+static struct error *find_by_start(const struct gathering *found, const char *start,
+				   const struct format *format, struct capture ***place)
+{
+	*place = NULL;
+	for (const struct operand *run = found->runs; run < found->runs + found->count; run++) {
+		for (size_t i = 0; i < run->count; i++) {
+			const struct capture *capture = run->captures[i];
+			if (!capture || capture->format != format ||
+			    !text_after(capture->label, start))
+				continue;
+			if (*place)
+				return error_new(
+					"both %s and %s start with \"%s\"; give more of the name",
+					(**place)->label, capture->label, start);
+			*place = &run->captures[i];
+		}
+	}
+	return NULL;
+}
+
+struct error *operand_open_run(const char *path, struct operand *operand)
+{
+	if (!strcmp(path, "-") || path_exists(path))
+		return operand_open(path, operand);
+	GATHERING(found);
+	AUTO_FREE char *dir = path_dir(path);
+	/* Only a likely directory is read, as that opens all its files. */
+	STRLIST(names);
+	error_destroy(path_list(dir, &names));
+	AUTO_FREE char *start = xasprintf("%s.", path_base(path));
+	bool likely = false;
+	for (size_t i = 0; i < names.count; i++)
+		likely |= text_after(names.items[i], start) != NULL;
+	if (likely)
+		TRY(gather_directory(dir, &found));
+	for (const struct format *const *format = formats; *format; format++) {
+		struct capture **place;
+		TRY(find_by_start(&found, start, *format, &place));
+		if (place)
+			*ARRAY_PUSH(operand->captures, operand->count) = TAKE(*place);
+	}
+	return operand->count ? NULL : operand_open(path, operand);
+}
+
 /* What profile leaves beside its captures, and what analyze writes, needs no remark. */
 static bool is_expected(const char *path)
 {

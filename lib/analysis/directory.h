@@ -3,6 +3,10 @@
 
 #include "formats/command.h"
 
+/* Like operand_open(). A path that does not exist may be what the names of one run's captures start
+ * with, up to a dot; that picks the run out of a directory of many. */
+MUST_CHECK struct error *operand_open_run(const char *path, struct operand *operand);
+
 /* If no directory holds more than one run, their captures are opened as files would be. Then gives
  * all captures their labels. */
 MUST_CHECK struct error *workspace_enter_runs(struct workspace *workspace);

@@ -20,7 +20,7 @@ struct error *session_open(const struct strlist *paths, struct session **out)
 				paths->count);
 	workspace->range = workspace->times.range = RANGE_ALL;
 	for (size_t i = 0; i < paths->count; i++)
-		TRY(operand_open(paths->items[i], &workspace->operands[workspace->count++]));
+		TRY(operand_open_run(paths->items[i], &workspace->operands[workspace->count++]));
 	TRY(workspace_enter_runs(workspace));
 	*out = TAKE(session);
 	return NULL;

@@ -72,7 +72,7 @@ struct error *query_scheduler(const struct query *query, int side, const struct 
 	const struct capture *kernel = scheduler_capture(query, side), *own = query->captures[side];
 	if (!kernel)
 		return error_new(
-			"%s has no scheduler trace beside it: record with \"%sprofile -collect "
+			"%s has no scheduler trace open beside it; open both by the start of their names, or record with \"%sprofile -collect "
 			"app,ftrace -out DIR\", and open DIR",
 			own->label, suite_prefix("profile"));
 	const struct span_trace *spans = own->data;

@@ -159,6 +159,8 @@ static void add_group(struct work *work, const struct group *group, bool is_firs
 				  cell_int(share->count), cell_int(share->ns),
 				  cell_share(share->ns, wait_ns));
 	}
+	if (is_first && work->holders.count && work->holders.items->task == TASK_IDLE)
+		report_note(work->tables->rest, IDLE_HOLDER_NOTE);
 	if (is_first && work->holders.count)
 		report_finding(
 			work->tables->findings,

@@ -2,6 +2,7 @@
 
 #include "analysis/verdict/comparison.h"
 #include "base/text.h"
+#include "formats/causes.h"
 #include "formats/destination.h"
 #include "formats/page.h"
 #include "formats/sched/trace.h"
@@ -82,6 +83,8 @@ static struct error *reach(const struct query *query, struct verdict **out)
 		.same_within_pct = query_number(query, &option_same, 0),
 		.gated = workspace->gate.set,
 		.fail_above_pct = workspace->gate.fail_above_pct,
+		.cause_rows =
+			query_argument(query, &option_limit) ? query_row_limits(query).programs : 0,
 	};
 	if (query_argument(query, &option_same) && options.same_within_pct <= 0)
 		return error_new("same: expected a percentage above 0");
@@ -174,7 +177,7 @@ static struct error *run_explain(const struct query *query, struct report *repor
 const struct command verdict_explain_command = {
 	.name = "explain",
 	.summary = "where each side spends more or less time, over all runs",
-	.options = OPTIONS(&option_metric, &option_task, &option_baseline),
+	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_limit),
 	.run = run_explain,
 	.applies = has_sides,
 };

@@ -50,7 +50,8 @@ void shards_deinit(struct shards *shards)
 	strlist_deinit(&shards->warnings);
 }
 
-size_t manifest_side_index(const struct manifest *manifest, const char *name)
+/* The index of the side @name, or the number of sides. */
+static size_t manifest_side_index(const struct manifest *manifest, const char *name)
 {
 	size_t index = 0;
 	while (index < manifest->side_count && strcmp(manifest->sides[index].name, name))

@@ -19,6 +19,3 @@ void shards_find(const char *dir, struct strlist *dirs);
 /* Fails where they do not belong together, or overlap. @shards starts zeroed. */
 MUST_CHECK struct error *shards_read(const char *dir, struct shards *shards);
 void shards_deinit(struct shards *shards);
-
-/* The index of the side @name, or the number of sides. */
-size_t manifest_side_index(const struct manifest *manifest, const char *name);

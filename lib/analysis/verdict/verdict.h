@@ -17,6 +17,7 @@ struct verdict_options {
 	double same_within_pct;
 	bool gated; /* -fail-above was given */
 	double fail_above_pct;
+	size_t cause_rows; /* in a table of causes */
 };
 
 /*

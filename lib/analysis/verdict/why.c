@@ -123,9 +123,9 @@ static const struct table_column columns[] = {
 static const struct table_schema schema = { "causes", columns, FOR_PROGRAMS };
 
 static void add_rows(const char *workload, const char *side, const struct causes *causes,
-		     struct table *table)
+		     size_t rows, struct table *table)
 {
-	for (size_t i = 0; i < MIN(causes->count, ROWS_FOR_PROGRAMS); i++) {
+	for (size_t i = 0; i < MIN(causes->count, rows ? rows : ROWS_FOR_PROGRAMS); i++) {
 		const struct cause *cause = &causes->items[i];
 		TABLE_ADD(table, cell_text(workload), cell_text(side), cell_text(causes->kind),
 			  cell_text(cause->name), cell_text(causes->clock),
@@ -137,10 +137,10 @@ static void add_rows(const char *workload, const char *side, const struct causes
 
 /* The table for programs that comes with it could not tell one workload's rows from another's. */
 static void add_table(const char *baseline, const char *side, const struct causes *causes,
-		      struct report *report)
+		      size_t rows, struct report *report)
 {
 	size_t first = report->count;
-	causes_add_table(causes, (struct row_limits){ ROWS_FOR_PEOPLE, 0 }, report);
+	causes_add_table(causes, (struct row_limits){ rows ? rows : ROWS_FOR_PEOPLE, 0 }, report);
 	for (size_t i = first; i < report->count; i++) {
 		struct table *table = report->items[i].table;
 		table_set_title(table, "%s time in a run, as a mean; A is %s, and B is %s",
@@ -175,11 +175,12 @@ bool comparison_add_cause_details(const struct verdict *verdict,
 	for (size_t i = 0; i < reasons.count; i++) {
 		if (details & CAUSES_FOR_PROGRAMS)
 			add_rows(comparison->workload->name, side, &reasons.kinds[i],
-				 report_table(report, &schema));
+				 verdict->options.cause_rows, report_table(report, &schema));
 		if (details & CAUSES_PLOT)
 			add_plot(side, &reasons.kinds[i], report);
 		if (details & CAUSES_TABLE)
-			add_table(verdict_baseline(verdict), side, &reasons.kinds[i], report);
+			add_table(verdict_baseline(verdict), side, &reasons.kinds[i],
+				  verdict->options.cause_rows, report);
 	}
 	return reasons.count;
 }

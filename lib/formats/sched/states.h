@@ -73,3 +73,7 @@ size_t sched_turns_until(const struct sched_cpu *cpu, int64_t ns);
 
 /* "running", "woken", "preempted", "sleeping", "uninterruptible", ... */
 const char *sched_piece_name(const struct sched_piece *piece);
+
+/* What to tell a reader who finds TASK_IDLE among those that held a CPU. */
+#define IDLE_HOLDER_NOTE                                                                           \
+	"(idle) is a CPU that had no other task, and was still waking up or handling interrupts."

@@ -73,7 +73,8 @@ void call_totals_deinit(struct call_totals *totals)
 	free(totals->calls);
 }
 
-bool call_totals_omit_short(const struct call_totals *totals)
+/* Whether the replayer seems to have left out short calls, as --pcpu does by default. */
+static bool call_totals_omit_short(const struct call_totals *totals)
 {
 	int64_t shortest_ns = totals->all.clocks[CPU].min_ns;
 	return shortest_ns >= DEFAULT_FLOOR_NS && shortest_ns < DEFAULT_FLOOR_NS * 3 / 2;

@@ -34,9 +34,6 @@ void call_totals_find_medians(struct call_totals *totals, const struct view *vie
 /* Sets @all from the calls. */
 void call_totals_sum(struct call_totals *totals);
 
-/* Whether the replayer seems to have left out short calls, as --pcpu does by default. */
-bool call_totals_omit_short(const struct call_totals *totals);
-
 /* The names that have samples of @clock. */
 struct breakdown call_totals_breakdown(const struct call_totals *totals, enum clock clock);
 

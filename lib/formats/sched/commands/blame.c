@@ -179,8 +179,7 @@ static void add_caveats(const struct trace_view *view, const struct blame *blame
 			    "events, all of each is laid on the CPU where it began.",
 			    moved);
 	if (blame->holders.count && blame->holders.items->task == TASK_IDLE)
-		report_note(report, "(idle) is a CPU that had no other task, and was still waking "
-				    "up or handling interrupts.");
+		report_note(report, IDLE_HOLDER_NOTE);
 	if (blame->wakers.count && !trace->has_flags)
 		report_note(report, "This text has no flags column, so a wakeup by an interrupt is "
 				    "laid on the task that it interrupted.");

@@ -204,8 +204,8 @@ const struct command sched_task_states_command = {
 	.summary = "list the states that a thread went through",
 	.help = "\"woken\" and \"preempted\" both wait for a CPU. \"unknown\" is the time before the\n"
 		"thread's first event, and around lost events.",
-	.options =
-		OPTIONS(&sched_option_task, &option_list_order, &option_limit, &option_p1, &option_p2),
+	.options = OPTIONS(&sched_option_task, &option_list_order, &option_limit, &option_p1,
+			   &option_p2),
 	.captures = 1,
 	.run = task_states,
 	.question = ASKS_EVENTS,

@@ -92,8 +92,8 @@ static struct error *run(const struct query *query, struct report *report)
 const struct command list_spans_command = {
 	.name = "list-spans",
 	.summary = "single spans, in order or the longest first",
-	.options = OPTIONS(&option_filter, &option_thread, &option_list_order, &option_limit, &option_p1,
-			   &option_p2),
+	.options = OPTIONS(&option_filter, &option_thread, &option_list_order, &option_limit,
+			   &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
 	.question = ASKS_EVENTS,
