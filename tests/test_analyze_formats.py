@@ -134,6 +134,7 @@ def test_a_range_with_next_to_nothing_in_it(kind, count):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.once
 def test_rankings_filter_sort_and_cut_alike(kind):
     command, table, name, total = RANKINGS[kind]
     options = ["s=total", "s=name", "s=count", "s=total n=2", "s=total f=^[a-z]*[eC]"]
@@ -151,6 +152,7 @@ def test_rankings_filter_sort_and_cut_alike(kind):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.once
 def test_a_command_of_another_format_points_to_this_ones(kind):
     others = [RANKINGS[other][0] for other in FORMATS if other != kind]
     others = [name for name in others if (kind, name) != ("gstreamer", "show-tasks")]
@@ -210,6 +212,7 @@ def test_a_pipeline_gets_a_bottleneck_percentiles_and_a_comparison():
     assert (cause["name"], cause["delta_ns"]) == ("dear", 2000 * sum(i * i for i in range(101)))
 
 
+@pytest.mark.once
 def test_a_finding_gives_a_share_as_its_table_does():
     lines = text(PAIRS["apitrace"], "explain")
     share = re.search(r"glCallList saves .*?, (\S+%) of the", "\n".join(lines))[1]
@@ -218,6 +221,7 @@ def test_a_finding_gives_a_share_as_its_table_does():
     assert re.search(r"busy (\S+%)", finding)[1] in lines[-1]
 
 
+@pytest.mark.once
 def test_other_spellings_mean_the_same():
     for kind, one, other in [
         ("sched", "latency task=periodic", "latency periodic"),
@@ -233,6 +237,7 @@ def test_other_spellings_mean_the_same():
     assert "latency" in tables(PAIRS["run"][:1], "latency task=hog")
 
 
+@pytest.mark.once
 def test_a_slip_gets_its_remedy():
     assert "write f=Clear" in failure(PAIRS["apitrace"][:1], "show-calls Clear")
     assert "list-spans shows their names" in failure(PAIRS["spans"][:1], "show-spans thread=nosuch")
@@ -241,6 +246,7 @@ def test_a_slip_gets_its_remedy():
     assert "e.html is no .html file; rename it to end in .json" in trace["notes"]
 
 
+@pytest.mark.once
 def test_figures_that_rest_on_few_samples_say_so():
     notes = ask([sample("tracing/mediapipe/sample_trace.binarypb")], "critical-path")["notes"]
     assert notes[0].endswith("of only 4 of its 105 frames.")
@@ -248,6 +254,7 @@ def test_figures_that_rest_on_few_samples_say_so():
     assert "The time in qtdemux0 rests on only 1 buffer, where 120 reached the sink." in notes
 
 
+@pytest.mark.once
 def test_help_sets_aside_what_was_not_recorded():
     answer = ask([DATA / "spans/clang.json.gz"], "help")
     offered = {row["name"] for row in answer["tables"]["commands"]}
@@ -274,6 +281,7 @@ def test_what_the_greeting_suggests_works(kind, count):
     assert len(ask_all(paths, *suggested)) == len(suggested)
 
 
+@pytest.mark.once
 def test_explain_on_runs_takes_a_row_limit():
     whole, cut = (
         a["tables"]["causes"] for a in ask_all(PAIRS["results"], "explain n=0", "explain n=2")
@@ -290,6 +298,7 @@ def test_a_directory_lists_its_captures():
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.once
 def test_a_page_names_no_folder(kind):
     Path("secret/run").mkdir(parents=True)
     capture = {"spans": DATA / "spans/node.json.gz"}.get(kind, PAIRS[kind][0])

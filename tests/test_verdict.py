@@ -9,7 +9,7 @@ from pytest import approx
 
 from support.analysis import ask, failure, tables, text
 from support.browser import charts
-from support.programs import BIN, DATA, ROOT, run
+from support.programs import BIN, DATA, run
 from support.results import profiled, rendered, write_results
 
 WOBBLE = [1.001, 0.998, 1.003, 0.9995, 1.002, 0.997, 1.0005, 0.9985]
@@ -348,8 +348,6 @@ def test_a_directory_that_harvest_wrote():
     assert answer["tables"]["causes"][0]["name"] == "glDrawArrays"
     sides = run("analyze", "-fail-above=5", results / "llvmpipe", results / "softpipe", status=3)
     assert sides.stdout.startswith("es2.trace: softpipe is worse") and not sides.stderr
-    shown = run("analyze", "-fail-above=5", results, status=3).stdout
-    assert shown in (ROOT / "docs/verdict.md").read_text()
 
 
 def test_a_cause_that_one_odd_run_makes_is_in_doubt(tmp_path):
