@@ -1,5 +1,6 @@
 #include "base/column.h"
 
+#include "base/search.h"
 #include "base/text.h"
 
 #include <sys/mman.h>
@@ -57,15 +58,7 @@ void narrow_column_deinit(struct narrow_column *column)
 static size_t wide_rank(const struct narrow_column *column, size_t index)
 {
 	const struct wide_value *wide = column->wide.data;
-	size_t low = 0, high = column->wide_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (wide[middle].index < index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_FIRST(i, 0, column->wide_count, wide[i].index < index);
 }
 
 int64_t narrow_column_get_wide(const struct narrow_column *column, size_t index)

@@ -13,8 +13,8 @@
 	({                                                                                         \
 		size_t low_ = (begin), high_ = (end);                                              \
 		while (low_ < high_) {                                                             \
-			size_t index = low_ + (high_ - low_) /                                     \
-						      2; /* NOLINT(bugprone-macro-parentheses) */  \
+			/* NOLINTNEXTLINE(bugprone-macro-parentheses) */                           \
+			size_t index = low_ + (high_ - low_) / 2;                                  \
 			if (is_before)                                                             \
 				low_ = (index) + 1;                                                \
 			else                                                                       \
