@@ -56,7 +56,7 @@ def errors(answer):
 
 
 def every_command(kind, paths):
-    """What help offers, with the operands that it requires; and each with each of its choices."""
+    """What help offers, with the operands that it requires; and with each flag and choice."""
     names = [row["name"] for row in tables(paths, "help")["commands"]]
     names = [name for name in names if name not in ("quit", "swap-prof")]
     values = {"FILE.html": "r.html", "FILE.json": "e.json", "task=PID|NAME": TASKS.get(kind)}
@@ -66,6 +66,7 @@ def every_command(kind, paths):
         words = [values.get(word, word) for word in usage.split() if word[0] != "["]
         words += {"plot-calls": ["f=glClear"], "verdict": [TASKS.get(kind, "")]}.get(name, [])
         plain.append(" ".join(words))
+        varied += [f"{plain[-1]} {flag}" for flag in re.findall(r"\[([a-z]+)\]", usage)]
         for key, choices in re.findall(r"\[(\w+)=([a-z0-9]+(?:\|[a-z0-9]+)+)\]", usage):
             if name not in ("plot-latency", "plot-frame-time", "report"):
                 varied += [f"{plain[-1]} {key}={choice}" for choice in choices.split("|")]
@@ -105,8 +106,8 @@ def test_every_command_that_help_offers_works(kind, count):
         labels = {row.get("label") for rows in answer["tables"].values() for row in rows} - {None}
         if count == 2 and kind in FORMATS and labels and name not in OF_ONE + UNLABELLED:
             assert {label.split(":")[0] for label in labels} == {p.name for p in paths}, command
-    quick = [command for command in plain if not command.startswith(("report", "plot-"))]
-    check_text_and_csv(paths, quick, [a for c, a in zip(plain, found) if c in quick])
+    quick = [c for c in plain + varied if not c.startswith(("report", "plot-")) and "s=" not in c]
+    check_text_and_csv(paths, quick, [a for c, a in zip(plain + varied, found) if c in quick])
 
 
 @pytest.mark.parametrize(

@@ -229,7 +229,7 @@ void causes_add_table(const struct causes *causes, struct row_limits limits, str
 	for (enum audience reader = FOR_PEOPLE; reader <= FOR_PROGRAMS; reader++) {
 		struct table *table = report_table(report, &schema);
 		table->schema.audience = reader;
-		table->columns[1].heading = causes->kind;
+		table->columns[1].heading = arena_strdup(&table->arena, causes->kind);
 		add_rows(table, causes, reader == FOR_PEOPLE ? limits.people : limits.programs);
 	}
 }
