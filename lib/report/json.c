@@ -54,15 +54,22 @@ static void add_rows(struct sink *sink, const struct table *table, size_t *writt
 	size_t count = table_columns_for(table, FOR_PROGRAMS, shown);
 	struct strbuf *buf = &sink->buf;
 
+	/* What stands before each cell is the same in every row. */
+	STRBUF(keys);
+	size_t ends[TABLE_MAX_COLUMNS + 1] = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		strbuf_adds(&keys, i ? "," : "");
+		json_add_string(&keys, table->columns[shown[i]].key);
+		strbuf_addc(&keys, ':');
+		ends[i + 1] = keys.length;
+	}
+
 	for (size_t row = 0; row < table->row_count && sink_drain(sink); row++) {
 		struct cell cells[TABLE_MAX_COLUMNS];
 		table_get_row(table, row, cells);
 		strbuf_adds(buf, (*written)++ ? ",{" : "{");
 		for (size_t i = 0; i < count; i++) {
-			if (i)
-				strbuf_addc(buf, ',');
-			json_add_string(buf, table->columns[shown[i]].key);
-			strbuf_addc(buf, ':');
+			strbuf_add(buf, keys.data + ends[i], ends[i + 1] - ends[i]);
 			json_add_cell(buf, cells[shown[i]]);
 		}
 		strbuf_addc(buf, '}');

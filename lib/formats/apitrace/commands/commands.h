@@ -121,8 +121,10 @@ void show_calls_add(const struct view *view, const bool *chosen, struct sort_key
 void show_programs_add(const struct view *view, enum clock sort_by, int64_t limit,
 		       struct report *report);
 
-/* @limit is that of each view's hitches. Returns whether any view has frame times. */
-bool frame_stats_add(const struct view *views, size_t count, double hitch_factor, int64_t limit,
+struct sides;
+
+/* @limit is that of each side's hitches. Returns whether any side has frame times. */
+bool frame_stats_add(const struct sides *sides, double hitch_factor, int64_t limit,
 		     struct report *report);
 
 MUST_CHECK struct error *explain_add(const struct query *query, const struct view views[2],

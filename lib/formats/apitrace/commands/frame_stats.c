@@ -1,3 +1,4 @@
+#include "formats/apitrace/commands/charts.h"
 #include "formats/apitrace/commands/commands.h"
 
 #include "base/interrupt.h"
@@ -59,7 +60,7 @@ static const struct table_schema cause_schema = { "hitch_calls", cause_columns, 
 /* One view, measured. */
 struct study {
 	const struct view *view;
-	struct frames frames;
+	struct frames frames; /* borrowed */
 	struct frame_stats stats;
 	struct hitches hitches;
 };
@@ -200,13 +201,14 @@ static void add_definitions(const struct study *studies, size_t count, double hi
 		      : "Telling CPU-bound from GPU-bound frames needs both CPU and GPU times.");
 }
 
-bool frame_stats_add(const struct view *views, size_t count, double hitch_factor, int64_t limit,
+bool frame_stats_add(const struct sides *sides, double hitch_factor, int64_t limit,
 		     struct report *report)
 {
+	size_t count = sides->count;
 	AUTO_FREE struct study *studies = xcalloc(count, sizeof(*studies));
 	bool timed = false;
 	for (size_t i = 0; i < count; i++) {
-		studies[i] = (struct study){ &views[i], frames_of(&views[i]) };
+		studies[i] = (struct study){ &sides->views[i], sides->frames[i] };
 		studies[i].stats = frame_stats_of(&studies[i].frames);
 		studies[i].hitches = hitches_of(&studies[i].frames, hitch_factor);
 		timed |= studies[i].stats.timed > 0;
@@ -223,23 +225,21 @@ bool frame_stats_add(const struct view *views, size_t count, double hitch_factor
 			add_caveats(&studies[i], report);
 		add_definitions(studies, count, hitch_factor, report);
 	}
-	for (size_t i = 0; i < count; i++) {
-		frames_deinit(&studies[i].frames);
+	for (size_t i = 0; i < count; i++)
 		hitches_deinit(&studies[i].hitches);
-	}
 	return timed;
 }
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct view views[2];
-	size_t count;
-	TRY(query_views(query, views, &count));
+	SIDES(sides);
+	TRY(query_sides(query, &sides));
+	const struct view *views = sides.views;
 	double factor = query_number(query, &option_hitch, HITCH_FACTOR);
 	if (factor <= 1)
 		return error_new("hitch must be more than 1, as in hitch=1.5");
-	if (frame_stats_add(views, count, factor,
-			    query_integer(query, &option_limit, DEFAULT_HITCHES), report))
+	if (frame_stats_add(&sides, factor, query_integer(query, &option_limit, DEFAULT_HITCHES),
+			    report))
 		return NULL;
 	if (has_only_runs(views->profile))
 		return error_new(

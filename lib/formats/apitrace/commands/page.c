@@ -34,7 +34,7 @@ static void measure(struct page *page)
 {
 	const struct sides *sides = page->sides;
 	page->stats = report_create();
-	frame_stats_add(sides->views, sides->count, HITCH_FACTOR,
+	frame_stats_add(sides, HITCH_FACTOR,
 			query_integer(page->query, &option_limit, DEFAULT_HITCHES), page->stats);
 
 	for (size_t i = 0; i < sides->count; i++) {

@@ -7,10 +7,20 @@
 
 #include <string.h>
 
-static double low_fps(int64_t *times, size_t count, size_t one_in)
+/* No time before *@settled exceeds one after it, so each rising selection can start there. */
+static int64_t next_percentile(int64_t *times, size_t count, size_t *settled, double percent)
+{
+	struct percentile_rank rank = percentile_rank(count, percent);
+	size_t from = *settled;
+	*settled = rank.index;
+	rank.index -= from;
+	return percentile_select_rank(times + from, count - from, rank);
+}
+
+static double low_fps(int64_t *times, size_t count, size_t settled, size_t one_in)
 {
 	size_t slow = (count + one_in - 1) / one_in;
-	select_nth(times, count, count - slow);
+	select_nth(times + settled, count - settled, count - slow - settled);
 	double sum_ns = 0;
 	for (size_t i = count - slow; i < count; i++)
 		sum_ns += (double)times[i];
@@ -43,11 +53,12 @@ struct frame_stats frame_stats_of(const struct frames *frames)
 	if (!stats.timed)
 		return stats;
 	stats.fps = (double)(stats.timed + stats.untimed) * NS_PER_S / (double)stats.total_ns;
-	stats.p50_ns = percentile_select(times, stats.timed, 50);
-	stats.p95_ns = percentile_select(times, stats.timed, 95);
-	stats.p99_ns = percentile_select(times, stats.timed, 99);
-	stats.low_1_fps = low_fps(times, stats.timed, 100);
-	stats.low_01_fps = low_fps(times, stats.timed, 1000);
+	size_t settled = 0;
+	stats.p50_ns = next_percentile(times, stats.timed, &settled, 50);
+	stats.p95_ns = next_percentile(times, stats.timed, &settled, 95);
+	stats.p99_ns = next_percentile(times, stats.timed, &settled, 99);
+	stats.low_1_fps = low_fps(times, stats.timed, settled, 100);
+	stats.low_01_fps = low_fps(times, stats.timed, settled, 1000);
 	return stats;
 }
 
