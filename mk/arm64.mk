@@ -5,8 +5,9 @@ ARM64 := build/arm64-linux-gnu
 ARM64_MAKE = $(MAKE) $(SUBMAKE) BUILD=$(ARM64) BIN=$(ARM64)/bin SANITIZE= \
 	CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar PKG_CONFIG=aarch64-linux-gnu-pkg-config
 EMULATED := $(ARM64)/emulated
-ARM64_TESTS := tests/test_units.py tests/test_merge.py tests/test_apitrace_reading.py \
-	tests/test_analyze_numbers.py tests/test_spans_reading.py tests/test_tracer.py::test_on_arm64
+# Emulated, the simulations of test_statistics take minutes.
+ARM64_TESTS := -k 'not test_statistics' tests/test_units.py tests/test_tracer.py::test_on_arm64 \
+	$(patsubst %,tests/test_%.py,merge apitrace_reading analyze_numbers spans_reading)
 
 .PHONY: deps-arm64 arm64 test-arm64
 deps-arm64:
@@ -20,6 +21,7 @@ arm64:
 
 # The tests run scripts that stand in for the programs.
 test-arm64: arm64
+	@scripts/deps.sh install test
 	@+$(ARM64_MAKE) test-programs
 	@mkdir -p $(addprefix $(EMULATED)/,bin tests tracer)
 	@for program in $$(cd $(ARM64) && find bin tests tracer -type f -executable); do \
