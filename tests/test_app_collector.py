@@ -17,7 +17,7 @@ def traces():
 def test_every_process_is_fetched_over_ssh(server):
     quick = " ".join(map(str, QUICK))
     said = collect(server, "--", "sh", "-c", f"{quick} 3; {quick} 4 & {quick} 5; wait").stderr
-    assert said.endswith("analyze out\n")
+    assert "in 3 files read" in run("analyze", "-c", "show-prof", said.split()[-1]).stderr
     assert sorted(len(trace.named("decode", BEGIN)) for trace in traces()) == [3, 4, 5]
     assert {trace.ending for trace in traces()} == {"closed"}
     assert not server.leftovers()

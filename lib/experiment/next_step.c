@@ -4,8 +4,9 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/suite.h"
+#include "base/text.h"
 
-/* analyze reads a run's several captures as one from a directory that holds nothing else. */
+/* analyze opens a run's several loose captures by the start of their names, up to a dot. */
 static char *operand_for(const struct store *store, const struct workload *workload,
 			 const struct side *side)
 {
@@ -13,16 +14,14 @@ static char *operand_for(const struct store *store, const struct workload *workl
 		manifest_find_run(store->manifest, workload->source, side->name, 1);
 	if (!run || !run->captures.count)
 		return NULL;
-	if (run->captures.count > 1 && store->plan->options.single_board) {
-		AUTO_FREE char *dir = store_side_dir(store, side);
-		STRLIST(files);
-		error_destroy(path_list(dir, &files));
-		if (files.count == run->captures.count + run->attachments.count)
-			return TAKE(dir);
-		log_note("To analyze the %zu captures of a run together, give it a new -out DIR",
-			 run->captures.count);
+	AUTO_FREE char *start = xstrdup(run->captures.items[0]);
+	for (size_t i = 1; i < run->captures.count && !store->dir; i++) {
+		const char *rest;
+		while (!((rest = text_after(run->captures.items[i], start)) && *rest == '.') &&
+		       strchr(start, '.'))
+			*strrchr(start, '.') = '\0';
 	}
-	return path_join(store->dir, run->captures.items[0]);
+	return path_join(store->dir, start);
 }
 
 /* The captures of the first workload that has any: the baseline's, then another side's. */
