@@ -113,6 +113,7 @@ def test_every_command_that_help_offers_works(kind, count):
 @pytest.mark.parametrize(
     "kind, count", [case for case in CASES if case[0] not in ("results", "graph")]
 )
+@pytest.mark.once
 def test_a_range_with_next_to_nothing_in_it(kind, count):
     paths = PAIRS[kind][:count]
     plain, _ = every_command(kind, paths)
@@ -172,6 +173,7 @@ def test_a_command_of_another_format_points_to_this_ones(kind):
         ("spans", "101 metric=latency", ("latency 101", "chain_frames", "end_to_end_ns")),
     ],
 )
+@pytest.mark.once
 def test_plots_hold_the_samples_that_are_listed(kind, plot, samples):
     command, table, key = samples
     plots = [f"plot {plot} kind={how}" for how in ("time", "cdf", "histogram out=h.svg")]
