@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from fuzz import seeds
 from support import sched
 from support.analysis import HEADER
 from support.programs import DATA, run
@@ -157,6 +158,28 @@ def test_the_greatest_numbers_cost_no_memory():
     flags = [word for command in commands for word in ("-c", command)]
     assert str(top) in run("analyze", *flags, "input", **within(256)).stdout
     assert str(top) in run("merge", "-gpu", "input", "-cpu", "input", **within(256)).stdout
+
+
+def test_many_losses_and_many_tracks_do_not_multiply():
+    """Each track has a span that a loss interrupts, and a later one that is whole."""
+    count, number, chunk = 20_000, seeds.long_varint, seeds.chunk_of
+    parts = [TRACER, chunk(b"Y", b"\0span\0\0")]
+    for track in range(1, count + 1):
+        ns = 100 * track
+        steps = (0, ns), (1, 10), (0, 10), (1, 7)
+        events = [bytes([kind, 0]) + number(track) + number(2 * step) for kind, step in steps]
+        parts += [chunk(b"S", number(track) + b"t\0"), chunk(b"E", b"\1" + b"".join(events))]
+        parts += [chunk(b"L", b"\2\1" + number(ns + 5) + number(ns + 6))]
+    save(b"".join(parts) + chunk(b"C", b""))
+    said = run("analyze", "-format", "json", "-c", "show-spans", "input", **within(256)).stdout
+    (row,) = json.loads(said)["tables"]["spans"]
+    assert (row["count"], row["total_ns"]) == (count, 7 * count)
+
+
+def test_links_are_not_inferred_without_end():
+    line = LOG + "scheduletime, pad=(string)e{}_src, time=(string)0:00:00.000000001;\n"
+    said = run("analyze", "-c", "show-prof", save(numbered(line, 10_001)), **within(256)).stderr
+    assert "with more than 10000 series, no links" in said
 
 
 HONEST = {

@@ -22,10 +22,11 @@ static uint64_t edge_value(uint64_t *seed)
 {
 	static const int bits[] = { 0, 0, 0, 2, 3, 8, 16, 20, 24, 31, 32, 40, 53, 60, 61, 62, 63 };
 	uint64_t value = UINT64_C(1) << bits[seeded_below(seed, ARRAY_SIZE(bits))];
-	if (!seeded_below(seed, 4)) {
+	if (!seeded_below(seed, 3)) {
 		value = 1;
 		for (uint64_t zeros = seeded_below(seed, 20); zeros; zeros--)
 			value *= 10;
+		value *= seeded_below(seed, 2) ? 1 : 4;
 	}
 	value += seeded_below(seed, 3) - 1;
 	return seeded_below(seed, 8) ? value : -value;
@@ -45,23 +46,65 @@ static void change_decimal(struct strbuf *input, size_t at, uint64_t *seed)
 	splice(input, at, strspn(input->data + at, "0123456789"), number, strlen(number));
 }
 
+/* The start of the next number of full length, or the end of @input. */
+static size_t next_varint(const struct strbuf *input, size_t at)
+{
+	for (size_t run = 0; at < input->length; at++) {
+		if (run >= VARINT_BYTES - 1 && !(input->data[at] & 0x80))
+			return at + 1 - VARINT_BYTES;
+		run = input->data[at] & 0x80 ? run + 1 : 0;
+	}
+	return input->length;
+}
+
+static void put_varint(char *bytes, uint64_t value)
+{
+	for (int i = 0; i < VARINT_BYTES; i++, value >>= 7)
+		bytes[i] = (char)((value & 0x7f) | (i < VARINT_BYTES - 1) << 7);
+}
+
+static int varint_size(const char *bytes)
+{
+	int size = VARINT_BYTES;
+	while (size && !(bytes[size - 1] & 0x7f))
+		size--;
+	return size;
+}
+
+/* One number, or many of its size, so that sums and differences overflow too. */
 static void change_binary(struct strbuf *input, size_t at, uint64_t *seed)
 {
 	uint64_t value = edge_value(seed);
-	size_t end = at;
-	for (size_t run = 0; end < input->length; end++) {
-		if (run >= VARINT_BYTES - 1 && !(input->data[end] & 0x80))
-			break;
-		run = input->data[end] & 0x80 ? run + 1 : 0;
-	}
-	if (end < input->length) {
-		for (size_t i = end + 1 - VARINT_BYTES; i <= end; i++, value >>= 7)
-			input->data[i] = (char)((value & 0x7f) | (i < end) << 7);
+	size_t start = next_varint(input, at);
+	if (start == input->length) {
+		size_t size = 1 << seeded_below(seed, 4);
+		for (size_t end = MIN(at + size, input->length); at < end; value >>= 8)
+			input->data[at++] = (char)value;
 		return;
 	}
-	size_t size = 1 << seeded_below(seed, 4);
-	for (end = MIN(at + size, input->length); at < end; value >>= 8)
-		input->data[at++] = (char)value;
+	int size = varint_size(input->data + start);
+	bool many = size > 1 && !seeded_below(seed, 3);
+	put_varint(input->data + start, value);
+	while (many && (start = next_varint(input, start + VARINT_BYTES)) < input->length) {
+		if (varint_size(input->data + start) == size && seeded_below(seed, 2))
+			put_varint(input->data + start, value);
+	}
+}
+
+/* The same for text: the Nth number of many lines. */
+static void change_column(struct strbuf *input, uint64_t *seed)
+{
+	uint64_t column = seeded_below(seed, 14), odds = 1 + seeded_below(seed, 3), count = 0;
+	AUTO_FREE char *number = xasprintf("%" PRId64, (int64_t)edge_value(seed));
+	for (size_t at = 0; at < input->length; at++) {
+		size_t digits = strspn(input->data + at, "0123456789");
+		if (digits && count++ == column && !seeded_below(seed, odds)) {
+			splice(input, at, digits, number, strlen(number));
+			digits = strlen(number);
+		}
+		at += digits;
+		count = input->data[at] == '\n' ? 0 : count;
+	}
 }
 
 static size_t line_start(const struct strbuf *input, size_t at)
@@ -114,6 +157,8 @@ void fuzz_mutate(struct strbuf *input, uint64_t *seed)
 		change_binary(input, at, seed);
 	else if (choice < 15)
 		change_line(input, at, seed);
+	else if (choice < 22)
+		change_column(input, seed);
 	else
 		change_decimal(input, at, seed);
 }

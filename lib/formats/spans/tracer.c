@@ -2,6 +2,7 @@
 #include "formats/spans/readers.h"
 
 #include "base/path.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
 
@@ -27,8 +28,8 @@ struct piece {
 /* From here on, a span that was open cannot be told from a later one of its name. */
 struct interruption {
 	uint32_t process;
+	bool of_threads; /* else of named tracks, on which any thread may record */
 	int64_t time_ns;
-	bool threads_too; /* else only named tracks, on which any thread may record */
 };
 
 struct reader {
@@ -158,8 +159,9 @@ static void forget_open_spans(struct reader *reader, uint32_t track, int64_t tim
 static void interrupt(struct reader *reader, uint32_t process, struct gap gap, bool threads)
 {
 	builder_add_gap(reader->builder, gap);
-	*ARRAY_PUSH(reader->interruptions, reader->interruption_count) =
-		(struct interruption){ process, gap.first_ns, threads };
+	for (int of_threads = 0; of_threads <= threads; of_threads++)
+		*ARRAY_PUSH(reader->interruptions, reader->interruption_count) =
+			(struct interruption){ process, of_threads, gap.first_ns };
 }
 
 static void take_loss(struct reader *reader, const struct tracer_record *record)
@@ -311,20 +313,47 @@ static struct error *check_sets(struct reader *reader)
 	return NULL;
 }
 
-/* Ids are often addresses, and so hold within a process. */
-static void finish_tracks(struct reader *reader)
+static int by_place_and_time(const void *a, const void *b)
 {
-	const struct span_trace *trace = reader->trace;
-	reader->builder->scopes = xcalloc(trace->track_count + 1, sizeof(uint32_t));
-	for (uint32_t index = 0; index < trace->track_count; index++) {
-		const struct span_track *track = &trace->tracks[index];
-		reader->builder->scopes[index] = track->process;
-		for (size_t i = 0; i < reader->interruption_count; i++) {
-			const struct interruption *at = &reader->interruptions[i];
-			if (at->process == track->process && (at->threads_too || !track->tid))
-				forget_open_spans(reader, index, at->time_ns);
-		}
+	const struct interruption *left = a, *right = b;
+	if (left->process != right->process)
+		return left->process < right->process ? -1 : 1;
+	if (left->of_threads != right->of_threads)
+		return left->of_threads - right->of_threads;
+	return (left->time_ns > right->time_ns) - (left->time_ns < right->time_ns);
+}
+
+/* Only the first after each beginning matters; all on all tracks would be too many. */
+static void apply_interruptions(struct reader *reader)
+{
+	struct span_builder *builder = reader->builder;
+	struct interruption *all = reader->interruptions;
+	size_t count = reader->interruption_count;
+	if (!count)
+		return;
+	qsort(all, count, sizeof(*all), by_place_and_time);
+	AUTO_FREE size_t *applied = xcalloc(reader->trace->track_count, sizeof(*applied));
+	for (size_t i = 0, edges = builder->edge_count; i < edges; i++) {
+		struct edge edge = ((const struct edge *)builder->edges.data)[i];
+		if (edge.kind != EDGE_BEGIN)
+			continue;
+		const struct span_track *track = &reader->trace->tracks[edge.track];
+		struct interruption start = { track->process, track->tid != 0, edge.time_ns };
+		size_t next = SEARCH_FIRST(at, 0, count, by_place_and_time(&all[at], &start) < 0);
+		if (next == count || all[next].process != start.process ||
+		    all[next].of_threads != start.of_threads || applied[edge.track] == next + 1)
+			continue;
+		forget_open_spans(reader, edge.track, all[next].time_ns);
+		applied[edge.track] = next + 1;
 	}
+}
+
+/* Ids are often addresses, and so hold within a process. */
+static void set_scopes(struct span_builder *builder)
+{
+	builder->scopes = xcalloc(builder->trace->track_count + 1, sizeof(uint32_t));
+	for (size_t i = 0; i < builder->trace->track_count; i++)
+		builder->scopes[i] = builder->trace->tracks[i].process;
 }
 
 static struct error *read_all(struct reader *reader, struct span_files *files)
@@ -334,7 +363,8 @@ static struct error *read_all(struct reader *reader, struct span_files *files)
 		TRY(span_files_next(files));
 	}
 	TRY(check_sets(reader));
-	finish_tracks(reader);
+	apply_interruptions(reader);
+	set_scopes(reader->builder);
 	return NULL;
 }
 

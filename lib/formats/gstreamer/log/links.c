@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "stats/percentile.h"
 
+#define MAX_INFERRED_SERIES 10000 /* the work grows with their square */
 #define TIMING_SAMPLES 63
 #define TIMING_TOLERANCE_NS (2 * NS_PER_MS)
 
@@ -340,8 +341,15 @@ static struct error *find_leak(struct pipeline *pipeline, const struct pad *out)
 struct error *log_infer_flow(struct log *log)
 {
 	struct pipeline *pipeline = log->pipeline;
-	find_queues(log);
-	find_links(log);
+	if (log->stream_count <= MAX_INFERRED_SERIES) {
+		find_queues(log);
+		find_links(log);
+	} else {
+		strlist_addf(&pipeline->warnings,
+			     "with more than %d series, no links or queues are inferred, so a queue "
+			     "may be blamed; use the tracers' filter",
+			     MAX_INFERRED_SERIES);
+	}
 	for (size_t i = 0; i < log->stream_count; i++) {
 		if (is_element_time(log->streams[i]))
 			TRY(add_element_times(log->streams[i]));
