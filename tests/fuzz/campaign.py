@@ -29,6 +29,7 @@ LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
 TUNING = ["-entropic=0", "-use_counters=0"]
 SANITIZERS = {
     "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=4",
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/leaks.supp'",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }
 

@@ -34,6 +34,11 @@ static struct error *analyse(const struct strlist *paths, struct sample *sample)
  */
 static struct error *fuzz_capture(struct sample *sample)
 {
+	if (sample->count == 1 && !sample->thorough && !seeded_below(&sample->seed, 3)) {
+		struct strbuf *twin = &sample->parts[sample->count++];
+		strbuf_add(twin, sample->parts[0].data, sample->parts[0].length);
+		fuzz_mutate(twin, &sample->seed);
+	}
 	STRLIST(paths);
 	for (size_t i = 0; i < MIN(sample->count, 2); i++)
 		strlist_add(&paths, fuzz_save(part_paths[i], &sample->parts[i]));

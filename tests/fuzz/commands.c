@@ -115,6 +115,13 @@ static const char *value_for(const struct command_option *option, const struct s
 	}
 }
 
+static bool is_wanted(const struct command_option *option, uint64_t *seed)
+{
+	if (option->type == OPTION_FILE)
+		return strcmp(option->name, "shape"); /* which is read, not written */
+	return option->required || !seeded_below(seed, option->positional ? 2 : 4);
+}
+
 static void try_command(struct session *session, const struct command *command,
 			const struct strlist *names, uint64_t *seed)
 {
@@ -122,8 +129,7 @@ static void try_command(struct session *session, const struct command *command,
 	strbuf_adds(&line, command->name);
 	for (const struct command_option *const *each = command->options; each && *each; each++) {
 		const struct command_option *option = *each;
-		bool usual = option->type == OPTION_FILE || option->type == OPTION_TIMES;
-		if (!option->required && !usual && seeded_below(seed, option->positional ? 2 : 4))
+		if (!is_wanted(option, seed))
 			continue;
 		strbuf_addf(&line, " %s", option->name);
 		if (option->type != OPTION_FLAG) {
