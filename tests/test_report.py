@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from support.analysis import Call, write_profile
 from support.browser import charts, chromium, emulate
 from support.programs import BUILD, run
 
@@ -246,3 +247,8 @@ def test_names_in_a_narrow_dark_window(browser, show):
 
 def test_edges_draw_in_a_browser(show):
     assert len(show("edges")(".chart > svg")) == 40
+
+
+def test_a_rules_label_stays_readable_among_marks():
+    write_profile("p", [[Call("glClear", 10**6 * (1 + frame % 2 * 4))] for frame in range(400)])
+    assert "threshold 5.0 mS" in run("analyze", "-c", "plot threshold=5ms", "p").stdout

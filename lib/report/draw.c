@@ -307,18 +307,25 @@ static void draw_series(const struct drawing *d, const struct plot_series *whole
 
 static void draw_rule(const struct drawing *d, const struct plot_rule *rule)
 {
+	double x = place_x(d, rule->value), y = place_y(d, rule->value);
+	if (rule->vertical)
+		draw_line(d->canvas, at(x, d->top), at(x, d->bottom), INK_RULE);
+	else
+		draw_line(d->canvas, at(d->left, y), at(d->right, y), INK_RULE);
+}
+
+static void label_rule(const struct drawing *d, const struct plot_rule *rule)
+{
 	struct canvas *canvas = d->canvas;
 	const char *label = text_or(rule->label, "");
 	double room = (d->right - d->left) / 2, lift = canvas->coarse ? 0 : canvas->line_height / 2;
 	if (!rule->vertical) {
 		double y = place_y(d, rule->value);
-		draw_line(canvas, at(d->left, y), at(d->right, y), INK_RULE);
 		draw_text(canvas, at(d->right, y - lift), ANCHOR_END, label, INK_LABEL, room);
 		return;
 	}
 	double x = place_x(d, rule->value);
 	bool on_left = x > d->left + room;
-	draw_line(canvas, at(x, d->top), at(x, d->bottom), INK_RULE);
 	draw_text(canvas, at(x + canvas->char_width * (on_left ? -1 : 1), d->top - lift),
 		  on_left ? ANCHOR_END : ANCHOR_START, label, INK_LABEL, room);
 }
@@ -354,4 +361,6 @@ void plot_draw(const struct plot *plot, struct canvas *canvas)
 		draw_rule(&d, &plot->rules[i]);
 	for (size_t i = 0; i < plot->series_count; i++)
 		(plot_is_timeline(plot) ? draw_blocks : draw_series)(&d, plot->series[i]);
+	for (size_t i = 0; i < plot->rule_count; i++)
+		label_rule(&d, &plot->rules[i]);
 }

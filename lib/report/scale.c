@@ -106,8 +106,9 @@ static void add_logarithmic_ticks(struct scale *scale, enum unit unit, int ticks
 	size_t per_decade = decades * 3 <= ticks + 2 ? 3 : 1;
 	int stride = (int)ceil(decades / MAX(ticks, 2));
 
-	for (int power = (int)floor(log10(scale->low)); power <= log10(scale->high);
-	     power += stride) {
+	/* Where powers are skipped, none may be wasted below the scale. */
+	double first = stride > 1 ? ceil(log10(scale->low)) : floor(log10(scale->low));
+	for (int power = (int)first; power <= log10(scale->high); power += stride) {
 		for (size_t i = 0; i < per_decade; i++) {
 			double value = digits[i] * pow(10, power);
 			add_tick(scale, value, tick_label(value, value, value, unit));
