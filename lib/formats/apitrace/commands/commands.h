@@ -127,5 +127,5 @@ struct sides;
 bool frame_stats_add(const struct sides *sides, double hitch_factor, int64_t limit,
 		     struct report *report);
 
-MUST_CHECK struct error *explain_add(const struct query *query, const struct view views[2],
+MUST_CHECK struct error *explain_add(const struct query *query, const struct view *views,
 				     struct report *report);

@@ -258,7 +258,7 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 	causes_add_caveat(explanation->views[0].label, explanation->views[1].label, report);
 }
 
-struct error *explain_add(const struct query *query, const struct view views[2],
+struct error *explain_add(const struct query *query, const struct view *views,
 			  struct report *report)
 {
 	CLEANUP(explanation_deinit)

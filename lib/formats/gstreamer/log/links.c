@@ -345,10 +345,11 @@ struct error *log_infer_flow(struct log *log)
 		find_queues(log);
 		find_links(log);
 	} else {
-		strlist_addf(&pipeline->warnings,
-			     "with more than %d series, no links or queues are inferred, so a queue "
-			     "may be blamed; use the tracers' filter",
-			     MAX_INFERRED_SERIES);
+		strlist_addf(
+			&pipeline->warnings,
+			"with more than %d series, no links or queues are inferred, so a queue "
+			"may be blamed; use the tracers' filter",
+			MAX_INFERRED_SERIES);
 	}
 	for (size_t i = 0; i < log->stream_count; i++) {
 		if (is_element_time(log->streams[i]))
