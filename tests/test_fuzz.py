@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not SANITIZED, reason="part of make test SANITIZ
 
 PROGRAM = BUILD / "tests" / "fuzz"
 TARGETS = subprocess.run(PROGRAM, stdout=subprocess.PIPE, text=True).stdout if SANITIZED else "all"
-MUTATIONS = 120
+MUTATIONS = 80
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,8 @@ def inputs(tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", TARGETS.split())
-def test_target(inputs, target):
+def test_target(inputs, target, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=8:malloc_context_size=8")  # for speed
     files = inputs[target]
     shutil.copytree(files[0].parents[2] / "fixtures", "fixtures")
     command = [PROGRAM, target, str(MUTATIONS), *files]

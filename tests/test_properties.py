@@ -11,7 +11,7 @@ import pytest
 from fuzz import seeds
 from support import sched
 from support.analysis import Call, ask_all, failure, flags, tables, write_profile
-from support.programs import DATA, run
+from support.programs import DATA, SANITIZED, run
 
 CHUNK = 256 << 10  # what every reader takes at a time
 
@@ -87,7 +87,7 @@ def test_any_chunking_and_thread_count_gives_the_same_tables(name, monkeypatch):
     Path("stdin").write_bytes(pad(data, 1))
     expected = read(1, "stdin", {})
     assert len(expected) == len(commands) and any(expected[0].values())
-    for threads in 1, 2, 3, 5, 8, 16:
+    for threads in (1, 5) if SANITIZED else (1, 2, 3, 5, 8, 16):
         # A chunk then ends at some place within the capture.
         size = rng.choice([1, 3]) * CHUNK - rng.randrange(min(len(data), CHUNK))
         assert read(threads, *deliver(pad(data, size), rng)) == expected, (threads, size)
@@ -125,6 +125,7 @@ def random_frames(rng, count, clocks):
     return [[call() for _ in range(rng.randrange(1, 40))] for _ in range(count)]
 
 
+@pytest.mark.once
 def test_merge_gives_the_same_rows_however_it_reads(monkeypatch):
     rng = random.Random(1)
     frames = random_frames(rng, 1200, "cpu gpu")

@@ -65,7 +65,8 @@ static bool parse_stamp(const char *text, size_t digits, int64_t *ns)
 {
 	char *point;
 	int64_t seconds = strtoll(text, &point, 10), fraction;
-	if (*point != '.' || strlen(point + 1) != digits || !text_to_int(point + 1, &fraction))
+	if (seconds < 0 || seconds > INT64_MAX / 2 / NS_PER_S || *point != '.' ||
+	    strlen(point + 1) != digits || !text_to_int(point + 1, &fraction))
 		return false;
 	for (; digits < 9; digits++)
 		fraction *= 10;
@@ -218,7 +219,7 @@ struct error *job_run(struct lease *lease, struct job *job)
 		return job_explain(job, err);
 
 	int64_t status;
-	if (!answer_int(&answer, "status", &status))
+	if (!answer_int(&answer, "status", &status) || status < 0 || status > INT_MAX)
 		return job_explain(job, error_new("the command's shell was killed"));
 	job->status = (int)status;
 	read_times(&answer, job);

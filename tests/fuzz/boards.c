@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "analysis/hardware.h"
-#include "capture/board_state.h"
+#include "capture/collector.h"
 #include "capture/ftrace.h"
 #include "capture/gstreamer_top.h"
 #include "capture/replayer.h"
@@ -11,6 +11,7 @@
 #include "device/trace_result.h"
 #include "formats/capture.h"
 
+#include <math.h>
 #include <sys/socket.h>
 
 #define MAX_ANSWER_BYTES 65536 /* fits a socket's buffer */
@@ -43,11 +44,12 @@ static struct error *parrot_finish(struct board *board, struct process *process,
 	return NULL;
 }
 
+static const struct board_ops parrot_ops = { .start = parrot_start, .finish = parrot_finish };
+
 /* The descriptions of hardware, machine and software, package databases included. */
 static struct error *fuzz_probe(struct sample *sample)
 {
-	static const struct board_ops ops = { .start = parrot_start, .finish = parrot_finish };
-	struct parrot parrot = { { &ops }, &sample->parts[0] };
+	struct parrot parrot = { { &parrot_ops }, &sample->parts[0] };
 	STRLIST(warnings);
 	struct probe_site site = { &parrot.board, .warnings = &warnings };
 	AUTO(json_object) *hardware = NULL;
@@ -90,24 +92,38 @@ static struct error *fuzz_ftrace_pages(struct sample *sample)
 	return capture_load(capture);
 }
 
-/* Two samples of the sensors, and the live file of the GStreamer plugin. */
-static struct error *fuzz_live(struct sample *sample)
+/* What a board says while a command runs and at its end, the plugin's live file included. */
+static struct error *fuzz_job(struct sample *sample)
 {
-	CLEANUP(readings_deinit) struct readings before = { 0 };
-	CLEANUP(readings_deinit) struct readings after = { 0 };
-	board_state_parse(strbuf_text(&sample->parts[0]), &before);
-	board_state_parse(strbuf_text(&sample->parts[1]), &after);
-	STRLIST(flags);
-	board_state_flag_throttling(&before, &after, &before, &flags);
-	REQUIRE(flags.count <= 1);
-	gstreamer_show_live(NULL, strbuf_text(&sample->parts[2]));
-	return isnan(board_state_load_pct(&before, &after)) ? error_new("no load") : NULL;
+	struct parrot parrot = { { &parrot_ops }, &sample->parts[0] };
+	struct lease lease = { &parrot.board, .work_dir = "work",
+			       .tenant = &(struct tenant){ "" } };
+	JOB(job, .line = "true", .measured = true, .result_path = "result",
+	    .watch = { "live", gstreamer_show_live });
+	TRY(job_run(&lease, &job));
+	return job_check(&job);
+}
+
+static struct error *fuzz_sensors(struct sample *sample)
+{
+	struct side side = { .station = &(struct station){ 0 } };
+	RUN(run, .side = &side, .dir = ".", .uptime_ns = 1000000000, .elapsed_ns = 2000000000);
+	struct output *draft = NULL;
+	REQUIRE(!run_open_draft(&run, &draft));
+	run_add_artifact(&run, ARTIFACT_ATTACHMENT, ".sensors", draft);
+	REQUIRE(!output_write(draft, sample->parts[0].data, sample->parts[0].length));
+	REQUIRE(!output_flush(draft));
+	TRY(sensors_collector.digest(&run));
+	for (size_t i = 0; i < run.record.metrics.count; i++)
+		REQUIRE(isfinite(run.record.metrics.items[i].value));
+	return NULL;
 }
 
 const struct target board_targets[] = {
 	{ "probe", fuzz_probe },
 	{ "replayer", fuzz_replayer },
 	{ "ftrace-pages", fuzz_ftrace_pages },
-	{ "live", fuzz_live },
+	{ "job", fuzz_job },
+	{ "sensors", fuzz_sensors },
 	{ 0 },
 };

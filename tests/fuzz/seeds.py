@@ -219,7 +219,11 @@ def build():
     game_info = b'{"game_name": "A &amp; B&#x2122;&#233;/?", "gameid": 42}'
     trace_info = json.dumps({"trace_file_md5": hashlib.md5(b"trace").hexdigest()})
     text = "one\r\ntwo \xe9\U0001f600\nthree".replace("one", "line " * 4)
-    sensors = "time_s 1.5\nidle_ticks {0}\nbusy_ticks {0}\ncooling:fan {0}\ncpu_limit_khz:p0 9\n"
+    sensors = "time_s {0}\nidle_ticks {0}\nbusy_ticks {0}\ncooling:fan {0}\ncpu_limit_khz:p0 9\n"
+    sensors += "temp_mc:cpu 4500{0}\nenergy_uj:a {0}000\npower_uw:b 5000\nthrottles:cpu0 {0}\n"
+    job = b"<boardprof-output>frames 3\nwatched boardprof-live 1\r1\t2\t3\t4\tx\ty\r\nstatus 0\n"
+    job += b"uptime 1.00 2.00\nwall 5.000000000 6.000000000\nsize 9\nfree 9\nlast x\n"
+    cached = f"boardprof-cache 1\n{hashlib.sha256(b'x').hexdigest()}\nstamp\nplain\na.trace"
     sessions = {
         "0": [both, both],
         "1": [kernel[-1], edge],
@@ -259,7 +263,12 @@ def build():
         "ssh-config": [parts(written["ssh_config"], "Host *\n  Port=2200\n")],
         "known-hosts": [written["known_hosts"]],
         "words": [parts("A=1 B='x y' sh -c 'r [[trace-file]]' >\"[[prof-file]]\"", "a b.trace")]
-        + [b"user@[::1]:2222", b"gs://chromeos-gfx/traces/LunarG/12/a.tar.bz2"],
+        + [
+            b"user@[::1]:2222",
+            b"1-5,3",
+            b"glretrace --loop=2 x",
+            b"gs://chromeos-gfx/traces/LunarG/12/a.tar.bz2",
+        ],
         "hardware": [parts(hardware, hardware.replace(b"1", b"2").replace(b": 2,", b": 1,"))],
         "record-json": list(records.values()),
         "record-binary": [protobuf.to_binary(*each) for each in records.items()],
@@ -268,7 +277,10 @@ def build():
         "probe": [written["probe.txt"]],
         "replayer": [both, written["trailer.txt"], read("apitrace/bad.no-display.txt")],
         "ftrace-pages": [pages],
-        "live": [parts(*map(sensors.format, (0, 5)), "boardprof-live 1\n1\t2\t3\t4\tx\ty\n")],
+        "job": [job],
+        "sensors": ["".join(map(sensors.format, range(4))).encode()],
+        "tracer-options": [b"ring_bytes=65536,policy=drop,file_count=3,mute=name,clock=system"],
+        "cache-record": [parts(cached, "x")],
     }
     return seeds, sessions
 

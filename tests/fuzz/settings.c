@@ -3,12 +3,15 @@
 
 #include "analysis/hardware.h"
 #include "capture/template.h"
+#include "capture/traces/cache.h"
 #include "capture/traces/game_info.h"
 #include "capture/traces/trace_id.h"
 #include "capture/traces/unpack.h"
 #include "config/config.h"
 #include "device/record.h"
+#include "experiment/frame_loop.h"
 #include "remote/host_keys.h"
+#include "tracer/settings.h"
 
 /* The second part can be included as "b". */
 static const char *save_with_include(struct sample *sample)
@@ -63,9 +66,37 @@ static struct error *fuzz_words(struct sample *sample)
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	error_destroy(login_config_parse(&(struct login_config){ 0 }, text, &arena));
 	free(trace_id(text));
+	struct frame_loop loop = { 1, 2, 3 };
+	error_destroy(frame_loop_parse(text, &loop));
+	free(frame_loop_apply(text, &loop));
+	free(frame_loop_probe(text));
 	REQUIRE(template_assignments_length(text) <= strlen(text));
 	STRBUF(line);
 	return template_fill(text, strbuf_text(&sample->parts[1]), "alias", "re sult", &line);
+}
+
+static struct error *fuzz_tracer_options(struct sample *sample)
+{
+	/* Not setenv(), which keeps every value that it was ever given. */
+	AUTO_FREE char *variable =
+		xasprintf("BOARDPROF_OPTIONS=%s", strbuf_text(&sample->parts[0]));
+	putenv(variable);
+	struct bpt_settings settings;
+	int failed = bpt_settings_init(&settings, NULL);
+	bpt_settings_mute("name");
+	unsetenv("BOARDPROF_OPTIONS");
+	REQUIRE(failed || !(settings.ring_bytes & (settings.ring_bytes - 1)));
+	return failed ? error_new("refused") : NULL;
+}
+
+static struct error *fuzz_cache_record(struct sample *sample)
+{
+	AUTO(cache_slot) *slot = NULL;
+	AUTO(payload) *found = NULL;
+	REQUIRE(!cache_slot_lock(FILES, "source", "stamp", &slot));
+	fuzz_save(slot->record_path, &sample->parts[0]);
+	fuzz_save(FILES "/a.trace", &sample->parts[1]);
+	return cache_slot_find(slot, &found);
 }
 
 static void compare(const struct properties sides[2])
@@ -139,6 +170,8 @@ const struct target settings_targets[] = {
 	{ "ssh-config", fuzz_ssh_config },
 	{ "known-hosts", fuzz_known_hosts },
 	{ "words", fuzz_words },
+	{ "tracer-options", fuzz_tracer_options },
+	{ "cache-record", fuzz_cache_record },
 	{ "hardware", fuzz_hardware },
 	{ "record-json", fuzz_record_json },
 	{ "record-binary", fuzz_record_binary },
