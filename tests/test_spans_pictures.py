@@ -47,6 +47,22 @@ def test_a_long_timeline_fits_the_page(tmp_path):
     assert series["name"] == name and sum(series["blocks"][3::4]) == len(spans)
 
 
+def test_a_name_has_one_colour_in_both_timelines(tmp_path):
+    for side, durations in ("a", [9, 1]), ("b", [1, 9]):
+        events = [
+            {"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": 10 * at, "dur": duration}
+            for at, (name, duration) in enumerate(zip(["decode", "draw"], durations))
+        ]
+        (tmp_path / side).write_text(json.dumps(events))
+    ask([tmp_path / "a", tmp_path / "b"], f"report {tmp_path}/page.html")
+    first, second = (
+        {series["name"]: series["color"] for series in chart["series"]}
+        for chart in charts((tmp_path / "page.html").read_text())
+        if chart["series"][0].get("blocks")
+    )
+    assert first == second and first["decode"] != first["draw"]
+
+
 def test_the_timeline_zooms(tmp_path):
     ask([SMT], f"report {tmp_path}/page.html")
     with chromium() as browser:

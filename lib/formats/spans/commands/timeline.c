@@ -19,23 +19,40 @@ struct timeline {
 	size_t left_out;
 };
 
-/* The names that take the most time get their own. Grey is for the others. */
-static void add_series(struct timeline *timeline)
+/* The names of spans that are drawn, those with most time first. */
+static size_t *rank_names(const struct span_trace *trace, size_t *count)
 {
-	const struct span_trace *trace = timeline->view->trace;
 	AUTO_FREE int64_t *weights = xcalloc(trace->names.count + 1, sizeof(*weights));
 	for (size_t i = 0; i < trace->span_count; i++) {
 		const struct span *span = span_at(trace, i);
 		if (span_is_work(span) && !trace->tracks[span->track].is_summary)
 			weights[span->name] += span_duration(span) + 1;
 	}
-	AUTO_FREE size_t *order = order_falling(weights, trace->names.count);
+	size_t *order = order_falling(weights, trace->names.count);
+	for (*count = 0; *count < trace->names.count && weights[order[*count]];)
+		++*count;
+	return order;
+}
+
+/* The names that take the most time get their own, and grey is for the others. A name has the
+ * colour that it has in @model, so that two timelines can be compared. */
+static void add_series(struct timeline *timeline, const struct span_trace *model)
+{
+	const struct span_trace *trace = timeline->view->trace;
+	size_t count, model_count = 0;
+	AUTO_FREE size_t *order = rank_names(trace, &count);
+	AUTO_FREE size_t *model_order = model == trace ? NULL : rank_names(model, &model_count);
 	struct plot_series *series = NULL;
-	for (size_t i = 0; i < trace->names.count && weights[order[i]]; i++) {
+	for (size_t i = 0; i < count; i++) {
+		const char *name = names_text(&trace->names, order[i]);
+		size_t rank = i;
+		for (size_t at = 0; i < MAX_NAMES && at < MIN(model_count, MAX_NAMES); at++) {
+			if (!strcmp(name, names_text(&model->names, model_order[at])))
+				rank = at;
+		}
 		if (i < MAX_NAMES)
-			series =
-				plot_add_series(timeline->plot, names_text(&trace->names, order[i]),
-						MARK_BLOCK, colors[i % ARRAY_SIZE(colors)]);
+			series = plot_add_series(timeline->plot, name, MARK_BLOCK,
+						 colors[rank % ARRAY_SIZE(colors)]);
 		else if (i == MAX_NAMES)
 			series = plot_add_series(timeline->plot, "(another name)", MARK_BLOCK,
 						 COLOR_GREY);
@@ -87,7 +104,7 @@ void report_span_timeline(const struct query *query, int side, const struct span
 		view, report_plot(draft, view->label, span_time_axis, (struct plot_axis){ 0 }),
 		series
 	};
-	add_series(&timeline);
+	add_series(&timeline, query->captures[0]->data);
 	for (uint32_t track = 0; track < trace->track_count; track++) {
 		if (add_track(&timeline, track) && company)
 			company->add_row(query, side, view, track, timeline.plot);
