@@ -186,7 +186,7 @@ def test_what_is_worse_is_explained_over_all_runs(tmp_path):
     write_results(tmp_path, {"slow": {"A": drawing(100, 1000000), "B": b}, "same": same})
     answer = ask([tmp_path], "verdict")
     assert "glDrawArrays adds 1.0 mS, 100.0% of the difference: slower per call" in said(answer)
-    assert "FPS comes from profiled runs" in said(answer) and "too little" not in said(answer)
+    assert "FPS comes from profiled runs" in said(answer) and "not explain" not in said(answer)
     causes = [(c["workload"], c["name"], c["delta_ns"]) for c in answer["tables"]["causes"]]
     assert causes == [("slow", "glDrawArrays", 1000000), ("slow", "glClear", 0)]
     assert {c["workload"] for c in tables([tmp_path], "explain")["causes"]} == {"slow", "same"}
@@ -194,7 +194,7 @@ def test_what_is_worse_is_explained_over_all_runs(tmp_path):
 
 def test_calls_are_not_blamed_for_time_outside_them(tmp_path):
     write_results(tmp_path, {"w": {"A": drawing(100, 1000000), "B": drawing(50, 1010000)}})
-    assert "Time in calls grew too little" in said(ask([tmp_path], "verdict"))
+    assert "Time in calls does not explain" in said(ask([tmp_path], "verdict"))
 
 
 @pytest.mark.parametrize("merged", [False, True])
@@ -266,11 +266,12 @@ def test_plain_directories_are_grouped_by_trace(tmp_path):
 
 def test_plain_runs_are_checked_by_their_trailers(tmp_path):
     for side, flag in ("a", "--db"), ("b", "--sb"):
-        lines = f"CMD: glretrace -b {flag} {side}.trace\nTRACE_SHA256: {side * 64}\n"
+        lines = f"CMD: glretrace -b {flag} {flag} {side}.trace\nTRACE_SHA256: {side * 64}\n"
         (tmp_path / side).write_text(rendered(60.0) + TRAILER + lines + f"TRACE_ID: {side}\n")
     notes = said(ask([tmp_path / "a", tmp_path / "b"], "verdict"))
     for trait in "trace name", "trace hash", "trace ID", "replay flags":
         assert f"the sides differ in {trait}: " in notes
+    assert "flags: --db -b on a" in notes
 
 
 def test_two_result_directories_of_one_side_each(tmp_path):

@@ -29,7 +29,7 @@ void group_note_trait(struct runs *runs, struct group *group, struct trait trait
 	}
 }
 
-/* The flags and their values, in any order. Paths and the environment are each side's own. */
+/* The flags of all passes, in any order. Paths and the environment are each side's own. */
 void group_note_flags(struct runs *runs, struct group *group, const char *command)
 {
 	STRLIST(words);
@@ -40,12 +40,12 @@ void group_note_flags(struct runs *runs, struct group *group, const char *comman
 		double number;
 		if (*word != '-')
 			continue;
-		if (strchr(word, '/'))
-			strlist_addf(&flags, "%.*s", (int)strcspn(word, "=/"), word);
-		else if (text_to_double(next, &number))
-			strlist_addf(&flags, "%s %s", word, next);
-		else
-			strlist_add(&flags, word);
+		AUTO_FREE char *flag = strchr(word, '/') ? xstrndup(word, strcspn(word, "=/"))
+				       : text_to_double(next, &number)
+					       ? xasprintf("%s %s", word, next)
+					       : xstrdup(word);
+		if (!strlist_has(&flags, flag))
+			strlist_add(&flags, flag);
 	}
 	strlist_sort(&flags);
 	AUTO_FREE char *text = strlist_join(&flags, " ");

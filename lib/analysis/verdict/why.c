@@ -104,7 +104,7 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 				   verdict_side(verdict, comparison->side), sentences);
 		STRBUF(text);
 		if (falls_short(causes, comparison))
-			strbuf_addf(&text, "Time in %ss grew too little to explain most of that. ",
+			strbuf_addf(&text, "Time in %ss does not explain most of that. ",
 				    causes->kind);
 		strbuf_adds(&text, "Averaged over the runs (means, not medians),");
 		for (size_t item = 0; item < sentences->count; item++)
