@@ -232,6 +232,7 @@ def test_other_spellings_mean_the_same():
         ("sched", "show-tasks f=hog", "show-threads hog"),
         ("spans", "chain-latency channel=101", "latency f=101"),
         ("spans", "show-spans thread=enc", "show-spans task=enc"),
+        ("run", "chain-latency", "latency"),
         ("gstreamer", "show-latency", "latency"),
         ("gstreamer", "export e.json", "export out=e.json"),
     ]:

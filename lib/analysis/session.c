@@ -222,6 +222,27 @@ static struct error *run_entry(struct session *session, struct catalogue_entry e
 	return error_prefix(err ? err : interrupt_check(), "%s", command->name);
 }
 
+static bool accepts(struct workspace *workspace, const struct command *command,
+		    const struct strlist *words)
+{
+	CLEANUP(arguments_deinit) struct query query = { .workspace = workspace };
+	AUTO(error) *err = arguments_parse(command, NULL, words->items + 1, &query);
+	return !err;
+}
+
+/* Beside a kernel trace, "latency" is a thread's if it names one, and else the leading format's. */
+static struct catalogue_entry
+settle_alias(struct workspace *workspace, struct catalogue_entry entry, const struct strlist *words)
+{
+	if (!entry.format || entry.format == workspace->operands->captures[0]->format)
+		return entry;
+	const struct format *lead = workspace->operands->captures[0]->format;
+	const struct command *other = format_find_command(lead, words->items[0]);
+	if (other && !accepts(workspace, entry.command, words) && accepts(workspace, other, words))
+		return (struct catalogue_entry){ other, lead };
+	return entry;
+}
+
 struct error *session_run(struct session *session, const struct strlist *words,
 			  struct report *report)
 {
@@ -230,7 +251,7 @@ struct error *session_run(struct session *session, const struct strlist *words,
 	/* The list of commands depends on what was recorded. */
 	if (entry.command == &help_command && words->count == 1)
 		TRY(session_load(session));
-	TRY(run_entry(session, entry, words, report));
+	TRY(run_entry(session, settle_alias(&session->workspace, entry, words), words, report));
 	/* This one command is about all that is open. */
 	const struct operand *first = &session->workspace.operands[0];
 	for (size_t i = 1;

@@ -4,7 +4,7 @@
 
 static const struct command_option option_each = {
 	.name = "frames",
-	.help = "list every frame; CSV and JSON always do",
+	.help = "list the frames, as n does; CSV and JSON always do",
 };
 static const struct command_option option_csv[LATENCIES] = {
 	{ "e2e-csv", OPTION_FILE, "FILE", "write end-to-end latencies in SMT's layout" },
@@ -89,7 +89,7 @@ static struct error *add_side(const struct query *query, const struct span_view 
 {
 	CHAINS(chains);
 	TRY(query_some_chains(query, view, &chains));
-	size_t matched = 0;
+	size_t matched = 0, first = tables.frames->row_count;
 	for (uint32_t i = 0; i < chains.channel_count; i++) {
 		bool matches;
 		TRY(query_matches(query, &option_channel, chains.channels[i].name, &matches));
@@ -99,6 +99,9 @@ static struct error *add_side(const struct query *query, const struct span_view 
 	}
 	selection_count((struct selection){ query_pattern(query, &option_channel) }, matched,
 			"channels", report);
+	if (tables.frames->schema.audience == FOR_ALL && tables.frames->row_count > first)
+		selection_cut((struct selection){ .limit = query_long_selection(query).limit },
+			      tables.frames, first, "frames", report);
 	add_remarks(view, &chains, report);
 	for (enum chain_latency which = 0; which < LATENCIES; which++) {
 		const char *path;
@@ -121,7 +124,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct tables tables;
 	tables.channels = report_sided_table(report, &schema, sides.count);
 	tables.frames = report_sided_table(report, &frame_schema, sides.count);
-	if (query_argument(query, &option_each))
+	if (query_argument(query, &option_each) || query_argument(query, &option_limit))
 		tables.frames->schema.audience = FOR_ALL;
 	for (size_t i = 0; i < sides.count; i++)
 		TRY(add_side(query, &sides.views[i], tables, report));
@@ -136,8 +139,8 @@ const struct command chain_latency_command = {
 	.help = "A chain follows the links back from a frame's last span to its first. End to\n"
 		"end is from the first one's start to the last one's end. The last stage is the\n"
 		"last span, and in SMT's traces the encoding together with the wait for it.",
-	.options = OPTIONS(&option_each, &option_channel, &option_last, &option_csv[0],
-			   &option_csv[1], &option_p1, &option_p2),
+	.options = OPTIONS(&option_each, &option_limit, &option_channel, &option_last,
+			   &option_csv[0], &option_csv[1], &option_p1, &option_p2),
 	.captures = 1,
 	.run = run,
 	.question = ASKS_LATENCY,
