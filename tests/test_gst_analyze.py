@@ -172,3 +172,33 @@ def test_graph_refuses_what_it_cannot_do(tmp_path):
     assert "must end in .svg" in failure([TEE], f"graph {tmp_path}/g.pdf")
     assert "not a graph from GStreamer" in failure([TEE], f"graph shape={SHARK}")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_processes_of_a_run_are_one_sample(tmp_path):
+    """Each figure is the worst or the sum of both, so that neither can regress unseen."""
+    first, second = CAPTURES / "mixer.bpt", TEE
+    for side in "ab":
+        (tmp_path / side).mkdir()
+        for stamp in "20240131-120000", "20240131-120001":
+            shutil.copy(first, tmp_path / side / f"sh.{stamp}.bpt")
+            shutil.copy(second, tmp_path / side / f"sh.{stamp}.p7.bpt")
+    sides = [tmp_path / "a", tmp_path / "b"]
+    apart = {row["metric"]: row for row in tables([first, second], "verdict")["verdict"]}
+    rows = tables(sides, "verdict")["verdict"]
+    assert {row["metric"] for row in rows} == set(apart) and len(rows) == 5
+    for row in rows:
+        metric = row["metric"]
+        join = sum if "total" in metric else max if "latency" in metric else min
+        expected = join([apart[metric]["median_a"], apart[metric]["median_b"]])
+        assert (row["runs_a"], row["median_a"]) == (2, pytest.approx(expected))
+    (slow,) = [row for row in tables(sides, "explain n=0")["causes"] if row["name"] == "slow"]
+    assert slow["count_a"] == Capture(second).totals("slow").turns
+
+    for start, shown in ("sh.20240131-120000", first), ("sh.20240131-120000.p7", second):
+        answer = ask([tmp_path / "a" / start], "graph")
+        links = {
+            (f"{r['from']}:{r['from_pad']}", f"{r['to']}:{r['to_pad']}")
+            for r in answer["tables"]["links"]
+        }
+        assert links == Capture(shown).links()
+        assert any(".p7.bpt" in note for note in answer["notes"]) == (shown == first)

@@ -111,7 +111,10 @@ def test_a_rotated_pipeline_reads_as_one_file(stem):
     assert any("files of its rotated set are absent" in note for note in read("set")[1])
     # The file of another process is no part of it.
     Path("set", f"{stem}.p7.bpt").write_bytes(seeds.read("gstreamer/leaky.bpt"))
-    assert "directory of runs" in failure(["set"], "show-elements")
+    if "-" in stem:
+        assert any("other processes of its run are left out" in note for note in read("set")[1])
+    else:
+        assert "directory of runs" in failure(["set"], "show-elements")
 
 
 def random_frames(rng, count, clocks):

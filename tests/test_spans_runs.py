@@ -73,6 +73,36 @@ def test_the_processes_of_a_run_are_one_sample(tmp_path):
     assert (profile["processes"], profile["spans"], profile["flows"]) == (2, 12, 8)
 
 
+def test_a_forking_program_is_one_run_as_harvest_names_it(tmp_path):
+    for side in "ab":
+        for number in 1, 2:
+            pipeline(tmp_path / side / f"cam.00{number}.bpt", frames=2)
+            child = pipeline(tmp_path / "child.bpt", frames=3)
+            ask([child], f"export {tmp_path}/child.json")
+            events = json.loads((tmp_path / "child.json").read_text())["traceEvents"]
+            (pid,) = {event["pid"] for event in events if event["ph"] == "X"}
+            child.rename(tmp_path / side / f"cam.00{number}.p{pid}.bpt")
+    rows = tables([tmp_path / "a", tmp_path / "b"], "verdict")["verdict"]
+    assert {(row["runs_a"], row["runs_b"]) for row in rows} == {(2, 2)}
+    for name, spans in ("cam.002", 15), ("cam.002.bpt", 6):
+        answer = ask([tmp_path / "a" / name], "show-prof")
+        assert answer["tables"]["profiles"][0]["spans"] == spans
+        assert any("other processes" in note for note in answer["notes"]) == (spans == 6)
+
+
+def test_names_that_only_look_like_parts_are_runs(tmp_path):
+    for name in "cam.r1.bpt", "cam.r2.bpt", "cam.p0.bpt":
+        pipeline(tmp_path / name, frames=1)
+    assert len(tables([tmp_path], "show-prof")["profiles"]) == 3
+
+
+def test_the_list_of_frames_takes_a_limit():
+    every, first = ask_all([RUN], "latency", "latency n=3")
+    assert first["tables"]["chain_frames"] == every["tables"]["chain_frames"][:3]
+    assert first["tables"]["chain_latency"] == every["tables"]["chain_latency"]
+    assert "3 of 40 frames; n=0 shows all." in first["notes"]
+
+
 def running_stretches(tmp_path):
     """When each thread had a CPU, as trace-cmd tells it."""
     (packed,) = RUN.glob("*.dat.gz")

@@ -6,12 +6,16 @@
 #include "base/text.h"
 #include "formats/gather.h"
 #include "formats/selection.h"
+#include "formats/spans/format.h"
+#include "formats/tracer_file/rotated.h"
+
+#include <sys/stat.h>
 
 /* A directory of shards holds result directories, which hold a folder for each side. */
 #define MAX_DEPTH 2
 #define GREETED_FILES 5
 
-/* Where the capture of @format lies whose name has that @start, or NULL. */
+/* Where the one capture of @format lies, or NULL. All names have that @start. */
 static struct error *find_by_start(const struct gathering *found, const char *start,
 				   const struct format *format, struct capture ***place)
 {
@@ -19,8 +23,7 @@ static struct error *find_by_start(const struct gathering *found, const char *st
 	for (const struct operand *run = found->runs; run < found->runs + found->count; run++) {
 		for (size_t i = 0; i < run->count; i++) {
 			const struct capture *capture = run->captures[i];
-			if (!capture || capture->format != format ||
-			    !text_after(capture->label, start))
+			if (!capture || capture->format != format)
 				continue;
 			if (*place)
 				return error_new(
@@ -32,21 +35,47 @@ static struct error *find_by_start(const struct gathering *found, const char *st
 	return NULL;
 }
 
-struct error *operand_open_run(const char *path, struct operand *operand)
+/* By itself, the first file of a program that forks gives no sign that spans are missing. */
+static void warn_of_other_processes(struct capture *capture)
 {
-	if (!strcmp(path, "-") || path_exists(path))
-		return operand_open(path, operand);
-	GATHERING(found);
-	AUTO_FREE char *dir = path_dir(path);
-	/* Only a likely directory is read, as that opens all its files. */
+	AUTO_FREE char *dir = path_dir(capture->path);
+	const char *name = path_base(capture->path), *ending = strrchr(name, '.');
+	size_t stem = ending ? (size_t)(ending - name) : strlen(name);
 	STRLIST(names);
 	error_destroy(path_list(dir, &names));
-	AUTO_FREE char *start = xasprintf("%s.", path_base(path));
-	bool likely = false;
-	for (size_t i = 0; i < names.count; i++)
-		likely |= text_after(names.items[i], start) != NULL;
-	if (likely)
-		TRY(gather_directory(dir, &found));
+	for (size_t i = 0; i < names.count; i++) {
+		const char *other = names.items[i];
+		if (strncmp(other, name, stem) != 0 || !strcmp(other, name) ||
+		    !strstr(other + stem, ".p"))
+			continue;
+		AUTO_FREE char *path = path_join(dir, other);
+		struct stat status;
+		if (stat(path, &status) || !S_ISREG(status.st_mode))
+			continue;
+		AUTO_FREE char *run = tracer_run_of(path);
+		if (strcmp(path_base(run), name) != 0)
+			continue;
+		strlist_addf(&capture->warnings,
+			     "%s: other processes, as in %s, are left out; to read all, open their "
+			     "directory or give the start of their names",
+			     capture->path, other);
+		return;
+	}
+}
+
+struct error *operand_open_run(const char *path, struct operand *operand)
+{
+	if (!strcmp(path, "-") || path_exists(path)) {
+		TRY(operand_open(path, operand));
+		struct capture *spans = operand_find(operand, &spans_format);
+		if (spans && spans->rereadable)
+			warn_of_other_processes(spans);
+		return NULL;
+	}
+	GATHERING(found);
+	AUTO_FREE char *dir = path_dir(path), *start = xasprintf("%s.", path_base(path));
+	if (path_is_dir(dir) && !access(dir, R_OK | X_OK))
+		TRY(gather_starting(dir, start, &found));
 	for (const struct format *const *format = formats; *format; format++) {
 		struct capture **place;
 		TRY(find_by_start(&found, start, *format, &place));

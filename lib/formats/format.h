@@ -41,7 +41,6 @@ struct format {
 	 * summarise_parts() stands in for summarise(). A file with none stands alone.
 	 */
 	char *(*recording)(struct input *input);
-	bool many_a_run; /* else the files of one run are one capture, whatever their recordings */
 	struct error *(*summarise_parts)(struct input *input, const struct strlist *parts,
 					 struct summary *summary);
 

@@ -86,10 +86,8 @@ void gather_parts(struct capture *capture, struct strlist *paths)
 	*paths = (struct strlist){ 0 };
 	for (size_t i = 0; i < all.count; i++) {
 		struct found found = { 0 };
-		bool is_part =
-			recognise(all.items[i], &found) && found.recording &&
-			found.capture->format == capture->format &&
-			(!capture->format->many_a_run || !strcmp(found.recording, recording));
+		bool is_part = recognise(all.items[i], &found) && found.recording &&
+			       found.capture->format == capture->format;
 		strlist_add(is_part ? &capture->parts : paths, all.items[i]);
 		capture_destroy(found.capture);
 		free(found.recording);
@@ -113,7 +111,7 @@ static bool is_part_of(const struct found *part, const struct found *first)
 {
 	return first->capture && first->recording &&
 	       first->capture->format == part->capture->format &&
-	       (stamp_in_name(part->capture->label) && !part->capture->format->many_a_run
+	       (stamp_in_name(part->capture->label)
 			? share_a_run_name(first->capture, part->capture)
 			: !strcmp(first->recording, part->recording));
 }
@@ -173,7 +171,7 @@ static void add_to_run(struct gathering *gathering, struct capture *capture, boo
 	*ARRAY_PUSH(run->captures, run->count) = capture;
 }
 
-struct error *gather_directory(const char *dir, struct gathering *gathering)
+struct error *gather_starting(const char *dir, const char *start, struct gathering *gathering)
 {
 	STRLIST(names);
 	TRY(path_list(dir, &names));
@@ -181,7 +179,7 @@ struct error *gather_directory(const char *dir, struct gathering *gathering)
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = path_join(dir, names.items[i]);
 		struct found found = { 0 };
-		if (*names.items[i] == '.')
+		if (*names.items[i] == '.' || !text_after(names.items[i], start))
 			continue;
 		if (recognise(path, &found))
 			*ARRAY_PUSH(finds.items, finds.count) = found;
@@ -199,4 +197,9 @@ struct error *gather_directory(const char *dir, struct gathering *gathering)
 		}
 	}
 	return NULL;
+}
+
+struct error *gather_directory(const char *dir, struct gathering *gathering)
+{
+	return gather_starting(dir, "", gathering);
 }

@@ -18,6 +18,10 @@ void gathering_deinit(struct gathering *gathering);
 /* Recognises the files in @dir. None of them stays open. */
 MUST_CHECK struct error *gather_directory(const char *dir, struct gathering *gathering);
 
+/* The same, for the files whose names have that @start. */
+MUST_CHECK struct error *gather_starting(const char *dir, const char *start,
+					 struct gathering *gathering);
+
 /* Of files known to be one run's: makes @capture whole from @paths, and takes those out. */
 void gather_parts(struct capture *capture, struct strlist *paths);
 

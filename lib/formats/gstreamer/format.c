@@ -21,7 +21,7 @@ static char *recording(struct input *input)
 {
 	size_t length;
 	const char *head = input_head(input, &length);
-	return plugin_sniff(head, length) ? rotated_set_of(input_name(input)) : NULL;
+	return plugin_sniff(head, length) ? tracer_run_of(input_name(input)) : NULL;
 }
 
 static struct error *read_pipeline(struct input *input, const struct strlist *parts,
@@ -37,10 +37,49 @@ static struct error *read_pipeline(struct input *input, const struct strlist *pa
 	return NULL;
 }
 
+/* Reads the process that wrote @input, and takes its rotated files out of the @rest of its run. */
+static struct error *read_process(struct input *input, struct strlist *rest,
+				  struct strlist *warnings, struct pipeline **out)
+{
+	AUTO_FREE char *own = rest->count ? rotated_set_of(input_name(input)) : NULL;
+	STRLIST(parts);
+	STRLIST(all);
+	all = *rest;
+	*rest = (struct strlist){ 0 };
+	for (size_t i = 0; i < all.count; i++) {
+		AUTO_FREE char *set = rotated_set_of(all.items[i]);
+		strlist_add(own && set && !strcmp(own, set) ? &parts : rest, all.items[i]);
+	}
+	return read_pipeline(input, &parts, warnings, out);
+}
+
+static struct error *read_next_process(struct strlist *rest, struct strlist *warnings,
+				       struct pipeline **out)
+{
+	AUTO_FREE char *path = rest->items[0];
+	memmove(rest->items, rest->items + 1, rest->count-- * sizeof(*rest->items));
+	AUTO(input) *input = NULL;
+	TRY(input_open(path, &input));
+	return read_process(input, rest, warnings, out);
+}
+
+/* The commands look at one process: the first that has elements. */
 static struct error *load(struct input *input, struct capture *capture)
 {
+	STRLIST(rest);
+	strlist_add_all(&rest, &capture->parts);
 	struct pipeline *pipeline;
-	TRY(read_pipeline(input, &capture->parts, &capture->warnings, &pipeline));
+	TRY(read_process(input, &rest, &capture->warnings, &pipeline));
+	while (!pipeline->element_count && rest.count) {
+		pipeline_destroy(pipeline);
+		TRY(read_next_process(&rest, &capture->warnings, &pipeline));
+	}
+	AUTO_FREE char *others = strlist_join(&rest, ", ");
+	if (rest.count)
+		strlist_addf(&capture->warnings,
+			     "%s: the other processes of its run are left out; open each by name: "
+			     "%.300s",
+			     input_name(input), others);
 	capture->data = pipeline;
 	capture->complete = pipeline->complete;
 	capture->times = pipeline->times;
@@ -56,39 +95,85 @@ static void add_time(struct run_summary *run, const char *name, int64_t ns)
 		run_summary_add_metric(run, (struct metric){ name, "ns", false, (double)ns });
 }
 
-static void add_metrics(const struct scene *scene, const struct loads *loads,
-			struct run_summary *run)
+/* Of all processes of a run. */
+struct run_figures {
+	double buffers_per_s;
+	struct longest_latency latency;
+	int64_t wall_ns, cpu_ns, lost, damaged_lines;
+};
+
+static void add_metrics(const struct run_figures *figures, struct run_summary *run)
 {
-	const char *sink;
-	double rate = slowest_output(scene, loads, &sink);
-	if (!isnan(rate))
+	if (!isnan(figures->buffers_per_s))
 		run_summary_add_metric(run, (struct metric){ "buffers_per_s", "buffers/s", true,
-							     rate, .outranks_elapsed = true });
-	struct longest_latency latency = longest_latency(scene);
-	add_time(run, "latency_p50_ns", latency.p50_ns);
-	add_time(run, "latency_p99_ns", latency.p99_ns);
-	add_time(run, "element_total_ns", loads->wall_ns);
-	add_time(run, "cpu_total_ns", loads->cpu_ns);
+							     figures->buffers_per_s,
+							     .outranks_elapsed = true });
+	add_time(run, "latency_p50_ns", figures->latency.p50_ns);
+	add_time(run, "latency_p99_ns", figures->latency.p99_ns);
+	add_time(run, "element_total_ns", figures->wall_ns);
+	add_time(run, "cpu_total_ns", figures->cpu_ns);
+	run_summary_add_loss(run, (struct loss){ "lost_records", figures->lost, true });
+	run_summary_add_loss(run, (struct loss){ "skipped_lines", figures->damaged_lines });
+}
+
+/* Takes @more. Elements of one name in several processes are summed. */
+static void add_breakdown(struct run_summary *run, struct breakdown more)
+{
+	struct breakdown *sum = run->breakdowns, *end = sum + run->breakdown_count;
+	while (sum < end && !breakdowns_match(sum, &more))
+		sum++;
+	if (sum == end && more.count) {
+		*ARRAY_PUSH(run->breakdowns, run->breakdown_count) = more;
+		return;
+	}
+	for (const struct name_total *name = more.names; name < more.names + more.count; name++) {
+		size_t at = 0;
+		while (at < sum->count && strcmp(sum->names[at].name, name->name) != 0)
+			at++;
+		if (at == sum->count)
+			breakdown_add(sum, name->name);
+		sum->names[at].count = sum_add(sum->names[at].count, name->count);
+		sum->names[at].total_ns = sum_add(sum->names[at].total_ns, name->total_ns);
+	}
+	breakdown_deinit(&more);
+}
+
+static void add_process(const struct pipeline *pipeline, const char *label,
+			struct run_figures *figures, struct run_summary *run)
+{
+	struct scene scene = scene_of_all(pipeline, label);
+	LOADS(loads, &scene);
+	const char *sink;
+	figures->buffers_per_s =
+		fmin(figures->buffers_per_s, slowest_output(&scene, &loads, &sink));
+	struct longest_latency latency = longest_latency(&scene);
+	figures->latency.p50_ns = MAX(figures->latency.p50_ns, latency.p50_ns);
+	figures->latency.p99_ns = MAX(figures->latency.p99_ns, latency.p99_ns);
+	figures->wall_ns = add_measured(figures->wall_ns, loads.wall_ns);
+	figures->cpu_ns = add_measured(figures->cpu_ns, loads.cpu_ns);
+	figures->lost = sum_add(figures->lost, pipeline->lost);
+	figures->damaged_lines += pipeline->damaged_lines;
+	run->complete &= pipeline->complete;
+	for (int cpu = 0; cpu < 2; cpu++)
+		add_breakdown(run, loads_breakdown(&loads, cpu));
 }
 
 /* Rates need the links, which are known only at the end, so this keeps the series until then. */
 static struct error *summarise_parts(struct input *input, const struct strlist *parts,
 				     struct summary *summary)
 {
-	AUTO(pipeline) *pipeline = NULL;
-	TRY(read_pipeline(input, parts, &summary->warnings, &pipeline));
-	struct scene scene = scene_of_all(pipeline, input_name(input));
-	LOADS(loads, &scene);
+	STRLIST(rest);
+	strlist_add_all(&rest, parts);
+	struct run_figures figures = { NAN, { NOT_SET, NOT_SET }, NOT_SET, NOT_SET };
 	struct run_summary *run = summary_add_run(summary);
-	run->complete = pipeline->complete;
-	add_metrics(&scene, &loads, run);
-	for (int cpu = 0; cpu < 2; cpu++) {
-		struct breakdown breakdown = loads_breakdown(&loads, cpu);
-		if (breakdown.count)
-			*ARRAY_PUSH(run->breakdowns, run->breakdown_count) = breakdown;
+	run->complete = true;
+	for (bool first = true; first || rest.count; first = false) {
+		AUTO(pipeline) *pipeline = NULL;
+		TRY(first ? read_process(input, &rest, &summary->warnings, &pipeline)
+			  : read_next_process(&rest, &summary->warnings, &pipeline));
+		add_process(pipeline, input_name(input), &figures, run);
 	}
-	run_summary_add_loss(run, (struct loss){ "lost_records", pipeline->lost, true });
-	run_summary_add_loss(run, (struct loss){ "skipped_lines", pipeline->damaged_lines });
+	add_metrics(&figures, run);
 	return NULL;
 }
 
@@ -120,7 +205,6 @@ const struct format gstreamer_format = {
 	.load = load,
 	.destroy = destroy,
 	.recording = recording,
-	.many_a_run = true, /* one for each process */
 	.summarise_parts = summarise_parts,
 	.greet = pipeline_greet,
 	.list_names = list_names,

@@ -5,6 +5,7 @@
 #include "base/search.h"
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
+#include "formats/tracer_file/rotated.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -384,14 +385,9 @@ static bool sniff(const char *head, size_t length)
 	       !tracer_file_sniff(head, length, TRACER_PRODUCER_GSTREAMER);
 }
 
-/* Other processes add ".pPID" to the name that the user chose, and rotated files ".rN". */
 static char *recording(struct input *input)
 {
-	char *name = xstrdup(input_name(input)), *dot;
-	while ((dot = strrchr(name, '.')) && (dot[1] == 'p' || dot[1] == 'r') && dot[2] &&
-	       !dot[2 + strspn(dot + 2, "0123456789-")])
-		*dot = 0;
-	return name;
+	return tracer_run_of(input_name(input));
 }
 
 const struct span_reader tracer_reader = { sniff, read_tracer, recording };

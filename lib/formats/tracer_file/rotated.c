@@ -1,8 +1,10 @@
 #include "formats/tracer_file/rotated.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /* Without its texts. */
@@ -19,23 +21,57 @@ static struct error *read_header(const char *path, struct tracer_process *header
 	return NULL;
 }
 
-/* Copies of a file are no set: theirs differ in more than the ".rN" of a rotation. */
+/* The number in a part of a name such as ".p17" or ".p17-2", or -1. */
+static long long mark_number(const char *part, char letter)
+{
+	if (part[0] != '.' || part[1] != letter || !isdigit((unsigned char)part[2]))
+		return -1;
+	char after = part[2 + strspn(part + 2, "0123456789-")];
+	return !after || after == '.' ? strtoll(part + 2, NULL, 10) : -1;
+}
+
+static bool cut_final_marks(char *name)
+{
+	bool cut = false;
+	for (char *dot; (dot = strrchr(name, '.')); cut = true) {
+		if (mark_number(dot, 'p') < 0 && mark_number(dot, 'r') < 0)
+			break;
+		*dot = 0;
+	}
+	return cut;
+}
+
+/* The collectors put ".bpt" last. People may also call two runs a.p1.bpt and a.p2.bpt, so within a
+ * name a mark counts only if the header bears it out. */
+static void cut_inner_marks(char *name, const struct tracer_process *header)
+{
+	for (char *dot = name; (dot = strchr(dot, '.'));) {
+		const char *next = strchrnul(dot + 1, '.');
+		if ((header->pid > 0 && mark_number(dot, 'p') == header->pid) ||
+		    (header->sequence && mark_number(dot, 'r') > 0))
+			memmove(dot, next, strlen(next) + 1);
+		else
+			dot++;
+	}
+}
+
+char *tracer_run_of(const char *path)
+{
+	char *run = xstrdup(path), *name = run + (path_base(path) - path);
+	if (cut_final_marks(name))
+		return run;
+	struct tracer_process header;
+	AUTO(error) *err = read_header(path, &header);
+	if (!err)
+		cut_inner_marks(name, &header);
+	return run;
+}
+
 char *rotated_set_of(const char *path)
 {
 	struct tracer_process header;
 	AUTO(error) *err = read_header(path, &header);
-	if (err)
-		return NULL;
-	STRBUF(key);
-	for (const char *at = path; *at;) {
-		size_t digits = text_after(at, ".r") ? strspn(at + 2, "0123456789") : 0;
-		if (digits)
-			at += 2 + digits;
-		else
-			strbuf_addc(&key, *at++);
-	}
-	strbuf_addf(&key, " %" PRId32 " %" PRId64, header.pid, header.start_ns);
-	return strbuf_take(&key);
+	return err ? NULL : xasprintf("%" PRId32 " %" PRId64, header.pid, header.start_ns);
 }
 
 struct numbered {

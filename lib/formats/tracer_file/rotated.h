@@ -1,8 +1,12 @@
-/* Rotated sets of the tracer's files, by their headers: a file's name does not tell its age. */
+/* Which of the tracer's files belong together. A file's name does not tell its age: its header
+ * does. */
 #pragma once
 
 #include "base/error.h"
 #include "base/strlist.h"
+
+/* @path less the ".pPID" that another process adds, and the ".rN" of a rotation. */
+char *tracer_run_of(const char *path);
 
 /* A text that just the files of one set share, or NULL if @path cannot be read. */
 char *rotated_set_of(const char *path);
