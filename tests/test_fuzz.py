@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 
 from fuzz import seeds
-from support.programs import BUILD, SANITIZED
-
-pytestmark = pytest.mark.skipif(not SANITIZED, reason="part of make test SANITIZE=1")
+from support.programs import BUILD, SANITIZED, run
 
 PROGRAM = BUILD / "tests" / "fuzz"
 TARGETS = subprocess.run(PROGRAM, stdout=subprocess.PIPE, text=True).stdout if SANITIZED else "all"
@@ -21,6 +19,7 @@ def inputs(tmp_path_factory):
     return seeds.write(tmp_path_factory.mktemp("fuzz"))
 
 
+@pytest.mark.skipif(not SANITIZED, reason="part of make test SANITIZE=1")
 @pytest.mark.parametrize("target", TARGETS.split())
 def test_target(inputs, target, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=8:malloc_context_size=8")  # for speed
@@ -31,3 +30,10 @@ def test_target(inputs, target, monkeypatch):
     assert result.returncode == 0, f"{result.stderr[-4000:]}\non {Path('input').absolute()}"
     accepted = re.fullmatch(r"accepted (\d+) files and (\d+) mutations\n", result.stdout)
     assert int(accepted[1]) and int(accepted[2]), "the seeds no longer get past the parser"
+
+
+@pytest.mark.parametrize("name", ["ftrace-text.no-known-time", "gst-log.empty-name"])
+def test_a_capture_that_once_broke_the_page(name, monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")  # so the graph is drawn without Graphviz
+    run("analyze", "-c", "report page.html", seeds.HERE / "found" / name)
+    assert name in Path("page.html").read_text()

@@ -16,7 +16,7 @@ struct table *report_shown_table(const struct report *report, const char *name)
 
 static const struct table_column *find_column(const struct table *table, const char *key)
 {
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t i = 0; table && i < table->column_count; i++) {
 		if (table->columns[i].key && !strcmp(table->columns[i].key, key))
 			return &table->columns[i];
 	}

@@ -22,5 +22,5 @@ struct bar_options {
 	enum plot_color positive, negative;
 };
 
-/* Plots one column of the first rows of @table, unless none of them was measured. */
+/* Plots one column of the first rows of @table, unless that is NULL or none was measured. */
 void report_bars(struct report *report, const struct table *table, struct bar_options options);

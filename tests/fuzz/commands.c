@@ -103,9 +103,9 @@ static const char *value_for(const struct command_option *option, const struct s
 	case OPTION_DURATION:
 		return PICK(seed, "0", "1us", "1ms");
 	case OPTION_FRAMES:
-		return PICK(seed, "0", "1", "1-2", "1-", "all");
+		return PICK(seed, "0", "1", "1-2", "1-", "4", "all");
 	case OPTION_TIMES:
-		return PICK(seed, "1us-", "100us-10ms", "-1s", "50ms-", "all");
+		return PICK(seed, "1us-", "100us-10ms", "-1s", "50ms-", "1ns-2ns", "-1ns", "all");
 	case OPTION_FILE:
 		return file_for(option, seed);
 	case OPTION_PATTERN:
@@ -119,7 +119,8 @@ static bool is_wanted(const struct command_option *option, uint64_t *seed)
 {
 	if (option->type == OPTION_FILE)
 		return strcmp(option->name, "shape"); /* which is read, not written */
-	return option->required || !seeded_below(seed, option->positional ? 2 : 4);
+	return option->required || option->type == OPTION_TIMES ||
+	       !seeded_below(seed, option->positional ? 2 : 4);
 }
 
 static void try_command(struct session *session, const struct command *command,
@@ -152,6 +153,12 @@ void fuzz_commands(struct session *session, struct sample *sample)
 	AUTO(report) *greeting = report_create();
 	AUTO(error) *err = session_greet(session, greeting);
 	fuzz_render(greeting, seed);
+
+	/* A range that leaves little or nothing is the easiest way to odd tables. */
+	struct catalogue_entry range;
+	AUTO(error) *no_range = catalogue_find(&session->workspace, "range", &range);
+	if (!no_range && !seeded_below(seed, 3))
+		try_command(session, range.command, &names, seed);
 
 	CATALOGUE(catalogue, &session->workspace);
 	for (size_t i = 0; i < (sample->thorough ? 2 * catalogue.count : FEW_COMMANDS); i++) {

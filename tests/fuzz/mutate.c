@@ -126,6 +126,14 @@ static void change_line(struct strbuf *input, size_t at, uint64_t *seed)
 		       input->data + start, length);
 }
 
+/* So that there is one of a thing, or none, where there are usually many. */
+static void keep_ends(struct strbuf *input, size_t at, uint64_t *seed)
+{
+	size_t end = line_start(input, at);
+	size_t start = line_start(input, seeded_below(seed, MIN(end, 400)));
+	splice(input, start, end - start, "", 0);
+}
+
 /* In place of letters, which are likely a name's. */
 static void add_hostile_text(struct strbuf *input, size_t at, uint64_t *seed)
 {
@@ -136,6 +144,13 @@ static void add_hostile_text(struct strbuf *input, size_t at, uint64_t *seed)
 	while (at < input->length && !isalpha((unsigned char)input->data[at]))
 		at++;
 	bool is_binary = strlen(input->data) < input->length;
+	if (!seeded_below(seed, 3)) { /* no name at all, which a binary format's lengths survive */
+		size_t length = strspn(input->data + at, "abcdefghijklmnopqrstuvwxyz_");
+		while (at && islower((unsigned char)input->data[at - 1]))
+			at--, length++;
+		splice(input, at, is_binary ? MIN(length, 1) : length, "", is_binary && length);
+		return;
+	}
 	splice(input, at, MIN(is_binary ? strlen(text) : 1, input->length - at), text,
 	       strlen(text));
 }
@@ -149,6 +164,8 @@ void fuzz_mutate(struct strbuf *input, uint64_t *seed)
 	uint64_t choice = seeded_below(seed, 32);
 	if (choice < 1)
 		strbuf_truncate(input, at);
+	else if (choice < 3 && !is_binary)
+		keep_ends(input, at, seed);
 	else if (choice < 4)
 		input->data[at] = (char)(input->data[at] ^ 1 << seeded_below(seed, 8));
 	else if (choice < 8)

@@ -203,7 +203,7 @@ static void find_outline(const struct drawing *drawing, struct strlist *lines)
 			    : (*element)->input_count ? "! "
 						      : "");
 		add_outline_line(drawing, *element, &line);
-		strlist_add(lines, line.data);
+		strlist_add(lines, strbuf_text(&line));
 	}
 }
 
