@@ -24,10 +24,11 @@ pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="needs the ordinary 
 
 @pytest.fixture
 def collect(gst_env):  # noqa: F811
-    def collect(*flags, board=HERE, command=LAUNCH.format(30), status=0, **env):
-        config = save(device(board, env=gst_env | env))
+    def collect(*flags, board=HERE, command=LAUNCH.format(30), status=0, program="profile", **env):
+        config = device(board, env=gst_env | env)
+        config = lab(config) if program == "harvest" else config
         flags = ["-collect", "gstreamer", *flags, "--", *command.split()]
-        return run("profile", *config, *flags, status=status)
+        return run(program, *save(config), *flags, status=status)
 
     return collect
 
@@ -53,6 +54,16 @@ def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server):
     assert len(Capture(capture).turns("slow")) == 30 and is_timed(capture, "slow")
     ranking = run("analyze", "-c", "show-elements", "-c", "bottleneck", capture).stdout
     assert "slow" in ranking and "".join(ranking.split()) in "".join(result.stderr.split())
+
+
+@pytest.mark.parametrize("program", ["profile", "harvest"])
+def test_a_rotated_set_has_one_ranking_and_is_suggested_whole(collect, program):
+    flags = ["-result-dir", "r", *(["-gstreamer-plugin", PLUGIN] if SANITIZED else [])]
+    said = collect(*flags, program=program, BOARDPROF_OPTIONS="file_count=300,file_writes=1").stderr
+    assert len(list(Path("r").rglob("*.bpt"))) > 1 and "undeclared" not in said
+    if program == "profile":
+        assert re.findall(r"^slow +identity +(\d+)", said, re.M) == ["30"]
+    assert is_timed(re.search(r"^Next: \S*analyze (.*)", said, re.M)[1], "slow")
 
 
 @pytest.mark.parametrize("end", ["duration", "Ctrl-C"])

@@ -3,6 +3,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -100,6 +101,17 @@ def test_a_board_without_the_development_files_of_egl(server):
     config = device(server, passes=["fps"], env={"LD_LIBRARY_PATH": server.home})
     result = run("profile", *save(config), ES2)
     assert parts(announced(result)[0])[0][0].startswith("Rendered 40 frames")
+
+
+def test_a_replayer_with_arguments_is_known_by_its_program():
+    flags = ["-replayer", "eglretrace --per-frame-delay=1", "-passes", "fps", "-result-dir", "r"]
+    run("harvest", "-target", "local", "-target-dir", "traces", *flags, ES2)
+    [profile] = Path("r").glob("*/*.prof")
+    assert re.search(
+        r"^PASS: .*libEGL.so.1.* eglretrace --per-frame-delay=1", parts(profile)[1], re.M
+    )
+    hardware = Path("r/local.hardware.json")
+    assert json.loads(hardware.read_text())["replayer"]["path"] == shutil.which("eglretrace")
 
 
 def test_the_workstation_is_a_board_too():

@@ -1,9 +1,11 @@
 #include "capture/gstreamer_top.h"
 
 #include "analysis/session.h"
+#include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "formats/capture.h"
+#include "formats/gather.h"
+#include "formats/gstreamer/format.h"
 #include "gst-plugin/live.h"
 
 static const struct table_column live_columns[] = {
@@ -60,16 +62,20 @@ void gstreamer_show_live(void *progress, const char *text)
 		progress_show(progress, shown);
 }
 
-struct error *gstreamer_show_ranking(const char *path)
+/* Takes the first of @rest, and the files that were rotated with it. */
+static struct error *show_ranking(struct strlist *rest)
 {
 	static const char *const commands[] = { "show-elements", "bottleneck" };
 	STRLIST(paths);
-	strlist_add(&paths, path);
+	strlist_add(&paths, rest->items[0]);
+	free(rest->items[0]);
+	memmove(rest->items, rest->items + 1, rest->count-- * sizeof(*rest->items));
 	AUTO(session) *session = NULL;
 	AUTO(error) *unknown = session_open(&paths, &session);
-	if (unknown ||
-	    strcmp(session->workspace.operands[0].captures[0]->format->name, "gstreamer") != 0)
+	struct capture *capture = unknown ? NULL : session->workspace.operands[0].captures[0];
+	if (!capture || capture->format != &gstreamer_format)
 		return NULL;
+	gather_recording(capture, rest);
 	AUTO(report) *report = report_create();
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		STRLIST(words);
@@ -78,4 +84,13 @@ struct error *gstreamer_show_ranking(const char *path)
 	}
 	struct render_options rendering = render_options_for(stderr, REPORT_TEXT);
 	return report_render(report, &rendering, stderr);
+}
+
+void gstreamer_show_rankings(struct strlist *paths)
+{
+	while (paths->count) {
+		AUTO(error) *err = show_ranking(paths);
+		if (err)
+			log_warning("%s", err->message);
+	}
 }

@@ -57,8 +57,8 @@ static struct error *find_replayer(struct side *side)
 	STRBUF(answer);
 	TRY(board_run(station->lease->board, script.data, &answer));
 
-	AUTO_FREE char *program = answer_text(&answer, "program");
 	AUTO_FREE char *words = answer_text(&answer, "words");
+	AUTO_FREE char *program = words ? template_program(words) : answer_text(&answer, "program");
 	AUTO_FREE char *surfaceless = answer_text(&answer, "surfaceless");
 	side->surfaceless = surfaceless != NULL;
 	STRBUF(start);

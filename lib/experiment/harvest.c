@@ -116,12 +116,12 @@ static void note_pipelines(const struct store *store)
 		return;
 	for (size_t i = 0; i < manifest->run_count; i++) {
 		const struct strlist *captures = &manifest->runs[i].captures;
+		STRLIST(paths);
 		for (size_t j = 0; j < captures->count; j++) {
 			AUTO_FREE char *path = path_join(store->dir, captures->items[j]);
-			AUTO(error) *err = gstreamer_show_ranking(path);
-			if (err)
-				log_warning("%s", err->message);
+			strlist_add(&paths, path);
 		}
+		gstreamer_show_rankings(&paths);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "base/suite.h"
 #include "base/text.h"
 
-/* analyze opens a run's several loose captures by the start of their names, up to a dot. */
+/* analyze opens a run's several captures by the start of their names, up to a dot. */
 static char *operand_for(const struct store *store, const struct workload *workload,
 			 const struct side *side)
 {
@@ -15,7 +15,7 @@ static char *operand_for(const struct store *store, const struct workload *workl
 	if (!run || !run->captures.count)
 		return NULL;
 	AUTO_FREE char *start = xstrdup(run->captures.items[0]);
-	for (size_t i = 1; i < run->captures.count && !store->dir; i++) {
+	for (size_t i = 1; i < run->captures.count; i++) {
 		const char *rest;
 		while (!((rest = text_after(run->captures.items[i], start)) && *rest == '.') &&
 		       strchr(start, '.'))

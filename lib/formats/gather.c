@@ -76,7 +76,7 @@ static bool recognise(const char *path, struct found *found)
 	return true;
 }
 
-void gather_parts(struct capture *capture, struct strlist *paths)
+static void take_parts(struct capture *capture, struct strlist *paths, bool any_recording)
 {
 	AUTO_FREE char *recording = recording_of(capture);
 	if (!recording)
@@ -87,11 +87,22 @@ void gather_parts(struct capture *capture, struct strlist *paths)
 	for (size_t i = 0; i < all.count; i++) {
 		struct found found = { 0 };
 		bool is_part = recognise(all.items[i], &found) && found.recording &&
-			       found.capture->format == capture->format;
+			       found.capture->format == capture->format &&
+			       (any_recording || !strcmp(found.recording, recording));
 		strlist_add(is_part ? &capture->parts : paths, all.items[i]);
 		capture_destroy(found.capture);
 		free(found.recording);
 	}
+}
+
+void gather_parts(struct capture *capture, struct strlist *paths)
+{
+	take_parts(capture, paths, true);
+}
+
+void gather_recording(struct capture *capture, struct strlist *paths)
+{
+	take_parts(capture, paths, false);
 }
 
 /* How much of a file's name is its run's: up to the end of the stamp, or else the last dot. */

@@ -24,6 +24,8 @@ MUST_CHECK struct error *gather_starting(const char *dir, const char *start,
 
 /* Of files known to be one run's: makes @capture whole from @paths, and takes those out. */
 void gather_parts(struct capture *capture, struct strlist *paths);
+/* The same, for the files of its own recording alone. */
+void gather_recording(struct capture *capture, struct strlist *paths);
 
 /* Whether @path is named as what profile leaves beside its captures. */
 bool is_attachment(const char *path);
