@@ -53,6 +53,13 @@ def test_any_order_and_any_place_in_the_buffer(save):
     }
 
 
+def test_whole_numbers_may_have_a_point(save):
+    events = [event("B", "a", 1, tid=7.0), event("E", "a", 3, tid=7), event("E", "a", 2, tid=7.5)]
+    assert spans(save(events)) == {"a": (1, 2000, 2000)}
+    smt = [each | {"pid": "smt", "args": {"InID": 5.0, "OutID": 6.0}} for each in events]
+    assert spans(save(smt)) == {"a": (1, 2000, 2000)}
+
+
 def test_unix_times_keep_their_nanoseconds(save):
     text = (
         '[{"ph":"B","name":"a","ts":1798198864481671.001},{},{"ph":"E","ts":1798198864481671.004},'

@@ -124,6 +124,8 @@ bool token_to_integer(const struct token *token, uint64_t *value)
 	char *end;
 	errno = 0;
 	*value = strtoull(token->text, &end, 10);
+	if (token->type == TOKEN_NUMBER && *end == '.') /* pandas writes 7 as 7.0 */
+		end += 1 + strspn(end + 1, "0");
 	return !errno && end == token->text + token->length;
 }
 
