@@ -22,7 +22,7 @@ arm64:
 # The tests run scripts that stand in for the programs.
 test-arm64: arm64
 	@scripts/deps.sh install test
-	@+$(ARM64_MAKE) test-programs
+	@+$(ARM64_MAKE) $(UNIT_TESTS:$(BUILD)/%=$(ARM64)/%) $(ARM64)/tests/tracer_dump
 	@mkdir -p $(addprefix $(EMULATED)/,bin tests tracer)
 	@for program in $$(cd $(ARM64) && find bin tests tracer -type f -executable); do \
 		printf '#!/bin/sh\nexec qemu-aarch64 "$${0%%/*}/../../%s" "$$@"\n' $$program \

@@ -2,10 +2,11 @@
 # in CI. `make gst-plugin` builds it alone and needs nothing else, so it can be done on a board.
 
 GST_MODULES := gstreamer-1.0 gstreamer-base-1.0
-GST_HEADER_MODULES := $(GST_MODULES) gstreamer-video-1.0
-GST_CFLAGS := $(patsubst -I%,-isystem %, \
-	$(shell $(PKG_CONFIG) --cflags-only-I $(GST_HEADER_MODULES) 2>/dev/null)) \
-	-DGST_USE_UNSTABLE_API -DG_DISABLE_CAST_CHECKS
+GST_INCLUDES := $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(GST_MODULES) 2>/dev/null))
+GST_CFLAGS := $(addprefix -isystem ,$(GST_INCLUDES)) -DGST_USE_UNSTABLE_API -DG_DISABLE_CAST_CHECKS
+# Of the base plugins it takes only a header, so a cross build can use this machine's: Debian
+# cannot hold that package for two architectures.
+GST_FOUND := $(wildcard $(addsuffix /gst/video/gstvideometa.h,$(GST_INCLUDES)))
 GST_PLUGIN := $(BUILD)/gstreamer-1.0/libgstboardprof.so
 GST_OBJECT_DIR := $(BUILD)/gst-plugin
 GST_OBJECTS := $(patsubst lib/gst-plugin/%.c,$(GST_OBJECT_DIR)/%.o,$(wildcard lib/gst-plugin/*.c))
@@ -13,13 +14,13 @@ GST_COMPILE := $(TRACER_COMPILE) -Ilib $(GST_CFLAGS) -DBOARDPROF_VERSION=\"$(VER
 
 .PHONY: gst-plugin gst-headers
 gst-plugin: $(GST_PLUGIN)
-ifneq ($(CI)$(shell $(PKG_CONFIG) --exists $(GST_HEADER_MODULES) 2>/dev/null && echo found),)
+ifneq ($(CI)$(GST_FOUND),)
 all: gst-plugin
 endif
 
 gst-headers:
-	@$(PKG_CONFIG) --exists $(GST_HEADER_MODULES) || \
-		{ echo "Missing: one of $(GST_HEADER_MODULES). Run 'make deps' to install." >&2; exit 1; }
+	@[ -n "$(GST_FOUND)" ] || { echo "Missing: the headers of GStreamer or its base plugins." \
+		"Run 'make deps' to install." >&2; exit 1; }
 
 $(GST_OBJECT_DIR)/flags: gst-headers
 	$(call remember,$(GST_COMPILE) $(LDFLAGS) $(GST_OBJECTS))
@@ -39,7 +40,7 @@ test-programs: $(GST_PLUGIN) $(BUILD)/tests/gst_player
 $(BUILD)/tests/gst_player: tests/gstreamer/player.c $(GST_OBJECT_DIR)/flags
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
-	$(Q)$(GST_COMPILE) $(LDFLAGS) -o $@ $< $(shell $(PKG_CONFIG) --libs $(GST_HEADER_MODULES))
+	$(Q)$(GST_COMPILE) $(LDFLAGS) -o $@ $< $(shell $(PKG_CONFIG) --libs gstreamer-video-1.0)
 
 GST_FOLDERS := lib/gst-plugin tests/gstreamer
 $(GST_FOLDERS:%=$(BUILD)/obj/%/%.o): private COMPILE += $(GST_CFLAGS)
