@@ -202,5 +202,7 @@ def test_the_debian_package(tmp_path):
     headers = output_of("objdump", "-p", *Path("root/usr/libexec/boardprof").iterdir())
     needed = set(re.findall(r"NEEDED +(\S+)", headers))
     depends = re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "-f", package, "Depends"))
+    architecture = output_of("dpkg", "--print-architecture").strip()
+    depends = [f"{name}:{architecture}" for name in depends]
     provided = {Path(line).name for line in output_of("dpkg", "-L", *depends).splitlines()}
     assert "libssh.so.4" in needed and needed <= provided
