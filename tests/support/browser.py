@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from support.programs import SANITIZED
+from support.sshd import wait_for
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -26,6 +27,14 @@ def chromium():
     if not program or not driver:
         pytest.skip("Chromium is not installed")
 
+    class Browser(webdriver.Chrome):
+        def get(self, url):
+            """Returns only once the new page says that its scripts have run."""
+            self.execute_script("window.isOld = true")
+            super().get(url)
+            loaded = "return !window.isOld && document.readyState == 'complete'"
+            wait_for(lambda: self.execute_script(loaded), url)
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         options = webdriver.ChromeOptions()
         options.binary_location = program
@@ -35,7 +44,7 @@ def chromium():
         if os.geteuid() == 0:
             options.add_argument("--no-sandbox")
         service = webdriver.chrome.service.Service(driver, env={**os.environ, "HOME": home})
-        with webdriver.Chrome(service=service, options=options) as browser:
+        with Browser(service=service, options=options) as browser:
             yield browser
 
 
