@@ -150,6 +150,11 @@ def test_merge_past_a_limit(name):
     assert not Path("out").exists()
 
 
+def test_bins_may_nest_up_to_the_limit():
+    bins = 'subgraph cluster_a {\nlabel="GstBin\\nb";\n' * 128 + "}\n" * 129
+    run("analyze", "-c", "show-prof", save('digraph pipeline {\nlabel="<GstPipeline>";\n' + bins))
+
+
 def test_the_greatest_numbers_cost_no_memory():
     top = 2**32 - 1
     rows = f"call {top} 5 5 5 5 0 0 0 0 {2**59} {top} {'x' * 1024}\nframe_end\n"

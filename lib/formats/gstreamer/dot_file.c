@@ -22,7 +22,7 @@ struct parser {
 	struct names ids;
 	struct node *nodes;
 	size_t node_count;
-	struct element *open[MAX_DEPTH]; /* the innermost element of each open cluster */
+	struct element *open[MAX_DEPTH + 1]; /* the innermost element of each open cluster */
 	size_t depth;
 	bool wants_label;
 };
@@ -117,7 +117,7 @@ static struct error *read_line(struct parser *parser, const char *text)
 {
 	text += strspn(text, " \t");
 	if (text_after(text, "subgraph ")) {
-		if (++parser->depth == MAX_DEPTH)
+		if (++parser->depth > MAX_DEPTH)
 			return error_new("bins are nested more than %d deep", MAX_DEPTH);
 		parser->open[parser->depth] = parser->open[parser->depth - 1];
 		parser->wants_label = true;
