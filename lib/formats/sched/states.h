@@ -31,11 +31,6 @@ struct sched_times {
 struct sched_times sched_task_times(const struct sched_trace *trace, const struct sched_task *task,
 				    int64_t start_ns, int64_t end_ns);
 
-static inline int64_t sched_waiting_ns(const struct sched_times *times)
-{
-	return times->ns[SCHED_WOKEN] + times->ns[SCHED_PREEMPTED];
-}
-
 struct sched_share {
 	uint32_t task; /* an index of the trace's tasks */
 	int64_t count, ns;
@@ -62,7 +57,7 @@ void sched_add_turns(const struct sched_trace *trace, size_t cpu, int64_t start_
 
 /*
  * Adds who ran on the CPU that @task waited for, whenever it did within the stretch: in all,
- * sched_waiting_ns(). TASK_IDLE is a CPU that was still waking up.
+ * its time woken or preempted. TASK_IDLE is a CPU that was still waking up.
  */
 void sched_add_holders(const struct sched_trace *trace, const struct sched_task *task,
 		       int64_t start_ns, int64_t end_ns, struct sched_shares *holders);

@@ -48,7 +48,6 @@ struct log {
 
 void log_deinit(struct log *log);
 
-/* Until log_build_model(), the pad of a buffer's or detection's row is its stream's index. */
+/* Until the model is built, the pad of a buffer's or detection's row is its stream's index. */
 MUST_CHECK struct error *log_collect(struct log *log, struct input *input);
-MUST_CHECK struct error *log_build_model(struct log *log);
 MUST_CHECK struct error *log_infer_flow(struct log *log);

@@ -391,7 +391,7 @@ static void point_rows_at_pads(const struct log *log)
 		detections[i].pad = log->streams[detections[i].pad]->pad->index;
 }
 
-struct error *log_build_model(struct log *log)
+static struct error *build_model(struct log *log)
 {
 	CLEANUP(builder_deinit) struct builder builder = { log, log->pipeline };
 	for (size_t i = 0; i < log->declaration_count; i++)
@@ -429,7 +429,7 @@ struct error *pipeline_read_log(struct input *input, struct pipeline **out)
 			input_name(input),
 			log.pipeline->damaged_lines ? "none of its records can be read"
 						    : "no tracer measured anything");
-	TRY(error_prefix(log_build_model(&log), "%s", input_name(input)));
+	TRY(error_prefix(build_model(&log), "%s", input_name(input)));
 	TRY(error_prefix(log_infer_flow(&log), "%s", input_name(input)));
 	pipeline_finish(log.pipeline);
 	*out = TAKE(log.pipeline);
