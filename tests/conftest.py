@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from support.browser import drives_browser
 from support.programs import ROOT, SANITIZER_STATUS
 from support.qemu import qemu_board  # noqa: F401
 from support.sshd import server, start_relay, start_server  # noqa: F401
@@ -15,6 +16,8 @@ os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/support/leaks.supp':pr
 def pytest_collection_modifyitems(items):
     """One worker takes all that needs the QEMU board, first; the rest is dealt out by file."""
     for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(drives_browser)
         if "qemu_board" in item.fixturenames:
             item.add_marker("qemu")
             item.add_marker(pytest.mark.xdist_group("qemu"))

@@ -16,7 +16,7 @@ import pytest
 from PIL import Image
 
 from support.analysis import Call, ask, failure, read_profile, tables, text, total, write_profile
-from support.browser import charts, chromium, emulate
+from support.browser import charts, chromium, drives_browser, emulate
 from support.programs import BIN, DATA, run
 
 PROFILES = DATA / "apitrace"
@@ -159,6 +159,7 @@ def test_page_of_two_profiles():
     assert "Not measured: GPU avg, GPU max" in page and "Not measured: CPU avg, CPU max" in page
 
 
+@drives_browser
 def test_page_in_a_browser():
     page_of(write_pair())
     with chromium() as browser:

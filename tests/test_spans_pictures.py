@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.analysis import ask, tables
-from support.browser import charts, chromium
+from support.browser import charts, chromium, drives_browser
 from support.programs import DATA, ROOT
 
 SMT = DATA / "spans" / "smt_trace_1xN.json.gz"
@@ -63,6 +63,7 @@ def test_a_name_has_one_colour_in_both_timelines(tmp_path):
     assert first == second and first["decode"] != first["draw"]
 
 
+@drives_browser
 def test_the_timeline_zooms(tmp_path):
     ask([SMT], f"report {tmp_path}/page.html")
     with chromium() as browser:

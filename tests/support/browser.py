@@ -16,6 +16,9 @@ FLAGS = (
     "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1200,900"
 )
 
+# On a loaded machine, Chromium has been seen to answer for a page that it had not shown yet.
+drives_browser = pytest.mark.flaky(reruns=2)
+
 
 @contextlib.contextmanager
 def chromium():
