@@ -9,7 +9,7 @@ C_FILES = $(call sources,*.[ch])
 PYTHON_FILES = $(call sources,*.py)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
 
-.PHONY: test test-programs lint tidy format
+.PHONY: test test-programs lint lint-text tidy format
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	$(call say,LINK,$@)
@@ -35,15 +35,17 @@ $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 
 tidy: $(TIDY_STAMPS)
 
-lint:
-	@scripts/deps.sh install build test lint
+lint-text:
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	@echo shellcheck; shellcheck -x .ci/run $(call sources,*.sh) $(call sources,*.bash)
 	@echo black; $(PYTHON) -m black --quiet --check --diff --line-length 100 $(PYTHON_FILES)
 	@echo flake8; $(PYTHON) -m flake8 $(PYTHON_FILES)
 	@echo mypy; MYPYPATH=tests $(PYTHON) -m mypy --follow-imports=silent --allow-untyped-calls \
 		$(filter-out tests/%,$(PYTHON_FILES))
-	@$(MAKE) $(SUBMAKE) --keep-going tidy
+
+lint:
+	@scripts/deps.sh install build test lint
+	@$(MAKE) $(SUBMAKE) --keep-going lint-text tidy
 
 format:
 	@clang-format -i $(C_FILES)
