@@ -216,6 +216,9 @@ struct error *proto_from_json(const ProtobufCMessageDescriptor *type, struct jso
 
 static struct json_object *real_to_json(double value)
 {
+	/* Written as 0 it would be the default, and so be left out. */
+	if (value == 0 && signbit(value))
+		return json_object_new_double_s(value, "-0.0");
 	STRBUF(text);
 	if (cell_add_raw(&text, cell_real(value)))
 		return json_object_new_double_s(value, text.data);
