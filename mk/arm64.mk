@@ -6,8 +6,9 @@ ARM64_MAKE = $(MAKE) $(SUBMAKE) BUILD=$(ARM64) BIN=$(ARM64)/bin SANITIZE= \
 	CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar PKG_CONFIG=aarch64-linux-gnu-pkg-config
 EMULATED := $(ARM64)/emulated
 # Emulated, the simulations of test_statistics take minutes.
-ARM64_TESTS := -k 'not test_statistics' tests/test_units.py tests/test_tracer.py::test_on_arm64 \
-	$(patsubst %,tests/test_%.py,merge apitrace_reading analyze_numbers spans_reading)
+ARM64_TESTS := -k 'not test_statistics' tests/unit/test_units.py tests/onboard/test_tracer.py::test_on_arm64 \
+	tests/measures/test_analyze_numbers.py \
+	$(patsubst %,tests/formats/test_%.py,merge apitrace_reading spans_reading)
 
 .PHONY: deps-arm64 arm64 test-arm64
 deps-arm64:

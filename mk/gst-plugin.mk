@@ -9,7 +9,7 @@ GST_CFLAGS := $(addprefix -isystem ,$(GST_INCLUDES)) -DGST_USE_UNSTABLE_API -DG_
 GST_FOUND := $(wildcard $(addsuffix /gst/video/gstvideometa.h,$(GST_INCLUDES)))
 GST_PLUGIN := $(BUILD)/gstreamer-1.0/libgstboardprof.so
 GST_OBJECT_DIR := $(BUILD)/gst-plugin
-GST_OBJECTS := $(patsubst lib/gst-plugin/%.c,$(GST_OBJECT_DIR)/%.o,$(wildcard lib/gst-plugin/*.c))
+GST_OBJECTS := $(patsubst lib/onboard/gst-plugin/%.c,$(GST_OBJECT_DIR)/%.o,$(wildcard lib/onboard/gst-plugin/*.c))
 GST_COMPILE := $(TRACER_COMPILE) -Ilib $(GST_CFLAGS) -DBOARDPROF_VERSION=\"$(VERSION)\"
 
 .PHONY: gst-plugin gst-headers
@@ -25,7 +25,7 @@ gst-headers:
 $(GST_OBJECT_DIR)/flags: gst-headers
 	$(call remember,$(GST_COMPILE) $(LDFLAGS) $(GST_OBJECTS))
 
-$(GST_OBJECT_DIR)/%.o: lib/gst-plugin/%.c $(GST_OBJECT_DIR)/flags
+$(GST_OBJECT_DIR)/%.o: lib/onboard/gst-plugin/%.c $(GST_OBJECT_DIR)/flags
 	$(call say,CC,$<)
 	$(Q)$(GST_COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
@@ -37,12 +37,12 @@ $(GST_PLUGIN): $(GST_OBJECTS) $(TRACER_STATIC)
 
 # An application for the tests.
 test-programs: $(GST_PLUGIN) $(BUILD)/tests/gst_player
-$(BUILD)/tests/gst_player: tests/gstreamer/player.c $(GST_OBJECT_DIR)/flags
+$(BUILD)/tests/gst_player: tests/onboard/gstreamer/player.c $(GST_OBJECT_DIR)/flags
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(GST_COMPILE) $(LDFLAGS) -o $@ $< $(shell $(PKG_CONFIG) --libs gstreamer-video-1.0)
 
-GST_FOLDERS := lib/gst-plugin tests/gstreamer
+GST_FOLDERS := lib/onboard/gst-plugin tests/onboard/gstreamer
 $(GST_FOLDERS:%=$(BUILD)/obj/%/%.o): private COMPILE += $(GST_CFLAGS)
 $(GST_FOLDERS:%=$(BUILD)/tidy/%/%.ok): private SOURCE_FLAGS += $(GST_CFLAGS)
 

@@ -5,9 +5,9 @@
 
 STATIC_BUILD = build/static/$(shell $(CC) -dumpmachine)
 STATIC_SOURCES = $(filter-out lib/device/uploaded.c lib/report/png.c, $(wildcard \
-	$(addsuffix /*.c,lib/base lib/device lib/formats/apitrace lib/report lib/report/page lib/stats) \
+	$(addsuffix /*.c,lib/base lib/io lib/device lib/formats/apitrace lib/report lib/report/page lib/stats) \
 	$(addprefix lib/remote/,command.c local.c process.c) \
-	$(addprefix lib/analysis/,hardware.c properties.c)))
+	$(addprefix lib/results/,hardware.c properties.c)))
 STATIC_MODULES := libarchive zlib json-c libprotobuf-c libzstd liblzma
 
 .PHONY: static

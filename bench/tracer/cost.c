@@ -1,7 +1,7 @@
 /* Prints "NAME NANOSECONDS" lines: thread CPU time for each event, as medians of many bursts. */
 #include <boardprof_tracer.h>
 
-#include "tracer/clock.h"
+#include "onboard/tracer/clock.h"
 
 #include <pthread.h>
 #include <stdio.h>

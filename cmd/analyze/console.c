@@ -1,10 +1,10 @@
 #include "console.h"
 
-#include "analysis/words.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "console/words.h"
+#include "io/textfile.h"
 #include "prompt.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* Runs command lines, wherever they come from, and shows their reports on stdout. */
 #pragma once
 
-#include "analysis/session.h"
+#include "console/session.h"
 
 struct console {
 	struct session *session;

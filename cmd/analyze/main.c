@@ -1,8 +1,8 @@
-#include "analysis/catalogue.h"
 #include "base/flags.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "console.h"
+#include "console/catalogue.h"
 
 #include <signal.h>
 

@@ -1,10 +1,10 @@
 #include "prompt.h"
 
-#include "analysis/complete.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "console/complete.h"
 
 #include <errno.h>
 #include <histedit.h>

@@ -1,8 +1,6 @@
-#include "analysis/hardware.h"
 #include "base/flags.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "base/output.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -11,6 +9,8 @@
 #include "device/hardware.h"
 #include "device/system.h"
 #include "device/trace_result.h"
+#include "io/output.h"
+#include "results/hardware.h"
 
 #include <time.h>
 

@@ -1,9 +1,10 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "chromeos/device_info.h"
+#include "chromeos/fps_table.h"
+#include "chromeos/gpuvis.h"
 #include "experiment/command_line.h"
-#include "experiment/device_info.h"
-#include "experiment/gpuvis.h"
 
 #include <inttypes.h>
 
@@ -94,7 +95,7 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	AUTO_FREE char *table =
 		compare_fps ? path_expand_home(text_or(fps_table, "compare_out.prof")) : NULL;
 	settings->result_dir = text_or(dir, settings->result_dir);
-	options->fps_table = table;
+	options->output = fps_table_output(table);
 	return harvest_run(config, options, status);
 }
 

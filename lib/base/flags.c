@@ -2,8 +2,8 @@
 
 #include "base/flags_complete.h"
 #include "base/log.h"
-#include "base/suite.h"
-#include "base/surroundings.h"
+#include "base/programs.h"
+#include "base/startup.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -44,7 +44,7 @@ static void print_details(const struct program *program)
 	const char *example = strstr(program->details, EXAMPLE);
 	const char *rest = example ? example + strlen(EXAMPLE) : strchr(program->details, '\0');
 	printf("\n%.*s%s%s", (int)(rest - program->details), program->details,
-	       example ? suite_prefix(rest) : "", rest);
+	       example ? programs_prefix(rest) : "", rest);
 }
 
 static void print_help(const struct program *program)
@@ -53,7 +53,7 @@ static void print_help(const struct program *program)
 	STRLIST(forms);
 	strlist_split(&forms, program->usage, "\n");
 	for (size_t i = 0; i < forms.count; i++)
-		printf("%-6s %s%s %s\n", i ? "" : "Usage:", suite_prefix(program->name),
+		printf("%-6s %s%s %s\n", i ? "" : "Usage:", programs_prefix(program->name),
 		       program->name, forms.items[i]);
 	printf("\nFlags:\n");
 	print_flags(program->flags);
@@ -122,7 +122,7 @@ static struct error *take_flag(const struct program *program, const char *name, 
 bool flags_parse(const struct program *program, int argc, char **argv, struct operands *operands,
 		 int *status)
 {
-	surroundings_prepare();
+	startup_prepare();
 	*operands = (struct operands){ 0 };
 	char **word = argv + 1, **end = argv + argc;
 	if (argc > 2 && !strcmp(*word, "-complete")) {
@@ -162,12 +162,12 @@ int program_finish(const struct program *program, struct error *err)
 {
 	if (fflush(stdout) && errno != EPIPE)
 		err = error_first(err, error_errno("cannot write to standard output"));
-	else if (ferror(stdout) && !surroundings_pipe_is_closed(stdout))
+	else if (ferror(stdout) && !pipe_is_closed(stdout))
 		err = error_first(err, error_new("cannot write to standard output"));
 	bool usage = err && err->kind == ERROR_USAGE;
 	if (!log_error(err))
 		return STATUS_OK;
 	if (usage)
-		log_note("Try '%s%s -help'.", suite_prefix(program->name), program->name);
+		log_note("Try '%s%s -help'.", programs_prefix(program->name), program->name);
 	return usage ? STATUS_USAGE : STATUS_FAILURE;
 }

@@ -1,7 +1,7 @@
 #include "config/document.h"
 
 #include "base/text.h"
-#include "base/textfile.h"
+#include "io/textfile.h"
 
 #include <errno.h>
 

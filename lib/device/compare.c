@@ -1,8 +1,8 @@
 #include "device/compare.h"
 
-#include "analysis/hardware.h"
 #include "base/text.h"
 #include "device/record.h"
+#include "results/hardware.h"
 
 static const struct table_column columns[] = {
 	{ "what", "what", UNIT_TEXT },

@@ -1,10 +1,10 @@
 #include "device/hardware.h"
 
-#include "analysis/hardware.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "device/processors.h"
 #include "device/release.h"
+#include "results/hardware.h"
 
 static const char hardware_script[] = {
 #include "device/hardware.sh.inc"

@@ -1,8 +1,8 @@
 /* Probes a board for the hardware description of analysis/hardware.h, in one round trip. */
 #pragma once
 
-#include "base/jsonfile.h"
 #include "device/probe.h"
+#include "io/jsonfile.h"
 
 /* What the workload runs with, since that decides which drivers it gets. */
 struct hardware_options {

@@ -2,8 +2,8 @@
  * pacman's. */
 #pragma once
 
-#include "base/jsonfile.h"
 #include "device/probe.h"
+#include "io/jsonfile.h"
 
 /* Adds the part of a probe's script that finds them. A NULL @gentoo_db is the usual place. */
 void packages_add_script(struct strbuf *script, const char *gentoo_db);

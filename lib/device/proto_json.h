@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/jsonfile.h"
 #include "base/text.h"
+#include "io/jsonfile.h"
 
 #include <protobuf-c/protobuf-c.h>
 

@@ -1,8 +1,8 @@
 #include "device/record.h"
 
-#include "base/output.h"
-#include "base/textfile.h"
 #include "device/proto_json.h"
+#include "io/output.h"
+#include "io/textfile.h"
 #include "results.pb-c.h"
 
 #include <sys/random.h>

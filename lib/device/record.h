@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "base/jsonfile.h"
 #include "base/strbuf.h"
 #include "base/strlist.h"
+#include "io/jsonfile.h"
 
 #include <stdbool.h>
 

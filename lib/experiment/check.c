@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "capture/collector.h"
-#include "capture/replayer.h"
-#include "capture/template.h"
+#include "run/collector.h"
+#include "run/runners/apitrace/replayer.h"
+#include "run/runners/apitrace/template.h"
 
 static const char check_script[] = {
 #include "experiment/check.sh.inc"
@@ -56,10 +56,10 @@ static void check_traces(struct checker *checker)
 	}
 }
 
-static void check_results(struct checker *checker, const struct station *station)
+static void check_results(struct checker *checker, const struct testbed *testbed)
 {
 	const char *dir = text_or(checker->plan->result_dir,
-				  text_or(station->profiler->local_profile_dir, "."));
+				  text_or(testbed->profiler->local_profile_dir, "."));
 	AUTO_FREE char *existing = xstrdup(dir);
 	while (!path_exists(existing) && strcmp(existing, ".")) {
 		AUTO_FREE char *child = existing;
@@ -79,27 +79,27 @@ static char *plain_program(const char *line)
 	return shell_is_plain(text_or(text_after(word, "~"), word)) ? TAKE(word) : NULL;
 }
 
-static bool will_be_uploaded(const struct station *station, const char *program)
+static bool will_be_uploaded(const struct testbed *testbed, const char *program)
 {
-	for (size_t i = 0; i < station->tool_count; i++)
-		if (!strcmp(path_base(station->tools[i].path), path_base(program)))
+	for (size_t i = 0; i < testbed->tool_count; i++)
+		if (!strcmp(path_base(testbed->tools[i].path), path_base(program)))
 			return true;
 	return false;
 }
 
 static void check_replayer(struct checker *checker, struct side *side)
 {
-	const struct station *station = side->station;
+	const struct testbed *testbed = side->testbed;
 	const struct pass_kind *passes[MAX_PASSES];
 	replayer_passes(side, passes);
 	AUTO_FREE char *template = NULL;
 	AUTO(error) *err = replayer_template(side, passes[0], &template);
-	const char *wanted = text_or(side->variant->replayer, station->profiler->replayer);
+	const char *wanted = text_or(side->variant->replayer, testbed->profiler->replayer);
 	if (!err)
 		say(checker, true, "replayer", "%s", side->replayer);
-	else if (wanted ? will_be_uploaded(station, wanted)
-			: will_be_uploaded(station, "glretrace") ||
-				  will_be_uploaded(station, "eglretrace"))
+	else if (wanted ? will_be_uploaded(testbed, wanted)
+			: will_be_uploaded(testbed, "glretrace") ||
+				  will_be_uploaded(testbed, "eglretrace"))
 		say(checker, true, "replayer", "will be uploaded");
 	else
 		failed(checker, "replayer", TAKE(err));
@@ -113,7 +113,7 @@ static void check_program(struct checker *checker, const struct side *side, cons
 	if (!program)
 		say(checker, true, what,
 		    "not checked, as the line does not start with a plain program name");
-	else if (found || will_be_uploaded(side->station, program))
+	else if (found || will_be_uploaded(side->testbed, program))
 		say(checker, true, what, "%s", text_or(found, "will be uploaded"));
 	else
 		say(checker, false, what,
@@ -160,7 +160,7 @@ static void check_space(struct checker *checker, const struct lease *lease,
 
 static void check_side(struct checker *checker, struct side *side)
 {
-	struct lease *lease = side->station->lease;
+	struct lease *lease = side->testbed->lease;
 	const char *command = checker->plan->settings.command;
 	const char *line =
 		command ? text_or(side->variant->command, command) : side_replay_template(side);
@@ -185,23 +185,23 @@ static void check_side(struct checker *checker, struct side *side)
 	check_space(checker, lease, &answer);
 }
 
-static void check_collectors(struct checker *checker, const struct station *station)
+static void check_collectors(struct checker *checker, const struct testbed *testbed)
 {
-	const struct strlist *names = &station->profiler->collect;
+	const struct strlist *names = &testbed->profiler->collect;
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i];
 		const struct collector *collector;
 		if (!failed(checker, name, collector_find(name, &collector)) && collector->check &&
-		    !failed(checker, name, collector->check(station->lease)))
+		    !failed(checker, name, collector->check(testbed->lease)))
 			say(checker, true, name, "can be collected");
 	}
 }
 
-static void check_station(struct checker *checker, struct station *station)
+static void check_testbed(struct checker *checker, struct testbed *testbed)
 {
-	struct lease *lease = station->lease;
+	struct lease *lease = testbed->lease;
 	log_result("%s", lease->name);
-	check_results(checker, station);
+	check_results(checker, testbed);
 	failed(checker, "tools", TAKE(lease->lost));
 	if (failed(checker, "login", board_advise(board_connect(lease->board))))
 		return;
@@ -217,12 +217,12 @@ static void check_station(struct checker *checker, struct station *station)
 	}
 	const struct plan *plan = checker->plan;
 	for (size_t i = 0; i < plan->side_count; i++)
-		if (plan->sides[i].station == station)
+		if (plan->sides[i].testbed == testbed)
 			check_side(checker, &plan->sides[i]);
-	check_collectors(checker, station);
-	if (!failed(checker, "clocks", control_pin(lease, station->control, &station->pinned)) &&
-	    station->pinned.count)
-		say(checker, true, "clocks", "%zu can be pinned", station->pinned.count);
+	check_collectors(checker, testbed);
+	if (!failed(checker, "clocks", control_pin(lease, testbed->control, &testbed->pinned)) &&
+	    testbed->pinned.count)
+		say(checker, true, "clocks", "%zu can be pinned", testbed->pinned.count);
 	progress_end(lease->progress);
 	failed(checker, "cleanup", lease_release(lease));
 }
@@ -231,8 +231,8 @@ struct error *check_plan(struct plan *plan)
 {
 	struct checker checker = { plan };
 	check_traces(&checker);
-	for (size_t i = 0; i < plan->station_count; i++) {
-		check_station(&checker, plan->stations[i]);
+	for (size_t i = 0; i < plan->testbed_count; i++) {
+		check_testbed(&checker, plan->testbeds[i]);
 		TRY(interrupt_check());
 	}
 	if (checker.failures)

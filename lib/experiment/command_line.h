@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "capture/collector.h"
 #include "config/target.h"
 #include "experiment/harvest.h"
+#include "run/collector.h"
 
 struct command_line {
 	struct harvest_options options;

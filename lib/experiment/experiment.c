@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "capture/description.h"
-#include "experiment/supply.h"
+#include "experiment/prefetch.h"
+#include "run/description.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -51,24 +51,24 @@ static int64_t first_missing_round(const struct experiment *experiment,
 }
 
 static bool has_work(const struct experiment *experiment, const struct workload *workload,
-		     const struct station *station)
+		     const struct testbed *testbed)
 {
 	const struct plan *plan = experiment->plan;
 	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++)
-		if ((!station || side->station == station) &&
+		if ((!testbed || side->testbed == testbed) &&
 		    first_missing_round(experiment, workload, side))
 			return true;
 	return false;
 }
 
-/* Records why the sides of @station, or all, get no run of the workload, and takes them out. */
-static void excuse_sides(struct experiment *experiment, const struct station *station,
+/* Records why the sides of @testbed, or all, get no run of the workload, and takes them out. */
+static void excuse_sides(struct experiment *experiment, const struct testbed *testbed,
 			 const struct error *reason)
 {
 	const struct plan *plan = experiment->plan;
 	for (size_t i = 0; i < plan->side_count && reason->kind != ERROR_INTERRUPTED; i++) {
 		RUN(run, .side = &plan->sides[i]);
-		if (station && run.side->station != station)
+		if (testbed && run.side->testbed != testbed)
 			continue;
 		experiment->strikes[i] = MAX_FAILURES_IN_A_ROW;
 		int64_t round = first_missing_round(experiment, experiment->workload, run.side);
@@ -83,17 +83,17 @@ static void excuse_sides(struct experiment *experiment, const struct station *st
 static void stage(void *context, size_t index)
 {
 	struct experiment *experiment = context;
-	struct station *station = experiment->plan->stations[index];
-	if (!has_work(experiment, experiment->workload, station))
+	struct testbed *testbed = experiment->plan->testbeds[index];
+	if (!has_work(experiment, experiment->workload, testbed))
 		return;
-	if (station->lease->lost) { /* has been reported */
-		excuse_sides(experiment, station, station->lease->lost);
+	if (testbed->lease->lost) { /* has been reported */
+		excuse_sides(experiment, testbed, testbed->lease->lost);
 		return;
 	}
-	struct error *err = station_stage(station, experiment->trace);
+	struct error *err = testbed_stage(testbed, experiment->trace);
 	if (err)
-		excuse_sides(experiment, station, err);
-	report_failure(experiment, err, station->lease->name, NULL);
+		excuse_sides(experiment, testbed, err);
+	report_failure(experiment, err, testbed->lease->name, NULL);
 }
 
 /* A variant's setup may change the board, so such a side waits for its first run. */
@@ -103,7 +103,7 @@ static void describe(void *context, size_t index)
 	const struct plan *plan = experiment->plan;
 	for (size_t i = 0; i < plan->side_count; i++) {
 		struct side *side = &plan->sides[i];
-		if (side->station != plan->stations[index] || side->variant->setup ||
+		if (side->testbed != plan->testbeds[index] || side->variant->setup ||
 		    experiment->strikes[i] ||
 		    !first_missing_round(experiment, experiment->workload, side))
 			continue;
@@ -115,21 +115,21 @@ static void describe(void *context, size_t index)
 static void unstage(void *context, size_t index)
 {
 	struct experiment *experiment = context;
-	struct station *station = experiment->plan->stations[index];
-	report_failure(experiment, station_unstage(station), station->lease->name, NULL);
+	struct testbed *testbed = experiment->plan->testbeds[index];
+	report_failure(experiment, testbed_unstage(testbed), testbed->lease->name, NULL);
 }
 
 static char *harvest_trailer(const struct experiment *experiment, const struct side *side)
 {
 	const struct plan *plan = experiment->plan;
-	const struct device_identity *device = &side->station->lease->device->device;
+	const struct device_identity *device = &side->testbed->lease->device->device;
 	if (plan->options.single_board || !experiment->trace)
 		return NULL;
 	return xasprintf("TRACE_ID: %s\nEXEC_ENV: %s\nMACHINE_NAME: %s\nDELAY: %" PRId64
 			 "\nTIMEOUT: %" PRId64 "\n",
 			 experiment->trace->id, text_or(device->exec_env, ""),
 			 text_or(device->name, ""), plan->settings.delay_s,
-			 side->station->profiler->timeout_s);
+			 side->testbed->profiler->timeout_s);
 }
 
 static char *run_title(const struct experiment *experiment, const struct side *side)
@@ -158,20 +158,20 @@ static bool run_side(struct experiment *experiment, struct side *side)
 	struct error *err = run_perform(&run);
 	store_keep_description(experiment->store, side);
 	for (size_t i = 0; i < run.record.flags.count; i++)
-		log_warning("%s: %s: %s", side->station->lease->name, title,
+		log_warning("%s: %s: %s", side->testbed->lease->name, title,
 			    run.record.flags.items[i]);
 	if (experiment->round >= 1 && !(err && err->kind == ERROR_INTERRUPTED))
 		err = error_first(err, store_add(experiment->store, experiment->workload,
 						 experiment->name, experiment->round, &run, err));
 	bool succeeded = !err;
-	report_failure(experiment, err, side->station->lease->name, title);
+	report_failure(experiment, err, side->testbed->lease->name, title);
 	return succeeded;
 }
 
 static bool is_due(const struct experiment *experiment, size_t index)
 {
 	const struct side *side = &experiment->plan->sides[index];
-	if (interrupt_count() || side->station->lease->lost ||
+	if (interrupt_count() || side->testbed->lease->lost ||
 	    experiment->strikes[index] >= MAX_FAILURES_IN_A_ROW)
 		return false;
 	if (experiment->round < 1)
@@ -222,25 +222,25 @@ static void shuffle(struct experiment *experiment)
 static void run_rounds(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
-	thread_each(plan->station_count, stage, experiment);
-	thread_each(plan->station_count, describe, experiment);
+	thread_each(plan->testbed_count, stage, experiment);
+	thread_each(plan->testbed_count, describe, experiment);
 	for (experiment->round = 1 - plan->settings.warmup_runs;
 	     experiment->round <= plan->settings.runs; experiment->round++) {
 		shuffle(experiment);
-		thread_each(plan->station_count, run_lane, experiment);
+		thread_each(plan->testbed_count, run_lane, experiment);
 	}
-	thread_each(plan->station_count, unstage, experiment);
+	thread_each(plan->testbed_count, unstage, experiment);
 }
 
 static bool any_board_is_left(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->station_count; i++)
-		if (!plan->stations[i]->lease->lost)
+	for (size_t i = 0; i < plan->testbed_count; i++)
+		if (!plan->testbeds[i]->lease->lost)
 			return true;
 	return false;
 }
 
-static void run_workload(struct experiment *experiment, struct supply *supply,
+static void run_workload(struct experiment *experiment, struct prefetch *prefetch,
 			 const struct workload *next)
 {
 	const struct workload *workload = experiment->workload;
@@ -248,7 +248,7 @@ static void run_workload(struct experiment *experiment, struct supply *supply,
 	AUTO(trace) *trace = NULL;
 	struct error *err = NULL;
 	if (workload->entry && any_board_is_left(experiment->plan))
-		err = supply_take(supply, workload, next, &trace);
+		err = prefetch_take(prefetch, workload, next, &trace);
 	if (!err)
 		err = store_name_workload(experiment->store, workload, trace, &experiment->name);
 	experiment->trace = trace;
@@ -260,7 +260,7 @@ static void run_workload(struct experiment *experiment, struct supply *supply,
 	} else {
 		run_rounds(experiment);
 	}
-	supply_wait(supply);
+	prefetch_wait(prefetch);
 	free(TAKE(experiment->name));
 }
 
@@ -283,10 +283,10 @@ static void assign_lanes(struct experiment *experiment)
 	const struct plan *plan = experiment->plan;
 	size_t lanes[CONFIG_MAX_DEVICES];
 	bool shared = false;
-	for (size_t i = 0; i < plan->station_count; i++) {
+	for (size_t i = 0; i < plan->testbed_count; i++) {
 		lanes[i] = i;
 		for (size_t j = 0; j < i && plan->settings.runs > 1; j++) {
-			if (!is_one_machine(plan->stations[i]->lease, plan->stations[j]->lease))
+			if (!is_one_machine(plan->testbeds[i]->lease, plan->testbeds[j]->lease))
 				continue;
 			shared = true;
 			for (size_t k = 0, joined = lanes[j]; k < i; k++)
@@ -294,8 +294,8 @@ static void assign_lanes(struct experiment *experiment)
 		}
 	}
 	for (size_t i = 0; i < plan->side_count; i++)
-		for (size_t j = 0; j < plan->station_count; j++)
-			if (plan->sides[i].station == plan->stations[j])
+		for (size_t j = 0; j < plan->testbed_count; j++)
+			if (plan->sides[i].testbed == plan->testbeds[j])
 				experiment->lanes[i] = lanes[j];
 	if (shared)
 		log_note("Some of the boards are one machine, so they take turns");
@@ -305,10 +305,10 @@ static struct error *take_boards(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
 	struct lease *leases[CONFIG_MAX_DEVICES];
-	for (size_t i = 0; i < plan->station_count; i++)
-		leases[i] = plan->stations[i]->lease;
-	TRY(lease_take_all(leases, plan->station_count));
-	for (size_t i = 0; i < plan->station_count; i++)
+	for (size_t i = 0; i < plan->testbed_count; i++)
+		leases[i] = plan->testbeds[i]->lease;
+	TRY(lease_take_all(leases, plan->testbed_count));
+	for (size_t i = 0; i < plan->testbed_count; i++)
 		if (leases[i]->lost)
 			report_failure(experiment, error_new("%s", leases[i]->lost->message),
 				       leases[i]->name, NULL);
@@ -319,7 +319,7 @@ static struct error *take_boards(struct experiment *experiment)
 static void release_board(void *context, size_t index)
 {
 	struct experiment *experiment = context;
-	struct lease *lease = experiment->plan->stations[index]->lease;
+	struct lease *lease = experiment->plan->testbeds[index]->lease;
 	report_failure(experiment, lease_release(lease), lease->name, NULL);
 }
 
@@ -340,7 +340,7 @@ struct error *experiment_run(struct plan *plan, struct store *store, size_t *fai
 	AUTO_FREE unsigned *strikes = xcalloc(plan->side_count, sizeof(*strikes));
 	struct experiment experiment = { plan, store, .lanes = lanes, .order = order,
 					 .strikes = strikes };
-	AUTO(supply) *supply = supply_create(plan);
+	AUTO(prefetch) *prefetch = prefetch_create(plan);
 	for (size_t i = 0; i < plan->side_count; i++)
 		plan->sides[i].description_is_due = store->dir != NULL;
 
@@ -350,10 +350,10 @@ struct error *experiment_run(struct plan *plan, struct store *store, size_t *fai
 	while (!err && next) {
 		experiment.workload = next;
 		next = next_with_work(&experiment, next + 1);
-		run_workload(&experiment, supply, next);
+		run_workload(&experiment, prefetch, next);
 		err = interrupt_check();
 	}
-	thread_each(plan->station_count, release_board, &experiment);
+	thread_each(plan->testbed_count, release_board, &experiment);
 	*failures = experiment.failures;
 	return err;
 }

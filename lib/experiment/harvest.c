@@ -3,12 +3,11 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/gstreamer_top.h"
 #include "experiment/check.h"
 #include "experiment/experiment.h"
-#include "experiment/fps_table.h"
 #include "experiment/next_step.h"
 #include "experiment/scores.h"
+#include "run/collectors/gstreamer_top.h"
 
 #include <inttypes.h>
 
@@ -30,15 +29,7 @@ static struct error *check_options(const struct plan *plan, const struct harvest
 			"with runs = %" PRId64
 			", every verdict will be inconclusive: that is too few; at least %zu are needed",
 			plan->settings.runs, least);
-	if (!options->fps_table)
-		return NULL;
-	if (plan->settings.command)
-		return error_of(ERROR_USAGE,
-				"-compare-fps is for traces, and this config runs a command");
-	if (plan->side_count < 2)
-		log_warning("-compare-fps needs two devices, so %s is not written",
-			    options->fps_table);
-	return fps_table_check(options->fps_table);
+	return options->output.path ? options->output.check(plan, options->output.path) : NULL;
 }
 
 static void list_results(const struct store *store, struct report *report)
@@ -86,12 +77,8 @@ static struct error *conclude(const struct store *store, const struct harvest_op
 		scores_report(store, report);
 	list_results(store, report);
 
-	if (options->fps_table && plan->side_count > 1) {
-		struct error *table_err = fps_table_append(store, options->fps_table);
-		if (!table_err)
-			report_line(report, "FPS table: %s", options->fps_table);
-		err = error_first(err, table_err);
-	}
+	if (options->output.path)
+		err = error_first(err, options->output.write(store, options->output.path, report));
 	struct render_options rendering = render_options_for(stdout, REPORT_TEXT);
 	return error_first(err, report_render(report, &rendering, stdout));
 }
@@ -112,7 +99,7 @@ static void note_scores(const struct store *store)
 static void note_pipelines(const struct store *store)
 {
 	const struct manifest *manifest = store->manifest;
-	if (!strlist_has(&store->plan->sides->station->profiler->collect, "gstreamer"))
+	if (!strlist_has(&store->plan->sides->testbed->profiler->collect, "gstreamer"))
 		return;
 	for (size_t i = 0; i < manifest->run_count; i++) {
 		const struct strlist *captures = &manifest->runs[i].captures;

@@ -13,7 +13,7 @@ char *stamped_name(const char *start, char separator, time_t moment)
 static char *path_of(const struct run *run, const char *name, time_t moment,
 		     const struct artifact *artifact)
 {
-	const struct profiler_config *profiler = run->side->station->profiler;
+	const struct profiler_config *profiler = run->side->testbed->profiler;
 	const char *suffix = text_or(profiler->name_suffix, ""), *ending = "";
 	size_t length = strlen(suffix);
 	if (artifact->kind != ARTIFACT_PROFILE) {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "capture/run.h"
+#include "run/run.h"
 
 /* @start, @separator and YYYYMMDD-HHMMSS, by local time. */
 char *stamped_name(const char *start, char separator, time_t moment);

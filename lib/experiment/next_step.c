@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/path.h"
+#include "base/programs.h"
 #include "base/shell.h"
-#include "base/suite.h"
 #include "base/text.h"
 
 /* analyze opens a run's several captures by the start of their names, up to a dot. */
@@ -48,12 +48,12 @@ void next_step_note(const struct store *store)
 		STRBUF(dir);
 		shell_add_word(&dir, plan->result_dir);
 		log_note("Next, when all shards are done: %sanalyze -c verdict %s",
-			 suite_prefix("analyze"), dir.data);
+			 programs_prefix("analyze"), dir.data);
 	} else if (operands.count) {
 		STRBUF(words);
 		shell_add_words(&words, operands.items, operands.count);
-		log_note("Next: %sanalyze %s", suite_prefix("analyze"), words.data);
-	} else if (plan->settings.command && !plan->sides->station->profiler->collect.count) {
+		log_note("Next: %sanalyze %s", programs_prefix("analyze"), words.data);
+	} else if (plan->settings.command && !plan->sides->testbed->profiler->collect.count) {
 		log_note("Next: add -collect ftrace, app or gstreamer to see where the time goes");
 	}
 	if (operands.count == 2 && plan->settings.runs == 1)

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/collector.h"
-#include "capture/template.h"
 #include "experiment/loose_files.h"
+#include "run/collector.h"
+#include "run/runners/apitrace/template.h"
 
 #define LONGEST_FILE_NAME 180
 
@@ -57,7 +57,7 @@ static struct error *check_collectors(const struct device_config *device)
 	return NULL;
 }
 
-static struct error *add_stations(struct plan *plan, const struct config *config)
+static struct error *add_testbeds(struct plan *plan, const struct config *config)
 {
 	const struct device_config *devices[CONFIG_MAX_DEVICES] = { &config->top };
 	size_t count = plan->options.single_board;
@@ -79,18 +79,18 @@ static struct error *add_stations(struct plan *plan, const struct config *config
 	}
 
 	name_devices(devices, count, &plan->device_names);
-	struct station_options options = {
+	struct testbed_options options = {
 		.reinstall_tools = plan->options.reinstall_tools,
 		.always_copy_traces = plan->options.always_copy_traces,
 		.delay_ns = plan->settings.delay_s * NS_PER_S,
 	};
 	for (size_t i = 0; i < count; i++)
-		TRY(station_create(&plan->tenant, devices[i], plan->device_names.items[i], &options,
-				   ARRAY_PUSH(plan->stations, plan->station_count)));
+		TRY(testbed_create(&plan->tenant, devices[i], plan->device_names.items[i], &options,
+				   ARRAY_PUSH(plan->testbeds, plan->testbed_count)));
 	return NULL;
 }
 
-static struct error *add_side(struct plan *plan, const char *name, struct station *station,
+static struct error *add_side(struct plan *plan, const char *name, struct testbed *testbed,
 			      const struct variant_config *variant)
 {
 	AUTO_FREE char *safe = plan_file_name(name);
@@ -98,8 +98,8 @@ static struct error *add_side(struct plan *plan, const char *name, struct statio
 		if (!strcmp(plan->sides[i].name, safe))
 			return error_new("two sides are named \"%s\"", safe);
 	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
-	side_init(side, safe, station, variant);
-	if (!plan->settings.command && station->profiler->duration_s > 0)
+	side_init(side, safe, testbed, variant);
+	if (!plan->settings.command && testbed->profiler->duration_s > 0)
 		return error_new(
 			"%s: a duration is for a command; a replay that is cut short gives no result",
 			safe);
@@ -115,16 +115,16 @@ static struct error *add_side(struct plan *plan, const char *name, struct statio
 static struct error *add_variant(struct plan *plan, const struct variant_config *variant)
 {
 	size_t before = plan->side_count;
-	for (size_t i = 0; i < plan->station_count; i++) {
-		struct station *station = plan->stations[i];
-		const char *device = station->lease->name;
+	for (size_t i = 0; i < plan->testbed_count; i++) {
+		struct testbed *testbed = plan->testbeds[i];
+		const char *device = testbed->lease->name;
 		if (variant->device && strcmp(variant->device, device) &&
-		    strcmp(variant->device, text_or(station->lease->device->section, "")))
+		    strcmp(variant->device, text_or(testbed->lease->device->section, "")))
 			continue;
 		AUTO_FREE char *both = xasprintf("%s-%s", device, variant->name);
 		TRY(add_side(plan,
-			     variant->device || plan->station_count == 1 ? variant->name : both,
-			     station, variant));
+			     variant->device || plan->testbed_count == 1 ? variant->name : both,
+			     testbed, variant));
 	}
 	if (plan->side_count == before)
 		return error_new("the variant %s is for the device \"%s\", but none has that name",
@@ -137,12 +137,12 @@ static struct error *add_sides(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->settings.variants.count; i++)
 		TRY(add_variant(plan, &plan->settings.variants.items[i]));
-	for (size_t i = 0; i < plan->station_count; i++) {
+	for (size_t i = 0; i < plan->testbed_count; i++) {
 		bool has_side = false;
 		for (size_t j = 0; j < plan->side_count; j++)
-			has_side |= plan->sides[j].station == plan->stations[i];
+			has_side |= plan->sides[j].testbed == plan->testbeds[i];
 		if (!has_side)
-			TRY(add_side(plan, plan->stations[i]->lease->name, plan->stations[i],
+			TRY(add_side(plan, plan->testbeds[i]->lease->name, plan->testbeds[i],
 				     NULL));
 	}
 	return NULL;
@@ -154,8 +154,8 @@ static struct error *choose_baseline(struct plan *plan)
 	if (!wanted) {
 		/* ChromiumOS measures against crouton, which has no virtual machine in the way. */
 		const struct device_config *second =
-			plan->side_count == 2 ? plan->sides[1].station->lease->device : NULL;
-		plan->baseline = second && plan->station_count == 2 &&
+			plan->side_count == 2 ? plan->sides[1].testbed->lease->device : NULL;
+		plan->baseline = second && plan->testbed_count == 2 &&
 				 !strcmp(text_or(second->device.exec_env, ""), "crouton");
 		return NULL;
 	}
@@ -217,10 +217,10 @@ static struct error *choose_result_dir(struct plan *plan)
 			"shards need a result directory to share: set resultDir or -result-dir");
 	} else if (needed) {
 		AUTO_FREE char *name = stamped_name("results", '-', time(NULL));
-		plan->result_dir = path_join(plan->stations[0]->profiler->local_profile_dir, name);
+		plan->result_dir = path_join(plan->testbeds[0]->profiler->local_profile_dir, name);
 	}
-	for (size_t i = 0; i < plan->station_count; i++)
-		plan->stations[i]->options.record_state = plan->result_dir != NULL;
+	for (size_t i = 0; i < plan->testbed_count; i++)
+		plan->testbeds[i]->options.record_state = plan->result_dir != NULL;
 	return NULL;
 }
 
@@ -232,7 +232,7 @@ struct error *plan_create(const struct config *config, const struct plan_options
 	plan->settings = config->harvest;
 	plan->settings.runs = MAX(plan->settings.runs, 1);
 	tenant_init(&plan->tenant, options->program);
-	TRY(add_stations(plan, config));
+	TRY(add_testbeds(plan, config));
 
 	struct error *(*const steps[])(struct plan *) = { add_sides, choose_baseline, add_workloads,
 							  choose_result_dir };
@@ -251,13 +251,13 @@ void plan_destroy(struct plan *plan)
 		return;
 	for (size_t i = 0; i < plan->side_count; i++)
 		side_deinit(&plan->sides[i]);
-	for (size_t i = 0; i < plan->station_count; i++)
-		station_destroy(plan->stations[i]);
+	for (size_t i = 0; i < plan->testbed_count; i++)
+		testbed_destroy(plan->testbeds[i]);
 	for (size_t i = 0; i < plan->workload_count; i++)
 		free(plan->workloads[i].source);
 	strlist_deinit(&plan->device_names);
 	free(plan->sides);
-	free(plan->stations);
+	free(plan->testbeds);
 	free(plan->workloads);
 	free(plan->result_dir);
 	free(plan);

@@ -1,7 +1,7 @@
 /* What a configuration asks to be run, worked out and checked before any board is touched. */
 #pragma once
 
-#include "capture/side.h"
+#include "run/side.h"
 
 struct plan_options {
 	const char *program; /* its name, for those who wait for our lock */
@@ -24,8 +24,8 @@ struct plan {
 	struct harvest_config settings;
 	struct tenant tenant;
 	struct strlist device_names;
-	struct station **stations;
-	size_t station_count;
+	struct testbed **testbeds;
+	size_t testbed_count;
 	struct side *sides;
 	size_t side_count, baseline;
 	struct workload *workloads;

@@ -1,12 +1,12 @@
 #include "experiment/store.h"
 
-#include "analysis/hardware.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/template.h"
 #include "experiment/loose_files.h"
+#include "results/hardware.h"
+#include "run/runners/apitrace/template.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,30 +28,30 @@ static char *utc_text(time_t moment)
 /* What decides the numbers. The address is left out, as a board may come back under another. */
 static char *fingerprint(const struct plan *plan, const struct side *side)
 {
-	const struct station *station = side->station;
+	const struct testbed *testbed = side->testbed;
 	const struct variant_config *variant = side->variant;
 	const char *texts[] = {
 		side_replay_template(side),
-		station->profiler->replayer,
+		testbed->profiler->replayer,
 		variant->replayer,
 		variant->setup,
 		variant->cleanup,
-		station->control->cpu_frequency,
-		station->control->gpu_frequency,
+		testbed->control->cpu_frequency,
+		testbed->control->gpu_frequency,
 	};
 	STRLIST(parts);
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		strlist_add(&parts, text_or(texts[i], ""));
-	strlist_add_all(&parts, &station->profiler->passes);
-	strlist_add_all(&parts, &station->profiler->collect);
+	strlist_add_all(&parts, &testbed->profiler->passes);
+	strlist_add_all(&parts, &testbed->profiler->collect);
 	strlist_add_all(&parts, &side->env);
 	if (plan->settings.command)
 		strlist_addf(&parts, "%s\n%g", text_or(variant->command, plan->settings.command),
-			     station->profiler->duration_s);
-	for (size_t i = 0; i < station->tool_count; i++) {
+			     testbed->profiler->duration_s);
+	for (size_t i = 0; i < testbed->tool_count; i++) {
 		const char *digest = ""; /* the upload reports a tool that cannot be read */
-		if (station->tools[i].upload.payload)
-			error_destroy(payload_sha256(station->tools[i].upload.payload, &digest));
+		if (testbed->tools[i].upload.payload)
+			error_destroy(payload_sha256(testbed->tools[i].upload.payload, &digest));
 		strlist_add(&parts, digest);
 	}
 	AUTO_FREE char *joined = strlist_join(&parts, "\n");
@@ -79,7 +79,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 	for (size_t i = 0; i < plan->workload_count; i++)
 		strlist_add(&manifest->sources, plan->workloads[i].source);
 	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++) {
-		const struct lease *lease = side->station->lease;
+		const struct lease *lease = side->testbed->lease;
 		*ARRAY_PUSH(manifest->sides, manifest->side_count) = (struct side_record){
 			.name = xstrdup(side->name),
 			.device = xstrdup(lease->name),
@@ -208,7 +208,7 @@ char *store_side_dir(const struct store *store, const struct side *side)
 {
 	if (store->dir)
 		return path_join(store->dir, side->name);
-	return xstrdup(text_or(side->station->profiler->local_profile_dir, "."));
+	return xstrdup(text_or(side->testbed->profiler->local_profile_dir, "."));
 }
 
 /* A command goes by the name of its program. */

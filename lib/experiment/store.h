@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "capture/run.h"
 #include "experiment/plan.h"
+#include "run/run.h"
 
 struct store {
 	const struct plan *plan;

@@ -1,9 +1,9 @@
 #include "formats/capture.h"
 
-#include "base/input.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/summary.h"
+#include "io/input.h"
 
 #include <sys/stat.h>
 

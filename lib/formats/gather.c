@@ -1,9 +1,9 @@
 #include "formats/gather.h"
 
-#include "base/input.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "io/input.h"
 #include "report/chrome_trace.h"
 
 #include <fnmatch.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/output.h"
+#include "io/output.h"
 #include "remote/lease.h"
 
 struct download {

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "io/textfile.h"
 
 #include <fnmatch.h>
 #include <glob.h>

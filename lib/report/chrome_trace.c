@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/output.h"
 #include "base/text.h"
+#include "io/output.h"
 #include "report/render.h"
 
 struct chrome_trace {

@@ -1,8 +1,8 @@
 #include "report/picture.h"
 
-#include "base/output.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "io/output.h"
 #include "report/canvas.h"
 
 #include <errno.h>

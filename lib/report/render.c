@@ -1,8 +1,8 @@
 #include "report/render.h"
 
 #include "base/interrupt.h"
-#include "base/output.h"
 #include "base/text.h"
+#include "io/output.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

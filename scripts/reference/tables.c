@@ -1,9 +1,9 @@
 /* Prints the tables of config keys and of console commands as JSON, for generate.py. */
-#include "analysis/arguments.h"
-#include "analysis/catalogue.h"
-#include "analysis/scheduled/join.h"
-#include "base/jsonfile.h"
 #include "config/keys.h"
+#include "console/arguments.h"
+#include "console/catalogue.h"
+#include "console/scheduled/join.h"
+#include "io/jsonfile.h"
 
 #include <stdio.h>
 

@@ -1,15 +1,15 @@
 /* Targets for what a board sends. */
 #include "fuzz.h"
 
-#include "analysis/hardware.h"
-#include "capture/collector.h"
-#include "capture/ftrace.h"
-#include "capture/gstreamer_top.h"
-#include "capture/replayer.h"
 #include "device/hardware.h"
 #include "device/system.h"
 #include "device/trace_result.h"
 #include "formats/capture.h"
+#include "results/hardware.h"
+#include "run/collector.h"
+#include "run/collectors/ftrace.h"
+#include "run/collectors/gstreamer_top.h"
+#include "run/runners/apitrace/replayer.h"
 
 #include <math.h>
 #include <sys/socket.h>
@@ -106,7 +106,7 @@ static struct error *fuzz_job(struct sample *sample)
 
 static struct error *fuzz_sensors(struct sample *sample)
 {
-	struct side side = { .station = &(struct station){ 0 } };
+	struct side side = { .testbed = &(struct testbed){ 0 } };
 	RUN(run, .side = &side, .dir = ".", .uptime_ns = 1000000000, .elapsed_ns = 2000000000);
 	struct output *draft = NULL;
 	REQUIRE(!run_open_draft(&run, &draft));

@@ -1,15 +1,15 @@
 /* Targets for what analyze and merge read. */
 #include "fuzz.h"
 
-#include "analysis/complete.h"
-#include "analysis/manifest.h"
-#include "analysis/session.h"
-#include "base/input_chunks.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "console/complete.h"
+#include "console/session.h"
 #include "formats/apitrace/merge.h"
 #include "formats/apitrace/profile.h"
 #include "formats/summary.h"
+#include "io/input_chunks.h"
+#include "results/manifest.h"
 
 #define MAX_UNPACKED_BYTES (4 << 20)
 

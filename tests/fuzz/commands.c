@@ -1,13 +1,13 @@
 /* Past the load: odd values do their harm in the commands, and odd names in the renderers. */
 #include "fuzz.h"
 
-#include "analysis/catalogue.h"
-#include "analysis/session.h"
-#include "analysis/words.h"
-#include "base/jsonfile.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "console/catalogue.h"
+#include "console/session.h"
+#include "console/words.h"
+#include "io/jsonfile.h"
+#include "io/textfile.h"
 
 #define FEW_COMMANDS 4
 #define PICK(seed, ...)                                                                            \

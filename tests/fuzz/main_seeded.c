@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "io/textfile.h"
 
 #define MAX_MUTATIONS 4
 

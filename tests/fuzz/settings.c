@@ -1,17 +1,17 @@
 /* Targets for what people write, and for the records and archives that they hand over. */
 #include "fuzz.h"
 
-#include "analysis/hardware.h"
-#include "capture/template.h"
-#include "capture/traces/cache.h"
-#include "capture/traces/game_info.h"
-#include "capture/traces/trace_id.h"
-#include "capture/traces/unpack.h"
+#include "chromeos/frame_loop.h"
 #include "config/config.h"
 #include "device/record.h"
-#include "experiment/frame_loop.h"
+#include "onboard/tracer/settings.h"
 #include "remote/host_keys.h"
-#include "tracer/settings.h"
+#include "results/hardware.h"
+#include "run/runners/apitrace/template.h"
+#include "traces/cache.h"
+#include "traces/game_info.h"
+#include "traces/trace_id.h"
+#include "traces/unpack.h"
 
 /* The second part can be included as "b". */
 static const char *save_with_include(struct sample *sample)

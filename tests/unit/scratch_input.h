@@ -1,8 +1,8 @@
 /* An input over given bytes. */
 #pragma once
 
-#include "base/input.h"
 #include "base/strbuf.h"
+#include "io/input.h"
 
 #include "unit.h"
 

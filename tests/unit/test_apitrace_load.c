@@ -1,6 +1,6 @@
-#include "base/textfile.h"
 #include "formats/apitrace/profile.h"
 #include "formats/apitrace/tokenize.h"
+#include "io/textfile.h"
 
 #include "scratch_input.h"
 #include "seeded.h"

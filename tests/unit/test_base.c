@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "base/output.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "io/output.h"
+#include "io/textfile.h"
 
 TEST(errors_gain_context_from_the_inside_out)
 {

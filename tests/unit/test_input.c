@@ -1,7 +1,7 @@
 #include "base/column.h"
-#include "base/input_lines.h"
 #include "base/names.h"
 #include "base/parallel.h"
+#include "io/input_lines.h"
 
 #include "scratch_input.h"
 #include "seeded.h"

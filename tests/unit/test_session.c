@@ -1,13 +1,13 @@
 /* Run summaries, causes over many runs, and completion. The sums were checked with awk. */
 #include "unit.h"
 
-#include "analysis/complete.h"
-#include "analysis/session.h"
-#include "analysis/words.h"
-#include "base/output.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "console/complete.h"
+#include "console/session.h"
+#include "console/words.h"
 #include "formats/causes.h"
+#include "io/output.h"
 
 static struct summary *summarise(const char *path)
 {

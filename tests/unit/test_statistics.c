@@ -1,9 +1,9 @@
 /* Distributions against SciPy 1.10, and what verdicts do in simulation. */
 #include "unit.h"
 
-#include "analysis/verdict/judge.h"
-#include "analysis/verdict/verdict.h"
 #include "stats/distributions.h"
+#include "verdict/judge.h"
+#include "verdict/verdict.h"
 
 #include <math.h>
 

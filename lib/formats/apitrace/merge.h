@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "base/output.h"
 #include "base/progress.h"
 #include "base/strlist.h"
+#include "io/output.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "formats/apitrace/scan.h"
 
-#include "base/input_chunks.h"
 #include "formats/apitrace/lines.h"
 #include "formats/apitrace/tokenize.h"
+#include "io/input_chunks.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "base/input.h"
 #include "base/names.h"
 #include "formats/apitrace/facts.h"
 #include "formats/apitrace/row.h"
+#include "io/input.h"
 
 #define APITRACE_MAX_NAMES 65536
 

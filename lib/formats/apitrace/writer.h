@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/names.h"
-#include "base/output.h"
 #include "formats/apitrace/row.h"
+#include "io/output.h"
 
 #define WRITER_BUFFER_BYTES (1 << 20)
 

@@ -5,7 +5,7 @@
  */
 #include "formats/gstreamer/pipeline.h"
 
-#include "base/input_lines.h"
+#include "io/input_lines.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 
 #include "formats/tracer_file/reader.h"
 #include "formats/tracer_file/rotated.h"
-#include "gst-plugin/records.h"
+#include "onboard/gst-plugin/records.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/output.h"
 #include "base/strlist.h"
+#include "io/output.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* The kinds of file that hold spans. */
 #pragma once
 
-#include "base/input.h"
 #include "formats/spans/builder.h"
+#include "io/input.h"
 
 /* The files of one capture, opened one after the other. */
 struct span_files {

@@ -9,9 +9,9 @@
  */
 #pragma once
 
-#include "base/input.h"
-#include "tracer/boardprof_tracer.h"
-#include "tracer/layout.h"
+#include "io/input.h"
+#include "onboard/tracer/boardprof_tracer.h"
+#include "onboard/tracer/layout.h"
 
 #define TRACER_PRODUCER_APP "app"
 #define TRACER_PRODUCER_GSTREAMER "gstreamer"

@@ -1,10 +1,10 @@
 #include "formats/gstreamer/commands/commands.h"
 
-#include "base/input.h"
-#include "base/output.h"
 #include "base/path.h"
 #include "formats/destination.h"
 #include "formats/gstreamer/drawing.h"
+#include "io/input.h"
+#include "io/output.h"
 #include "report/graphviz.h"
 #include "report/picture.h"
 

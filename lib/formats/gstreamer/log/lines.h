@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/input_chunks.h"
+#include "io/input_chunks.h"
 
 enum record_kind {
 	RECORD_PROCTIME,

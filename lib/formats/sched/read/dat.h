@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/input.h"
 #include "formats/sched/read/recorder.h"
+#include "io/input.h"
 
 bool dat_sniff(const char *head, size_t length);
 MUST_CHECK struct error *dat_read(struct input *input, struct recorder *recorder);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/input.h"
 #include "base/strbuf.h"
+#include "io/input.h"
 
 #include <byteswap.h>
 

@@ -1,8 +1,8 @@
 /* Reading a kernel trace in any of its layouts. */
 #pragma once
 
-#include "base/input.h"
 #include "formats/sched/trace.h"
+#include "io/input.h"
 
 bool sched_sniff(const char *head, size_t length);
 

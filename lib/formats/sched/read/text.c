@@ -1,8 +1,8 @@
 #include "formats/sched/read/text.h"
 
-#include "base/input_chunks.h"
 #include "base/text.h"
 #include "formats/sched/read/text_line.h"
+#include "io/input_chunks.h"
 
 #include <inttypes.h>
 

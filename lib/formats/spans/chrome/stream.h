@@ -1,8 +1,8 @@
 /* The events of a Chrome trace, one at a time and in bounded memory, however it is laid out. */
 #pragma once
 
-#include "base/input.h"
 #include "formats/spans/chrome/scan.h"
+#include "io/input.h"
 
 #define CHROME_MAX_EVENT_BYTES (16 << 20)
 

@@ -2,7 +2,7 @@
 #include "formats/spans/commands/commands.h"
 
 #include "base/clock.h"
-#include "base/output.h"
+#include "io/output.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,0 +1,197 @@
+#include "console/verdict_commands.h"
+
+#include "base/text.h"
+#include "formats/causes.h"
+#include "formats/destination.h"
+#include "formats/page.h"
+#include "formats/sched/trace.h"
+#include "verdict/comparison.h"
+
+static const struct command_option option_metric = {
+	.name = "metric",
+	.type = OPTION_TEXT,
+	.argument = "NAME",
+	.help = "the primary metric (default: each workload's first)",
+};
+static const struct command_option option_task = {
+	.name = "task",
+	.type = OPTION_TEXT,
+	.argument = "NAME",
+	.help = "judge this task of kernel traces, by " PRIMARY_TASK_STATISTIC " or the metric",
+	.alias = "thread",
+};
+static const struct command_option option_baseline = {
+	.name = "baseline",
+	.type = OPTION_TEXT,
+	.argument = "SIDE",
+	.help = "the side to compare with (default: the manifest's, or p1)",
+};
+static const struct command_option option_same = {
+	.name = "same",
+	.type = OPTION_NUMBER,
+	.argument = "PERCENT",
+	.help = "the margin for \"same\" (default: the manifest's, or 2)",
+};
+static const struct command_option option_all = {
+	.name = "all",
+	.type = OPTION_FLAG,
+	.help = "show every row, and plot every run",
+};
+static const struct command_option option_markdown = {
+	.name = "markdown",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write Markdown, for a merge request",
+};
+static const struct command_option option_junit = {
+	.name = "junit",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write JUnit XML, for CI",
+};
+static const struct command_option option_html = {
+	.name = "html",
+	.type = OPTION_FILE,
+	.argument = "FILE",
+	.help = "also write a page with every run plotted",
+};
+
+bool verdict_has_sides(const struct workspace *workspace)
+{
+	const char *dir = workspace_directory(workspace);
+	return workspace->count > 1 || (dir && results_lie_in(dir));
+}
+
+static bool has_sides(const struct query *query)
+{
+	return verdict_has_sides(query->workspace);
+}
+
+static struct error *reach(const struct query *query, struct verdict **out)
+{
+	struct workspace *workspace = query->workspace;
+	const char *metric = query_text(query, &option_metric, NULL);
+	const char *task = query_text(query, &option_task, NULL);
+	/* The kernel keeps only the start of a longer name. */
+	AUTO_FREE char *of_task =
+		task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
+				 SCHED_NAME_BYTES - 1, task)
+		     : NULL;
+	struct verdict_options options = {
+		.metric = task ? of_task : metric,
+		.baseline = query_text(query, &option_baseline, NULL),
+		.same_within_pct = query_number(query, &option_same, 0),
+		.gated = workspace->gate.set,
+		.fail_above_pct = workspace->gate.fail_above_pct,
+		.cause_rows =
+			query_argument(query, &option_limit) ? query_row_limits(query).programs : 0,
+	};
+	if (query_argument(query, &option_same) && options.same_within_pct <= 0)
+		return error_new("same: expected a percentage above 0");
+	return verdict_reach_operands(workspace->operands, workspace->count, &options, out);
+}
+
+static struct error *save_files(const struct query *query, const struct verdict *verdict)
+{
+	struct verdict_files files = { 0 };
+	if (query_argument(query, &option_markdown))
+		TRY(query_destination(query, &option_markdown, NULL, &files.markdown));
+	if (query_argument(query, &option_junit))
+		TRY(query_destination(query, &option_junit, NULL, &files.junit));
+	if (query_argument(query, &option_html))
+		TRY(query_destination(query, &option_html, NULL, &files.html));
+	return verdict_save(verdict, &files);
+}
+
+static struct error *run_verdict(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	TRY(save_files(query, verdict));
+	verdict_report(verdict, query_argument(query, &option_all), report);
+
+	struct workspace *workspace = query->workspace;
+	if (!range_is_all(workspace->range) || !range_is_all(workspace->times.range))
+		report_note(report, "A verdict takes whole runs, whatever the range.");
+	workspace->gate.judged = true;
+	if (workspace->gate.status != STATUS_REGRESSION && verdict_status(verdict) != STATUS_OK)
+		workspace->gate.status = verdict_status(verdict);
+	return NULL;
+}
+
+const struct command verdict_command = {
+	.name = "verdict",
+	.summary = "whether a side is really slower, from repeated runs",
+	.help = "Takes one result directory of harvest, or a directory of its shards; or two\n"
+		"directories of captures, grouped by trace; or two files of several runs each.\n"
+		"A change is the side's metric against the baseline's, in percent. It is worse\n"
+		"or better if its 95% interval excludes zero, the same if that holds zero and\n"
+		"lies within the margin, and otherwise inconclusive.",
+	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
+			   &option_all, &option_markdown, &option_junit, &option_html),
+	.run = run_verdict,
+	.applies = has_sides,
+};
+
+static struct error *run_report(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
+	AUTO(report) *page = verdict_page(verdict, !markdown);
+	return query_save_page(query, page, report);
+}
+
+const struct command verdict_report_command = {
+	.name = "report",
+	.summary = "write the verdict as a page, with every run plotted",
+	.options =
+		OPTIONS(&option_page, &option_metric, &option_task, &option_baseline, &option_same),
+	.run = run_report,
+	.applies = has_sides,
+};
+
+static struct error *run_explain(const struct query *query, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	TRY(reach(query, &verdict));
+	bool explained = false;
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		if (!comparison->primary)
+			continue;
+		STRBUF(text);
+		comparison_describe(verdict, comparison, &text);
+		if (*comparison->workload->name)
+			report_heading(report, "%s", comparison->workload->name);
+		report_finding(report, "%s", text.data);
+		explained |= comparison_add_cause_findings(verdict, comparison, report);
+		comparison_add_cause_details(verdict, comparison,
+					     CAUSES_FOR_PROGRAMS | CAUSES_TABLE, report);
+	}
+	verdict_add_warnings(verdict, report);
+	return explained ? NULL
+			 : error_new("no workload has times by name on both sides; replay with the "
+				     "pass \"cpu\" or \"gpu\" too");
+}
+
+const struct command verdict_explain_command = {
+	.name = "explain",
+	.summary = "where each side spends more or less time, over all runs",
+	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_limit),
+	.run = run_explain,
+	.applies = has_sides,
+};
+
+struct error *verdict_greet(struct workspace *workspace, struct report *report)
+{
+	AUTO(verdict) *verdict = NULL;
+	AUTO(error) *err = reach(&(struct query){ .workspace = workspace }, &verdict);
+	if (err && err->kind != ERROR_USAGE)
+		return TAKE(err);
+	if (err)
+		report_note(report, "So far no verdict: %s.", err->message);
+	else
+		verdict_add_findings(verdict, report);
+
+	return NULL;
+}

@@ -1,0 +1,255 @@
+#include "onboard/gst-plugin/flow.h"
+
+#include "onboard/gst-plugin/dumps.h"
+#include "onboard/gst-plugin/probes.h"
+#include "onboard/gst-plugin/pushes.h"
+#include "onboard/gst-plugin/turns.h"
+
+/* Whether @pad's element, which calls from @frame, is known to have been at work there. */
+static bool is_at_work(struct stack *stack, const struct frame *frame, const struct pad *pad)
+{
+	return frame == stack->frames ? stack_claim(stack, pad) : frame->element == pad->element;
+}
+
+static void receive(struct frame *frame)
+{
+	struct element *element = frame->element;
+	if (G_UNLIKELY(!element->is_fed))
+		element->is_fed = true;
+	if (element->kind == GSTREC_IS_QUEUE)
+		probe_lane(frame->peer);
+	/* Another thread may send it on before this call returns. */
+	if (element->is_threaded || element->flags & GSTREC_MERGES)
+		lineage_hold(frame->peer, frame->pad, &frame->input);
+	else
+		frame->has_input = true;
+}
+
+/* Whether the hook may have taken long enough to spoil the next element's time. */
+static bool is_slow(const struct element *element)
+{
+	return output_logs || element->tracers & DUMP_TRACERS || element->kind == GSTREC_IS_QUEUE;
+}
+
+static void before_push(HOOK, GstPad *object, GstMiniObject *data)
+{
+	struct pad *pad = graph_pad(object);
+	if (!pad)
+		return;
+	struct element *element = pad->element;
+	struct stack *stack = stack_settle();
+	int64_t now_ns = stack->mark_ns;
+	struct frame *frame = stack_enter(stack, CALL_PUSH, object, pad, graph_peer(pad, object));
+	struct frame *working = frame - 1;
+	bool is_known = is_at_work(stack, working, pad);
+
+	struct parents parents;
+	push_record(pad, data, is_known ? working : NULL, now_ns, &frame->input, &parents);
+	if (is_known && working->call == CALL_PUSH) {
+		working->has_pushed = true;
+	} else if (is_known) {
+		if (working->call == CALL_NONE && element->is_fed && !element->is_threaded)
+			element->is_threaded = true;
+		turn_end_own(element, stack_take(working), frame->input.buffers, &parents, now_ns);
+	}
+	if (element->kind == GSTREC_IS_QUEUE)
+		probe_level(pad, now_ns);
+	if (frame->element)
+		receive(frame);
+	if (is_slow(element))
+		stack_skip();
+}
+
+static void end_push(struct frame *frame, int64_t now_ns)
+{
+	struct element *element = frame->element;
+	turn_end_call(frame, frame->input.buffers, now_ns);
+	if (element->kind == GSTREC_IS_SINK)
+		push_record_arrival(frame->peer, &frame->input, frame->spent.wall_ns, now_ns);
+	else if (element->kind == GSTREC_IS_QUEUE)
+		probe_level(frame->peer, now_ns);
+	else if (frame->has_input && !frame->input_came_out &&
+		 GST_CLOCK_TIME_IS_VALID(frame->input.pts))
+		lineage_hold(frame->peer, frame->pad, &frame->input);
+
+	bool counts_drops = element->converts_rate ||
+			    (element->kind == GSTREC_IS_SINK && element->flags & GSTREC_SYNCED);
+	if (counts_drops)
+		probe_drops(element);
+	if (counts_drops || is_slow(element))
+		stack_skip();
+}
+
+/* A thread that is refused goes to sleep, and what it does next may be another element's work. */
+static void leave(struct stack *stack, bool thread_goes_on)
+{
+	stack_leave(stack);
+	if (!thread_goes_on && stack->top == stack->frames)
+		stack->owner_id = 0;
+}
+
+static void after_push(HOOK, GstPad *object, GstFlowReturn result)
+{
+	struct stack *stack = stack_return_to(CALL_PUSH, object);
+	if (!stack)
+		return;
+	if (stack->top->element)
+		end_push(stack->top, stack->mark_ns);
+	leave(stack, result != GST_FLOW_FLUSHING);
+}
+
+static void before_pull(HOOK, GstPad *object, guint64 offset G_GNUC_UNUSED,
+			guint size G_GNUC_UNUSED)
+{
+	struct pad *pad = graph_pad(object);
+	if (!pad)
+		return;
+	struct stack *stack = stack_settle();
+	struct frame *working = stack->top;
+	if (is_at_work(stack, working, pad) && working->has_input &&
+	    pad->element->kind == GSTREC_IS_SINK) {
+		struct spent spent = stack_take(working);
+		turn_end_own(pad->element, spent, 1, NULL, stack->mark_ns);
+		push_record_arrival(pad, &working->input, spent.wall_ns, stack->mark_ns);
+		working->has_input = false;
+	}
+	stack_enter(stack, CALL_PULL, object, pad, graph_peer(pad, object));
+}
+
+static void after_pull(HOOK, GstPad *object, GstBuffer *buffer, GstFlowReturn result)
+{
+	struct stack *stack = stack_return_to(CALL_PULL, object);
+	if (!stack)
+		return;
+	struct frame *frame = stack->top;
+	bool is_delivered = result == GST_FLOW_OK && buffer;
+	if (frame->peer && is_delivered) {
+		struct parcel parcel;
+		struct parents parents;
+		counter_set(&frame->peer->pulled, 1);
+		push_record(frame->peer, GST_MINI_OBJECT_CAST(buffer), frame, stack->mark_ns,
+			    &parcel, &parents);
+		struct frame *puller = frame - 1;
+		if (is_at_work(stack, puller, frame->pad) && puller->call != CALL_PUSH) {
+			puller->input = parcel;
+			puller->has_input = true;
+		}
+	}
+	if (frame->element) {
+		turn_end_call(frame, is_delivered, stack->mark_ns);
+		if (is_slow(frame->element))
+			stack_skip();
+	}
+	leave(stack, result != GST_FLOW_FLUSHING);
+}
+
+/* Other events may come from any thread, and take no time to speak of. */
+static bool is_in_stream(GstPad *object, GstEvent *event)
+{
+	return GST_PAD_IS_SRC(object) && GST_EVENT_IS_SERIALIZED(event);
+}
+
+static void note_event(struct pad *pad, struct pad *peer, GstEvent *event)
+{
+	GstCaps *caps;
+	switch (GST_EVENT_TYPE(event)) {
+	case GST_EVENT_CAPS:
+		gst_event_parse_caps(event, &caps);
+		graph_set_caps(pad, caps);
+		break;
+	case GST_EVENT_SEGMENT:
+		gst_event_copy_segment(event, &pad->segment);
+		break;
+	case GST_EVENT_FLUSH_STOP:
+		if (peer)
+			lineage_flush(peer);
+		break;
+	case GST_EVENT_EOS:
+		lineage_end(pad);
+		break;
+	default:
+		break;
+	}
+}
+
+static void before_event(HOOK, GstPad *object, GstEvent *event)
+{
+	struct pad *pad = is_in_stream(object, event) ? graph_pad(object) : NULL;
+	if (!pad)
+		return;
+	struct stack *stack = stack_settle();
+	if (stack->top == stack->frames)
+		stack_claim(stack, pad);
+	struct pad *peer = graph_peer(pad, object);
+	stack_enter(stack, CALL_EVENT, object, pad, peer)->event = GST_EVENT_TYPE(event);
+	note_event(pad, peer, event);
+	stack_skip();
+}
+
+static void after_event(HOOK, GstPad *object, gboolean result G_GNUC_UNUSED)
+{
+	struct stack *stack = stack_return_to(CALL_EVENT, object);
+	if (!stack)
+		return;
+	struct frame *frame = stack->top;
+	if (frame->element && frame->spent.wall_ns >= SHORT_STRETCH_NS)
+		turn_end_call(frame, 0, stack->mark_ns);
+	if (frame->element && frame->element->converts_rate)
+		probe_drops(frame->element);
+	leave(stack, frame->event != GST_EVENT_EOS && frame->event != GST_EVENT_SEGMENT_DONE);
+}
+
+/* A query in the stream waits for every queue ahead to drain, which is not the asker's work. */
+static void before_query(HOOK, GstPad *object G_GNUC_UNUSED, GstQuery *query)
+{
+	if (GST_QUERY_IS_SERIALIZED(query))
+		stack_settle();
+}
+
+static void after_query(HOOK, GstPad *object G_GNUC_UNUSED, GstQuery *query,
+			gboolean result G_GNUC_UNUSED)
+{
+	if (GST_QUERY_IS_SERIALIZED(query))
+		stack_skip();
+}
+
+/* Decoders and filters post one for each buffer that they skip. Sinks are asked instead. */
+static void before_message(HOOK, GstElement *object, GstMessage *message)
+{
+	if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_QOS ||
+	    GST_MESSAGE_SRC(message) != GST_OBJECT(object))
+		return;
+	struct element *element = graph_find_element(object);
+	if (element && element->kind != GSTREC_IS_SINK)
+		probe_count_drops(element, 1, GSTREC_DROPPED_LATE);
+}
+
+static void after_link(HOOK, GstPad *src G_GNUC_UNUSED, GstPad *sink G_GNUC_UNUSED,
+		       int result G_GNUC_UNUSED)
+{
+	graph_links_changed();
+}
+
+void flow_register_hooks(GstTracer *tracer)
+{
+	static const struct {
+		const char *name;
+		GCallback function;
+	} hooks[] = {
+		{ "pad-push-pre", G_CALLBACK(before_push) },
+		{ "pad-push-post", G_CALLBACK(after_push) },
+		{ "pad-push-list-pre", G_CALLBACK(before_push) },
+		{ "pad-push-list-post", G_CALLBACK(after_push) },
+		{ "pad-pull-range-pre", G_CALLBACK(before_pull) },
+		{ "pad-pull-range-post", G_CALLBACK(after_pull) },
+		{ "pad-push-event-pre", G_CALLBACK(before_event) },
+		{ "pad-push-event-post", G_CALLBACK(after_event) },
+		{ "pad-query-pre", G_CALLBACK(before_query) },
+		{ "pad-query-post", G_CALLBACK(after_query) },
+		{ "element-post-message-pre", G_CALLBACK(before_message) },
+		{ "pad-link-post", G_CALLBACK(after_link) },
+		{ "pad-unlink-post", G_CALLBACK(after_link) },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+		gst_tracing_register_hook(tracer, hooks[i].name, hooks[i].function);
+}

@@ -1,0 +1,22 @@
+/* What only an element itself can tell: its settings, a queue's level, a sink's clock, its drops.
+ */
+#pragma once
+
+#include "onboard/gst-plugin/graph.h"
+
+/* Before a change of state, when the element holds none of its locks. */
+void probe_settings(struct element *element, GstElement *object);
+
+/* Gives a pad of a queue its lane, if it has none yet. */
+void probe_lane(struct pad *pad);
+
+/* After a buffer has passed either pad of a queue. */
+void probe_level(struct pad *pad, int64_t now_ns);
+
+/* How long a sink that has just dealt with @pts can at most have been working on it. */
+int64_t probe_sink_working_ns(struct element *sink, GstClockTime pts, int64_t now_ns);
+
+/* After a call, for an element that keeps count of its drops. */
+void probe_drops(struct element *element);
+
+void probe_count_drops(struct element *element, int64_t buffers, enum gstrec_drop_reason reason);

@@ -1,0 +1,350 @@
+#include "results/manifest.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "io/jsonfile.h"
+#include "io/output.h"
+
+#include <math.h>
+
+#define FORMAT_NAME "boardprof-results"
+#define MANIFEST_MAX_BYTES (256 << 20)
+
+enum field_type {
+	FIELD_TEXT,
+	FIELD_BOOL,
+	FIELD_INT,
+	FIELD_REAL,
+	FIELD_TEXTS,
+	FIELD_READINGS,
+};
+
+/* One table for each record drives its reading, writing and freeing. */
+struct field {
+	const char *key;
+	size_t offset;
+	enum field_type type;
+	bool required;
+};
+
+#define FIELD(owner, name) #name, offsetof(struct owner, name)
+
+static const struct field manifest_fields[] = {
+	{ FIELD(manifest, written_by), FIELD_TEXT },
+	{ FIELD(manifest, created), FIELD_TEXT },
+	{ FIELD(manifest, seed), FIELD_INT },
+	{ FIELD(manifest, rounds), FIELD_INT, true },
+	{ FIELD(manifest, warmup_rounds), FIELD_INT },
+	{ FIELD(manifest, shard), FIELD_INT },
+	{ FIELD(manifest, shards), FIELD_INT },
+	{ FIELD(manifest, baseline), FIELD_TEXT, true },
+	{ FIELD(manifest, metric), FIELD_TEXT },
+	{ FIELD(manifest, same_within_pct), FIELD_REAL },
+	{ FIELD(manifest, no_check), FIELD_BOOL },
+	{ FIELD(manifest, sources), FIELD_TEXTS },
+	{ 0 },
+};
+
+static const struct field side_fields[] = {
+	{ FIELD(side_record, name), FIELD_TEXT, true },
+	{ FIELD(side_record, device), FIELD_TEXT },
+	{ FIELD(side_record, variant), FIELD_TEXT },
+	{ FIELD(side_record, board), FIELD_TEXT },
+	{ FIELD(side_record, exec_env), FIELD_TEXT },
+	{ FIELD(side_record, settings_sha256), FIELD_TEXT },
+	{ FIELD(side_record, hardware), FIELD_TEXT },
+	{ 0 },
+};
+
+static const struct field run_fields[] = {
+	{ FIELD(run_record, workload), FIELD_TEXT, true },
+	{ FIELD(run_record, source), FIELD_TEXT, true },
+	{ FIELD(run_record, side), FIELD_TEXT, true },
+	{ FIELD(run_record, round), FIELD_INT, true },
+	{ FIELD(run_record, status), FIELD_TEXT, true },
+	{ FIELD(run_record, error), FIELD_TEXT },
+	{ FIELD(run_record, failed_by), FIELD_TEXT },
+	{ FIELD(run_record, attempts), FIELD_INT },
+	{ FIELD(run_record, started), FIELD_TEXT },
+	{ FIELD(run_record, captures), FIELD_TEXTS },
+	{ FIELD(run_record, attachments), FIELD_TEXTS },
+	{ FIELD(run_record, metrics), FIELD_READINGS },
+	{ FIELD(run_record, higher_is_better), FIELD_TEXTS },
+	{ FIELD(run_record, timer_step_ns), FIELD_INT },
+	{ FIELD(run_record, untimed), FIELD_TEXT },
+	{ FIELD(run_record, collectors), FIELD_TEXTS },
+	{ FIELD(run_record, flags), FIELD_TEXTS },
+	{ FIELD(run_record, trace_sha256), FIELD_TEXT },
+	{ FIELD(run_record, commands), FIELD_TEXTS },
+	{ FIELD(run_record, env), FIELD_TEXTS },
+	{ FIELD(run_record, renderer), FIELD_TEXT },
+	{ FIELD(run_record, fps), FIELD_REAL },
+	{ FIELD(run_record, state_before), FIELD_READINGS },
+	{ FIELD(run_record, state_after), FIELD_READINGS },
+	{ 0 },
+};
+
+const struct reading *readings_find(const struct readings *readings, const char *name)
+{
+	for (size_t i = 0; i < readings->count; i++)
+		if (!strcmp(readings->items[i].name, name))
+			return &readings->items[i];
+	return NULL;
+}
+
+void readings_set(struct readings *readings, const char *name, double value)
+{
+	struct reading *reading = (struct reading *)readings_find(readings, name);
+	if (!reading) {
+		reading = ARRAY_PUSH(readings->items, readings->count);
+		reading->name = xstrdup(name);
+	}
+	reading->value = value;
+}
+
+void readings_deinit(struct readings *readings)
+{
+	for (size_t i = 0; i < readings->count; i++)
+		free(readings->items[i].name);
+	free(readings->items);
+	*readings = (struct readings){ 0 };
+}
+
+static void free_fields(const struct field *fields, void *record)
+{
+	for (const struct field *field = fields; field->key; field++) {
+		void *value = (char *)record + field->offset;
+		if (field->type == FIELD_TEXT)
+			free(TAKE(*(char **)value));
+		else if (field->type == FIELD_TEXTS)
+			strlist_deinit(value);
+		else if (field->type == FIELD_READINGS)
+			readings_deinit(value);
+	}
+}
+
+void run_record_deinit(struct run_record *run)
+{
+	free_fields(run_fields, run);
+}
+
+bool run_record_is_ok(const struct run_record *run)
+{
+	return run->status && !strcmp(run->status, "ok");
+}
+
+struct manifest *manifest_create(void)
+{
+	return xcalloc(1, sizeof(struct manifest));
+}
+
+void manifest_destroy(struct manifest *manifest)
+{
+	if (!manifest)
+		return;
+	for (size_t i = 0; i < manifest->side_count; i++)
+		free_fields(side_fields, &manifest->sides[i]);
+	for (size_t i = 0; i < manifest->run_count; i++)
+		run_record_deinit(&manifest->runs[i]);
+	free_fields(manifest_fields, manifest);
+	free(manifest->sides);
+	free(manifest->runs);
+	free(manifest);
+}
+
+struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,
+				     const char *side, int64_t round)
+{
+	for (size_t i = 0; i < manifest->run_count; i++) {
+		struct run_record *run = &manifest->runs[i];
+		if (run->round == round && !strcmp(run->side, side) && !strcmp(run->source, source))
+			return run;
+	}
+	return NULL;
+}
+
+static struct json_object *number_to_json(double value)
+{
+	if (value == floor(value) && fabs(value) < 1e18)
+		return json_object_new_int64((int64_t)value);
+	AUTO_FREE char *text = xasprintf("%.12g", value);
+	return json_object_new_double_s(value, text);
+}
+
+static struct json_object *field_to_json(const struct field *field, const void *value)
+{
+	const struct strlist *texts = value;
+	const struct readings *readings = value;
+	struct json_object *json = NULL;
+	switch (field->type) {
+	case FIELD_TEXT:
+		return *(char *const *)value ? json_object_new_string(*(char *const *)value) : NULL;
+	case FIELD_BOOL:
+		return json_object_new_boolean(*(const bool *)value);
+	case FIELD_INT:
+		return json_object_new_int64(*(const int64_t *)value);
+	case FIELD_REAL:
+		return *(const double *)value != 0 ? number_to_json(*(const double *)value) : NULL;
+	case FIELD_TEXTS:
+		json = json_object_new_array();
+		for (size_t i = 0; i < texts->count; i++)
+			json_object_array_add(json, json_object_new_string(texts->items[i]));
+		break;
+	case FIELD_READINGS:
+		json = json_object_new_object();
+		for (size_t i = 0; i < readings->count; i++)
+			json_object_object_add(json, readings->items[i].name,
+					       number_to_json(readings->items[i].value));
+		break;
+	}
+	return json;
+}
+
+static struct json_object *add_fields(struct json_object *object, const struct field *fields,
+				      const void *record)
+{
+	for (const struct field *field = fields; field->key; field++)
+		json_object_object_add(object, field->key,
+				       field_to_json(field, (const char *)record + field->offset));
+	return object;
+}
+
+struct error *manifest_write(const struct manifest *manifest, const char *dir)
+{
+	struct json_object *root = json_object_new_object();
+	json_object_object_add(root, "format", json_object_new_string(FORMAT_NAME));
+	json_object_object_add(root, "version", json_object_new_int(MANIFEST_VERSION));
+	add_fields(root, manifest_fields, manifest);
+	struct json_object *sides = json_object_new_array(), *runs = json_object_new_array();
+	for (size_t i = 0; i < manifest->side_count; i++)
+		json_object_array_add(sides, add_fields(json_object_new_object(), side_fields,
+							&manifest->sides[i]));
+	for (size_t i = 0; i < manifest->run_count; i++)
+		json_object_array_add(
+			runs, add_fields(json_object_new_object(), run_fields, &manifest->runs[i]));
+	json_object_object_add(root, "sides", sides);
+	json_object_object_add(root, "runs", runs);
+	AUTO_FREE char *text = jsonfile_format(root);
+	json_object_put(root);
+
+	AUTO_FREE char *path = path_join(dir, MANIFEST_NAME);
+	AUTO(output) *output = NULL;
+	TRY(output_open(path, &output));
+	TRY(output_write(output, text, strlen(text)));
+	TRY(output_sync(output));
+	return output_commit(output);
+}
+
+static bool is_number(struct json_object *json)
+{
+	return json_object_is_type(json, json_type_int) ||
+	       (json_object_is_type(json, json_type_double) &&
+		isfinite(json_object_get_double(json)));
+}
+
+static bool texts_from_json(struct json_object *json, struct strlist *texts)
+{
+	if (!json_object_is_type(json, json_type_array))
+		return false;
+	for (size_t i = 0; i < json_object_array_length(json); i++) {
+		struct json_object *item = json_object_array_get_idx(json, i);
+		if (!json_object_is_type(item, json_type_string))
+			return false;
+		strlist_add(texts, json_object_get_string(item));
+	}
+	return true;
+}
+
+static bool readings_from_json(struct json_object *json, struct readings *readings)
+{
+	if (!json_object_is_type(json, json_type_object))
+		return false;
+	json_object_object_foreach(json, name, item) {
+		if (!is_number(item))
+			return false;
+		readings_set(readings, name, json_object_get_double(item));
+	}
+	return true;
+}
+
+/* Returns NULL, or what was expected instead. */
+static const char *field_from_json(const struct field *field, struct json_object *json, void *value)
+{
+	switch (field->type) {
+	case FIELD_TEXT:
+		if (!json_object_is_type(json, json_type_string))
+			return "a string";
+		*(char **)value = xstrdup(json_object_get_string(json));
+		return NULL;
+	case FIELD_BOOL:
+		*(bool *)value = json_object_get_boolean(json);
+		return json_object_is_type(json, json_type_boolean) ? NULL : "true or false";
+	case FIELD_INT:
+		*(int64_t *)value = json_object_get_int64(json);
+		return json_object_is_type(json, json_type_int) ? NULL : "a whole number";
+	case FIELD_REAL:
+		*(double *)value = json_object_get_double(json);
+		return is_number(json) ? NULL : "a number";
+	case FIELD_TEXTS:
+		return texts_from_json(json, value) ? NULL : "an array of strings";
+	default:
+		return readings_from_json(json, value) ? NULL : "an object of numbers";
+	}
+}
+
+static struct error *read_fields(struct json_object *object, const struct field *fields,
+				 void *record)
+{
+	for (const struct field *field = fields; field->key; field++) {
+		struct json_object *json = json_object_object_get(object, field->key);
+		const char *expected = NULL;
+		if (json || field->required)
+			expected = field_from_json(field, json, (char *)record + field->offset);
+		if (expected)
+			return error_new("%s: expected %s", field->key, expected);
+	}
+	return NULL;
+}
+
+static struct error *read_root(struct json_object *root, struct manifest *manifest)
+{
+	const char *format = json_object_get_string(json_object_object_get(root, "format"));
+	int version = json_object_get_int(json_object_object_get(root, "version"));
+	if (!format || strcmp(format, FORMAT_NAME) || version < 1)
+		return error_new("this is not the manifest of a result directory");
+	if (version > MANIFEST_VERSION)
+		return error_new("version %d is newer than this boardprof reads (%d): upgrade it",
+				 version, MANIFEST_VERSION);
+	TRY(read_fields(root, manifest_fields, manifest));
+
+	struct json_object *sides = json_object_object_get(root, "sides");
+	struct json_object *runs = json_object_object_get(root, "runs");
+	if (!json_object_is_type(sides, json_type_array) ||
+	    !json_object_is_type(runs, json_type_array))
+		return error_new("expected the arrays \"sides\" and \"runs\"");
+	for (size_t i = 0; i < json_object_array_length(sides); i++) {
+		struct side_record *side = ARRAY_PUSH(manifest->sides, manifest->side_count);
+		TRY(error_prefix(
+			read_fields(json_object_array_get_idx(sides, i), side_fields, side),
+			"sides[%zu]", i));
+	}
+	for (size_t i = 0; i < json_object_array_length(runs); i++) {
+		struct run_record *run = ARRAY_PUSH(manifest->runs, manifest->run_count);
+		TRY(error_prefix(read_fields(json_object_array_get_idx(runs, i), run_fields, run),
+				 "runs[%zu]", i));
+	}
+	return NULL;
+}
+
+struct error *manifest_read(const char *dir, struct manifest **out)
+{
+	AUTO_FREE char *path = path_join(dir, MANIFEST_NAME);
+	struct json_object *root = NULL;
+	TRY(jsonfile_read(path, MANIFEST_MAX_BYTES, &root));
+	AUTO(manifest) *manifest = manifest_create();
+	struct error *err = read_root(root, manifest);
+	json_object_put(root);
+	if (!err)
+		*out = TAKE(manifest);
+	return error_prefix(err, "%s", path);
+}

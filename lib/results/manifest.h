@@ -1,0 +1,95 @@
+/*
+ * manifest.json, the index of a result directory: what was to be run, and how each run went.
+ * harvest rewrites it after every run, and analyze reads it. docs/results.md gives the format.
+ * Paths are relative to the directory, and a text that is not known is NULL.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+#include <stdint.h>
+
+#define MANIFEST_NAME "manifest.json"
+#define MANIFEST_VERSION 1
+#define ELAPSED_METRIC "elapsed_ns"
+
+/* Named numbers. Each name ends in its unit, or has it before a colon: "energy_j:hwmon0". */
+struct readings {
+	struct reading {
+		char *name;
+		double value;
+	} * items;
+	size_t count;
+};
+
+void readings_set(struct readings *readings, const char *name, double value);
+const struct reading *readings_find(const struct readings *readings, const char *name);
+void readings_deinit(struct readings *readings);
+
+struct side_record {
+	char *name;
+	char *device, *variant, *board, *exec_env;
+	char *settings_sha256; /* of all that defines the side, to notice a change on -resume */
+	char *hardware;	       /* the file that describes the board */
+};
+
+struct run_record {
+	char *workload; /* its name */
+	char *source;	/* the entry of Harvest.traces, or the command */
+	char *side;
+	int64_t round; /* from 1. Runs of one workload and round were made together: a pair */
+	char *status;  /* "ok" or "failed" */
+	char *error;
+	/* Of a failed run: "workload" if it crashed, hung or gave no whole result; "board" if it
+	 * never had its chance, as after a lost link. */
+	char *failed_by;
+	int64_t attempts; /* 1, and one more for each replay that a lost link cut short */
+	char *started;	  /* 2024-01-31T12:00:00Z */
+
+	struct strlist captures;    /* files that analyze reads; the replay's profile comes first */
+	struct strlist attachments; /* other files: a command's output, sensor samples */
+	struct readings metrics;    /* measured around the run: "elapsed_ns" of a command */
+	struct strlist higher_is_better; /* the names of those of which more is better */
+	int64_t timer_step_ns;	   /* of the timer that gave "elapsed_ns"; 0 if that is not known */
+	char *untimed;		   /* why "elapsed_ns" says nothing of the work; NULL if it does */
+	struct strlist collectors; /* that slowed the workload while its figure was measured */
+	struct strlist flags;	   /* reasons for doubt, such as "throttled: ..." */
+
+	char *trace_sha256;	 /* NULL for a command */
+	struct strlist commands; /* one for each pass, with placeholders where the paths were */
+	struct strlist env;	 /* NAME=value */
+	char *renderer;
+	double fps; /* of the first Rendered line; 0 if there is none */
+	struct readings state_before, state_after; /* temperatures and frequencies */
+};
+
+void run_record_deinit(struct run_record *run);
+bool run_record_is_ok(const struct run_record *run);
+
+struct manifest {
+	char *written_by, *created;
+	int64_t seed, rounds, warmup_rounds;
+	int64_t shard, shards; /* K and N; 0 if the work was not split */
+	char *baseline;
+	char *metric;		/* the user's choice of primary metric */
+	double same_within_pct; /* 0 means the default */
+	bool no_check;		/* sides are compared even if they did unlike work */
+	struct strlist sources; /* every workload that this directory is meant to hold */
+	struct side_record *sides;
+	size_t side_count;
+	struct run_record *runs; /* in the order in which they ended; warm-up runs are not kept */
+	size_t run_count;
+};
+
+struct manifest *manifest_create(void);
+void manifest_destroy(struct manifest *manifest);
+DEFINE_AUTO(manifest)
+
+MUST_CHECK struct error *manifest_read(const char *dir, struct manifest **out);
+
+/* Replaces the file in one step, and durably. */
+MUST_CHECK struct error *manifest_write(const struct manifest *manifest, const char *dir);
+
+struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,
+				     const char *side, int64_t round);

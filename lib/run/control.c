@@ -1,0 +1,95 @@
+#include "run/control.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "run/board_state.h"
+
+#define DEFAULT_WAIT_S 300
+#define POLL_NS (500 * NS_PER_MS)
+
+static bool waits(const struct control_config *control)
+{
+	return control->max_celsius > 0 || control->min_idle_percent > 0;
+}
+
+bool control_is_wanted(const struct control_config *control)
+{
+	return control->cpu_frequency || control->gpu_frequency || waits(control);
+}
+
+static void add_pin(struct strbuf *script, const char *function, const char *setting,
+		    double per_mhz)
+{
+	double megahertz;
+	if (setting && text_to_double(setting, &megahertz))
+		strbuf_addf(script, "%s %.0f\n", function, megahertz * per_mhz);
+	else if (setting)
+		strbuf_addf(script, "%s %s\n", function, strcmp(setting, "min") ? "max" : "min");
+}
+
+struct error *control_pin(struct lease *lease, const struct control_config *control,
+			  struct readings *pinned)
+{
+	if (!control->cpu_frequency && !control->gpu_frequency)
+		return NULL;
+	progress_begin(lease->progress, PROGRESS_TIME, 0, "pinning frequencies");
+	/* After a failed try, the limits to restore are still the first ones. */
+	TRY(lease_undo(lease, "9-clocks", 0));
+	STRBUF(script);
+	board_state_begin_script(lease, &script);
+	add_pin(&script, "pin_cpus", control->cpu_frequency, 1e3);
+	add_pin(&script, "pin_gpus", control->gpu_frequency, 1e6);
+	STRBUF(answer);
+	TRY(error_prefix(board_run(lease->board, script.data, &answer), "pinning frequencies"));
+	board_state_parse(strbuf_text(&answer), pinned);
+	return NULL;
+}
+
+/* Leaves @obstacle empty if there is none. */
+static struct error *find_obstacle(const struct control_config *control,
+				   const struct readings *before, const struct readings *now,
+				   struct strbuf *obstacle)
+{
+	double celsius = board_state_celsius(now), idle = 100 - board_state_load_pct(before, now);
+	if (control->max_celsius > 0 && isnan(celsius))
+		return error_new("maxCelsius is set, but the board has no thermal zone to read");
+	if (control->max_celsius > 0 && celsius > control->max_celsius)
+		strbuf_addf(obstacle, "%.1f °C is above %g °C", celsius, control->max_celsius);
+	else if (control->min_idle_percent > 0 && !(idle >= control->min_idle_percent))
+		strbuf_addf(obstacle, "%.0f%% idle is below %g%%", idle, control->min_idle_percent);
+	return NULL;
+}
+
+struct error *control_wait(struct lease *lease, const struct control_config *control,
+			   struct strlist *flags)
+{
+	if (!waits(control))
+		return NULL;
+	int64_t limit_s = control->wait_timeout_s ? control->wait_timeout_s : DEFAULT_WAIT_S;
+	int64_t deadline_ns = clock_now_ns() + limit_s * NS_PER_S;
+	CLEANUP(readings_deinit) struct readings before = { 0 };
+	TRY(board_state_read(lease, &before));
+	for (bool first = true;; first = false) {
+		if (!first || control->min_idle_percent > 0)
+			TRY(interrupt_sleep(POLL_NS));
+		CLEANUP(readings_deinit) struct readings now = { 0 };
+		TRY(board_state_read(lease, &now));
+		STRBUF(obstacle);
+		TRY(find_obstacle(control, &before, &now, &obstacle));
+		if (!obstacle.length)
+			return NULL;
+		if (clock_now_ns() > deadline_ns) {
+			strlist_addf(flags, "unsettled: after %lld s, %s", (long long)limit_s,
+				     obstacle.data);
+			return NULL;
+		}
+		if (first)
+			progress_begin(lease->progress, PROGRESS_TIME, 0, "waiting, as %s",
+				       obstacle.data);
+		progress_add(lease->progress, 0);
+		readings_deinit(&before);
+		before = now;
+		now = (struct readings){ 0 };
+	}
+}

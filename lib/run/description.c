@@ -1,0 +1,32 @@
+#include "run/description.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "device/hardware.h"
+#include "run/runners/apitrace/replayer.h"
+#include "run/runners/apitrace/template.h"
+
+void side_describe(struct side *side, bool replays)
+{
+	if (!side->description_is_due)
+		return;
+	side->description_is_due = false;
+	struct lease *lease = side->testbed->lease;
+	progress_begin(lease->progress, PROGRESS_TIME, 0, "describing the board%s%s",
+		       side->variant->name ? " as " : "", text_or(side->variant->name, ""));
+
+	const char *line = replays ? side_replay_template(side) : "";
+	AUTO_FREE char *assignments =
+		line ? xstrndup(line, template_assignments_length(line)) : NULL;
+	AUTO_FREE char *replayer = line ? template_program(line) : replayer_path(side);
+	STRLIST(warnings);
+	struct probe_site site = { .board = lease->board, .warnings = &warnings };
+	struct hardware_options options = { &side->env, assignments, replayer };
+	AUTO(error) *err = hardware_describe(&site, &options, &side->hardware);
+	progress_end(lease->progress);
+	if (err && err->kind != ERROR_INTERRUPTED)
+		log_warning("%s: the results will not describe this board: %s", side->name,
+			    err->message);
+	for (size_t i = 0; i < warnings.count; i++)
+		log_warning("%s: %s", side->name, warnings.items[i]);
+}

@@ -1,0 +1,62 @@
+/*
+ * A board while we use it: its lease, and what has been put on it. The lease may lose its keeper at
+ * any time, and with it all of that, so testbed_prepare() is called before every run and does
+ * whatever has not been done under the present keeper.
+ */
+#pragma once
+
+#include "remote/upload.h"
+#include "run/control.h"
+#include "traces/trace.h"
+
+struct testbed_options {
+	bool reinstall_tools, always_copy_traces;
+	int64_t delay_ns;  /* before each replay but the first */
+	bool record_state; /* temperatures and frequencies, around each run */
+};
+
+struct tool {
+	char *path;
+	struct upload upload;
+};
+
+struct testbed {
+	struct lease *lease;
+	const struct profiler_config *profiler; /* never NULL */
+	const struct control_config *control;
+	struct testbed_options options;
+	bool has_replayed;
+	struct strlist uncleaned; /* sides whose last cleanup failed */
+
+	struct tool *tools;
+	size_t tool_count;
+	struct readings pinned;
+	unsigned equipped_generation;
+
+	const struct trace *trace;
+	char *trace_path; /* on the board */
+	struct upload trace_upload;
+	unsigned staged_generation;
+};
+
+/* Does not connect. @name and the config must outlive it. */
+MUST_CHECK struct error *testbed_create(struct tenant *tenant, const struct device_config *device,
+					const char *name, const struct testbed_options *options,
+					struct testbed **out);
+void testbed_destroy(struct testbed *testbed);
+DEFINE_AUTO(testbed)
+
+/* One try: uploads the tools and @trace, which may be NULL, and pins the frequencies. */
+MUST_CHECK struct error *testbed_prepare(struct testbed *testbed, const struct trace *trace);
+
+/* The same, with reconnects. */
+MUST_CHECK struct error *testbed_stage(struct testbed *testbed, const struct trace *trace);
+
+/* Forgets the trace, and deletes it from the board unless it is to be kept. */
+MUST_CHECK struct error *testbed_unstage(struct testbed *testbed);
+
+/* For a replay or a user's command; negative if there is none. */
+int64_t testbed_timeout_ns(const struct testbed *testbed);
+
+/* The directory on the board that the tools go to, or NULL. The caller frees it. */
+char *testbed_tool_dir(const struct testbed *testbed);

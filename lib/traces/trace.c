@@ -1,0 +1,236 @@
+#include "traces/trace.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "traces/cache.h"
+#include "traces/fetch.h"
+#include "traces/trace_id.h"
+#include "traces/unpack.h"
+
+#include <curl/curl.h>
+
+enum packaging {
+	PLAIN,
+	COMPRESSED,
+	ARCHIVE,
+};
+
+struct ending {
+	const char *text;
+	enum packaging packaging;
+};
+
+/* The first that fits decides. */
+static const struct ending endings[] = {
+	{ ".trace", PLAIN },	{ ".tar", ARCHIVE },	{ ".tar.bz2", ARCHIVE },
+	{ ".tar.gz", ARCHIVE }, { ".tar.xz", ARCHIVE }, { ".tar.zst", ARCHIVE },
+	{ ".tgz", ARCHIVE },	{ ".zip", ARCHIVE },	{ ".bz2", COMPRESSED },
+	{ ".gz", COMPRESSED },	{ ".xz", COMPRESSED },	{ ".zst", COMPRESSED },
+};
+
+struct request {
+	const char *name; /* of the entry */
+	struct ending ending;
+	const char *cache_dir;
+	uint64_t limit_bytes;
+	bool keep;
+	struct progress *progress;
+};
+
+char *trace_entry_label(const char *entry)
+{
+	if (!fetch_is_http(entry))
+		return xstrdup(entry);
+	const char *host = strstr(entry, "://") + 3;
+	const char *at = memrchr(host, '@', strcspn(host, "/?#"));
+	const char *rest = at ? at + 1 : host;
+	return xasprintf("%.*s%.*s", (int)(host - entry), entry, (int)strcspn(rest, "?#"), rest);
+}
+
+char *trace_entry_name(const char *entry)
+{
+	AUTO_FREE char *label = trace_entry_label(entry);
+	char *decoded = fetch_is_http(entry) ? curl_easy_unescape(NULL, label, 0, NULL) : NULL;
+	char *name = xstrdup(path_base(decoded ? decoded : label));
+	curl_free(decoded);
+	return name;
+}
+
+static struct error *classify(const char *entry, const char *name, bool any_name,
+			      struct ending *ending)
+{
+	size_t length = strlen(name);
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		*ending = endings[i];
+		size_t tail = strlen(ending->text);
+		if (length > tail && !strcasecmp(name + length - tail, ending->text))
+			return NULL;
+	}
+	*ending = (struct ending){ "", PLAIN };
+	if (any_name && !fetch_is_url(entry))
+		return NULL;
+	AUTO_FREE char *label = trace_entry_label(entry);
+	return error_new(
+		"%s: expected a name that ends in .trace, .tar, .zip, .bz2, .gz, .xz or .zst%s",
+		label, strchr(name, '.') ? "" : "; to run a command, put -- before it");
+}
+
+/* apitrace's usual container is "at", then chunks that each begin with their length. The replayer
+ * plays one that is cut short as far as it goes, and exits with 0. */
+static struct error *check_whole(const struct payload *payload)
+{
+	off_t size = payload->status.st_size, offset = 2;
+	unsigned char bytes[4];
+	if (!size)
+		return error_new("%s: the file is empty", payload->path);
+	if (pread(payload->fd, bytes, 2, 0) != 2 || memcmp(bytes, "at", 2))
+		return NULL;
+	while (pread(payload->fd, bytes, 4, offset) == 4) {
+		uint32_t length =
+			bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+		if (!length || length > (2 << 20)) /* not this container after all */
+			return NULL;
+		offset += 4 + length;
+	}
+	if (offset == size)
+		return NULL;
+	return error_new(
+		"%s: unexpected end of file: the trace is cut short. Copy it again, or keep its whole frames with `apitrace trim --frames=0-N`",
+		payload->path);
+}
+
+static struct error *download(const char *url, const struct request *request, struct trace *trace)
+{
+	AUTO(cache_slot) *slot = NULL;
+	TRY(cache_slot_lock(request->cache_dir, url, "", &slot));
+	TRY(cache_slot_find(slot, &trace->payload));
+	if (!trace->payload) {
+		TRY(fetch_url(url, slot->part_path, request->limit_bytes, request->progress));
+		TRY(cache_slot_store(slot, request->name, &trace->payload));
+	}
+	if (!request->keep && request->ending.packaging == PLAIN)
+		trace->record = xstrdup(slot->record_path);
+	return NULL;
+}
+
+static struct error *unpack_into(const struct cache_slot *slot, const struct request *request,
+				 const struct trace *trace, char **name)
+{
+	struct unpacking unpacking = { trace->payload, slot->part_path, request->limit_bytes,
+				       request->progress };
+	progress_begin(request->progress, PROGRESS_BYTES, 0, "unpacking %s", request->name);
+	if (request->ending.packaging == COMPRESSED) {
+		AUTO_FREE char *stem = xstrndup(
+			request->name, strlen(request->name) - strlen(request->ending.text));
+		*name = xasprintf("%s%s", stem, text_ends_with(stem, ".trace") ? "" : ".trace");
+		return unpack_compressed(&unpacking);
+	}
+	AUTO_FREE char *stem = NULL;
+	TRY(unpack_archive(&unpacking, &stem));
+	*name = xasprintf("%s.trace", text_or(trace->id, stem));
+	return NULL;
+}
+
+/* Beside its source, or in the cache directory if we may not write there. */
+static struct error *unpack(const struct request *request, struct trace *trace)
+{
+	const struct payload *source = trace->payload;
+	AUTO_FREE char *dir = path_dir(source->path);
+	AUTO_FREE char *identity = realpath(source->path, NULL);
+	AUTO_FREE char *stamp =
+		xasprintf("%lld %lld.%09ld", (long long)source->status.st_size,
+			  (long long)source->status.st_ctim.tv_sec, source->status.st_ctim.tv_nsec);
+	AUTO(cache_slot) *slot = NULL;
+	TRY(cache_slot_lock(access(dir, W_OK) ? request->cache_dir : dir,
+			    text_or(identity, source->path), stamp, &slot));
+	AUTO(payload) *unpacked = NULL;
+	TRY(cache_slot_find(slot, &unpacked));
+	if (!unpacked) {
+		AUTO_FREE char *name = NULL;
+		TRY(unpack_into(slot, request, trace, &name));
+		TRY(cache_slot_store(slot, name, &unpacked));
+	}
+	payload_destroy(trace->payload);
+	trace->payload = TAKE(unpacked);
+	free(trace->name);
+	trace->name = xstrdup(slot->name);
+	trace->record = request->keep ? NULL : xstrdup(slot->record_path);
+	return NULL;
+}
+
+static struct error *open_local(const char *path, const struct ending *ending,
+				struct payload **payload)
+{
+	struct error *err = payload_open(path, payload);
+	if (path_exists(path))
+		return err;
+	return error_append(err, ". Correct the path, which starts from the working directory%s",
+			    *ending->text ? "" : "; to run a command, put -- before it");
+}
+
+static struct error *obtain(const char *entry, const struct request *request, struct trace *trace)
+{
+	trace->name = xstrdup(request->name);
+	trace->id = trace_id(entry);
+	TRY(fetch_is_url(entry) ? download(entry, request, trace)
+				: open_local(entry, &request->ending, &trace->payload));
+	if (request->ending.packaging != PLAIN)
+		TRY(unpack(request, trace));
+	return check_whole(trace->payload);
+}
+
+struct error *trace_obtain(const char *entry, const struct harvest_config *settings, bool any_name,
+			   struct progress *progress, struct trace **out)
+{
+	AUTO_FREE char *name = trace_entry_name(entry);
+	double limit_gib = settings->unpack_limit_gib > 0 ? settings->unpack_limit_gib
+							  : TRACE_DEFAULT_LIMIT_GIB;
+	struct request request = {
+		.name = name,
+		.cache_dir = text_or(settings->cache_dir, "."),
+		.limit_bytes = (uint64_t)(limit_gib * (1 << 30)),
+		.keep = settings->keep_in_cache,
+		.progress = progress,
+	};
+	TRY(classify(entry, name, any_name, &request.ending));
+	AUTO(trace) *trace = xcalloc(1, sizeof(*trace));
+	struct error *err = obtain(entry, &request, trace);
+	progress_end(progress);
+	if (!err)
+		*out = TAKE(trace);
+	return err;
+}
+
+bool trace_looks_like_one(const struct trace *trace)
+{
+	char magic[2];
+	return pread(trace->payload->fd, magic, 2, 0) == 2 &&
+	       (!memcmp(magic, "at", 2) || !memcmp(magic, "\x1f\x8b", 2));
+}
+
+void trace_destroy(struct trace *trace)
+{
+	if (!trace)
+		return;
+	if (trace->record)
+		cache_discard(trace->record, trace->payload);
+	payload_destroy(trace->payload);
+	free(trace->name);
+	free(trace->id);
+	free(trace->record);
+	free(trace);
+}
+
+struct error *trace_check(const char *entry, bool any_name, uint64_t *size)
+{
+	AUTO_FREE char *name = trace_entry_name(entry);
+	struct ending ending;
+	TRY(classify(entry, name, any_name, &ending));
+	*size = 0;
+	if (fetch_is_url(entry))
+		return fetch_check(entry, size);
+	AUTO(payload) *payload = NULL;
+	TRY(open_local(entry, &ending, &payload));
+	*size = payload->status.st_size;
+	return ending.packaging == PLAIN ? check_whole(payload) : NULL;
+}

@@ -1,0 +1,106 @@
+/* What a verdict holds, for the files that present it. */
+#pragma once
+
+#include "verdict/judge.h"
+#include "verdict/runs.h"
+#include "verdict/verdict.h"
+
+/* One metric of one workload, on one side against the baseline. */
+struct comparison {
+	const struct workload *workload;
+	size_t side;
+	struct metric metric; /* without a value; its name is NULL if no run gave any metric */
+	bool primary;
+	struct judgement judgement;
+	enum outcome outcome; /* the judgement's, unless runs are lacking */
+
+	/* Only where it is primary. */
+	const char *lack; /* says which runs are missing; NULL if none is */
+	enum gate gate;
+};
+
+/* Over the primary metrics of one side's workloads. */
+struct geomean {
+	size_t workloads;
+	const struct metric *metric; /* NULL if they differ: then a rise is for the better */
+	double change_pct, low_pct, high_pct;
+};
+
+struct verdict {
+	struct runs runs;
+	struct verdict_options options; /* with the defaults filled in */
+	struct comparison *comparisons; /* by workload, then side; the primary metric first */
+	size_t count;
+	size_t primary_count;
+	enum gate gate;
+};
+
+#define FOR_EACH_COMPARISON(name, verdict)                                                         \
+	for (const struct comparison *(name) = (verdict)->comparisons;                             \
+	     (name) < (verdict)->comparisons + (verdict)->count; (name)++)
+
+/* Fills in the comparisons and the gate from the runs and the options, and flags outliers. */
+MUST_CHECK struct error *verdict_compare(struct verdict *verdict);
+
+struct geomean verdict_geomean(const struct verdict *verdict, size_t side);
+
+/* @run's value of what @comparison compares, or NULL. */
+const struct metric *comparison_value(const struct comparison *comparison, const struct run *run);
+
+static inline const char *verdict_side(const struct verdict *verdict, size_t side)
+{
+	return verdict->runs.sides.items[side];
+}
+
+static inline const char *verdict_baseline(const struct verdict *verdict)
+{
+	return verdict_side(verdict, verdict->runs.baseline);
+}
+
+/* verdict_report(), under a title. */
+struct report *verdict_page(const struct verdict *verdict, bool full);
+
+/* wording.c */
+struct quantity change_text(double pct);
+enum unit metric_unit(const struct metric *metric);
+const char *metric_title(const struct metric *metric);
+void interval_add(struct strbuf *text, double low_pct, double high_pct);
+/* Whole sentences on the outcome, and on the gate, without the workload's name. */
+void comparison_describe(const struct verdict *verdict, const struct comparison *comparison,
+			 struct strbuf *text);
+void comparison_describe_gate(const struct verdict *verdict, const struct comparison *comparison,
+			      struct strbuf *text);
+
+/* findings.c */
+void verdict_add_findings(const struct verdict *verdict, struct report *report);
+void verdict_add_warnings(const struct verdict *verdict, struct report *report);
+void verdict_add_method(const struct verdict *verdict, struct report *report);
+
+/* why.c. Each returns whether both sides have time by name. */
+bool comparison_add_cause_findings(const struct verdict *verdict,
+				   const struct comparison *comparison, struct report *report);
+enum cause_detail {
+	CAUSES_FOR_PROGRAMS = 1 << 0,
+	CAUSES_TABLE = 1 << 1,
+	CAUSES_PLOT = 1 << 2,
+};
+bool comparison_add_cause_details(const struct verdict *verdict,
+				  const struct comparison *comparison, unsigned details,
+				  struct report *report);
+
+/* tables.c. Without @full, people see only some rows of the long ones. */
+void verdict_add_tables(const struct verdict *verdict, struct report *report);
+void verdict_add_exploratory(const struct verdict *verdict, bool full, struct report *report);
+void verdict_add_flagged(const struct verdict *verdict, bool full, struct report *report);
+
+/* setups.c */
+void verdict_add_setup_findings(const struct verdict *verdict, struct report *report);
+void verdict_add_setup_table(const struct verdict *verdict, bool full, struct report *report);
+
+/* plots.c */
+void verdict_plot_changes(const struct verdict *verdict, struct report *report);
+void verdict_plot_runs(const struct verdict *verdict, const struct comparison *primary,
+		       struct report *report);
+
+/* junit.c */
+MUST_CHECK struct error *verdict_save_junit(const struct verdict *verdict, const char *path);

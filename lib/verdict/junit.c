@@ -1,0 +1,106 @@
+/* A verdict as the JUnit XML that CI servers read: one test case for each primary comparison. */
+#include "verdict/comparison.h"
+
+#include "base/text.h"
+#include "io/output.h"
+#include "report/render.h"
+
+enum result {
+	PASSED,
+	FAILURE,
+	ERROR,
+	SKIPPED,
+	RESULTS
+};
+static const char *const elements[RESULTS] = { NULL, "failure", "error", "skipped" };
+
+struct suite {
+	struct strbuf cases;
+	size_t total, counts[RESULTS];
+};
+
+/* With a gate, the file agrees with the exit status. */
+static enum result result_of(const struct verdict *verdict, const struct comparison *comparison)
+{
+	static const enum result by_gate[GATES] = { PASSED, ERROR, FAILURE };
+	static const enum result by_outcome[OUTCOMES] = { FAILURE, PASSED, PASSED, SKIPPED };
+	return verdict->options.gated ? by_gate[comparison->gate] : by_outcome[comparison->outcome];
+}
+
+static void add_marked(struct strbuf *xml, const char *before, const char *text, const char *after)
+{
+	strbuf_adds(xml, before);
+	markup_add_text(xml, text);
+	strbuf_adds(xml, after);
+}
+
+struct test_case {
+	const char *side, *name;
+	enum result result;
+	const char *message, *details;
+};
+
+static void add_case(struct suite *suite, struct test_case test)
+{
+	struct strbuf *xml = &suite->cases;
+	suite->total++;
+	suite->counts[test.result]++;
+	add_marked(xml, "    <testcase classname=\"", test.side, "\"");
+	add_marked(xml, " name=\"", test.name, "\">\n");
+	const char *element = text_or(elements[test.result], "system-out");
+	strbuf_addf(xml, "      <%s", element);
+	if (test.result != PASSED)
+		add_marked(xml, " message=\"", test.message, "\"");
+	add_marked(xml, ">", test.details, "");
+	strbuf_addf(xml, "</%s>\n    </testcase>\n", element);
+}
+
+static void add_comparison(struct suite *suite, const struct verdict *verdict,
+			   const struct comparison *comparison)
+{
+	STRBUF(message);
+	STRBUF(details);
+	comparison_describe(verdict, comparison, &message);
+	strbuf_adds(&details, message.data);
+	if (verdict->options.gated) {
+		strbuf_addc(&details, '\n');
+		comparison_describe_gate(verdict, comparison, &details);
+	}
+	AUTO(report) *causes = report_create();
+	if (comparison->outcome == OUTCOME_WORSE)
+		comparison_add_cause_findings(verdict, comparison, causes);
+	for (size_t i = 0; i < causes->count; i++)
+		strbuf_addf(&details, "\n%s", causes->items[i].text);
+	add_case(suite,
+		 (struct test_case){ verdict_side(verdict, comparison->side),
+				     text_or(comparison->workload->name, "runs"),
+				     result_of(verdict, comparison), message.data, details.data });
+}
+
+struct error *verdict_save_junit(const struct verdict *verdict, const char *path)
+{
+	const struct runs *runs = &verdict->runs;
+	struct suite suite = { 0 };
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		if (comparison->primary)
+			add_comparison(&suite, verdict, comparison);
+	}
+	if (runs->gap)
+		add_case(&suite, (struct test_case){ "boardprof", "shards",
+						     verdict->options.gated ? ERROR : SKIPPED,
+						     runs->gap, runs->gap });
+
+	STRBUF(xml);
+	strbuf_adds(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+	add_marked(&xml, "  <testsuite name=\"boardprof, against ", verdict_baseline(verdict),
+		   "\"");
+	strbuf_addf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s",
+		    suite.total, suite.counts[FAILURE], suite.counts[ERROR], suite.counts[SKIPPED],
+		    strbuf_text(&suite.cases));
+	strbuf_deinit(&suite.cases);
+	AUTO_FREE char *warnings = strlist_join(&runs->warnings, "\n");
+	if (*warnings)
+		add_marked(&xml, "    <system-err>", warnings, "</system-err>\n");
+	strbuf_adds(&xml, "  </testsuite>\n</testsuites>\n");
+	return output_save(path, xml.data, xml.length);
+}

@@ -1,0 +1,85 @@
+/* The changes with their intervals, and every run behind them. */
+#include "verdict/comparison.h"
+
+#include "base/text.h"
+
+/* Where the gate lies on an axis of changes; it may lie on both sides. */
+static void add_gate_rules(const struct verdict *verdict, struct plot *plot)
+{
+	bool drawn[2] = { false };
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		bool falls = comparison->metric.higher_is_better;
+		if (!comparison->primary || isnan(comparison->judgement.change_pct) || drawn[falls])
+			continue;
+		drawn[falls] = true;
+		plot_add_rule(plot, (struct plot_rule){ "gate", true,
+							(falls ? -1 : 1) *
+								verdict->options.fail_above_pct });
+	}
+}
+
+void verdict_plot_changes(const struct verdict *verdict, struct report *report)
+{
+	static const enum plot_color colors[OUTCOMES] = { COLOR_RED, COLOR_GREEN, COLOR_BLUE,
+							  COLOR_GREY };
+	AUTO_FREE char *label = xasprintf("change against %s", verdict_baseline(verdict));
+	struct plot *plot = NULL;
+	struct plot_series *series[OUTCOMES] = { NULL };
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		const struct judgement *judgement = &comparison->judgement;
+		enum outcome outcome = comparison->outcome;
+		if (!comparison->primary || isnan(judgement->change_pct))
+			continue;
+		if (!plot)
+			plot = report_plot(report, "Changes, with their 95% intervals",
+					   (struct plot_axis){ label, UNIT_PERCENT },
+					   (struct plot_axis){ 0 });
+		if (!series[outcome])
+			series[outcome] = plot_add_series(plot, outcome_names[outcome],
+							  MARK_INTERVAL, colors[outcome]);
+		STRBUF(name);
+		if (*comparison->workload->name)
+			strbuf_addf(&name, "%s, ", comparison->workload->name);
+		if (verdict->runs.sides.count > 2)
+			strbuf_addf(&name, "%s, ", verdict_side(verdict, comparison->side));
+		strbuf_adds(&name, metric_title(&comparison->metric));
+		plot_add_interval(series[outcome], plot_category(plot, name.data),
+				  judgement->low_pct, judgement->change_pct, judgement->high_pct);
+	}
+	if (!plot)
+		return;
+	plot_add_rule(plot, (struct plot_rule){ NULL, true, 0 });
+	if (verdict->options.gated)
+		add_gate_rules(verdict, plot);
+}
+
+void verdict_plot_runs(const struct verdict *verdict, const struct comparison *primary,
+		       struct report *report)
+{
+	const struct runs *runs = &verdict->runs;
+	const struct metric *metric = &primary->metric;
+	if (!*metric->unit && !primary->judgement.runs_a)
+		return;
+	AUTO_FREE char *label = xasprintf("%s (%s is better)", metric_title(metric),
+					  metric->higher_is_better ? "higher" : "lower");
+	struct plot *plot =
+		report_plot(report, "Every run", (struct plot_axis){ label, metric_unit(metric) },
+			    (struct plot_axis){ 0 });
+	struct plot_series *flagged = NULL;
+	for (size_t i = 0; i < runs->sides.count; i++) {
+		size_t side = !i ? runs->baseline : i - (i <= runs->baseline);
+		const struct group *group = &primary->workload->groups[side];
+		double row = plot_category(plot, verdict_side(verdict, side));
+		struct plot_series *plain =
+			plot_add_series(plot, NULL, MARK_DOT, i ? COLOR_PURPLE : COLOR_BLUE);
+		for (size_t index = 0; index < group->run_count; index++) {
+			const struct run *run = &group->runs[index];
+			const struct metric *value = comparison_value(primary, run);
+			if (!value)
+				continue;
+			if (run->flags.count && !flagged)
+				flagged = plot_add_series(plot, "flagged", MARK_CROSS, COLOR_AMBER);
+			plot_add_point(run->flags.count ? flagged : plain, value->value, row);
+		}
+	}
+}

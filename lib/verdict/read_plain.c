@@ -1,0 +1,136 @@
+/* Runs without a manifest. Each run of a capture is a sample, and nothing pairs them. */
+#include "verdict/runs.h"
+
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/gather.h"
+
+#include <sys/stat.h>
+
+/* Empty for a name that does not tell. */
+static char *trace_in_name(const char *file)
+{
+	const char *stamp = stamp_in_name(file);
+	if (stamp)
+		return xstrndup(file, stamp - file);
+	const char *ending = strstr(file, ".trace.");
+	return xstrndup(file, ending ? ending - file + strlen(".trace") : 0);
+}
+
+static char *workload_of(const char *file, const struct summary *summary)
+{
+	AUTO_FREE char *name = trace_in_name(file);
+	STRLIST(words);
+	if (!*name && summary && summary->command)
+		strlist_split(&words, summary->command, " \t'\";");
+	for (size_t i = 0; i < words.count; i++) {
+		if (text_ends_with(words.items[i], ".trace"))
+			return xstrdup(path_base(words.items[i]));
+	}
+	return TAKE(name);
+}
+
+static void add_runs(struct runs *runs, struct group *group, const struct capture *capture,
+		     const struct summary *summary)
+{
+	size_t failed_before = group->failed;
+	for (size_t i = 0; i < MAX(summary->run_count, 1); i++) {
+		if (!summary->run_count || !summary->runs[i].complete) {
+			group_add_failure(runs, group, summary_fault(runs, summary, capture->path));
+			continue;
+		}
+		const char *label =
+			summary->run_count > 1
+				? arena_printf(&runs->arena, "run %zu of %s", i + 1, capture->label)
+				: arena_strdup(&runs->arena, capture->label);
+		group_take_summary(runs, group, group_add_run(group, label, 0), &summary->runs[i]);
+	}
+	if (group->failed > failed_before)
+		return;
+	if (summary->command)
+		group_note_flags(runs, group, summary->command);
+	runs_take_warnings(runs, summary);
+}
+
+struct error *runs_read_capture(struct runs *runs, struct capture *capture, size_t side)
+{
+	AUTO(summary) *summary = NULL;
+	TRY(capture_summarise(capture, &summary));
+	AUTO_FREE char *name = workload_of(path_base(capture->path), summary);
+	struct workload *workload =
+		runs->workload_count == 1 ? runs->workloads : runs_workload(runs, name);
+	struct group *group = &workload->groups[side];
+	group_note_trait(runs, group, (struct trait){ "trace name", text_or(name, NULL) }, false);
+	add_runs(runs, group, capture, summary);
+	return NULL;
+}
+
+static struct group *group_of(struct runs *runs, const char *path, const struct summary *summary,
+			      size_t side)
+{
+	AUTO_FREE char *name = workload_of(path_base(path), summary);
+	return &runs_workload(runs, name)->groups[side];
+}
+
+/* The first capture decides whether the run counts, and the others add to it. */
+static void read_run(struct runs *runs, const struct operand *files, size_t side)
+{
+	struct capture *first = files->captures[0];
+	AUTO(summary) *summary = NULL;
+	AUTO(error) *err = capture_summarise(first, &summary);
+	struct group *group = group_of(runs, first->path, summary, side);
+	size_t before = group->run_count;
+	if (err)
+		group_add_failure(runs, group, err->message);
+	else
+		add_runs(runs, group, first, summary);
+	for (size_t i = 1; i < files->count && group->run_count > before; i++)
+		group_take_capture(runs, group, &group->runs[before], files->captures[i]);
+}
+
+/* Whether a file that is no capture should have been one. A replay that fails may leave an error
+ * text as its profile. */
+static bool note_failure(struct runs *runs, const char *path, size_t side)
+{
+	struct stat status;
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return false;
+	AUTO(capture) *capture = NULL;
+	AUTO(error) *err = capture_open(path, &capture);
+	if (!err || (!strstr(path_base(path), ".prof") && !access(path, R_OK)))
+		return false;
+	group_add_failure(runs, group_of(runs, path, NULL, side), err->message);
+	return true;
+}
+
+struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side)
+{
+	GATHERING(found);
+	STRLIST(others);
+	TRY(gather_directory(dir, &found));
+	size_t captures = found.count;
+	for (size_t i = 0; i < found.count; i++) {
+		read_run(runs, &found.runs[i], side);
+		TRY(interrupt_check());
+	}
+	for (size_t i = 0; i < found.others.count; i++) {
+		const char *path = found.others.items[i];
+		if (is_attachment(path))
+			continue;
+		if (note_failure(runs, path, side))
+			captures++;
+		else
+			strlist_add(&others, path_base(path));
+	}
+	if (!captures)
+		return error_new("%s holds no captures", dir);
+	if (others.count == 1)
+		strlist_addf(&runs->warnings, "%s: %s is no capture, and is left out", dir,
+			     others.items[0]);
+	else if (others.count)
+		strlist_addf(&runs->warnings,
+			     "%s: %s and %zu more are no captures, and are left out", dir,
+			     others.items[0], others.count - 1);
+	return NULL;
+}

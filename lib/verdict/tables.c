@@ -1,0 +1,226 @@
+/* The verdict's tables. Programs get one long one; people get the primary metrics apart. */
+#include "verdict/comparison.h"
+
+#include "base/text.h"
+
+#define SHORT_TABLE_ROWS 12
+
+static const struct table_column verdict_columns[] = {
+	{ "workload" },	      { "metric" },   { "baseline" },
+	{ "side" },	      { "runs_a" },   { "runs_b" },
+	{ "change_pct" },     { "low_pct" },  { "high_pct" },
+	{ "verdict" },	      { "primary" },  { "higher_is_better" },
+	{ "median_a" },	      { "median_b" }, { "unit" },
+	{ "test" },	      { "p" },	      { "confidence_pct" },
+	{ "runs_to_settle" }, { "profiled" }, { "missing" },
+	{ "gate" },	      { 0 },
+};
+static const struct table_schema verdict_schema = { "verdict", verdict_columns, FOR_PROGRAMS };
+
+static const struct table_column geomean_columns[] = {
+	{ "baseline" },	  { "side" },	 { "metric" },	 { "workloads" },
+	{ "change_pct" }, { "low_pct" }, { "high_pct" }, { 0 },
+};
+static const struct table_schema geomean_schema = { "geomean", geomean_columns, FOR_PROGRAMS };
+
+/* What the tables for people begin with. */
+enum {
+	COLUMN_WORKLOAD,
+	COLUMN_SIDE,
+	COLUMN_METRIC,
+	COLUMN_RUNS,
+	COLUMN_MEDIAN_A,
+	COLUMN_MEDIAN_B
+};
+
+static const struct table_column people_columns[] = {
+	{ NULL, "workload" },
+	{ NULL, "side" },
+	{ NULL, "metric" },
+	{ NULL, "runs", UNIT_COUNT },
+	{ NULL, "baseline", UNIT_NUMBER },
+	{ NULL, "median", UNIT_NUMBER },
+	{ NULL, "change", UNIT_PERCENT, .plus = true },
+	{ NULL, "95% interval", UNIT_PERCENT },
+	{ NULL, "verdict" },
+	{ 0 },
+};
+static const struct table_schema people_schema = { "verdict", people_columns, FOR_PEOPLE };
+
+static const struct table_column flagged_columns[] = {
+	{ "workload", "workload" }, { "side", "side" }, { "run", "run" }, { "flag", "flag" }, { 0 },
+};
+static const struct table_schema flagged_schema = { "flagged", flagged_columns };
+
+/* NaN unless more runs are what it takes. */
+static double runs_to_settle(const struct comparison *comparison)
+{
+	const struct judgement *judgement = &comparison->judgement;
+	return judgement->outcome == OUTCOME_INCONCLUSIVE && !isnan(judgement->change_pct)
+		       ? judgement_runs_to_settle(judgement)
+		       : NAN;
+}
+
+static void add_program_row(const struct verdict *verdict, const struct comparison *comparison,
+			    struct table *table)
+{
+	const struct judgement *judgement = &comparison->judgement;
+	const struct metric *metric = &comparison->metric;
+	TABLE_ADD(table, cell_text(comparison->workload->name), cell_text(metric->name),
+		  cell_text(verdict_baseline(verdict)),
+		  cell_text(verdict_side(verdict, comparison->side)),
+		  cell_int((int64_t)judgement->runs_a), cell_int((int64_t)judgement->runs_b),
+		  cell_real(judgement->change_pct), cell_real(judgement->low_pct),
+		  cell_real(judgement->high_pct), cell_text(outcome_names[comparison->outcome]),
+		  cell_bool(comparison->primary),
+		  cell_if(*metric->unit, cell_bool(metric->higher_is_better)),
+		  cell_real(judgement->median_a), cell_real(judgement->median_b),
+		  cell_text(text_or(metric->unit, NULL)), cell_text(test_names[judgement->test]),
+		  cell_real(judgement->p),
+		  cell_real(100 - 100 * JUDGE_ALPHA / (double)judgement->rules.comparisons),
+		  cell_real(runs_to_settle(comparison)), cell_bool(metric->perturbed),
+		  cell_text(comparison->lack),
+		  cell_if(comparison->primary && verdict->options.gated,
+			  cell_text(gate_names[comparison->gate])));
+}
+
+static void hide_nameless(const struct verdict *verdict, struct table *table)
+{
+	if (verdict->runs.workload_count == 1 && !*verdict->runs.workloads->name)
+		table->columns[COLUMN_WORKLOAD].audience = FOR_PROGRAMS;
+}
+
+static const char *median_heading(struct table *table, const char *side)
+{
+	STRBUF(heading);
+	strbuf_adds(&heading, side);
+	readable_shorten(&heading, 24);
+	return arena_strdup(&table->arena, strbuf_text(&heading));
+}
+
+static struct table *people_table(const struct verdict *verdict, struct report *report)
+{
+	struct table *table = report_table(report, &people_schema);
+	hide_nameless(verdict, table);
+	table->columns[COLUMN_MEDIAN_A].heading = median_heading(table, verdict_baseline(verdict));
+	if (verdict->runs.sides.count == 2) {
+		table->columns[COLUMN_SIDE].audience = FOR_NOBODY;
+		table->columns[COLUMN_MEDIAN_B].heading =
+			median_heading(table, verdict_side(verdict, !verdict->runs.baseline));
+	}
+	return table;
+}
+
+static void add_outcome(const struct verdict *verdict, const struct comparison *comparison,
+			struct strbuf *text)
+{
+	double runs = runs_to_settle(comparison);
+	strbuf_adds(text, outcome_names[comparison->outcome]);
+	if (comparison->lack)
+		strbuf_adds(text, ", runs missing");
+	else if (comparison->primary && runs <= JUDGE_MOST_ADVISED_RUNS)
+		strbuf_addf(text, ", needs about %.0f runs", runs);
+	if (comparison->primary && verdict->options.gated && comparison->gate != GATE_PASS)
+		strbuf_adds(text, comparison->gate == GATE_FAIL ? "; fails the gate"
+								: "; gate undecided");
+}
+
+static void add_people_row(const struct verdict *verdict, const struct comparison *comparison,
+			   struct table *table)
+{
+	const struct judgement *judgement = &comparison->judgement;
+	enum unit unit = metric_unit(&comparison->metric);
+	struct quantity a = quantity_text(judgement->median_a, unit);
+	struct quantity b = quantity_text(judgement->median_b, unit);
+	STRBUF(runs);
+	STRBUF(interval);
+	STRBUF(outcome);
+	strbuf_addf(&runs, "%zu", judgement->runs_a);
+	if (judgement->runs_b != judgement->runs_a)
+		strbuf_addf(&runs, ", %zu", judgement->runs_b);
+	if (judgement->test == TEST_PAIRED_T || judgement->test == TEST_WELCH_T)
+		strbuf_adds(&interval, "(t) ");
+	interval_add(&interval, judgement->low_pct, judgement->high_pct);
+	add_outcome(verdict, comparison, &outcome);
+	TABLE_ADD(table, cell_text(comparison->workload->name),
+		  cell_text(verdict_side(verdict, comparison->side)),
+		  cell_text(comparison->metric.name), cell_text(runs.data), cell_text(a.text),
+		  cell_text(b.text), cell_real(judgement->change_pct),
+		  cell_if(judgement->test != TEST_NONE, cell_text(interval.data)),
+		  cell_text(outcome.data));
+}
+
+void verdict_add_tables(const struct verdict *verdict, struct report *report)
+{
+	struct table *all = report_table(report, &verdict_schema);
+	struct table *primary = people_table(verdict, report);
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		add_program_row(verdict, comparison, all);
+		if (comparison->primary)
+			add_people_row(verdict, comparison, primary);
+	}
+	for (size_t side = 0; side < verdict->runs.sides.count; side++) {
+		struct geomean mean = verdict_geomean(verdict, side);
+		if (mean.workloads > 1)
+			TABLE_ADD(report_table(report, &geomean_schema),
+				  cell_text(verdict_baseline(verdict)),
+				  cell_text(verdict_side(verdict, side)),
+				  cell_text(mean.metric ? mean.metric->name : "performance"),
+				  cell_int((int64_t)mean.workloads), cell_real(mean.change_pct),
+				  cell_real(mean.low_pct), cell_real(mean.high_pct));
+	}
+}
+
+void verdict_add_exploratory(const struct verdict *verdict, bool full, struct report *report)
+{
+	size_t count = verdict->count - verdict->primary_count, shown = 0;
+	bool all = full || count <= SHORT_TABLE_ROWS;
+	struct table *table = NULL;
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		bool moved = comparison->outcome <= OUTCOME_BETTER;
+		if (comparison->primary || !(all || (moved && shown < SHORT_TABLE_ROWS)))
+			continue;
+		if (!shown++) {
+			report_heading(report, "Exploratory metrics (not gated)");
+			table = people_table(verdict, report);
+		}
+		add_people_row(verdict, comparison, table);
+	}
+	if (shown < count)
+		report_line(report,
+			    "%zu exploratory rows are left out; \"verdict all\" shows them.",
+			    count - shown);
+}
+
+static void add_flags(const struct verdict *verdict, size_t limit, struct table *table)
+{
+	const struct runs *runs = &verdict->runs;
+	for (size_t at = 0; at < runs->workload_count * runs->sides.count; at++) {
+		const struct workload *workload = &runs->workloads[at / runs->sides.count];
+		size_t side = at % runs->sides.count;
+		for (size_t index = 0; index < workload->groups[side].run_count; index++) {
+			const struct run *run = &workload->groups[side].runs[index];
+			for (size_t i = 0; i < run->flags.count && table->row_count < limit; i++)
+				TABLE_ADD(table, cell_text(workload->name),
+					  cell_text(verdict_side(verdict, side)),
+					  cell_text(run->label), cell_text(run->flags.items[i]));
+		}
+	}
+}
+
+void verdict_add_flagged(const struct verdict *verdict, bool full, struct report *report)
+{
+	struct table *all = report_table(report, &flagged_schema);
+	add_flags(verdict, SIZE_MAX, all);
+	all->schema.audience = all->row_count ? FOR_PROGRAMS : FOR_NOBODY;
+	if (!all->row_count)
+		return;
+	report_heading(report, "Flagged runs (all kept)");
+	struct table *some = report_table(report, &flagged_schema);
+	some->schema.audience = FOR_PEOPLE;
+	hide_nameless(verdict, some);
+	add_flags(verdict, full ? SIZE_MAX : SHORT_TABLE_ROWS, some);
+	if (some->row_count < all->row_count)
+		report_line(report, "%zu more flags are left out; \"verdict all\" shows them.",
+			    all->row_count - some->row_count);
+}

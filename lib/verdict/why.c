@@ -1,0 +1,186 @@
+/* Where the time went, by name, in the mean of all runs of each side. */
+#include "verdict/comparison.h"
+
+#include "base/text.h"
+#include "formats/causes.h"
+#include "stats/percentile.h"
+
+#define ROWS_FOR_PEOPLE 8
+#define ROWS_FOR_PROGRAMS 100
+
+/* One for each kind of name that both sides have. */
+struct reasons {
+	struct causes *kinds;
+	size_t count;
+};
+
+static void reasons_deinit(struct reasons *reasons)
+{
+	for (size_t i = 0; i < reasons->count; i++)
+		causes_deinit(&reasons->kinds[i]);
+	free(reasons->kinds);
+}
+
+static int64_t whole_delta(const struct causes *causes)
+{
+	return causes->total_b_ns - causes->total_a_ns;
+}
+
+/* Of a kind's clocks the first stays, unless a later one differs far more. */
+static void offer(struct reasons *reasons, struct causes causes)
+{
+	struct causes *last = reasons->count ? &reasons->kinds[reasons->count - 1] : NULL;
+	if (!last || strcmp(last->kind, causes.kind)) {
+		*ARRAY_PUSH(reasons->kinds, reasons->count) = causes;
+	} else if (llabs(whole_delta(&causes)) / 2 > llabs(whole_delta(last))) {
+		causes_deinit(last);
+		*last = causes;
+	} else {
+		causes_deinit(&causes);
+	}
+}
+
+static struct reasons find_reasons(const struct verdict *verdict,
+				   const struct comparison *comparison)
+{
+	const struct group *a = &comparison->workload->groups[verdict->runs.baseline];
+	const struct group *b = &comparison->workload->groups[comparison->side];
+	struct reasons reasons = { 0 };
+	for (size_t i = 0; i < a->tally_count; i++) {
+		for (size_t j = 0; j < b->tally_count; j++) {
+			const struct breakdown *of_a = &a->tallies[i].sum,
+					       *of_b = &b->tallies[j].sum;
+			if (of_a->runs && of_b->runs && breakdowns_match(of_a, of_b))
+				offer(&reasons, causes_find(of_a, of_b));
+		}
+	}
+	return reasons;
+}
+
+/* A part of a run that grew by under half as much as the run did is under half of the cause. */
+static bool falls_short(const struct causes *causes, const struct comparison *comparison)
+{
+	return comparison->outcome == OUTCOME_WORSE &&
+	       (double)whole_delta(causes) <
+		       (double)causes->total_a_ns *
+			       expm1(fabs(pct_to_log(comparison->judgement.change_pct))) / 2;
+}
+
+static int64_t median_run_ns(const struct group *group, const struct causes *causes)
+{
+	const struct breakdown like = { causes->kind, causes->clock };
+	const struct tally *tally = group->tallies;
+	while (!breakdowns_match(&tally->sum, &like))
+		tally++;
+	AUTO_FREE int64_t *copy = xcalloc(tally->run_count, sizeof(*copy));
+	memcpy(copy, tally->run_ns, tally->run_count * sizeof(*copy));
+	return percentile_select(copy, tally->run_count, 50);
+}
+
+/* Only means add up over names, but one odd run can make most of their difference, or undo it. */
+static void add_doubt(const struct verdict *verdict, const struct comparison *comparison,
+		      const struct causes *causes, struct strbuf *text)
+{
+	const struct group *groups = comparison->workload->groups;
+	int64_t a_ns = median_run_ns(&groups[verdict->runs.baseline], causes);
+	int64_t b_ns = median_run_ns(&groups[comparison->side], causes);
+	double by_median = (double)(b_ns - a_ns), by_mean = (double)whole_delta(causes);
+	if (fabs(by_mean - by_median) > fmax(fabs(by_mean), fabs(by_median)) / 2 &&
+	    fabs(by_mean - by_median) > (double)a_ns * verdict->options.same_within_pct / 100)
+		strbuf_addf(
+			text,
+			" The medians are %s -> %s, so unusual runs sway these means: the cause is in doubt.",
+			TIME_TEXT(a_ns), TIME_TEXT(b_ns));
+}
+
+bool comparison_add_cause_findings(const struct verdict *verdict,
+				   const struct comparison *comparison, struct report *report)
+{
+	CLEANUP(reasons_deinit) struct reasons reasons = find_reasons(verdict, comparison);
+	for (size_t i = 0; i < reasons.count; i++) {
+		const struct causes *causes = &reasons.kinds[i];
+		AUTO(report) *sentences = report_create();
+		causes_add_finding(causes, verdict_baseline(verdict),
+				   verdict_side(verdict, comparison->side), sentences);
+		STRBUF(text);
+		if (falls_short(causes, comparison))
+			strbuf_addf(&text, "Time in %ss does not explain most of that. ",
+				    causes->kind);
+		strbuf_adds(&text, "Averaged over the runs (means, not medians),");
+		for (size_t item = 0; item < sentences->count; item++)
+			strbuf_addf(&text, " %s", sentences->items[item].text);
+		add_doubt(verdict, comparison, causes, &text);
+		report_finding(report, "%s", strbuf_text(&text));
+	}
+	return reasons.count;
+}
+
+static const struct table_column columns[] = {
+	{ "workload" },	  { "side" },	  { "kind" },	 { "name" },
+	{ "clock" },	  { "count_a" },  { "count_b" }, { "total_a_ns" },
+	{ "total_b_ns" }, { "delta_ns" }, { "reason" },	 { 0 },
+};
+static const struct table_schema schema = { "causes", columns, FOR_PROGRAMS };
+
+static void add_rows(const char *workload, const char *side, const struct causes *causes,
+		     size_t rows, struct table *table)
+{
+	for (size_t i = 0; i < MIN(causes->count, rows ? rows : ROWS_FOR_PROGRAMS); i++) {
+		const struct cause *cause = &causes->items[i];
+		TABLE_ADD(table, cell_text(workload), cell_text(side), cell_text(causes->kind),
+			  cell_text(cause->name), cell_text(causes->clock),
+			  cell_real(cause->count_a), cell_real(cause->count_b),
+			  cell_int(cause->total_a_ns), cell_int(cause->total_b_ns),
+			  cell_int(cause->delta_ns), cell_text(cause_reason(causes, cause)));
+	}
+}
+
+/* The table for programs that comes with it could not tell one workload's rows from another's. */
+static void add_table(const char *baseline, const char *side, const struct causes *causes,
+		      size_t rows, struct report *report)
+{
+	size_t first = report->count;
+	causes_add_table(causes, (struct row_limits){ rows ? rows : ROWS_FOR_PEOPLE, 0 }, report);
+	for (size_t i = first; i < report->count; i++) {
+		struct table *table = report->items[i].table;
+		table_set_title(table, "%s time in a run, as a mean; A is %s, and B is %s",
+				causes_clock_name(causes), baseline, side);
+		if (table->schema.audience == FOR_PROGRAMS)
+			table->schema.audience = FOR_NOBODY;
+	}
+}
+
+static void add_plot(const char *side, const struct causes *causes, struct report *report)
+{
+	AUTO_FREE char *title =
+		xasprintf("Where %s spends more or less time, by %s", side, causes->kind);
+	struct plot *plot = report_plot(report, title,
+					(struct plot_axis){ "difference in a run", UNIT_NS, true },
+					(struct plot_axis){ 0 });
+	struct plot_series *more = plot_add_series(plot, NULL, MARK_BAR, COLOR_RED);
+	struct plot_series *less = plot_add_series(plot, NULL, MARK_BAR, COLOR_GREEN);
+	for (size_t i = 0; i < MIN(causes->count, ROWS_FOR_PEOPLE); i++) {
+		const struct cause *cause = &causes->items[i];
+		plot_add_point(cause->delta_ns > 0 ? more : less, (double)cause->delta_ns,
+			       plot_category(plot, cause->name));
+	}
+}
+
+bool comparison_add_cause_details(const struct verdict *verdict,
+				  const struct comparison *comparison, unsigned details,
+				  struct report *report)
+{
+	CLEANUP(reasons_deinit) struct reasons reasons = find_reasons(verdict, comparison);
+	const char *side = verdict_side(verdict, comparison->side);
+	for (size_t i = 0; i < reasons.count; i++) {
+		if (details & CAUSES_FOR_PROGRAMS)
+			add_rows(comparison->workload->name, side, &reasons.kinds[i],
+				 verdict->options.cause_rows, report_table(report, &schema));
+		if (details & CAUSES_PLOT)
+			add_plot(side, &reasons.kinds[i], report);
+		if (details & CAUSES_TABLE)
+			add_table(verdict_baseline(verdict), side, &reasons.kinds[i],
+				  verdict->options.cause_rows, report);
+	}
+	return reasons.count;
+}

@@ -1,0 +1,69 @@
+"""Follows docs/extending.md: its examples are linked into copies of the programs, and used."""
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.programs import BIN, BUILD, ROOT, SANITIZED, run
+
+pytestmark = [pytest.mark.once, pytest.mark.skipif(SANITIZED, reason="links a plain build")]
+
+EXAMPLES = re.findall(r"^```c\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.M | re.S)
+
+
+def extend(program, kind, table):
+    """A copy of the program, with the example of `kind` as a row of the table in that file."""
+    (example,) = [text for text in EXAMPLES if f"\nconst struct {kind} " in text]
+    name = re.search(rf"^const struct {kind} (\w+)", example, re.M)[1]
+    Path("example.c").write_text(example)
+    rows, count = re.subn(
+        rf"^.* {kind}s\[\] = {{",
+        rf"extern const struct {kind} {name};\n\g<0> &{name},",
+        (ROOT / table).read_text(),
+        flags=re.M,
+    )
+    assert count == 1
+    Path("table.c").write_text(rows)
+    needed = subprocess.check_output(["readelf", "-d", BIN / program], text=True)
+    objects = [BUILD / f"obj/cmd/{program}/{c.stem}.o" for c in ROOT.glob(f"cmd/{program}/*.c")]
+    command = [
+        *shlex.split((BUILD / "flags").read_text()),
+        "-Werror",
+        "-o",
+        Path(program).absolute(),
+    ]
+    command += [
+        *(path.absolute() for path in Path().glob("*.c")),
+        *objects,
+        BUILD / "libboardprof.a",
+    ]
+    command += [f"-l:{library}" for library in re.findall(r"library: \[(lib.*)\]", needed)]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return Path(program).absolute()
+
+
+def test_a_new_format_gets_commands_and_verdicts():
+    analyze = extend("analyze", "format", "lib/formats/format.c")
+    for side, ms in (("a", 10), ("b", 20)):
+        Path(side).mkdir()
+        for index in range(6):
+            times = f"# frame times in ms\r\n{ms - 1}\r\n{ms + 1 + index / 100}\r\n"
+            Path(side, f"{index}.txt").write_text(times)
+
+    def tables(command, *operands):
+        return json.loads(run(analyze, "-format=json", "-c", command, *operands).stdout)["tables"]
+
+    assert tables("show-mean", "a/0.txt") == {"mean": [{"mean_ns": 10e6}]}
+    (row,) = tables("verdict", "a", "b")["verdict"]
+    assert (row["verdict"], round(row["change_pct"])) == ("worse", -50)
+    assert "show-mean" in run(analyze, "-c", "help", "a/0.txt").stdout
+
+
+def test_a_new_collector_brings_its_file_back():
+    profile = extend("profile", "collector", "lib/run/collector.c")
+    run(profile, "-target", "local", "-collect", "interrupts", "--", "true")
+    (fetched,) = Path().glob("*.interrupts")
+    assert fetched.read_text().count("CPU0") == 2
