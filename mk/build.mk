@@ -46,7 +46,7 @@ EMBEDDED := $(patsubst lib/%,$(BUILD)/gen/%.inc, \
 	$(shell find lib -name '*.sh' -o -name '*.js' -o -name '*.css' -o -name '*.html'))
 
 # protobuf-c's code for the schemas.
-PROTO_DIR := lib/device/proto
+PROTO_DIR := lib/chromeos/records/proto
 PROTOS := $(shell find $(PROTO_DIR) -name '*.proto')
 PROTO_SOURCES := $(patsubst $(PROTO_DIR)/%.proto,$(BUILD)/gen/proto/%.pb-c.c,$(PROTOS)) \
 	$(BUILD)/gen/proto/mediapipe.pb-c.c

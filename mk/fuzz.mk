@@ -24,4 +24,4 @@ $(BUILD)/tests/fuzz $(BUILD)/tests/libfuzzer: $(FUZZ_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(Q)$(call link,$(MODULES))
 
-test-programs: $(if $(SANITIZE),$(BUILD)/tests/fuzz)
+test-programs: $(BUILD)/tests/fuzz

@@ -4,8 +4,8 @@
 # libssh needs Kerberos, of which there is no static library.
 
 STATIC_BUILD = build/static/$(shell $(CC) -dumpmachine)
-STATIC_SOURCES = $(filter-out lib/device/uploaded.c lib/report/png.c, $(wildcard \
-	$(addsuffix /*.c,lib/base lib/io lib/device lib/formats/apitrace lib/report lib/report/page lib/stats) \
+STATIC_FOLDERS := base io device chromeos/records formats/apitrace report report/page stats
+STATIC_SOURCES = $(filter-out lib/report/png.c,$(wildcard $(STATIC_FOLDERS:%=lib/%/*.c) \
 	$(addprefix lib/remote/,command.c local.c process.c) \
 	$(addprefix lib/results/,hardware.c properties.c)))
 STATIC_MODULES := libarchive zlib json-c libprotobuf-c libzstd liblzma
@@ -21,11 +21,11 @@ static:
 
 # The same sources, from the ordinary build's objects: this link fails when the list lacks one.
 test-programs: $(BUILD)/tests/static_sources
-$(BUILD)/tests/static_sources: cmd/get_device_info/main.c mk/static.mk \
+$(BUILD)/tests/static_sources: $(wildcard cmd/get_device_info/*.c) mk/static.mk \
 		$(call objects,$(STATIC_SOURCES) $(PROTO_SOURCES))
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)rm -f $@.a && $(AR) qcsT $@.a $(filter %.o,$^)
-	$(Q)$(COMPILE) -O0 -DBOARDPROF_WITHOUT_SSH $(LDFLAGS) -o $@ $< $@.a -Wl,--gc-sections \
-		$(shell $(PKG_CONFIG) --libs $(STATIC_MODULES)) -lm || \
+	$(Q)$(COMPILE) -O0 -DBOARDPROF_WITHOUT_SSH $(LDFLAGS) -o $@ $(filter %.c,$^) $@.a \
+		-Wl,--gc-sections $(shell $(PKG_CONFIG) --libs $(STATIC_MODULES)) -lm || \
 		{ echo "make static would fail: mend STATIC_SOURCES in mk/static.mk" >&2; exit 1; }

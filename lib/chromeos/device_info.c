@@ -6,8 +6,8 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "device/system.h"
-#include "device/uploaded.h"
+#include "chromeos/records/system.h"
+#include "chromeos/uploaded.h"
 #include "io/output.h"
 
 #define DEFAULT_UPLOAD_SCRIPT "bq_insert_pb.py"

@@ -1,4 +1,4 @@
-/* Probes a board for the hardware description of analysis/hardware.h, in one round trip. */
+/* Probes a board for the hardware description of results/hardware.h, in one round trip. */
 #pragma once
 
 #include "device/probe.h"

@@ -1,9 +1,9 @@
 /* Targets for what a board sends. */
 #include "fuzz.h"
 
+#include "chromeos/records/system.h"
+#include "chromeos/records/trace_result.h"
 #include "device/hardware.h"
-#include "device/system.h"
-#include "device/trace_result.h"
 #include "formats/capture.h"
 #include "results/hardware.h"
 #include "run/collector.h"

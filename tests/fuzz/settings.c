@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "chromeos/frame_loop.h"
+#include "chromeos/records/record.h"
 #include "config/config.h"
-#include "device/record.h"
 #include "onboard/tracer/settings.h"
 #include "remote/host_keys.h"
 #include "results/hardware.h"

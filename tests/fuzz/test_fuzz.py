@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from fuzz import seeds
-from support.programs import BUILD, SANITIZED, run
+from support.programs import BUILD, run
 
 PROGRAM = BUILD / "tests" / "fuzz"
-TARGETS = subprocess.run(PROGRAM, stdout=subprocess.PIPE, text=True).stdout if SANITIZED else "all"
+TARGETS = subprocess.run(PROGRAM, stdout=subprocess.PIPE, text=True).stdout
 MUTATIONS = 80
 
 
@@ -19,7 +19,6 @@ def inputs(tmp_path_factory):
     return seeds.write(tmp_path_factory.mktemp("fuzz"))
 
 
-@pytest.mark.skipif(not SANITIZED, reason="part of make test SANITIZE=1")
 @pytest.mark.parametrize("target", TARGETS.split())
 def test_target(inputs, target, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=8:malloc_context_size=8")  # for speed

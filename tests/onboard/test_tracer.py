@@ -1,4 +1,4 @@
-"""The tracer library, through programs that use it (tests/onboard/tracer) and the files that they leave."""
+"""The tracer library, through programs that use it (tracer/) and the files that they leave."""
 import errno
 import os
 import resource

@@ -7,7 +7,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, json_format, messag
 
 from support.programs import ROOT
 
-SCHEMAS = ROOT / "lib" / "device" / "proto"
+SCHEMAS = ROOT / "lib" / "chromeos" / "records" / "proto"
 PACKAGE = "chromiumos.config.api.test.results.v1"
 
 

@@ -1,7 +1,7 @@
 /* Gets a record from a get_device_info that is sent to the board, run there and removed again. */
 #pragma once
 
-#include "device/record.h"
+#include "chromeos/records/record.h"
 #include "remote/board.h"
 #include "remote/payload.h"
 

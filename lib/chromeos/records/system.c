@@ -1,7 +1,7 @@
-#include "device/system.h"
+#include "chromeos/records/system.h"
 
 #include "base/text.h"
-#include "device/packages.h"
+#include "chromeos/records/packages.h"
 #include "device/release.h"
 
 #include <time.h>

@@ -1,6 +1,6 @@
-#include "device/record.h"
+#include "chromeos/records/record.h"
 
-#include "device/proto_json.h"
+#include "chromeos/records/proto_json.h"
 #include "io/output.h"
 #include "io/textfile.h"
 #include "results.pb-c.h"

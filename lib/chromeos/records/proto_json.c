@@ -1,4 +1,4 @@
-#include "device/proto_json.h"
+#include "chromeos/records/proto_json.h"
 
 #include "google/protobuf/timestamp.pb-c.h"
 #include "report/cell.h"

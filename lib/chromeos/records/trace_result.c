@@ -1,4 +1,4 @@
-#include "device/trace_result.h"
+#include "chromeos/records/trace_result.h"
 
 #include "base/interrupt.h"
 #include "base/path.h"

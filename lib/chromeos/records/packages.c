@@ -1,4 +1,4 @@
-#include "device/packages.h"
+#include "chromeos/records/packages.h"
 
 #include "base/shell.h"
 #include "base/text.h"
@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 static const char packages_script[] = {
-#include "device/packages.sh.inc"
+#include "chromeos/records/packages.sh.inc"
 };
 
 /* Its texts point into the findings, and are NULL where a database does not give them. */

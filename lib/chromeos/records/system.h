@@ -1,8 +1,8 @@
 /* The Machine and SoftwareConfig records of a system, from one probe each. */
 #pragma once
 
+#include "chromeos/records/record.h"
 #include "device/probe.h"
-#include "device/record.h"
 
 /* An owner is "user/NAME" or "lab/NAME". */
 MUST_CHECK struct error *machine_check_owner(const char *owner);

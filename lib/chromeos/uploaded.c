@@ -1,4 +1,4 @@
-#include "device/uploaded.h"
+#include "chromeos/uploaded.h"
 
 #include "base/log.h"
 #include "base/shell.h"
@@ -8,7 +8,7 @@
 #define FIRST_SHELL_STATUS 126 /* cannot execute, not found, or ended by a signal */
 
 static const char uploaded_script[] = {
-#include "device/uploaded.sh.inc"
+#include "chromeos/uploaded.sh.inc"
 };
 
 /* Busybox tries a foreign program as a script, and a loader's complaint has the status 1. */

@@ -2,7 +2,7 @@
  * trailer. */
 #pragma once
 
-#include "device/record.h"
+#include "chromeos/records/record.h"
 
 struct trace_result_options {
 	const char *user;

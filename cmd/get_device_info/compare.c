@@ -1,7 +1,7 @@
-#include "device/compare.h"
+#include "compare.h"
 
 #include "base/text.h"
-#include "device/record.h"
+#include "chromeos/records/record.h"
 #include "results/hardware.h"
 
 static const struct table_column columns[] = {
