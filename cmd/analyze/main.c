@@ -53,6 +53,7 @@ static struct error *analyze(const struct strlist *paths, const struct settings 
 	struct workspace *workspace = &console->session->workspace;
 	workspace->gate.set = settings->fail_above;
 	workspace->gate.fail_above_pct = fail_above_pct;
+	workspace->gate.no_check = settings->no_check;
 
 	for (size_t i = 0; i < settings->commands.count; i++)
 		TRY(console_run_line(console, settings->commands.items[i]));

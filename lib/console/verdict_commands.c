@@ -83,6 +83,7 @@ static struct error *reach(const struct query *query, struct verdict **out)
 		.same_within_pct = query_number(query, &option_same, 0),
 		.gated = workspace->gate.set,
 		.fail_above_pct = workspace->gate.fail_above_pct,
+		.no_check = workspace->gate.no_check,
 		.cause_rows =
 			query_argument(query, &option_limit) ? query_row_limits(query).programs : 0,
 	};

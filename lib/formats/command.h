@@ -93,8 +93,9 @@ struct workspace {
 	struct {
 		bool set; /* by -fail-above */
 		double fail_above_pct;
-		bool judged; /* a verdict has been given */
-		int status;  /* the exit status for the worst of them */
+		bool no_check; /* sides that did unlike work are judged all the same */
+		bool judged;   /* a verdict has been given */
+		int status;    /* the exit status for the worst of them */
 	} gate;
 };
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Summed from the first value, so that equal values have exactly that mean, and no variance. */
-static double sample_mean(struct sample sample)
+static double sample_mean(struct observations sample)
 {
 	double sum = 0;
 	for (size_t i = 0; i < sample.count; i++)
@@ -13,7 +13,7 @@ static double sample_mean(struct sample sample)
 	return sample.values[0] + sum / (double)sample.count;
 }
 
-double sample_variance(struct sample sample)
+double sample_variance(struct observations sample)
 {
 	double mean = sample_mean(sample), squares = 0;
 	for (size_t i = 0; i < sample.count; i++)
@@ -30,14 +30,14 @@ static struct shift t_shift(double estimate, double variance, double freedom, do
 			       2 * student_tail(fabs(estimate) / error, freedom) };
 }
 
-struct shift paired_t_shift(struct sample differences, double alpha)
+struct shift paired_t_shift(struct observations differences, double alpha)
 {
 	double count = (double)differences.count;
 	return t_shift(sample_mean(differences), sample_variance(differences) / count, count - 1,
 		       alpha);
 }
 
-struct shift welch_shift(struct sample a, struct sample b, double alpha)
+struct shift welch_shift(struct observations a, struct observations b, double alpha)
 {
 	double of_a = sample_variance(a) / (double)a.count;
 	double of_b = sample_variance(b) / (double)b.count;

@@ -3,9 +3,9 @@
 
 #include "stats/shift.h"
 
-double sample_variance(struct sample sample);
+double sample_variance(struct observations sample);
 
-struct shift paired_t_shift(struct sample differences, double alpha);
+struct shift paired_t_shift(struct observations differences, double alpha);
 
 /* Welch's, which does not take the variances to be equal. */
-struct shift welch_shift(struct sample a, struct sample b, double alpha);
+struct shift welch_shift(struct observations a, struct observations b, double alpha);

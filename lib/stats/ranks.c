@@ -86,7 +86,7 @@ static struct shift shift_of(double *values, const struct null_count *null, doub
 	return shift;
 }
 
-struct shift signed_rank_shift(struct sample differences, double alpha)
+struct shift signed_rank_shift(struct observations differences, double alpha)
 {
 	size_t count = differences.count, size = count * (count + 1) / 2;
 	AUTO_FREE double *means = xcalloc(size, sizeof(*means));
@@ -100,7 +100,7 @@ struct shift signed_rank_shift(struct sample differences, double alpha)
 	return shift_of(means, &null, alpha);
 }
 
-struct shift rank_sum_shift(struct sample a, struct sample b, double alpha)
+struct shift rank_sum_shift(struct observations a, struct observations b, double alpha)
 {
 	size_t size = a.count * b.count;
 	AUTO_FREE double *differences = xcalloc(size, sizeof(*differences));

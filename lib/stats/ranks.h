@@ -20,10 +20,10 @@
 #define RANKS_EXACT_UP_TO 2500
 
 /* Wilcoxon's. */
-struct shift signed_rank_shift(struct sample differences, double alpha);
+struct shift signed_rank_shift(struct observations differences, double alpha);
 
 /* Mann and Whitney's. */
-struct shift rank_sum_shift(struct sample a, struct sample b, double alpha);
+struct shift rank_sum_shift(struct observations a, struct observations b, double alpha);
 
 /* Whether any outcome of so many samples has a p-value of at most @alpha. */
 bool signed_rank_can_reject(size_t count, double alpha);

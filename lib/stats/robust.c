@@ -20,7 +20,7 @@ double median_sorting(double *values, size_t count)
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-double median_of(struct sample sample)
+double median_of(struct observations sample)
 {
 	AUTO_FREE double *copy = xcalloc(sample.count + 1, sizeof(*copy));
 	for (size_t i = 0; i < sample.count; i++)
@@ -28,7 +28,7 @@ double median_of(struct sample sample)
 	return median_sorting(copy, sample.count);
 }
 
-double robust_deviation(struct sample sample)
+double robust_deviation(struct observations sample)
 {
 	double middle = median_of(sample);
 	AUTO_FREE double *distances = xcalloc(sample.count + 1, sizeof(*distances));

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-struct sample {
+struct observations {
 	const double *values;
 	size_t count;
 };

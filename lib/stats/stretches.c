@@ -13,13 +13,13 @@
 #define MIN_GAIN 3.0
 
 struct proposal {
-	struct stretch part;
+	struct level_stretch part;
 	double gain;  /* 0 if there is nothing to take */
 	double error; /* of the whole stretch, as it is */
 };
 
 /* @excess is the part's sum beyond the stretch's mean. */
-static void consider(struct proposal *best, struct stretch whole, struct stretch part,
+static void consider(struct proposal *best, struct level_stretch whole, struct level_stretch part,
 		     double excess, double min_excess)
 {
 	double length = (double)(part.end - part.begin), all = (double)(whole.end - whole.begin);
@@ -34,7 +34,7 @@ static void consider(struct proposal *best, struct stretch whole, struct stretch
 
 /* Tries the one value furthest from the mean, and the parts that end at the extremes of the
  * running sum of deviations. */
-static struct proposal propose(const int64_t *values, struct stretch whole, double min_excess)
+static struct proposal propose(const int64_t *values, struct level_stretch whole, double min_excess)
 {
 	int64_t total = 0;
 	for (size_t i = whole.begin; i < whole.end; i++)
@@ -60,23 +60,23 @@ static struct proposal propose(const int64_t *values, struct stretch whole, doub
 			at_furthest = i;
 		}
 	}
-	consider(&best, whole, (struct stretch){ at_furthest, at_furthest + 1 }, furthest,
+	consider(&best, whole, (struct level_stretch){ at_furthest, at_furthest + 1 }, furthest,
 		 min_excess);
-	consider(&best, whole, (struct stretch){ whole.begin, at_low }, low, min_excess);
-	consider(&best, whole, (struct stretch){ whole.begin, at_high }, high, min_excess);
-	consider(&best, whole, (struct stretch){ MIN(at_low, at_high), MAX(at_low, at_high) },
+	consider(&best, whole, (struct level_stretch){ whole.begin, at_low }, low, min_excess);
+	consider(&best, whole, (struct level_stretch){ whole.begin, at_high }, high, min_excess);
+	consider(&best, whole, (struct level_stretch){ MIN(at_low, at_high), MAX(at_low, at_high) },
 		 high - low, min_excess);
 	return best;
 }
 
-size_t stretches_find(const int64_t *values, size_t count, struct stretch out[MAX_STRETCHES])
+size_t stretches_find(const int64_t *values, size_t count, struct level_stretch out[MAX_STRETCHES])
 {
 	if (!count)
 		return 0;
 	double min_excess = 0;
 	for (size_t i = 0; i < count; i++)
 		min_excess += MIN_SHARE * fabs((double)values[i]);
-	out[0] = (struct stretch){ 0, count };
+	out[0] = (struct level_stretch){ 0, count };
 	struct proposal proposals[MAX_STRETCHES] = { propose(values, out[0], min_excess) };
 	size_t found = 1;
 	while (found + 2 <= MAX_STRETCHES) {
@@ -89,9 +89,9 @@ size_t stretches_find(const int64_t *values, size_t count, struct stretch out[MA
 		double gain = proposals[best].gain, variance = (error - gain) / (double)count;
 		if (gain == 0 || gain <= MIN_GAIN * log((double)count) * variance)
 			break;
-		struct stretch whole = out[best], part = proposals[best].part;
-		const struct stretch sides[] = { { whole.begin, part.begin },
-						 { part.end, whole.end } };
+		struct level_stretch whole = out[best], part = proposals[best].part;
+		const struct level_stretch sides[] = { { whole.begin, part.begin },
+						       { part.end, whole.end } };
 		out[best] = part;
 		proposals[best] = propose(values, part, min_excess);
 		for (int i = 0; i < 2; i++) {

@@ -6,9 +6,9 @@
 
 #define MAX_STRETCHES 9
 
-struct stretch {
+struct level_stretch {
 	size_t begin, end;
 };
 
 /* Covers all @count values, in no particular order, and returns how many stretches that took. */
-size_t stretches_find(const int64_t *values, size_t count, struct stretch out[MAX_STRETCHES]);
+size_t stretches_find(const int64_t *values, size_t count, struct level_stretch out[MAX_STRETCHES]);

@@ -10,14 +10,16 @@
 #define OUTLIER_DEVIATIONS 5
 #define MAX_LISTED_METRICS 12
 
-const struct metric *comparison_value(const struct comparison *comparison, const struct run *run)
+const struct metric *comparison_value(const struct metric_comparison *comparison,
+				      const struct measured_run *run)
 {
 	const struct metric *value =
 		comparison->metric.name ? run_find_metric(run, comparison->metric.name) : NULL;
 	return value && (comparison->metric.perturbed || !value->perturbed) ? value : NULL;
 }
 
-static size_t count_values(const struct comparison *comparison, const struct group *group)
+static size_t count_values(const struct metric_comparison *comparison,
+			   const struct run_group *group)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < group->run_count; i++)
@@ -25,7 +27,7 @@ static size_t count_values(const struct comparison *comparison, const struct gro
 	return count;
 }
 
-static const struct run *run_of_round(const struct group *group, int64_t round)
+static const struct measured_run *run_of_round(const struct run_group *group, int64_t round)
 {
 	for (size_t i = 0; i < group->run_count; i++) {
 		if (group->runs[i].round == round)
@@ -35,28 +37,29 @@ static const struct run *run_of_round(const struct group *group, int64_t round)
 }
 
 /* With a @partner, only the rounds in which that has a value too. The caller frees the values. */
-static struct sample gather(const struct comparison *comparison, const struct group *group,
-			    const struct group *partner)
+static struct observations gather(const struct metric_comparison *comparison,
+				  const struct run_group *group, const struct run_group *partner)
 {
 	double *values = xcalloc(group->run_count + 1, sizeof(*values));
 	size_t count = 0;
 	for (size_t i = 0; i < group->run_count; i++) {
-		const struct run *run = &group->runs[i];
-		const struct run *other = partner ? run_of_round(partner, run->round) : run;
+		const struct measured_run *run = &group->runs[i];
+		const struct measured_run *other =
+			partner ? run_of_round(partner, run->round) : run;
 		const struct metric *value = comparison_value(comparison, run);
 		if (value && other && comparison_value(comparison, other))
 			values[count++] = value->value;
 	}
-	return (struct sample){ values, count };
+	return (struct observations){ values, count };
 }
 
-static void sample_deinit(struct sample *sample)
+static void observations_deinit(struct observations *sample)
 {
 	free((void *)sample->values);
 }
 
-static void add_lack(struct strbuf *text, const char *side, const struct comparison *comparison,
-		     const struct group *group)
+static void add_lack(struct strbuf *text, const char *side,
+		     const struct metric_comparison *comparison, const struct run_group *group)
 {
 	size_t made = group->run_count + group->failed, found = count_values(comparison, group);
 	size_t expected = MAX(group->planned, made);
@@ -75,9 +78,9 @@ static void add_lack(struct strbuf *text, const char *side, const struct compari
 }
 
 /* Runs that are missing may have been the slow ones, so without them nothing passes. */
-static void settle_primary(struct verdict *verdict, struct comparison *comparison)
+static void settle_primary(struct verdict *verdict, struct metric_comparison *comparison)
 {
-	const struct group *groups = comparison->workload->groups;
+	const struct run_group *groups = comparison->workload->groups;
 	STRBUF(lack);
 	add_lack(&lack, verdict_baseline(verdict), comparison, &groups[verdict->runs.baseline]);
 	add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
@@ -93,8 +96,8 @@ static void settle_primary(struct verdict *verdict, struct comparison *compariso
 }
 
 /* Perturbed values count only where a side has nothing better. */
-static void admit_perturbed(struct verdict *verdict, struct comparison *comparison,
-			    const struct group *a, const struct group *b)
+static void admit_perturbed(struct verdict *verdict, struct metric_comparison *comparison,
+			    const struct run_group *a, const struct run_group *b)
 {
 	comparison->metric.perturbed = false;
 	size_t clean_a = count_values(comparison, a), clean_b = count_values(comparison, b);
@@ -112,19 +115,21 @@ static void admit_perturbed(struct verdict *verdict, struct comparison *comparis
 	}
 }
 
-static void compare(struct verdict *verdict, struct comparison comparison)
+static void compare(struct verdict *verdict, struct metric_comparison comparison)
 {
-	const struct group *a = &comparison.workload->groups[verdict->runs.baseline];
-	const struct group *b = &comparison.workload->groups[comparison.side];
+	const struct run_group *a = &comparison.workload->groups[verdict->runs.baseline];
+	const struct run_group *b = &comparison.workload->groups[comparison.side];
 	admit_perturbed(verdict, &comparison, a, b);
 	bool paired = verdict->runs.paired;
-	CLEANUP(sample_deinit) struct sample of_a = gather(&comparison, a, paired ? b : NULL);
-	CLEANUP(sample_deinit) struct sample of_b = gather(&comparison, b, paired ? a : NULL);
+	CLEANUP(observations_deinit)
+	struct observations of_a = gather(&comparison, a, paired ? b : NULL);
+	CLEANUP(observations_deinit)
+	struct observations of_b = gather(&comparison, b, paired ? a : NULL);
 	if (!comparison.primary && (!of_a.count || !of_b.count))
 		return;
-	struct rules rules = { paired, comparison.metric.higher_is_better,
-			       comparison.primary ? verdict->primary_count : 1,
-			       verdict->options.same_within_pct };
+	struct judging_rules rules = { paired, comparison.metric.higher_is_better,
+				       comparison.primary ? verdict->primary_count : 1,
+				       verdict->options.same_within_pct };
 	comparison.judgement = judge(of_a, of_b, rules);
 	comparison.outcome = comparison.judgement.outcome;
 	if (comparison.primary)
@@ -132,13 +137,13 @@ static void compare(struct verdict *verdict, struct comparison comparison)
 	*ARRAY_PUSH(verdict->comparisons, verdict->count) = comparison;
 }
 
-static void flag_outliers(const struct comparison *comparison, struct group *group)
+static void flag_outliers(const struct metric_comparison *comparison, struct run_group *group)
 {
-	CLEANUP(sample_deinit) struct sample sample = gather(comparison, group, NULL);
+	CLEANUP(observations_deinit) struct observations sample = gather(comparison, group, NULL);
 	AUTO_FREE double *values = logarithms_of(sample);
 	if (sample.count < OUTLIER_LEAST_RUNS || !values)
 		return;
-	struct sample logarithms = { values, sample.count };
+	struct observations logarithms = { values, sample.count };
 	double middle = median_of(logarithms);
 	double reach = fmax(OUTLIER_DEVIATIONS * robust_deviation(logarithms),
 			    pct_to_log(comparison->judgement.rules.same_within_pct));
@@ -165,11 +170,11 @@ static void metric_list_deinit(struct metric_list *list)
 	names_deinit(&list->index);
 }
 
-static void list_metrics(const struct runs *runs, const struct workload *workload,
+static void list_metrics(const struct runs *runs, const struct compared_workload *workload,
 			 struct metric_list *list)
 {
 	for (size_t side = 0; side < runs->sides.count; side++) {
-		const struct group *group = &workload->groups[side];
+		const struct run_group *group = &workload->groups[side];
 		for (size_t run = 0; run < group->run_count; run++) {
 			for (size_t i = 0; i < group->runs[run].metric_count; i++) {
 				const struct metric *metric = &group->runs[run].metrics[i];
@@ -208,7 +213,8 @@ static bool goes_with(const struct metric *metric, const struct metric *primary)
 		(primary->of_task && !strcmp(task_of(metric), task_of(primary))));
 }
 
-static struct error *compare_workload(struct verdict *verdict, const struct workload *workload)
+static struct error *compare_workload(struct verdict *verdict,
+				      const struct compared_workload *workload)
 {
 	const struct runs *runs = &verdict->runs;
 	CLEANUP(metric_list_deinit) struct metric_list list = { 0 };
@@ -218,13 +224,14 @@ static struct error *compare_workload(struct verdict *verdict, const struct work
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (side == runs->baseline)
 			continue;
-		compare(verdict, (struct comparison){ workload, side, primary, .primary = true });
+		compare(verdict,
+			(struct metric_comparison){ workload, side, primary, .primary = true });
 		flag_outliers(&verdict->comparisons[verdict->count - 1], &workload->groups[side]);
 		for (size_t i = 0; i < list.count; i++) {
 			TRY(interrupt_check());
 			if (goes_with(&list.items[i], &primary))
-				compare(verdict,
-					(struct comparison){ workload, side, list.items[i] });
+				compare(verdict, (struct metric_comparison){ workload, side,
+									     list.items[i] });
 		}
 	}
 	flag_outliers(&verdict->comparisons[first], &workload->groups[runs->baseline]);
@@ -300,10 +307,10 @@ static struct error *check_size(struct runs *runs)
 	for (size_t i = 0; i < runs->workload_count; i++) {
 		for (size_t side = 0; side < runs->sides.count; side++) {
 			size_t count = runs->workloads[i].groups[side].run_count;
-			if (count > JUDGE_MAX_RUNS)
+			if (count > VERDICT_MAX_RUNS)
 				return error_new("%s has %zu runs; a verdict takes up to %d a side",
 						 runs_group_name(runs, &runs->workloads[i], side),
-						 count, JUDGE_MAX_RUNS);
+						 count, VERDICT_MAX_RUNS);
 		}
 	}
 	return runs->workload_count ? NULL : error_new("%s holds no workloads", runs->origin);
@@ -321,7 +328,7 @@ struct error *verdict_compare(struct verdict *verdict)
 	return NULL;
 }
 
-static bool counts_in_geomean(const struct comparison *comparison, size_t side)
+static bool counts_in_geomean(const struct metric_comparison *comparison, size_t side)
 {
 	return comparison->primary && comparison->side == side &&
 	       !isnan(comparison->judgement.change_pct);

@@ -6,8 +6,8 @@
 #include "verdict/verdict.h"
 
 /* One metric of one workload, on one side against the baseline. */
-struct comparison {
-	const struct workload *workload;
+struct metric_comparison {
+	const struct compared_workload *workload;
 	size_t side;
 	struct metric metric; /* without a value; its name is NULL if no run gave any metric */
 	bool primary;
@@ -29,14 +29,15 @@ struct geomean {
 struct verdict {
 	struct runs runs;
 	struct verdict_options options; /* with the defaults filled in */
-	struct comparison *comparisons; /* by workload, then side; the primary metric first */
+	struct metric_comparison
+		*comparisons; /* by workload, then side; the primary metric first */
 	size_t count;
 	size_t primary_count;
 	enum gate gate;
 };
 
 #define FOR_EACH_COMPARISON(name, verdict)                                                         \
-	for (const struct comparison *(name) = (verdict)->comparisons;                             \
+	for (const struct metric_comparison *(name) = (verdict)->comparisons;                      \
 	     (name) < (verdict)->comparisons + (verdict)->count; (name)++)
 
 /* Fills in the comparisons and the gate from the runs and the options, and flags outliers. */
@@ -45,7 +46,8 @@ MUST_CHECK struct error *verdict_compare(struct verdict *verdict);
 struct geomean verdict_geomean(const struct verdict *verdict, size_t side);
 
 /* @run's value of what @comparison compares, or NULL. */
-const struct metric *comparison_value(const struct comparison *comparison, const struct run *run);
+const struct metric *comparison_value(const struct metric_comparison *comparison,
+				      const struct measured_run *run);
 
 static inline const char *verdict_side(const struct verdict *verdict, size_t side)
 {
@@ -66,26 +68,27 @@ enum unit metric_unit(const struct metric *metric);
 const char *metric_title(const struct metric *metric);
 void interval_add(struct strbuf *text, double low_pct, double high_pct);
 /* Whole sentences on the outcome, and on the gate, without the workload's name. */
-void comparison_describe(const struct verdict *verdict, const struct comparison *comparison,
+void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
 			 struct strbuf *text);
-void comparison_describe_gate(const struct verdict *verdict, const struct comparison *comparison,
-			      struct strbuf *text);
+void comparison_describe_gate(const struct verdict *verdict,
+			      const struct metric_comparison *comparison, struct strbuf *text);
 
 /* findings.c */
 void verdict_add_findings(const struct verdict *verdict, struct report *report);
 void verdict_add_warnings(const struct verdict *verdict, struct report *report);
 void verdict_add_method(const struct verdict *verdict, struct report *report);
 
-/* why.c. Each returns whether both sides have time by name. */
+/* cause_findings.c. Each returns whether both sides have time by name. */
 bool comparison_add_cause_findings(const struct verdict *verdict,
-				   const struct comparison *comparison, struct report *report);
+				   const struct metric_comparison *comparison,
+				   struct report *report);
 enum cause_detail {
 	CAUSES_FOR_PROGRAMS = 1 << 0,
 	CAUSES_TABLE = 1 << 1,
 	CAUSES_PLOT = 1 << 2,
 };
 bool comparison_add_cause_details(const struct verdict *verdict,
-				  const struct comparison *comparison, unsigned details,
+				  const struct metric_comparison *comparison, unsigned details,
 				  struct report *report);
 
 /* tables.c. Without @full, people see only some rows of the long ones. */
@@ -93,13 +96,13 @@ void verdict_add_tables(const struct verdict *verdict, struct report *report);
 void verdict_add_exploratory(const struct verdict *verdict, bool full, struct report *report);
 void verdict_add_flagged(const struct verdict *verdict, bool full, struct report *report);
 
-/* setups.c */
-void verdict_add_setup_findings(const struct verdict *verdict, struct report *report);
-void verdict_add_setup_table(const struct verdict *verdict, bool full, struct report *report);
+/* hardware_differences.c */
+void verdict_add_hardware_findings(const struct verdict *verdict, struct report *report);
+void verdict_add_hardware_table(const struct verdict *verdict, bool full, struct report *report);
 
 /* plots.c */
 void verdict_plot_changes(const struct verdict *verdict, struct report *report);
-void verdict_plot_runs(const struct verdict *verdict, const struct comparison *primary,
+void verdict_plot_runs(const struct verdict *verdict, const struct metric_comparison *primary,
 		       struct report *report);
 
 /* junit.c */

@@ -21,7 +21,7 @@ static void add_geomean(const struct verdict *verdict, size_t side, struct strbu
 	strbuf_addc(text, '.');
 }
 
-static void add_tally(const struct verdict *verdict, size_t side, struct report *report)
+static void add_outcome_counts(const struct verdict *verdict, size_t side, struct report *report)
 {
 	size_t counts[OUTCOMES] = { 0 };
 	FOR_EACH_COMPARISON(comparison, verdict)
@@ -38,7 +38,7 @@ static void add_tally(const struct verdict *verdict, size_t side, struct report 
 		       verdict_baseline(verdict), verdict->runs.workload_count, strbuf_text(&text));
 }
 
-static void describe(const struct verdict *verdict, const struct comparison *comparison,
+static void describe(const struct verdict *verdict, const struct metric_comparison *comparison,
 		     struct report *report)
 {
 	STRBUF(text);
@@ -70,7 +70,7 @@ static void add_gate(const struct verdict *verdict, struct report *report)
 			       limit_pct);
 		return;
 	}
-	const struct comparison *first = NULL;
+	const struct metric_comparison *first = NULL;
 	size_t count = 0;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary && comparison->gate == verdict->gate && !count++)
@@ -95,10 +95,10 @@ void verdict_add_findings(const struct verdict *verdict, struct report *report)
 	const struct runs *runs = &verdict->runs;
 	for (size_t side = 0; side < runs->sides.count && runs->workload_count > 1; side++) {
 		if (side != runs->baseline)
-			add_tally(verdict, side, report);
+			add_outcome_counts(verdict, side, report);
 	}
 	add_descriptions(verdict, report);
-	verdict_add_setup_findings(verdict, report);
+	verdict_add_hardware_findings(verdict, report);
 	if (verdict->options.gated)
 		add_gate(verdict, report);
 	verdict_add_warnings(verdict, report);
@@ -126,7 +126,7 @@ void verdict_add_method(const struct verdict *verdict, struct report *report)
 	bool paired = verdict->runs.paired, by_t = false, crosses = false;
 	const struct metric *perturbed = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
-		enum test test = comparison->judgement.test;
+		enum shift_test test = comparison->judgement.test;
 		by_t |= test == TEST_PAIRED_T || test == TEST_WELCH_T;
 		crosses |= comparison->primary && opposes_medians(&comparison->judgement);
 		if (comparison->primary && comparison->metric.perturbed)

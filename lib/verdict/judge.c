@@ -49,7 +49,7 @@ size_t verdict_least_runs(bool paired)
 	return verdict_least_runs_for_ranks(1, paired);
 }
 
-double *logarithms_of(struct sample sample)
+double *logarithms_of(struct observations sample)
 {
 	AUTO_FREE double *logarithms = xcalloc(sample.count + 1, sizeof(*logarithms));
 	for (size_t i = 0; i < sample.count; i++) {
@@ -60,13 +60,14 @@ double *logarithms_of(struct sample sample)
 	return TAKE(logarithms);
 }
 
-static struct shift shift_paired(struct sample a, struct sample b, struct judgement *judgement)
+static struct shift shift_paired(struct observations a, struct observations b,
+				 struct judgement *judgement)
 {
 	double alpha = alpha_for(judgement->rules.comparisons);
 	AUTO_FREE double *values = xcalloc(a.count, sizeof(*values));
 	for (size_t i = 0; i < a.count; i++)
 		values[i] = b.values[i] - a.values[i];
-	struct sample differences = { values, a.count };
+	struct observations differences = { values, a.count };
 	if (a.count > 1)
 		judgement->variance = sample_variance(differences);
 	struct shift shift = signed_rank_shift(differences, alpha);
@@ -77,7 +78,8 @@ static struct shift shift_paired(struct sample a, struct sample b, struct judgem
 	return by_ranks ? shift : paired_t_shift(differences, alpha);
 }
 
-static struct shift shift_unpaired(struct sample a, struct sample b, struct judgement *judgement)
+static struct shift shift_unpaired(struct observations a, struct observations b,
+				   struct judgement *judgement)
 {
 	double alpha = alpha_for(judgement->rules.comparisons);
 	if (MIN(a.count, b.count) > 1)
@@ -92,7 +94,7 @@ static struct shift shift_unpaired(struct sample a, struct sample b, struct judg
 
 static enum outcome outcome_of(const struct judgement *judgement)
 {
-	const struct rules *rules = &judgement->rules;
+	const struct judging_rules *rules = &judgement->rules;
 	if (judgement->low_pct > 0)
 		return rules->higher_is_better ? OUTCOME_BETTER : OUTCOME_WORSE;
 	if (judgement->high_pct < 0)
@@ -102,7 +104,7 @@ static enum outcome outcome_of(const struct judgement *judgement)
 	return OUTCOME_INCONCLUSIVE;
 }
 
-struct judgement judge(struct sample a, struct sample b, struct rules rules)
+struct judgement judge(struct observations a, struct observations b, struct judging_rules rules)
 {
 	struct judgement judgement = {
 		.rules = rules,

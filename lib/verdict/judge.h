@@ -6,7 +6,6 @@
 #include <stdbool.h>
 
 #define JUDGE_ALPHA 0.05
-#define JUDGE_MAX_RUNS 2000 /* a side: the rank tests take memory by the square */
 #define JUDGE_MOST_ADVISED_RUNS 1000
 
 enum outcome {
@@ -18,7 +17,7 @@ enum outcome {
 };
 extern const char *const outcome_names[OUTCOMES];
 
-enum test {
+enum shift_test {
 	TEST_NONE, /* too few runs, or values without a logarithm */
 	TEST_SIGNED_RANK,
 	TEST_MANN_WHITNEY,
@@ -37,7 +36,7 @@ enum gate {
 };
 extern const char *const gate_names[GATES];
 
-struct rules {
+struct judging_rules {
 	bool paired; /* the samples are equally long, and in step */
 	bool higher_is_better;
 	size_t comparisons; /* that share the chance of a false alarm */
@@ -46,17 +45,17 @@ struct rules {
 
 /* Changes are B's against A, as percentages of A. What is not known is NaN. */
 struct judgement {
-	struct rules rules;
+	struct judging_rules rules;
 	size_t runs_a, runs_b;
 	double median_a, median_b;
 	double change_pct, low_pct, high_pct, p;
 	double variance; /* of the logarithm of one run of B over one of A */
 	bool not_positive;
-	enum test test;
+	enum shift_test test;
 	enum outcome outcome;
 };
 
-struct judgement judge(struct sample a, struct sample b, struct rules rules);
+struct judgement judge(struct observations a, struct observations b, struct judging_rules rules);
 
 enum gate judgement_gate(const struct judgement *judgement, double fail_above_pct);
 
@@ -65,7 +64,7 @@ double judgement_runs_to_settle(const struct judgement *judgement);
 double judgement_runs_to_gate(const struct judgement *judgement, double fail_above_pct);
 
 /* A new array; NULL if a value has no logarithm. */
-double *logarithms_of(struct sample sample);
+double *logarithms_of(struct observations sample);
 
 /* Between a change in percent and the logarithm of the ratio. */
 double pct_to_log(double pct);

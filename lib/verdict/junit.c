@@ -5,7 +5,7 @@
 #include "io/output.h"
 #include "report/render.h"
 
-enum result {
+enum junit_result {
 	PASSED,
 	FAILURE,
 	ERROR,
@@ -14,16 +14,17 @@ enum result {
 };
 static const char *const elements[RESULTS] = { NULL, "failure", "error", "skipped" };
 
-struct suite {
+struct junit_suite {
 	struct strbuf cases;
 	size_t total, counts[RESULTS];
 };
 
 /* With a gate, the file agrees with the exit status. */
-static enum result result_of(const struct verdict *verdict, const struct comparison *comparison)
+static enum junit_result result_of(const struct verdict *verdict,
+				   const struct metric_comparison *comparison)
 {
-	static const enum result by_gate[GATES] = { PASSED, ERROR, FAILURE };
-	static const enum result by_outcome[OUTCOMES] = { FAILURE, PASSED, PASSED, SKIPPED };
+	static const enum junit_result by_gate[GATES] = { PASSED, ERROR, FAILURE };
+	static const enum junit_result by_outcome[OUTCOMES] = { FAILURE, PASSED, PASSED, SKIPPED };
 	return verdict->options.gated ? by_gate[comparison->gate] : by_outcome[comparison->outcome];
 }
 
@@ -34,13 +35,13 @@ static void add_marked(struct strbuf *xml, const char *before, const char *text,
 	strbuf_adds(xml, after);
 }
 
-struct test_case {
+struct junit_case {
 	const char *side, *name;
-	enum result result;
+	enum junit_result result;
 	const char *message, *details;
 };
 
-static void add_case(struct suite *suite, struct test_case test)
+static void add_case(struct junit_suite *suite, struct junit_case test)
 {
 	struct strbuf *xml = &suite->cases;
 	suite->total++;
@@ -55,8 +56,8 @@ static void add_case(struct suite *suite, struct test_case test)
 	strbuf_addf(xml, "</%s>\n    </testcase>\n", element);
 }
 
-static void add_comparison(struct suite *suite, const struct verdict *verdict,
-			   const struct comparison *comparison)
+static void add_comparison(struct junit_suite *suite, const struct verdict *verdict,
+			   const struct metric_comparison *comparison)
 {
 	STRBUF(message);
 	STRBUF(details);
@@ -72,23 +73,23 @@ static void add_comparison(struct suite *suite, const struct verdict *verdict,
 	for (size_t i = 0; i < causes->count; i++)
 		strbuf_addf(&details, "\n%s", causes->items[i].text);
 	add_case(suite,
-		 (struct test_case){ verdict_side(verdict, comparison->side),
-				     text_or(comparison->workload->name, "runs"),
-				     result_of(verdict, comparison), message.data, details.data });
+		 (struct junit_case){ verdict_side(verdict, comparison->side),
+				      text_or(comparison->workload->name, "runs"),
+				      result_of(verdict, comparison), message.data, details.data });
 }
 
 struct error *verdict_save_junit(const struct verdict *verdict, const char *path)
 {
 	const struct runs *runs = &verdict->runs;
-	struct suite suite = { 0 };
+	struct junit_suite suite = { 0 };
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary)
 			add_comparison(&suite, verdict, comparison);
 	}
 	if (runs->gap)
-		add_case(&suite, (struct test_case){ "boardprof", "shards",
-						     verdict->options.gated ? ERROR : SKIPPED,
-						     runs->gap, runs->gap });
+		add_case(&suite, (struct junit_case){ "boardprof", "shards",
+						      verdict->options.gated ? ERROR : SKIPPED,
+						      runs->gap, runs->gap });
 
 	STRBUF(xml);
 	strbuf_adds(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");

@@ -53,7 +53,7 @@ void verdict_plot_changes(const struct verdict *verdict, struct report *report)
 		add_gate_rules(verdict, plot);
 }
 
-void verdict_plot_runs(const struct verdict *verdict, const struct comparison *primary,
+void verdict_plot_runs(const struct verdict *verdict, const struct metric_comparison *primary,
 		       struct report *report)
 {
 	const struct runs *runs = &verdict->runs;
@@ -68,12 +68,12 @@ void verdict_plot_runs(const struct verdict *verdict, const struct comparison *p
 	struct plot_series *flagged = NULL;
 	for (size_t i = 0; i < runs->sides.count; i++) {
 		size_t side = !i ? runs->baseline : i - (i <= runs->baseline);
-		const struct group *group = &primary->workload->groups[side];
+		const struct run_group *group = &primary->workload->groups[side];
 		double row = plot_category(plot, verdict_side(verdict, side));
 		struct plot_series *plain =
 			plot_add_series(plot, NULL, MARK_DOT, i ? COLOR_PURPLE : COLOR_BLUE);
 		for (size_t index = 0; index < group->run_count; index++) {
-			const struct run *run = &group->runs[index];
+			const struct measured_run *run = &group->runs[index];
 			const struct metric *value = comparison_value(primary, run);
 			if (!value)
 				continue;

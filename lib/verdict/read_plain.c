@@ -31,7 +31,7 @@ static char *workload_of(const char *file, const struct summary *summary)
 	return TAKE(name);
 }
 
-static void add_runs(struct runs *runs, struct group *group, const struct capture *capture,
+static void add_runs(struct runs *runs, struct run_group *group, const struct capture *capture,
 		     const struct summary *summary)
 {
 	size_t failed_before = group->failed;
@@ -58,16 +58,16 @@ struct error *runs_read_capture(struct runs *runs, struct capture *capture, size
 	AUTO(summary) *summary = NULL;
 	TRY(capture_summarise(capture, &summary));
 	AUTO_FREE char *name = workload_of(path_base(capture->path), summary);
-	struct workload *workload =
+	struct compared_workload *workload =
 		runs->workload_count == 1 ? runs->workloads : runs_workload(runs, name);
-	struct group *group = &workload->groups[side];
+	struct run_group *group = &workload->groups[side];
 	group_note_trait(runs, group, (struct trait){ "trace name", text_or(name, NULL) }, false);
 	add_runs(runs, group, capture, summary);
 	return NULL;
 }
 
-static struct group *group_of(struct runs *runs, const char *path, const struct summary *summary,
-			      size_t side)
+static struct run_group *group_of(struct runs *runs, const char *path,
+				  const struct summary *summary, size_t side)
 {
 	AUTO_FREE char *name = workload_of(path_base(path), summary);
 	return &runs_workload(runs, name)->groups[side];
@@ -79,7 +79,7 @@ static void read_run(struct runs *runs, const struct operand *files, size_t side
 	struct capture *first = files->captures[0];
 	AUTO(summary) *summary = NULL;
 	AUTO(error) *err = capture_summarise(first, &summary);
-	struct group *group = group_of(runs, first->path, summary, side);
+	struct run_group *group = group_of(runs, first->path, summary, side);
 	size_t before = group->run_count;
 	if (err)
 		group_add_failure(runs, group, err->message);

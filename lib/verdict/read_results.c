@@ -16,7 +16,7 @@ bool results_lie_in(const char *dir)
 	return dirs.count;
 }
 
-static void add_reading(struct runs *runs, struct run *run, const struct reading *reading)
+static void add_reading(struct runs *runs, struct measured_run *run, const struct reading *reading)
 {
 	AUTO_FREE char *name = xstrndup(reading->name, strcspn(reading->name, ":"));
 	const char *unit = strrchr(name, '_');
@@ -54,8 +54,8 @@ static void average_into_first(struct summary *summary)
 		size_t count = 1;
 		for (size_t later = 1; later < summary->run_count; later++) {
 			const struct run_summary *run = &summary->runs[later];
-			const struct run view = { .metrics = run->metrics,
-						  .metric_count = run->metric_count };
+			const struct measured_run view = { .metrics = run->metrics,
+							   .metric_count = run->metric_count };
 			const struct metric *same = run_find_metric(&view, metric->name);
 			if (same && same->perturbed == metric->perturbed)
 				metric->value += (same->value - metric->value) / (double)++count;
@@ -63,7 +63,7 @@ static void average_into_first(struct summary *summary)
 	}
 }
 
-static void take_capture(struct runs *runs, struct group *group, struct run *run,
+static void take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
 			 struct summary *summary)
 {
 	average_into_first(summary);
@@ -72,12 +72,12 @@ static void take_capture(struct runs *runs, struct group *group, struct run *run
 	runs_take_warnings(runs, summary);
 }
 
-static void flag_left_out(struct run *run, const struct error *err)
+static void flag_left_out(struct measured_run *run, const struct error *err)
 {
 	strlist_addf(&run->flags, "a capture is left out: %s", err->message);
 }
 
-void group_take_capture(struct runs *runs, struct group *group, struct run *run,
+void group_take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
 			struct capture *capture)
 {
 	AUTO(summary) *summary = NULL;
@@ -88,7 +88,7 @@ void group_take_capture(struct runs *runs, struct group *group, struct run *run,
 		take_capture(runs, group, run, summary);
 }
 
-static void take_record(struct runs *runs, struct group *group, struct run *run,
+static void take_record(struct runs *runs, struct run_group *group, struct measured_run *run,
 			const struct run_record *record)
 {
 	for (size_t i = 0; i < record->metrics.count; i++)
@@ -106,13 +106,13 @@ static void take_record(struct runs *runs, struct group *group, struct run *run,
 }
 
 /* A command's elapsed time goes first among the run's metrics, then those of each capture. */
-static struct error *add_run(struct runs *runs, struct group *group, const char *dir,
+static struct error *add_run(struct runs *runs, struct run_group *group, const char *dir,
 			     const struct run_record *record)
 {
 	const struct reading *elapsed =
 		record->trace_sha256 ? NULL : readings_find(&record->metrics, ELAPSED_METRIC);
 	const char *label = arena_printf(&runs->arena, "round %" PRId64, record->round);
-	struct run *run = NULL;
+	struct measured_run *run = NULL;
 	if (elapsed) {
 		run = group_add_run(group, label, record->round);
 		add_reading(runs, run, elapsed);
@@ -142,15 +142,15 @@ static struct error *add_run(struct runs *runs, struct group *group, const char 
 }
 
 /* Separate experiments may have had a trace in different places, so they meet @by_name. */
-static struct workload *find_workload(struct runs *runs, const struct manifest *manifest,
-				      const char *source, bool by_name)
+static struct compared_workload *find_workload(struct runs *runs, const struct manifest *manifest,
+					       const char *source, bool by_name)
 {
 	const char *name = source;
 	for (size_t i = 0; i < manifest->run_count && name == source; i++) {
 		if (!strcmp(manifest->runs[i].source, source))
 			name = manifest->runs[i].workload;
 	}
-	struct workload *workload = runs_workload(runs, by_name ? name : source);
+	struct compared_workload *workload = runs_workload(runs, by_name ? name : source);
 	if (workload->name == workload->key)
 		workload->name = arena_strdup(&runs->arena, name);
 	return workload;
@@ -162,11 +162,11 @@ static struct error *read_shard(struct runs *runs, const struct shard *shard,
 	const struct manifest *manifest = shard->manifest;
 	for (size_t i = 0; i < manifest->side_count; i++) {
 		const struct side_record *side = &manifest->sides[i];
-		runs_read_setup(runs, only_side ? *only_side : runs_side_index(runs, side->name),
-				shard->dir, side->hardware);
+		runs_read_hardware(runs, only_side ? *only_side : runs_side_index(runs, side->name),
+				   shard->dir, side->hardware);
 	}
 	for (size_t i = 0; i < manifest->sources.count; i++) {
-		struct workload *workload =
+		struct compared_workload *workload =
 			find_workload(runs, manifest, manifest->sources.items[i], only_side);
 		for (size_t side = 0; side < runs->sides.count; side++) {
 			if (!only_side || side == *only_side)
@@ -179,10 +179,10 @@ static struct error *read_shard(struct runs *runs, const struct shard *shard,
 		    record)
 			return error_new("%s/" MANIFEST_NAME ": runs[%zu] repeats an earlier run",
 					 shard->dir, i);
-		struct workload *workload =
+		struct compared_workload *workload =
 			find_workload(runs, manifest, record->source, only_side);
 		size_t side = only_side ? *only_side : runs_side_index(runs, record->side);
-		struct group *group = &workload->groups[side];
+		struct run_group *group = &workload->groups[side];
 		AUTO(error) *err =
 			run_record_is_ok(record)
 				? add_run(runs, group, shard->dir, record)

@@ -8,21 +8,21 @@
 
 #define MAX_CAPTURE_WARNINGS 10
 
-static void group_deinit(struct group *group)
+static void group_deinit(struct run_group *group)
 {
 	for (size_t i = 0; i < group->run_count; i++) {
 		free(group->runs[i].metrics);
 		strlist_deinit(&group->runs[i].flags);
 	}
-	for (size_t i = 0; i < group->tally_count; i++) {
-		breakdown_deinit(&group->tallies[i].sum);
-		names_deinit(&group->tallies[i].index);
-		free(group->tallies[i].run_ns);
+	for (size_t i = 0; i < group->sum_count; i++) {
+		breakdown_deinit(&group->sums[i].total);
+		names_deinit(&group->sums[i].index);
+		free(group->sums[i].run_ns);
 	}
 	for (size_t i = 0; i < group->trait_count; i++)
 		strlist_deinit(&group->traits[i].values);
 	free(group->runs);
-	free(group->tallies);
+	free(group->sums);
 	free(group->traits);
 }
 
@@ -33,9 +33,9 @@ void runs_deinit(struct runs *runs)
 			group_deinit(&runs->workloads[i].groups[side]);
 	}
 	free(runs->workloads);
-	for (size_t side = 0; runs->setups && side < runs->sides.count; side++)
-		json_object_put(runs->setups[side]);
-	free(runs->setups);
+	for (size_t side = 0; runs->hardware && side < runs->sides.count; side++)
+		json_object_put(runs->hardware[side]);
+	free(runs->hardware);
 	strlist_deinit(&runs->sides);
 	strlist_deinit(&runs->warnings);
 	arena_deinit(&runs->arena);
@@ -49,40 +49,41 @@ size_t runs_side_index(const struct runs *runs, const char *name)
 	return index;
 }
 
-struct workload *runs_workload(struct runs *runs, const char *key)
+struct compared_workload *runs_workload(struct runs *runs, const char *key)
 {
 	for (size_t i = 0; i < runs->workload_count; i++) {
 		if (!strcmp(runs->workloads[i].key, key))
 			return &runs->workloads[i];
 	}
-	struct workload *workload = ARRAY_PUSH(runs->workloads, runs->workload_count);
+	struct compared_workload *workload = ARRAY_PUSH(runs->workloads, runs->workload_count);
 	workload->key = workload->name = arena_strdup(&runs->arena, key);
-	workload->groups = arena_alloc(&runs->arena, runs->sides.count * sizeof(struct group));
+	workload->groups = arena_alloc(&runs->arena, runs->sides.count * sizeof(struct run_group));
 	return workload;
 }
 
-const char *runs_group_name(struct runs *runs, const struct workload *workload, size_t side)
+const char *runs_group_name(struct runs *runs, const struct compared_workload *workload,
+			    size_t side)
 {
 	return arena_printf(&runs->arena, "%s%s%s", workload->name, *workload->name ? " on " : "",
 			    runs->sides.items[side]);
 }
 
-struct run *group_add_run(struct group *group, const char *label, int64_t round)
+struct measured_run *group_add_run(struct run_group *group, const char *label, int64_t round)
 {
-	struct run *run = ARRAY_PUSH(group->runs, group->run_count);
+	struct measured_run *run = ARRAY_PUSH(group->runs, group->run_count);
 	for (; run > group->runs && run[-1].round > round; run--)
 		*run = run[-1];
-	*run = (struct run){ label, round };
+	*run = (struct measured_run){ label, round };
 	return run;
 }
 
-void group_add_failure(struct runs *runs, struct group *group, const char *why)
+void group_add_failure(struct runs *runs, struct run_group *group, const char *why)
 {
 	if (!group->failed++)
 		group->first_failure = arena_strndup(&runs->arena, why, strcspn(why, "\n"));
 }
 
-const struct metric *run_find_metric(const struct run *run, const char *name)
+const struct metric *run_find_metric(const struct measured_run *run, const char *name)
 {
 	for (size_t i = 0; i < run->metric_count; i++) {
 		if (!strcmp(run->metrics[i].name, name))
@@ -91,7 +92,7 @@ const struct metric *run_find_metric(const struct run *run, const char *name)
 	return NULL;
 }
 
-void run_add_metric(struct runs *runs, struct run *run, struct metric metric)
+void run_add_metric(struct runs *runs, struct measured_run *run, struct metric metric)
 {
 	/* A trace gives thousands for its tasks, each of them once. */
 	struct metric *kept =
@@ -103,41 +104,41 @@ void run_add_metric(struct runs *runs, struct run *run, struct metric metric)
 	*(kept ? kept : ARRAY_PUSH(run->metrics, run->metric_count)) = metric;
 }
 
-static struct tally *find_tally(struct runs *runs, struct group *group,
-				const struct breakdown *like)
+static struct breakdown_sum *find_sum(struct runs *runs, struct run_group *group,
+				      const struct breakdown *like)
 {
-	for (size_t i = 0; i < group->tally_count; i++) {
-		if (breakdowns_match(&group->tallies[i].sum, like))
-			return &group->tallies[i];
+	for (size_t i = 0; i < group->sum_count; i++) {
+		if (breakdowns_match(&group->sums[i].total, like))
+			return &group->sums[i];
 	}
-	struct tally *tally = ARRAY_PUSH(group->tallies, group->tally_count);
-	tally->sum.kind = arena_strdup(&runs->arena, like->kind);
-	tally->sum.clock = arena_strdup(&runs->arena, like->clock);
-	return tally;
+	struct breakdown_sum *sum = ARRAY_PUSH(group->sums, group->sum_count);
+	sum->total.kind = arena_strdup(&runs->arena, like->kind);
+	sum->total.clock = arena_strdup(&runs->arena, like->clock);
+	return sum;
 }
 
 /* Half the range, so that a sum over names, as causes_find() makes, has room. */
-static bool tally_has_room(const struct tally *tally, const struct breakdown *more)
+static bool sum_has_room(const struct breakdown_sum *sum, const struct breakdown *more)
 {
 	double magnitude_ns = 0;
-	for (size_t i = 0; i < tally->sum.count; i++)
-		magnitude_ns += fabs((double)tally->sum.names[i].total_ns);
+	for (size_t i = 0; i < sum->total.count; i++)
+		magnitude_ns += fabs((double)sum->total.names[i].total_ns);
 	for (size_t i = 0; i < more->count; i++)
 		magnitude_ns += fabs((double)more->names[i].total_ns);
 	return magnitude_ns < 0x1p62;
 }
 
-static void tally_add(struct tally *tally, const struct breakdown *more)
+static void add_to_sum(struct breakdown_sum *sum, const struct breakdown *more)
 {
-	tally->sum.runs += more->runs;
-	tally->sum.omits_short |= more->omits_short;
-	int64_t *run_ns = ARRAY_PUSH(tally->run_ns, tally->run_count);
+	sum->total.runs += more->runs;
+	sum->total.omits_short |= more->omits_short;
+	int64_t *run_ns = ARRAY_PUSH(sum->run_ns, sum->run_count);
 	for (size_t i = 0; i < more->count; i++) {
 		const struct name_total *from = &more->names[i];
-		uint32_t id = names_intern(&tally->index, from->name, strlen(from->name));
-		if (id == tally->sum.count)
-			breakdown_add(&tally->sum, from->name);
-		struct name_total *total = &tally->sum.names[id];
+		uint32_t id = names_intern(&sum->index, from->name, strlen(from->name));
+		if (id == sum->total.count)
+			breakdown_add(&sum->total, from->name);
+		struct name_total *total = &sum->total.names[id];
 		total->count += from->count;
 		total->untimed += from->untimed;
 		total->total_ns += from->total_ns;
@@ -146,7 +147,7 @@ static void tally_add(struct tally *tally, const struct breakdown *more)
 	}
 }
 
-static void take_losses(struct run *run, const struct run_summary *summary)
+static void take_losses(struct measured_run *run, const struct run_summary *summary)
 {
 	for (size_t i = 0; i < summary->loss_count; i++) {
 		if (!summary->losses[i].is_routine)
@@ -155,15 +156,15 @@ static void take_losses(struct run *run, const struct run_summary *summary)
 	}
 }
 
-void group_take_summary(struct runs *runs, struct group *group, struct run *run,
+void group_take_summary(struct runs *runs, struct run_group *group, struct measured_run *run,
 			const struct run_summary *summary)
 {
 	for (size_t i = 0; i < summary->metric_count; i++)
 		run_add_metric(runs, run, summary->metrics[i]);
 	for (size_t i = 0; i < summary->breakdown_count; i++) {
-		struct tally *tally = find_tally(runs, group, &summary->breakdowns[i]);
-		if (tally_has_room(tally, &summary->breakdowns[i]))
-			tally_add(tally, &summary->breakdowns[i]);
+		struct breakdown_sum *sum = find_sum(runs, group, &summary->breakdowns[i]);
+		if (sum_has_room(sum, &summary->breakdowns[i]))
+			add_to_sum(sum, &summary->breakdowns[i]);
 		else
 			strlist_add(&run->flags, "left out of the causes: its times are too large");
 	}

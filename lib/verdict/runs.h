@@ -8,7 +8,7 @@
 #include "formats/capture.h"
 #include "formats/summary.h"
 
-struct run {
+struct measured_run {
 	const char *label; /* "round 3", or the file */
 	int64_t round;	   /* 0 where there were no rounds */
 	struct metric *metrics;
@@ -17,8 +17,8 @@ struct run {
 };
 
 /* A breakdown that grows. An index of @index is one of the breakdown's names too. */
-struct tally {
-	struct breakdown sum;
+struct breakdown_sum {
+	struct breakdown total;
 	struct names index;
 	int64_t *run_ns; /* each run's total */
 	size_t run_count;
@@ -32,22 +32,22 @@ struct trait_values {
 };
 
 /* The runs of one workload on one side. */
-struct group {
-	struct run *runs; /* by round */
+struct run_group {
+	struct measured_run *runs; /* by round */
 	size_t run_count;
 	size_t planned; /* 0 without a manifest */
 	size_t failed;
 	const char *first_failure;
-	struct tally *tallies;
-	size_t tally_count;
+	struct breakdown_sum *sums;
+	size_t sum_count;
 	struct trait_values *traits;
 	size_t trait_count;
 };
 
-struct workload {
-	const char *key;      /* what tells it from the others */
-	const char *name;     /* empty for nameless runs */
-	struct group *groups; /* one for each side */
+struct compared_workload {
+	const char *key;	  /* what tells it from the others */
+	const char *name;	  /* empty for nameless runs */
+	struct run_group *groups; /* one for each side */
 };
 
 struct runs {
@@ -55,11 +55,12 @@ struct runs {
 	struct strlist sides;
 	size_t baseline;
 	bool paired;
-	const char *metric;	     /* the manifest's choice, or NULL */
-	double same_within_pct;	     /* the same, or 0 */
-	const char *gap;	     /* says which whole workloads are absent; NULL if none is */
-	struct json_object **setups; /* each side's hardware description or NULL; or NULL itself */
-	struct workload *workloads;
+	const char *metric;	/* the manifest's choice, or NULL */
+	double same_within_pct; /* the same, or 0 */
+	const char *gap;	/* says which whole workloads are absent; NULL if none is */
+	struct json_object *
+		*hardware; /* each side's hardware description or NULL; or NULL itself */
+	struct compared_workload *workloads;
 	size_t workload_count;
 	struct strlist warnings;
 	size_t capture_warnings;
@@ -72,18 +73,18 @@ void runs_deinit(struct runs *runs);
 size_t runs_side_index(const struct runs *runs, const char *name);
 
 /* Finds or adds it, once the sides are known. The result is valid until the next is added. */
-struct workload *runs_workload(struct runs *runs, const char *key);
+struct compared_workload *runs_workload(struct runs *runs, const char *key);
 
 /* The result is valid until the group's next run is added. */
-struct run *group_add_run(struct group *group, const char *label, int64_t round);
-void group_add_failure(struct runs *runs, struct group *group, const char *why);
+struct measured_run *group_add_run(struct run_group *group, const char *label, int64_t round);
+void group_add_failure(struct runs *runs, struct run_group *group, const char *why);
 
 /* The first value of a name stays, unless it was perturbed and this one is not. */
-void run_add_metric(struct runs *runs, struct run *run, struct metric metric);
-const struct metric *run_find_metric(const struct run *run, const char *name);
+void run_add_metric(struct runs *runs, struct measured_run *run, struct metric metric);
+const struct metric *run_find_metric(const struct measured_run *run, const char *name);
 
 /* Takes what is kept of @summary into @run, which is one of @group's. */
-void group_take_summary(struct runs *runs, struct group *group, struct run *run,
+void group_take_summary(struct runs *runs, struct run_group *group, struct measured_run *run,
 			const struct run_summary *summary);
 
 /* Why @summary's first run that is not whole cannot be used. */
@@ -91,7 +92,8 @@ const char *summary_fault(struct runs *runs, const struct summary *summary, cons
 void runs_take_warnings(struct runs *runs, const struct summary *summary);
 
 /* "gears.trace on B", or "B" for nameless runs. It lies in the arena. */
-const char *runs_group_name(struct runs *runs, const struct workload *workload, size_t side);
+const char *runs_group_name(struct runs *runs, const struct compared_workload *workload,
+			    size_t side);
 
 /* read_results.c: a result directory, or shards. With two, each must have one side. */
 bool results_lie_in(const char *dir);
@@ -99,17 +101,19 @@ MUST_CHECK struct error *runs_read_results(struct runs *runs, const char *dir);
 MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side);
 
 /* Adds one more capture to @run, or a flag that says why not. */
-void group_take_capture(struct runs *runs, struct group *group, struct run *run,
+void group_take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
 			struct capture *capture);
 
 /* read_plain.c: a directory of captures; one capture, as a side of the only workload. */
 MUST_CHECK struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side);
 MUST_CHECK struct error *runs_read_capture(struct runs *runs, struct capture *capture, size_t side);
 
-/* setups.c: takes in the hardware description @file of a result directory, unless that is NULL. */
-void runs_read_setup(struct runs *runs, size_t side, const char *dir, const char *file);
+/* hardware_differences.c: takes in the hardware description @file of a result directory, unless
+ * that is NULL. */
+void runs_read_hardware(struct runs *runs, size_t side, const char *dir, const char *file);
 
-/* differences.c. A NULL @value is not known, and is not noted. */
-void group_note_trait(struct runs *runs, struct group *group, struct trait trait, bool may_differ);
-void group_note_flags(struct runs *runs, struct group *group, const char *command);
+/* unlike_work.c. A NULL @value is not known, and is not noted. */
+void group_note_trait(struct runs *runs, struct run_group *group, struct trait trait,
+		      bool may_differ);
+void group_note_flags(struct runs *runs, struct run_group *group, const char *command);
 void runs_warn_of_differences(struct runs *runs);

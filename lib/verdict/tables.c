@@ -53,7 +53,7 @@ static const struct table_column flagged_columns[] = {
 static const struct table_schema flagged_schema = { "flagged", flagged_columns };
 
 /* NaN unless more runs are what it takes. */
-static double runs_to_settle(const struct comparison *comparison)
+static double runs_to_settle(const struct metric_comparison *comparison)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	return judgement->outcome == OUTCOME_INCONCLUSIVE && !isnan(judgement->change_pct)
@@ -61,8 +61,8 @@ static double runs_to_settle(const struct comparison *comparison)
 		       : NAN;
 }
 
-static void add_program_row(const struct verdict *verdict, const struct comparison *comparison,
-			    struct table *table)
+static void add_program_row(const struct verdict *verdict,
+			    const struct metric_comparison *comparison, struct table *table)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	const struct metric *metric = &comparison->metric;
@@ -111,7 +111,7 @@ static struct table *people_table(const struct verdict *verdict, struct report *
 	return table;
 }
 
-static void add_outcome(const struct verdict *verdict, const struct comparison *comparison,
+static void add_outcome(const struct verdict *verdict, const struct metric_comparison *comparison,
 			struct strbuf *text)
 {
 	double runs = runs_to_settle(comparison);
@@ -125,8 +125,8 @@ static void add_outcome(const struct verdict *verdict, const struct comparison *
 								: "; gate undecided");
 }
 
-static void add_people_row(const struct verdict *verdict, const struct comparison *comparison,
-			   struct table *table)
+static void add_people_row(const struct verdict *verdict,
+			   const struct metric_comparison *comparison, struct table *table)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	enum unit unit = metric_unit(&comparison->metric);
@@ -196,10 +196,10 @@ static void add_flags(const struct verdict *verdict, size_t limit, struct table 
 {
 	const struct runs *runs = &verdict->runs;
 	for (size_t at = 0; at < runs->workload_count * runs->sides.count; at++) {
-		const struct workload *workload = &runs->workloads[at / runs->sides.count];
+		const struct compared_workload *workload = &runs->workloads[at / runs->sides.count];
 		size_t side = at % runs->sides.count;
 		for (size_t index = 0; index < workload->groups[side].run_count; index++) {
-			const struct run *run = &workload->groups[side].runs[index];
+			const struct measured_run *run = &workload->groups[side].runs[index];
 			for (size_t i = 0; i < run->flags.count && table->row_count < limit; i++)
 				TABLE_ADD(table, cell_text(workload->name),
 					  cell_text(verdict_side(verdict, side)),

@@ -120,7 +120,7 @@ void verdict_destroy(struct verdict *verdict)
 
 static void add_workloads(const struct verdict *verdict, struct report *report)
 {
-	const struct workload *open = NULL;
+	const struct compared_workload *open = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->workload != open && comparison->metric.name) {
 			open = comparison->workload;
@@ -137,7 +137,7 @@ void verdict_report(const struct verdict *verdict, bool full, struct report *rep
 {
 	verdict_add_findings(verdict, report);
 	verdict_add_tables(verdict, report);
-	verdict_add_setup_table(verdict, full, report);
+	verdict_add_hardware_table(verdict, full, report);
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
 			comparison_add_cause_details(verdict, comparison, CAUSES_FOR_PROGRAMS,

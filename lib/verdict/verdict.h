@@ -9,6 +9,7 @@
 #include "report/report.h"
 
 #define VERDICT_SAME_WITHIN_PCT 2.0
+#define VERDICT_MAX_RUNS 2000 /* a side: the rank tests take memory by the square */
 
 /* The zero value takes the manifest's choices, else the defaults, and gates nothing. */
 struct verdict_options {
@@ -18,6 +19,7 @@ struct verdict_options {
 	bool gated; /* -fail-above was given */
 	double fail_above_pct;
 	size_t cause_rows; /* in a table of causes */
+	bool no_check;	   /* sides are compared even if they did unlike work */
 };
 
 /*

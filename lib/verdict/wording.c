@@ -34,7 +34,7 @@ void interval_add(struct strbuf *text, double low_pct, double high_pct)
 	strbuf_addf(text, "%s to %s", change_text(low_pct).text, change_text(high_pct).text);
 }
 
-static void add_figures(const struct comparison *comparison, struct strbuf *text)
+static void add_figures(const struct metric_comparison *comparison, struct strbuf *text)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	enum unit unit = metric_unit(&comparison->metric);
@@ -63,7 +63,7 @@ static void add_advice(struct strbuf *text, double runs)
 }
 
 /* Returns whether there is one: something other than noise. */
-static bool add_obstacle(const struct comparison *comparison, struct strbuf *text)
+static bool add_obstacle(const struct metric_comparison *comparison, struct strbuf *text)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	if (comparison->lack)
@@ -76,7 +76,7 @@ static bool add_obstacle(const struct comparison *comparison, struct strbuf *tex
 	return comparison->lack || judgement->test == TEST_NONE;
 }
 
-void comparison_describe(const struct verdict *verdict, const struct comparison *comparison,
+void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
 			 struct strbuf *text)
 {
 	static const char *const links[OUTCOMES][2] = {
@@ -98,8 +98,8 @@ void comparison_describe(const struct verdict *verdict, const struct comparison 
 		add_advice(text, judgement_runs_to_settle(judgement));
 }
 
-void comparison_describe_gate(const struct verdict *verdict, const struct comparison *comparison,
-			      struct strbuf *text)
+void comparison_describe_gate(const struct verdict *verdict,
+			      const struct metric_comparison *comparison, struct strbuf *text)
 {
 	double limit_pct = verdict->options.fail_above_pct;
 	const char *side = verdict_side(verdict, comparison->side);

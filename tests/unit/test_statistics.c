@@ -69,9 +69,10 @@ static struct judgement simulate(struct experiment *experiment)
 		a[i] = draw_fps(experiment, 100);
 		b[i] = draw_fps(experiment, 100 * (1 - experiment->slowdown));
 	}
-	struct judgement judgement = judge(
-		(struct sample){ a, experiment->runs }, (struct sample){ b, experiment->runs },
-		(struct rules){ experiment->paired, true, experiment->workloads, 2 });
+	struct judgement judgement =
+		judge((struct observations){ a, experiment->runs },
+		      (struct observations){ b, experiment->runs },
+		      (struct judging_rules){ experiment->paired, true, experiment->workloads, 2 });
 	if ((judgement.outcome <= OUTCOME_BETTER) !=
 	    (judgement.p <= JUDGE_ALPHA / (double)experiment->workloads))
 		fail_msg("p = %g disagrees with %g to %g", judgement.p, judgement.low_pct,

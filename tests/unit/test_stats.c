@@ -48,7 +48,7 @@ TEST(selection_and_order_agree_with_qsort)
 	}
 }
 
-static bool has_stretch(const struct stretch *found, size_t count, size_t begin, size_t end)
+static bool has_stretch(const struct level_stretch *found, size_t count, size_t begin, size_t end)
 {
 	while (count && (found[count - 1].begin != begin || found[count - 1].end != end))
 		count--;
@@ -60,7 +60,7 @@ TEST(stretches_follow_steps_and_spikes_but_not_scatter)
 	int64_t values[500];
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		values[i] = 1000 + (int64_t)(i * i * 7919 % 211);
-	struct stretch found[MAX_STRETCHES];
+	struct level_stretch found[MAX_STRETCHES];
 	assert_int_equal(stretches_find(values, ARRAY_SIZE(values), found), 1);
 
 	for (size_t i = 100; i < 160; i++)

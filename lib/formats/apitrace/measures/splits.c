@@ -52,7 +52,7 @@ static int64_t sum_at(const struct frames *frames, size_t index, enum clock cloc
 }
 
 static void add_stretch(struct split *split, const struct frames frames[2], enum clock clock,
-			struct stretch stretch)
+			struct level_stretch stretch)
 {
 	struct split_part *part = ARRAY_PUSH(split->parts, split->count);
 	part->first = frames->first + stretch.begin;
@@ -74,13 +74,13 @@ struct split split_by_frames(const struct frames frames[2], enum clock clock)
 	for (size_t i = 0; i < shared; i++)
 		deltas[i] = measured_or_zero(sum_at(&frames[1], i, clock)) -
 			    measured_or_zero(sum_at(&frames[0], i, clock));
-	struct stretch stretches[MAX_STRETCHES];
+	struct level_stretch stretches[MAX_STRETCHES];
 	size_t count = stretches_find(deltas, shared, stretches);
 	struct split split = { 0 };
 	for (size_t i = 0; i < count; i++)
 		add_stretch(&split, frames, clock, stretches[i]);
 	if (shared < all)
-		add_stretch(&split, frames, clock, (struct stretch){ shared, all });
+		add_stretch(&split, frames, clock, (struct level_stretch){ shared, all });
 	return sorted(split);
 }
 

@@ -14,7 +14,7 @@ static const struct table_column columns[] = {
 	{ 0 },
 };
 
-void runs_read_setup(struct runs *runs, size_t side, const char *dir, const char *file)
+void runs_read_hardware(struct runs *runs, size_t side, const char *dir, const char *file)
 {
 	if (!file)
 		return;
@@ -26,13 +26,13 @@ void runs_read_setup(struct runs *runs, size_t side, const char *dir, const char
 			     err->message);
 		return;
 	}
-	if (!runs->setups)
-		runs->setups = xcalloc(runs->sides.count, sizeof(*runs->setups));
-	if (!runs->setups[side]) {
-		runs->setups[side] = TAKE(hardware);
+	if (!runs->hardware)
+		runs->hardware = xcalloc(runs->sides.count, sizeof(*runs->hardware));
+	if (!runs->hardware[side]) {
+		runs->hardware[side] = TAKE(hardware);
 		return;
 	}
-	AUTO_FREE char *changes = hardware_changes(runs->setups[side], hardware, MAX_PHRASES);
+	AUTO_FREE char *changes = hardware_changes(runs->hardware[side], hardware, MAX_PHRASES);
 	if (changes)
 		strlist_addf(&runs->warnings,
 			     "%s was another system in %s than in the first shard: %s",
@@ -41,18 +41,18 @@ void runs_read_setup(struct runs *runs, size_t side, const char *dir, const char
 
 static bool can_compare(const struct runs *runs, size_t side)
 {
-	return runs->setups && side != runs->baseline && runs->setups[side] &&
-	       runs->setups[runs->baseline];
+	return runs->hardware && side != runs->baseline && runs->hardware[side] &&
+	       runs->hardware[runs->baseline];
 }
 
-void verdict_add_setup_findings(const struct verdict *verdict, struct report *report)
+void verdict_add_hardware_findings(const struct verdict *verdict, struct report *report)
 {
 	const struct runs *runs = &verdict->runs;
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (!can_compare(runs, side))
 			continue;
-		AUTO_FREE char *changes = hardware_changes(runs->setups[runs->baseline],
-							   runs->setups[side], MAX_PHRASES);
+		AUTO_FREE char *changes = hardware_changes(runs->hardware[runs->baseline],
+							   runs->hardware[side], MAX_PHRASES);
 		if (changes)
 			report_finding(report, "What differs from %s to %s: %s.",
 				       verdict_baseline(verdict), verdict_side(verdict, side),
@@ -60,7 +60,7 @@ void verdict_add_setup_findings(const struct verdict *verdict, struct report *re
 	}
 }
 
-void verdict_add_setup_table(const struct verdict *verdict, bool full, struct report *report)
+void verdict_add_hardware_table(const struct verdict *verdict, bool full, struct report *report)
 {
 	const struct runs *runs = &verdict->runs;
 	const struct table_schema schema = { "differences", columns,
@@ -71,8 +71,8 @@ void verdict_add_setup_table(const struct verdict *verdict, bool full, struct re
 			continue;
 		PROPERTIES(before);
 		PROPERTIES(after);
-		hardware_list(runs->setups[runs->baseline], &before);
-		hardware_list(runs->setups[side], &after);
+		hardware_list(runs->hardware[runs->baseline], &before);
+		hardware_list(runs->hardware[side], &after);
 		AUTO_FREE struct change *changes = NULL;
 		size_t count = properties_compare(&before, &after, &changes);
 		if (count && !table) {

@@ -9,16 +9,16 @@
 #define ROWS_FOR_PROGRAMS 100
 
 /* One for each kind of name that both sides have. */
-struct reasons {
+struct causes_by_kind {
 	struct causes *kinds;
 	size_t count;
 };
 
-static void reasons_deinit(struct reasons *reasons)
+static void causes_by_kind_deinit(struct causes_by_kind *found)
 {
-	for (size_t i = 0; i < reasons->count; i++)
-		causes_deinit(&reasons->kinds[i]);
-	free(reasons->kinds);
+	for (size_t i = 0; i < found->count; i++)
+		causes_deinit(&found->kinds[i]);
+	free(found->kinds);
 }
 
 static int64_t whole_delta(const struct causes *causes)
@@ -27,11 +27,11 @@ static int64_t whole_delta(const struct causes *causes)
 }
 
 /* Of a kind's clocks the first stays, unless a later one differs far more. */
-static void offer(struct reasons *reasons, struct causes causes)
+static void offer(struct causes_by_kind *found, struct causes causes)
 {
-	struct causes *last = reasons->count ? &reasons->kinds[reasons->count - 1] : NULL;
+	struct causes *last = found->count ? &found->kinds[found->count - 1] : NULL;
 	if (!last || strcmp(last->kind, causes.kind)) {
-		*ARRAY_PUSH(reasons->kinds, reasons->count) = causes;
+		*ARRAY_PUSH(found->kinds, found->count) = causes;
 	} else if (llabs(whole_delta(&causes)) / 2 > llabs(whole_delta(last))) {
 		causes_deinit(last);
 		*last = causes;
@@ -40,25 +40,24 @@ static void offer(struct reasons *reasons, struct causes causes)
 	}
 }
 
-static struct reasons find_reasons(const struct verdict *verdict,
-				   const struct comparison *comparison)
+static struct causes_by_kind find_causes(const struct verdict *verdict,
+					 const struct metric_comparison *comparison)
 {
-	const struct group *a = &comparison->workload->groups[verdict->runs.baseline];
-	const struct group *b = &comparison->workload->groups[comparison->side];
-	struct reasons reasons = { 0 };
-	for (size_t i = 0; i < a->tally_count; i++) {
-		for (size_t j = 0; j < b->tally_count; j++) {
-			const struct breakdown *of_a = &a->tallies[i].sum,
-					       *of_b = &b->tallies[j].sum;
+	const struct run_group *a = &comparison->workload->groups[verdict->runs.baseline];
+	const struct run_group *b = &comparison->workload->groups[comparison->side];
+	struct causes_by_kind found = { 0 };
+	for (size_t i = 0; i < a->sum_count; i++) {
+		for (size_t j = 0; j < b->sum_count; j++) {
+			const struct breakdown *of_a = &a->sums[i].total, *of_b = &b->sums[j].total;
 			if (of_a->runs && of_b->runs && breakdowns_match(of_a, of_b))
-				offer(&reasons, causes_find(of_a, of_b));
+				offer(&found, causes_find(of_a, of_b));
 		}
 	}
-	return reasons;
+	return found;
 }
 
 /* A part of a run that grew by under half as much as the run did is under half of the cause. */
-static bool falls_short(const struct causes *causes, const struct comparison *comparison)
+static bool falls_short(const struct causes *causes, const struct metric_comparison *comparison)
 {
 	return comparison->outcome == OUTCOME_WORSE &&
 	       (double)whole_delta(causes) <
@@ -66,22 +65,22 @@ static bool falls_short(const struct causes *causes, const struct comparison *co
 			       expm1(fabs(pct_to_log(comparison->judgement.change_pct))) / 2;
 }
 
-static int64_t median_run_ns(const struct group *group, const struct causes *causes)
+static int64_t median_run_ns(const struct run_group *group, const struct causes *causes)
 {
 	const struct breakdown like = { causes->kind, causes->clock };
-	const struct tally *tally = group->tallies;
-	while (!breakdowns_match(&tally->sum, &like))
-		tally++;
-	AUTO_FREE int64_t *copy = xcalloc(tally->run_count, sizeof(*copy));
-	memcpy(copy, tally->run_ns, tally->run_count * sizeof(*copy));
-	return percentile_select(copy, tally->run_count, 50);
+	const struct breakdown_sum *sum = group->sums;
+	while (!breakdowns_match(&sum->total, &like))
+		sum++;
+	AUTO_FREE int64_t *copy = xcalloc(sum->run_count, sizeof(*copy));
+	memcpy(copy, sum->run_ns, sum->run_count * sizeof(*copy));
+	return percentile_select(copy, sum->run_count, 50);
 }
 
 /* Only means add up over names, but one odd run can make most of their difference, or undo it. */
-static void add_doubt(const struct verdict *verdict, const struct comparison *comparison,
+static void add_doubt(const struct verdict *verdict, const struct metric_comparison *comparison,
 		      const struct causes *causes, struct strbuf *text)
 {
-	const struct group *groups = comparison->workload->groups;
+	const struct run_group *groups = comparison->workload->groups;
 	int64_t a_ns = median_run_ns(&groups[verdict->runs.baseline], causes);
 	int64_t b_ns = median_run_ns(&groups[comparison->side], causes);
 	double by_median = (double)(b_ns - a_ns), by_mean = (double)whole_delta(causes);
@@ -94,11 +93,13 @@ static void add_doubt(const struct verdict *verdict, const struct comparison *co
 }
 
 bool comparison_add_cause_findings(const struct verdict *verdict,
-				   const struct comparison *comparison, struct report *report)
+				   const struct metric_comparison *comparison,
+				   struct report *report)
 {
-	CLEANUP(reasons_deinit) struct reasons reasons = find_reasons(verdict, comparison);
-	for (size_t i = 0; i < reasons.count; i++) {
-		const struct causes *causes = &reasons.kinds[i];
+	CLEANUP(causes_by_kind_deinit)
+	struct causes_by_kind found = find_causes(verdict, comparison);
+	for (size_t i = 0; i < found.count; i++) {
+		const struct causes *causes = &found.kinds[i];
 		AUTO(report) *sentences = report_create();
 		causes_add_finding(causes, verdict_baseline(verdict),
 				   verdict_side(verdict, comparison->side), sentences);
@@ -112,7 +113,7 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 		add_doubt(verdict, comparison, causes, &text);
 		report_finding(report, "%s", strbuf_text(&text));
 	}
-	return reasons.count;
+	return found.count;
 }
 
 static const struct table_column columns[] = {
@@ -167,20 +168,21 @@ static void add_plot(const char *side, const struct causes *causes, struct repor
 }
 
 bool comparison_add_cause_details(const struct verdict *verdict,
-				  const struct comparison *comparison, unsigned details,
+				  const struct metric_comparison *comparison, unsigned details,
 				  struct report *report)
 {
-	CLEANUP(reasons_deinit) struct reasons reasons = find_reasons(verdict, comparison);
+	CLEANUP(causes_by_kind_deinit)
+	struct causes_by_kind found = find_causes(verdict, comparison);
 	const char *side = verdict_side(verdict, comparison->side);
-	for (size_t i = 0; i < reasons.count; i++) {
+	for (size_t i = 0; i < found.count; i++) {
 		if (details & CAUSES_FOR_PROGRAMS)
-			add_rows(comparison->workload->name, side, &reasons.kinds[i],
+			add_rows(comparison->workload->name, side, &found.kinds[i],
 				 verdict->options.cause_rows, report_table(report, &schema));
 		if (details & CAUSES_PLOT)
-			add_plot(side, &reasons.kinds[i], report);
+			add_plot(side, &found.kinds[i], report);
 		if (details & CAUSES_TABLE)
-			add_table(verdict_baseline(verdict), side, &reasons.kinds[i],
+			add_table(verdict_baseline(verdict), side, &found.kinds[i],
 				  verdict->options.cause_rows, report);
 	}
-	return reasons.count;
+	return found.count;
 }

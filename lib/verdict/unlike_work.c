@@ -5,7 +5,7 @@
 
 #define MAX_VALUES 3
 
-static struct trait_values *find_trait(const struct group *group, const char *name)
+static struct trait_values *find_trait(const struct run_group *group, const char *name)
 {
 	for (size_t i = 0; i < group->trait_count; i++) {
 		if (!strcmp(group->traits[i].name, name))
@@ -14,7 +14,8 @@ static struct trait_values *find_trait(const struct group *group, const char *na
 	return NULL;
 }
 
-void group_note_trait(struct runs *runs, struct group *group, struct trait trait, bool may_differ)
+void group_note_trait(struct runs *runs, struct run_group *group, struct trait trait,
+		      bool may_differ)
 {
 	if (!trait.value)
 		return;
@@ -30,7 +31,7 @@ void group_note_trait(struct runs *runs, struct group *group, struct trait trait
 }
 
 /* The flags of all passes, in any order. Paths and the environment are each side's own. */
-void group_note_flags(struct runs *runs, struct group *group, const char *command)
+void group_note_flags(struct runs *runs, struct run_group *group, const char *command)
 {
 	STRLIST(words);
 	STRLIST(flags);
@@ -63,7 +64,7 @@ static const char *values_text(struct runs *runs, const struct strlist *values)
 	return arena_strdup(&runs->arena, strbuf_text(&text));
 }
 
-static void check_trait(struct runs *runs, const struct workload *workload, size_t side,
+static void check_trait(struct runs *runs, const struct compared_workload *workload, size_t side,
 			const struct trait_values *trait)
 {
 	const struct trait_values *base =
@@ -84,9 +85,9 @@ static void check_trait(struct runs *runs, const struct workload *workload, size
 void runs_warn_of_differences(struct runs *runs)
 {
 	for (size_t i = 0; i < runs->workload_count; i++) {
-		const struct workload *workload = &runs->workloads[i];
+		const struct compared_workload *workload = &runs->workloads[i];
 		for (size_t side = 0; side < runs->sides.count; side++) {
-			const struct group *group = &workload->groups[side];
+			const struct run_group *group = &workload->groups[side];
 			for (size_t trait = 0; trait < group->trait_count; trait++)
 				check_trait(runs, workload, side, &group->traits[trait]);
 		}
