@@ -13,6 +13,7 @@ enum error_kind {
 	ERROR_USAGE,	   /* the command line is wrong: exit status 2 */
 	ERROR_INTERRUPTED, /* Ctrl-C or SIGTERM */
 	ERROR_LINK,	   /* a connection failed or was lost: worth another try */
+	ERROR_BUSY,	   /* a server hung up before it knew us: worth another try at once */
 	ERROR_TIMEOUT,	   /* a command ran past its limit */
 };
 

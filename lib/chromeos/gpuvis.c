@@ -174,7 +174,7 @@ struct error *gpuvis_run(struct config *config, const struct plan_options *optio
 							   : guest->profile.ssh,
 						   .profiler = &host_settings } };
 	AUTO(lease) *host_lease = NULL;
-	TRY(lease_create(&plan->tenant, &host, "host OS", &host_lease));
+	TRY(lease_create(&plan->owner, &host, "host OS", &host_lease));
 	AUTO(trace) *trace = NULL;
 	TRY(trace_obtain(plan->workloads->entry, &plan->settings, false, testbed->lease->progress,
 			 &trace));

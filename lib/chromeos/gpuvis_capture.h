@@ -18,7 +18,7 @@ struct gpuvis_capture {
 
 void gpuvis_capture_deinit(struct gpuvis_capture *capture);
 
-/* From the start on, the host's keeper will stop the tracing if we do not. */
+/* From the start on, the host's watchdog will stop the tracing if we do not. */
 MUST_CHECK struct error *gpuvis_capture_start(struct gpuvis_capture *capture);
 MUST_CHECK struct error *gpuvis_capture_take(struct gpuvis_capture *capture);
 MUST_CHECK struct error *gpuvis_capture_fetch(struct gpuvis_capture *capture);

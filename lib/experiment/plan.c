@@ -85,7 +85,7 @@ static struct error *add_testbeds(struct plan *plan, const struct config *config
 		.delay_ns = plan->settings.delay_s * NS_PER_S,
 	};
 	for (size_t i = 0; i < count; i++)
-		TRY(testbed_create(&plan->tenant, devices[i], plan->device_names.items[i], &options,
+		TRY(testbed_create(&plan->owner, devices[i], plan->device_names.items[i], &options,
 				   ARRAY_PUSH(plan->testbeds, plan->testbed_count)));
 	return NULL;
 }
@@ -231,7 +231,7 @@ struct error *plan_create(const struct config *config, const struct plan_options
 	plan->options = *options;
 	plan->settings = config->harvest;
 	plan->settings.runs = MAX(plan->settings.runs, 1);
-	tenant_init(&plan->tenant, options->program);
+	lease_owner_init(&plan->owner, options->program);
 	TRY(add_testbeds(plan, config));
 
 	struct error *(*const steps[])(struct plan *) = { add_sides, choose_baseline, add_workloads,

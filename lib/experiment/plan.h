@@ -22,7 +22,7 @@ struct workload {
 struct plan {
 	struct plan_options options;
 	struct harvest_config settings;
-	struct tenant tenant;
+	struct lease_owner owner;
 	struct strlist device_names;
 	struct testbed **testbeds;
 	size_t testbed_count;

@@ -9,31 +9,35 @@
 #define PROMPT_TRIES 3
 #define MAX_QUESTION_ROUNDS 10
 
-struct attempt {
+struct login_attempt {
 	struct hop *hop;
 	ssh_session session;
 	struct strlist tried;	    /* what was refused or unusable, for the error */
 	struct strlist locked_keys; /* need a passphrase that we do not have */
 	bool link_failed;
+	struct ssh_counter_struct traffic; /* since the last answer to a credential */
 };
 
-static bool server_takes(struct attempt *attempt, int methods)
+static bool server_takes(struct login_attempt *attempt, int methods)
 {
 	return !attempt->link_failed && (ssh_userauth_list(attempt->session, NULL) & methods);
 }
 
-static bool accepted(struct attempt *attempt, int result, const char *what, const char *which)
+static bool accepted(struct login_attempt *attempt, int result, const char *what, const char *which)
 {
 	if (result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN)
 		attempt->link_failed = true;
 	else if (result != SSH_AUTH_SUCCESS)
 		strlist_addf(&attempt->tried, "%s%s was %s", what, which,
 			     result == SSH_AUTH_PARTIAL ? "not enough" : "refused");
+	if (!attempt->link_failed)
+		attempt->traffic.in_packets = 0;
 	return result == SSH_AUTH_SUCCESS;
 }
 
 /* A secret from the variable that the config names, or for the board itself from our own. */
-static const char *secret_from_env(struct attempt *attempt, const char *named, const char *ours)
+static const char *secret_from_env(struct login_attempt *attempt, const char *named,
+				   const char *ours)
 {
 	const char *secret = named ? getenv(named) : attempt->hop->is_target ? getenv(ours) : NULL;
 	if (named && !secret)
@@ -57,7 +61,7 @@ static ssh_key load_key(const char *path, const char *passphrase, bool *locked)
 	return key;
 }
 
-static bool offer_key(struct attempt *attempt, ssh_key key, const char *path)
+static bool offer_key(struct login_attempt *attempt, ssh_key key, const char *path)
 {
 	int result = ssh_userauth_publickey(attempt->session, NULL, key);
 	if (result == SSH_AUTH_DENIED && attempt->hop->login->allow_sha1 &&
@@ -70,7 +74,7 @@ static bool offer_key(struct attempt *attempt, ssh_key key, const char *path)
 	return accepted(attempt, result, "the key ", path);
 }
 
-static bool try_key_file(struct attempt *attempt, const char *path)
+static bool try_key_file(struct login_attempt *attempt, const char *path)
 {
 	if (!server_takes(attempt, SSH_AUTH_METHOD_PUBLICKEY))
 		return false;
@@ -99,7 +103,7 @@ static bool try_key_file(struct attempt *attempt, const char *path)
 	return false;
 }
 
-static int answer_questions(struct attempt *attempt, const char *password)
+static int answer_questions(struct login_attempt *attempt, const char *password)
 {
 	ssh_session session = attempt->session;
 	int result = ssh_userauth_kbdint(session, NULL, NULL);
@@ -120,7 +124,7 @@ static int answer_questions(struct attempt *attempt, const char *password)
 	return result;
 }
 
-static bool try_password(struct attempt *attempt, const char *password)
+static bool try_password(struct login_attempt *attempt, const char *password)
 {
 	if (!password ||
 	    !server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE))
@@ -133,13 +137,13 @@ static bool try_password(struct attempt *attempt, const char *password)
 	return accepted(attempt, result, "the password", "");
 }
 
-static bool try_configured_key(struct attempt *attempt)
+static bool try_configured_key(struct login_attempt *attempt)
 {
 	const char *path = attempt->hop->login->key_file;
 	return path && try_key_file(attempt, path);
 }
 
-static bool try_known_password(struct attempt *attempt)
+static bool try_known_password(struct login_attempt *attempt)
 {
 	const struct hop *hop = attempt->hop;
 	const char *from_env =
@@ -149,7 +153,7 @@ static bool try_known_password(struct attempt *attempt)
 					     config_first ? hop->login->password : from_env));
 }
 
-static bool try_identity_files(struct attempt *attempt)
+static bool try_identity_files(struct login_attempt *attempt)
 {
 	const struct strlist *files = &attempt->hop->identity_files;
 	for (size_t i = 0; i < files->count; i++)
@@ -158,7 +162,7 @@ static bool try_identity_files(struct attempt *attempt)
 	return false;
 }
 
-static bool try_agent(struct attempt *attempt)
+static bool try_agent(struct login_attempt *attempt)
 {
 	if (text_is_empty(getenv("SSH_AUTH_SOCK")) ||
 	    !server_takes(attempt, SSH_AUTH_METHOD_PUBLICKEY) ||
@@ -168,7 +172,7 @@ static bool try_agent(struct attempt *attempt)
 			"every key of ssh-agent", "");
 }
 
-static bool try_default_keys(struct attempt *attempt)
+static bool try_default_keys(struct login_attempt *attempt)
 {
 	static const char *const names[] = { "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa",
 					     "~/.ssh/id_rsa" };
@@ -188,7 +192,7 @@ static void remember(char **secret, char *typed)
 	*secret = typed;
 }
 
-static bool ask_passphrases(struct attempt *attempt)
+static bool ask_passphrases(struct login_attempt *attempt)
 {
 	struct hop *hop = attempt->hop;
 	for (size_t i = 0; i < attempt->locked_keys.count && !attempt->link_failed; i++) {
@@ -207,7 +211,7 @@ static bool ask_passphrases(struct attempt *attempt)
 	return false;
 }
 
-static bool ask_password(struct attempt *attempt)
+static bool ask_password(struct login_attempt *attempt)
 {
 	struct hop *hop = attempt->hop;
 	for (int try = 0; try < PROMPT_TRIES; try++) {
@@ -223,17 +227,19 @@ static bool ask_password(struct attempt *attempt)
 }
 
 /* What has worked once is not in doubt, and nobody may be there when a reconnect is refused. */
-static bool ask_the_user(struct attempt *attempt)
+static bool ask_the_user(struct login_attempt *attempt)
 {
 	return !attempt->hop->has_logged_in && (ask_passphrases(attempt) || ask_password(attempt));
 }
 
-static struct error *explain_failure(struct attempt *attempt)
+static struct error *explain_failure(struct login_attempt *attempt)
 {
-	/* A server that has heard enough wrong answers hangs up, which is no fault of the link. */
+	/* A server that has heard enough wrong answers says so and hangs up. A link just ends. */
 	const char *cause = ssh_get_error(attempt->session);
-	if (attempt->link_failed && !strcasestr(cause, "authentication fail"))
+	if (attempt->link_failed && !attempt->traffic.in_packets)
 		return error_of(ERROR_LINK, "the connection failed during the login: %s", cause);
+	if (attempt->link_failed)
+		strlist_addf(&attempt->tried, "the server hung up (%s)", cause);
 	AUTO_FREE char *tried = strlist_join(&attempt->tried, "; ");
 	bool takes_password =
 		server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE);
@@ -245,18 +251,20 @@ static struct error *explain_failure(struct attempt *attempt)
 
 struct error *auth_log_in(struct hop *hop, ssh_session session)
 {
-	static bool (*const steps[])(struct attempt *) = {
+	static bool (*const steps[])(struct login_attempt *) = {
 		try_configured_key, try_known_password, try_identity_files,
 		try_agent,	    try_default_keys,	ask_the_user,
 	};
 	/* This also makes the server list its methods. */
 	int result = ssh_userauth_none(session, NULL);
-	struct attempt attempt = { hop, session,
-				   .link_failed =
-					   result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN };
+	struct login_attempt attempt = {
+		hop, session, .link_failed = result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN
+	};
 	bool in = result == SSH_AUTH_SUCCESS;
+	ssh_set_counters(session, NULL, &attempt.traffic);
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && !in; i++)
 		in = steps[i](&attempt);
+	ssh_set_counters(session, NULL, NULL);
 
 	hop->has_logged_in |= in;
 	struct error *err = in ? NULL : explain_failure(&attempt);

@@ -19,7 +19,7 @@
 #define BLOCK_BYTES (256 * 1024)
 #define MAX_AT_ONCE 16
 
-struct running {
+struct command_state {
 	struct board *board;
 	struct process process;
 	struct strbuf unsent;
@@ -33,7 +33,7 @@ struct running {
 
 static struct error *finish(struct board_command *command, int *status)
 {
-	struct running *running = TAKE(command->running);
+	struct command_state *running = TAKE(command->running);
 	running->process.may_outlive = command->is_cleanup;
 	struct error *err = running->board->ops->finish(running->board, &running->process, status);
 	if (!err && status && !running->started)
@@ -92,7 +92,7 @@ struct error *command_start(struct board *board, struct board_command *command)
 {
 	struct process process;
 	TRY(board->ops->start(board, BOOTSTRAP, command->ready != NULL, &process));
-	struct running *running = xcalloc(1, sizeof(*running));
+	struct command_state *running = xcalloc(1, sizeof(*running));
 	running->board = board;
 	running->process = process;
 	running->input_open = running->output_open = running->errors_open = true;
@@ -109,7 +109,7 @@ static bool would_block(ssize_t result)
 
 static struct error *read_input(struct board_command *command)
 {
-	struct running *running = command->running;
+	struct command_state *running = command->running;
 	size_t wanted = MIN(command->input_length - running->input_read, (uint64_t)BLOCK_BYTES);
 	ssize_t length = pread(command->input_fd, running->block, wanted,
 			       command->input_offset + running->input_read);
@@ -124,14 +124,14 @@ static struct error *read_input(struct board_command *command)
 
 static bool has_input(const struct board_command *command)
 {
-	const struct running *running = command->running;
+	const struct command_state *running = command->running;
 	return running->input_open &&
 	       (running->unsent.length || running->input_read < command->input_length);
 }
 
 static struct error *send_input(struct board_command *command)
 {
-	struct running *running = command->running;
+	struct command_state *running = command->running;
 	if (!running->unsent.length)
 		TRY(read_input(command));
 	ssize_t sent = send(running->process.io, running->unsent.data, running->unsent.length,
@@ -162,7 +162,7 @@ static void keep_end(struct strbuf *text)
 
 static struct error *receive_output(struct board_command *command)
 {
-	struct running *running = command->running;
+	struct command_state *running = command->running;
 	const char *bytes = running->block;
 	ssize_t length = recv(running->process.io, running->block, BLOCK_BYTES, MSG_DONTWAIT);
 	running->output_open = length > 0 || would_block(length);
@@ -189,7 +189,7 @@ static struct error *receive_output(struct board_command *command)
 
 static void receive_errors(struct board_command *command)
 {
-	struct running *running = command->running;
+	struct command_state *running = command->running;
 	ssize_t length = recv(running->process.errors, running->block, BLOCK_BYTES, MSG_DONTWAIT);
 	running->errors_open = length > 0 || would_block(length);
 	if (length <= 0)
@@ -200,7 +200,7 @@ static void receive_errors(struct board_command *command)
 }
 
 /* Tells, once, why a Ctrl-C is taking long. */
-static void explain_delay(struct running *running, int64_t now_ns)
+static void explain_delay(struct command_state *running, int64_t now_ns)
 {
 	static atomic_flag told = ATOMIC_FLAG_INIT;
 	if (!running->interrupted_ns)
@@ -211,7 +211,7 @@ static void explain_delay(struct running *running, int64_t now_ns)
 
 static struct error *serve(struct board_command *command, const struct pollfd fds[2])
 {
-	struct running *running = command->running;
+	struct command_state *running = command->running;
 	if (fds[0].revents && has_input(command))
 		TRY(send_input(command));
 	if (fds[0].revents & ~POLLOUT)
@@ -252,7 +252,7 @@ struct error *command_wait(struct board_command *commands, size_t count)
 		     command++) {
 			if (!is_awaited(command))
 				continue;
-			const struct running *running = command->running;
+			const struct command_state *running = command->running;
 			fds[used++] =
 				(struct pollfd){ running->output_open ? running->process.io : -1,
 						 POLLIN | (has_input(command) ? POLLOUT : 0) };

@@ -36,7 +36,7 @@ struct board_command {
 	struct strbuf output, errors; /* of stderr, the end is kept */
 	int status;
 
-	struct running *running; /* NULL before the start and after the end */
+	struct command_state *running; /* NULL before the start and after the end */
 };
 
 /* Declares a command that is given up and freed at the end of the scope. */

@@ -9,12 +9,12 @@
 #include <zstd.h>
 
 #define WORTH_PACKING_BYTES (32 << 10)
-#define CLOGGING_BYTES (256 << 10)
+#define SLOW_TO_DRAIN_BYTES (256 << 10)
 #define TRIAL_BYTES (1 << 20)
 #define WORTH_A_TRIAL_BYTES (16 << 20)
 
 /* Takes what the board sends: a letter that tells how it is packed, then the stream. */
-struct receiver {
+struct download_receiver {
 	struct lease *lease;
 	struct download *download;
 	uint64_t end;
@@ -24,7 +24,7 @@ struct receiver {
 	char block[128 << 10];
 };
 
-static struct error *deliver(struct receiver *receiver, const char *bytes, size_t length)
+static struct error *deliver(struct download_receiver *receiver, const char *bytes, size_t length)
 {
 	struct download *download = receiver->download;
 	if (length > receiver->end - download->done)
@@ -32,12 +32,13 @@ static struct error *deliver(struct receiver *receiver, const char *bytes, size_
 	TRY(output_write(download->output, bytes, length));
 	download->done += length;
 	if (length)
-		receiver->lease->setbacks = 0;
+		receiver->lease->link_failures = 0;
 	progress_add(receiver->lease->progress, length);
 	return NULL;
 }
 
-static struct error *unpack_zstd(struct receiver *receiver, const char *bytes, size_t length)
+static struct error *unpack_zstd(struct download_receiver *receiver, const char *bytes,
+				 size_t length)
 {
 	if (!receiver->zstd)
 		receiver->zstd = ZSTD_createDStream();
@@ -54,7 +55,8 @@ static struct error *unpack_zstd(struct receiver *receiver, const char *bytes, s
 	return NULL;
 }
 
-static struct error *unpack_gzip(struct receiver *receiver, const char *bytes, size_t length)
+static struct error *unpack_gzip(struct download_receiver *receiver, const char *bytes,
+				 size_t length)
 {
 	z_stream *stream = &receiver->gzip;
 	if (!stream->state)
@@ -75,7 +77,7 @@ static struct error *unpack_gzip(struct receiver *receiver, const char *bytes, s
 
 static struct error *receive(void *context, const char *bytes, size_t length)
 {
-	struct receiver *receiver = context;
+	struct download_receiver *receiver = context;
 	if (length && !receiver->packing) {
 		receiver->packing = *bytes++;
 		length--;
@@ -103,7 +105,7 @@ static struct error *fetch(struct lease *lease, struct download *download, uint6
 				     "has gzip && { printf g; part | gzip -1 -c; exit; }\n");
 	strbuf_adds(&script, "printf p; part");
 
-	AUTO_FREE struct receiver *receiver = xcalloc(1, sizeof(*receiver));
+	AUTO_FREE struct download_receiver *receiver = xcalloc(1, sizeof(*receiver));
 	receiver->lease = lease;
 	receiver->download = download;
 	receiver->end = end;
@@ -118,7 +120,7 @@ static struct error *fetch(struct lease *lease, struct download *download, uint6
 }
 
 /* A slow board on a fast link is better off not compressing. Only a trial tells which this is. */
-static struct error *choose_packing(struct lease *lease, struct download *download)
+static struct error *choose_compression(struct lease *lease, struct download *download)
 {
 	int64_t took_ns[2];
 	for (int packed = 0; packed < 2; packed++) {
@@ -127,7 +129,8 @@ static struct error *choose_packing(struct lease *lease, struct download *downlo
 		took_ns[packed] = clock_now_ns() - start_ns;
 	}
 	/* Packing gets the benefit of the doubt: it loses less when that is the wrong choice. */
-	lease->packing = took_ns[1] > 3 * took_ns[0] / 2 ? PACKING_LOSES : PACKING_GAINS;
+	lease->compression =
+		took_ns[1] > 3 * took_ns[0] / 2 ? COMPRESSION_LOSES : COMPRESSION_GAINS;
 	return NULL;
 }
 
@@ -135,10 +138,11 @@ static struct error *fetch_rest(struct lease *lease, struct download *download)
 {
 	uint64_t left = download->size - download->done;
 	bool has_link = lease->board->link_timeout_ns;
-	if (has_link && lease->packing == PACKING_UNTRIED && left >= WORTH_A_TRIAL_BYTES)
-		TRY(choose_packing(lease, download));
+	if (has_link && lease->compression == COMPRESSION_UNTRIED && left >= WORTH_A_TRIAL_BYTES)
+		TRY(choose_compression(lease, download));
 	return fetch(lease, download, download->size,
-		     has_link && left >= WORTH_PACKING_BYTES && lease->packing != PACKING_LOSES);
+		     has_link && left >= WORTH_PACKING_BYTES &&
+			     lease->compression != COMPRESSION_LOSES);
 }
 
 struct error *download_run(struct lease *lease, struct download *download)
@@ -157,7 +161,7 @@ struct error *download_run(struct lease *lease, struct download *download)
 		progress_end(lease->progress);
 	struct error *err = fetch_rest(lease, download);
 	if (err && err->kind == ERROR_INTERRUPTED && lease->board->link_timeout_ns)
-		lease->is_clogged = download->size - download->done > CLOGGING_BYTES;
+		lease->has_unread_download = download->size - download->done > SLOW_TO_DRAIN_BYTES;
 	return error_prefix(err, "fetching %s", download->title);
 }
 

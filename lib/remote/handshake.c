@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libssh/callbacks.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -26,6 +27,9 @@
 	"diffie-hellman-group14-sha1,diffie-hellman-group-exchange-sha1,diffie-hellman-group1-sha1"
 #define OLD_USER_KEYS                                                                              \
 	"ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256,ssh-rsa"
+
+/* What libssh reports between getting the server's algorithms and having chosen among them. */
+#define PROGRESS_CHOOSING_ALGORITHMS 0.6F
 
 /* Returns an errno value. */
 static int connect_in_time(int fd, const struct addrinfo *address, int64_t timeout_ns)
@@ -95,30 +99,52 @@ static void set_options(ssh_session session, const struct hop *hop, int64_t time
 	}
 }
 
-static struct error *connect_and_log_in(struct hop *hop, ssh_session session)
+static void note_progress(void *progress, float share)
 {
-	if (ssh_connect(session) != SSH_OK) {
-		const char *cause = ssh_get_error(session);
-		if (!strstr(cause, "no match"))
-			return error_of(ERROR_LINK, "no SSH handshake: %s", cause);
+	*(float *)progress = share;
+}
+
+/* libssh has one code for all failures. How far it had come, and when, tells them apart. */
+static struct error *agree_on_keys(const struct hop *hop, ssh_session session, int64_t timeout_ns)
+{
+	float progress = 0;
+	struct ssh_callbacks_struct callbacks = { .userdata = &progress,
+						  .connect_status_function = note_progress };
+	static struct ssh_callbacks_struct none = { .size = sizeof(none) };
+	ssh_callbacks_init(&callbacks);
+	ssh_set_callbacks(session, &callbacks);
+	int64_t start_ns = clock_now_ns();
+	int result = ssh_connect(session);
+	ssh_set_callbacks(session, &none);
+	if (result == SSH_OK)
+		return NULL;
+
+	const char *cause = ssh_get_error(session);
+	if (progress == PROGRESS_CHOOSING_ALGORITHMS)
 		return error_new(
 			"no algorithm in common: %s%s", cause,
 			hop->login->allow_sha1
 				? ""
 				: ". For a server that has only SHA-1, set allowSha1 (or -allow-sha1)");
-	}
+	bool timed_out = clock_now_ns() - start_ns > timeout_ns - NS_PER_S;
+	return error_of(timed_out ? ERROR_LINK : ERROR_BUSY, "no SSH handshake: %s", cause);
+}
+
+static struct error *connect_and_log_in(struct hop *hop, ssh_session session, int64_t timeout_ns)
+{
+	TRY(agree_on_keys(hop, session, timeout_ns));
 	TRY(host_keys_verify(hop, session));
 	return auth_log_in(hop, session);
 }
 
-struct watch {
+struct interrupt_watch {
 	int socket, done_fd;
 };
 
 /* libssh's blocking calls sit out a signal, but not the loss of their socket. */
 static void *cut_on_interrupt(void *argument)
 {
-	const struct watch *watch = argument;
+	const struct interrupt_watch *watch = argument;
 	while (poll(&(struct pollfd){ watch->done_fd, POLLIN }, 1, 100) <= 0)
 		if (interrupt_count())
 			shutdown(watch->socket, SHUT_RDWR);
@@ -136,8 +162,9 @@ struct error *handshake_log_in(struct hop *hop, int socket, int64_t timeout_ns, 
 	set_options(session, hop, timeout_ns);
 	ssh_options_set(session, SSH_OPTIONS_FD, &copy); /* closed by ssh_free() */
 
-	pthread_t watcher = thread_start(cut_on_interrupt, &(struct watch){ socket, done_fd });
-	struct error *err = connect_and_log_in(hop, session);
+	pthread_t watcher =
+		thread_start(cut_on_interrupt, &(struct interrupt_watch){ socket, done_fd });
+	struct error *err = connect_and_log_in(hop, session, timeout_ns);
 	eventfd_write(done_fd, 1);
 	pthread_join(watcher, NULL);
 	if (!err) {

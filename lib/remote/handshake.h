@@ -8,6 +8,9 @@
 /* Connects a TCP socket to the hop, trying each of its addresses. */
 MUST_CHECK struct error *handshake_dial(const struct hop *hop, int64_t timeout_ns, int *socket);
 
-/* Agrees on keys over a copy of @socket, checks the host key, and only then logs in. */
+/*
+ * Agrees on keys over a copy of @socket, checks the host key, and only then logs in. A server that
+ * hangs up before the keys are agreed gives an ERROR_BUSY.
+ */
 MUST_CHECK struct error *handshake_log_in(struct hop *hop, int socket, int64_t timeout_ns,
 					  ssh_session *session);

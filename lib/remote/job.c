@@ -117,7 +117,7 @@ static void write_line(const struct job *job, struct strbuf *line)
 
 static char *new_tag(struct lease *lease)
 {
-	return xasprintf("%s-%u-%u", lease->tenant->id, lease->seat, ++lease->serial);
+	return xasprintf("%s-%u-%u", lease->owner->id, lease->number, ++lease->serial);
 }
 
 static void begin_script(const struct lease *lease, const struct job *job, const char *tag,

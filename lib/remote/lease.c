@@ -6,13 +6,13 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "remote/random.h"
 
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
-#include <sys/random.h>
 
-#define MAX_SETBACKS 3
+#define MAX_LINK_FAILURES 3
 #define DEFAULT_RECONNECTS 8
 #define LONGEST_BACKOFF_NS (30 * NS_PER_S)
 #define LONGEST_LOCK_PAUSE_NS (5 * NS_PER_S)
@@ -21,40 +21,34 @@
 static const char prelude[] = {
 #include "remote/prelude.sh.inc"
 };
-static const char keeper[] = {
-#include "remote/keeper.sh.inc"
+static const char watchdog_script[] = {
+#include "remote/watchdog.sh.inc"
 };
-static const char await[] = {
-#include "remote/await.sh.inc"
+static const char await_script[] = {
+#include "remote/await_holder.sh.inc"
 };
 
-static uint64_t random_bits(void)
+void lease_owner_init(struct lease_owner *owner, const char *program)
 {
-	uint64_t bits;
-	return getrandom(&bits, sizeof(bits), 0) == sizeof(bits) ? bits : (uint64_t)clock_now_ns();
-}
-
-void tenant_init(struct tenant *tenant, const char *program)
-{
-	*tenant = (struct tenant){ 0 };
-	snprintf(tenant->id, sizeof(tenant->id), "%016" PRIx64, random_bits());
+	*owner = (struct lease_owner){ 0 };
+	snprintf(owner->id, sizeof(owner->id), "%016" PRIx64, random_bits());
 	char host[65] = "", since[32];
 	gethostname(host, sizeof(host) - 1);
 	time_t now = time(NULL);
 	strftime(since, sizeof(since), "%F %T %Z", localtime_r(&now, &(struct tm){ 0 }));
 	const struct passwd *user = getpwuid(getuid());
-	snprintf(tenant->who, sizeof(tenant->who), "%.20s of %.24s@%.40s (pid %d, since %s)",
-		 program, user ? user->pw_name : "someone", host, getpid(), since);
+	snprintf(owner->who, sizeof(owner->who), "%.20s of %.24s@%.40s (pid %d, since %s)", program,
+		 user ? user->pw_name : "someone", host, getpid(), since);
 }
 
-struct error *lease_create(struct tenant *tenant, const struct device_config *device,
+struct error *lease_create(struct lease_owner *owner, const struct device_config *device,
 			   const char *name, struct lease **out)
 {
 	AUTO(lease) *lease = xcalloc(1, sizeof(*lease));
 	lease->device = device;
 	lease->name = name;
-	lease->tenant = tenant;
-	lease->seat = ++tenant->seats;
+	lease->owner = owner;
+	lease->number = ++owner->lease_count;
 	lease->progress = progress_create(name, true);
 	TRY(board_create(device, &lease->board));
 	*out = TAKE(lease);
@@ -65,66 +59,67 @@ void lease_destroy(struct lease *lease)
 {
 	if (!lease)
 		return;
-	command_deinit(&lease->keeper);
+	command_deinit(&lease->watchdog);
 	board_destroy(lease->board);
 	progress_destroy(lease->progress);
 	error_destroy(lease->lost);
 	free(lease->trace_dir);
 	free(lease->work_dir);
 	free(lease->boot_id);
-	free(lease->rival);
-	strbuf_deinit(&lease->farewell);
+	free(lease->holder_entry);
+	strbuf_deinit(&lease->release_script);
 	free(lease);
 }
 
-static void write_keeper(const struct lease *lease, struct strbuf *script)
+static void write_watchdog(const struct lease *lease, struct strbuf *script)
 {
 	const struct profiler_config *profiler = lease->device->profile.profiler;
-	shell_assign(script, "run", lease->tenant->id);
-	shell_assign_int(script, "seat", lease->seat);
-	shell_assign(script, "who", lease->tenant->who);
+	shell_assign(script, "owner", lease->owner->id);
+	shell_assign_int(script, "lease", lease->number);
+	shell_assign(script, "who", lease->owner->who);
 	shell_assign_path(script, "dir", profiler ? profiler->target_trace_dir : NULL);
 
 	/* More patient than we are, so that it is never the first to call a slow link dead. */
 	int64_t timeout_s = lease->board->link_timeout_ns / NS_PER_S;
 	int64_t tick_s = MAX(timeout_s / BOARD_HEARTBEATS_PER_TIMEOUT, 1);
 	shell_assign_int(script, "tick_s", tick_s);
-	shell_assign_int(script, "patience", timeout_s ? 3 * timeout_s / (2 * tick_s) + 2 : 0);
+	shell_assign_int(script, "max_silent_ticks",
+			 timeout_s ? 3 * timeout_s / (2 * tick_s) + 2 : 0);
 	strbuf_adds(script, prelude);
-	strbuf_adds(script, keeper);
+	strbuf_adds(script, watchdog_script);
 }
 
-static void note_keeper(struct lease *lease)
+static void note_watchdog(struct lease *lease)
 {
-	char *boot_id = answer_text(&lease->keeper.output, "boot");
+	char *boot_id = answer_text(&lease->watchdog.output, "boot");
 	if (lease->boot_id && strcmp(lease->boot_id, text_or(boot_id, "")))
 		log_warning("%s has rebooted", lease->name);
 	free(lease->boot_id);
 	free(lease->trace_dir);
 	free(lease->work_dir);
 	lease->boot_id = boot_id;
-	lease->trace_dir = answer_text(&lease->keeper.output, "dir");
+	lease->trace_dir = answer_text(&lease->watchdog.output, "dir");
 	lease->work_dir =
-		xasprintf("%s/.boardprof-%s-%u", lease->trace_dir, lease->tenant->id, lease->seat);
+		xasprintf("%s/.boardprof-%s-%u", lease->trace_dir, lease->owner->id, lease->number);
 	lease->generation++;
 }
 
-static struct error *start_keeper(struct lease *lease, char **holder)
+static struct error *start_watchdog(struct lease *lease, char **holder)
 {
 	TRY(board_connect(lease->board));
 	STRBUF(script);
-	write_keeper(lease, &script);
-	command_deinit(&lease->keeper);
+	write_watchdog(lease, &script);
+	command_deinit(&lease->watchdog);
 	/* Given up half-way, it could not be told to remove what it has made. */
-	lease->keeper = (struct board_command){ .script = script.data,
-						.ready = "\nready\n",
-						.is_cleanup = true };
-	TRY(command_run(lease->board, &lease->keeper));
-	*holder = answer_text(&lease->keeper.output, "holder");
-	free(lease->rival);
-	lease->rival = answer_text(&lease->keeper.output, "rival");
-	if (lease->keeper.running)
-		note_keeper(lease);
+	lease->watchdog = (struct board_command){ .script = script.data,
+						  .ready = "\nready\n",
+						  .is_cleanup = true };
+	TRY(command_run(lease->board, &lease->watchdog));
+	*holder = answer_text(&lease->watchdog.output, "holder");
+	free(lease->holder_entry);
+	lease->holder_entry = answer_text(&lease->watchdog.output, "holder_entry");
+	if (lease->watchdog.running)
+		note_watchdog(lease);
 	else if (!*holder)
 		return error_of(ERROR_LINK, "the shell on the board ended early");
 	return NULL;
@@ -132,40 +127,33 @@ static struct error *start_keeper(struct lease *lease, char **holder)
 
 static void drop_link(struct lease *lease)
 {
-	command_deinit(&lease->keeper);
+	command_deinit(&lease->watchdog);
 	board_disconnect(lease->board);
 }
 
 struct error *lease_try(struct lease *lease, char **holder)
 {
 	*holder = NULL;
-	for (int try = 1;; try++) {
-		struct error *err = start_keeper(lease, holder);
-		if (!err)
-			return NULL;
+	struct error *err = start_watchdog(lease, holder);
+	if (err)
 		drop_link(lease);
-		/* Dropbear turns some of a burst of logins away. */
-		if (try == 3 || !strstr(err->message, "no SSH handshake") ||
-		    strstr(err->message, "imeout"))
-			return err;
-		error_destroy(err);
-		TRY(interrupt_sleep(100 * NS_PER_MS + random_bits() % (500 * NS_PER_MS)));
-	}
+	return err;
 }
 
 /* One shell waits on the board. Should that fail, the next try for the lock tells why. */
-static void await_rival(struct lease *lease)
+static void await_holder(struct lease *lease)
 {
 	STRBUF(script);
-	shell_assign(&script, "rival", lease->rival);
+	shell_assign(&script, "holder_entry", lease->holder_entry);
 	strbuf_adds(&script, prelude);
-	strbuf_adds(&script, await);
+	strbuf_adds(&script, await_script);
 	AUTO(error) *err = board_run(lease->board, script.data, NULL);
 	if (err && err->kind == ERROR_LINK)
 		drop_link(lease);
 }
 
-/* Then pauses, longer each time and for a random part, so that rivals do not keep colliding. */
+/* Then pauses, longer each time and for a random part, so that those who wait do not keep
+ * colliding. */
 static struct error *wait_for_holder(struct lease *lease, const char *holder, char **announced,
 				     int64_t *pause_ns)
 {
@@ -174,7 +162,7 @@ static struct error *wait_for_holder(struct lease *lease, const char *holder, ch
 		free(*announced);
 		*announced = xstrdup(holder);
 	}
-	await_rival(lease);
+	await_holder(lease);
 	*pause_ns = MIN(MAX(*pause_ns * 3 / 2, 200 * NS_PER_MS), LONGEST_LOCK_PAUSE_NS);
 	return interrupt_sleep(*pause_ns / 2 + random_bits() % *pause_ns);
 }
@@ -232,36 +220,36 @@ static struct error *power_cycle(struct lease *lease, struct error *err, char **
 	return reconnect(lease, holder);
 }
 
-struct claim {
+struct lock_attempt {
 	struct lease *lease;
 	char *holder;
 	bool was_reached;
 };
 
-static void try_claim(void *claims, size_t index)
+static void attempt_lock(void *attempts, size_t index)
 {
-	struct claim *claim = (struct claim *)claims + index;
-	struct lease *lease = claim->lease;
-	free(TAKE(claim->holder));
+	struct lock_attempt *attempt = (struct lock_attempt *)attempts + index;
+	struct lease *lease = attempt->lease;
+	free(TAKE(attempt->holder));
 	if (!lease->lost) {
-		struct error *err = lease_try(lease, &claim->holder);
+		struct error *err = lease_try(lease, &attempt->holder);
 		/* During a long wait, links fail and the holder may reboot the board. */
-		if (err && err->kind != ERROR_INTERRUPTED && claim->was_reached) {
+		if (err && err->kind != ERROR_INTERRUPTED && attempt->was_reached) {
 			log_warning("%s: %s", lease->name, err->message);
 			error_destroy(err);
-			err = reconnect(lease, &claim->holder);
+			err = reconnect(lease, &attempt->holder);
 		}
-		lease->lost = board_advise(power_cycle(lease, err, &claim->holder));
-		claim->was_reached = true;
+		lease->lost = board_advise(power_cycle(lease, err, &attempt->holder));
+		attempt->was_reached = true;
 	}
 	progress_end(lease->progress);
 }
 
 struct error *lease_take_all(struct lease **leases, size_t count)
 {
-	AUTO_FREE struct claim *claims = xcalloc(count, sizeof(*claims));
+	AUTO_FREE struct lock_attempt *attempts = xcalloc(count, sizeof(*attempts));
 	for (size_t i = 0; i < count; i++) {
-		claims[i].lease = leases[i];
+		attempts[i].lease = leases[i];
 		if (leases[i]->board->link_timeout_ns)
 			progress_begin(leases[i]->progress, PROGRESS_TIME, 0, "connecting to %s",
 				       leases[i]->board->label);
@@ -269,18 +257,18 @@ struct error *lease_take_all(struct lease **leases, size_t count)
 	AUTO_FREE char *announced = NULL;
 	struct error *err = NULL;
 	for (int64_t pause_ns = 0; !err;) {
-		thread_each(count, try_claim, claims);
-		const struct claim *busy = claims;
-		while (busy < claims + count && !busy->holder)
+		thread_each(count, attempt_lock, attempts);
+		const struct lock_attempt *busy = attempts;
+		while (busy < attempts + count && !busy->holder)
 			busy++;
-		if (busy == claims + count)
+		if (busy == attempts + count)
 			break;
 		for (size_t i = 0; i < count; i++)
 			error_destroy(lease_release(leases[i]));
 		err = wait_for_holder(busy->lease, busy->holder, &announced, &pause_ns);
 	}
 	for (size_t i = 0; i < count; i++)
-		free(claims[i].holder);
+		free(attempts[i].holder);
 	return error_first(err, interrupt_check());
 }
 
@@ -288,34 +276,34 @@ struct error *lease_release(struct lease *lease)
 {
 	STRBUF(words);
 	strbuf_adds(&words, "\nbye ");
-	command_add_as_line(&words, strbuf_text(&lease->farewell));
-	lease->keeper.is_cleanup = !lease->is_clogged;
-	struct error *err = command_dismiss(&lease->keeper, words.data);
+	command_add_as_line(&words, strbuf_text(&lease->release_script));
+	lease->watchdog.is_cleanup = !lease->has_unread_download;
+	struct error *err = command_dismiss(&lease->watchdog, words.data);
 	if (err && err->kind == ERROR_INTERRUPTED)
 		log_note("%s finishes tidying up by itself", lease->name);
-	command_deinit(&lease->keeper);
+	command_deinit(&lease->watchdog);
 	return error_prefix(err, "tidying up the board");
 }
 
 struct error *lease_persist(struct lease *lease, struct error *(*step)(void *context),
 			    void *context)
 {
-	for (lease->setbacks = 0; !lease->lost;) {
-		if (!lease->keeper.running) {
+	for (lease->link_failures = 0; !lease->lost;) {
+		if (!lease->watchdog.running) {
 			lease->lost = power_cycle(lease, reconnect(lease, NULL), NULL);
 			continue;
 		}
-		struct error *err = command_is_gone(&lease->keeper) ? NULL : step(context);
-		/* Whatever happened without a keeper happened without the lock, or was undone. */
-		if (command_is_gone(&lease->keeper) &&
+		struct error *err = command_is_gone(&lease->watchdog) ? NULL : step(context);
+		/* Whatever happened without a watchdog happened without the lock, or was undone. */
+		if (command_is_gone(&lease->watchdog) &&
 		    !(err && (err->kind == ERROR_LINK || err->kind == ERROR_INTERRUPTED)))
 			err = error_first(error_of(ERROR_LINK, "the connection was lost"), err);
 		if (!err || err->kind != ERROR_LINK)
 			return err;
 		progress_end(lease->progress);
 		drop_link(lease);
-		if (++lease->setbacks > MAX_SETBACKS)
-			return error_append(err, " (%u times in a row)", lease->setbacks);
+		if (++lease->link_failures > MAX_LINK_FAILURES)
+			return error_append(err, " (%u times in a row)", lease->link_failures);
 		log_warning("%s: %s", lease->name, err->message);
 		error_destroy(err);
 	}
@@ -324,7 +312,7 @@ struct error *lease_persist(struct lease *lease, struct error *(*step)(void *con
 
 void lease_begin_script(const struct lease *lease, struct strbuf *script)
 {
-	strbuf_addf(script, "export BOARDPROF_LEASE=%s-%u.\n", lease->tenant->id, lease->seat);
+	strbuf_addf(script, "export BOARDPROF_LEASE=%s-%u.\n", lease->owner->id, lease->number);
 	shell_assign(script, "work", lease->work_dir);
 	strbuf_adds(script, prelude);
 }
@@ -343,12 +331,12 @@ struct error *lease_record_undo(struct lease *lease, const char *name, const cha
 
 struct error *lease_undo(struct lease *lease, const char *name, int64_t limit_ns)
 {
-	if (lease->is_clogged || interrupt_count() > 1)
-		return interrupt_check(); /* the keeper will, once all else has ended */
+	if (lease->has_unread_download || interrupt_count() > 1)
+		return interrupt_check(); /* the watchdog will, once all else has ended */
 	STRBUF(script);
 	shell_assign(&script, "work", lease->work_dir);
 	shell_assign(&script, "name", name);
-	/* Moved away first, so that the keeper does not run it a second time. */
+	/* Moved away first, so that the watchdog does not run it a second time. */
 	strbuf_adds(&script, "mv \"$work/undo.$name\" \"$work/undoing\" 2>/dev/null || exit 0\n"
 			     "sh \"$work/undoing\" </dev/null >\"$work/said\" 2>&1 && exit\n"
 			     "echo \"exit status $?\" >&2; tail -n 5 \"$work/said\" >&2; exit 1");

@@ -31,8 +31,8 @@ struct backlog {
 	size_t done;
 };
 
-struct stream {
-	struct stream *next;
+struct link_stream {
+	struct link_stream *next;
 	struct stream_request request;
 	enum stream_state state;
 	ssh_channel channel;
@@ -45,14 +45,14 @@ struct stream {
 	struct error *failure;
 };
 
-struct link {
+struct ssh_link {
 	pthread_t thread;
 	pthread_mutex_t lock; /* over all that follows, the session included */
 	int wake_fd;
 	bool stopping;
 	ssh_session session;
 	struct ssh_counter_struct counter;
-	struct stream *streams;
+	struct link_stream *streams;
 	int64_t timeout_ns, heard_ns, asked_ns, watched_ns, round_trip_ns;
 	size_t window_bytes;
 	struct error *failure;
@@ -62,16 +62,16 @@ struct link {
 static void on_exit_status(ssh_session session, ssh_channel channel, int status, void *stream)
 {
 	(void)session, (void)channel;
-	((struct stream *)stream)->status = status;
+	((struct link_stream *)stream)->status = status;
 }
 
 static void on_close(ssh_session session, ssh_channel channel, void *stream)
 {
 	(void)session, (void)channel;
-	((struct stream *)stream)->closed_by_peer = true;
+	((struct link_stream *)stream)->closed_by_peer = true;
 }
 
-static void stream_end(struct stream *stream, struct error *failure)
+static void stream_end(struct link_stream *stream, struct error *failure)
 {
 	stream->failure = error_first(stream->failure, failure);
 	if (stream->state == STREAM_ENDED)
@@ -88,20 +88,20 @@ static void stream_end(struct stream *stream, struct error *failure)
 	strbuf_deinit(&stream->outgoing.bytes);
 }
 
-static void stream_destroy(struct stream *stream)
+static void stream_destroy(struct link_stream *stream)
 {
 	stream_end(stream, NULL);
 	error_destroy(stream->failure);
 	free(stream);
 }
 
-static bool is_alive(const struct link *link)
+static bool is_alive(const struct ssh_link *link)
 {
 	return ssh_is_connected(link->session) &&
 	       !(ssh_get_status(link->session) & SSH_CLOSED_ERROR);
 }
 
-static int open_channel(struct link *link, struct stream *stream)
+static int open_channel(struct ssh_link *link, struct link_stream *stream)
 {
 	const struct stream_request *request = &stream->request;
 	if (!stream->channel) {
@@ -121,7 +121,7 @@ static int open_channel(struct link *link, struct stream *stream)
 					0);
 }
 
-static void negotiate(struct link *link, struct stream *stream)
+static void negotiate(struct ssh_link *link, struct link_stream *stream)
 {
 	int result = SSH_OK;
 	if (stream->state == STREAM_OPENING && (result = open_channel(link, stream)) == SSH_OK) {
@@ -157,7 +157,7 @@ static void backlog_advance(struct backlog *backlog, size_t length)
 }
 
 /* Waiting for the socket to drain keeps libssh's own buffer, which has no limit, small. */
-static bool can_send(const struct link *link, const struct stream *stream)
+static bool can_send(const struct ssh_link *link, const struct link_stream *stream)
 {
 	return !stream->input_ended && !stream->closed_by_peer && stream->status < 0 &&
 	       ssh_channel_window_size(stream->channel) &&
@@ -165,7 +165,7 @@ static bool can_send(const struct link *link, const struct stream *stream)
 }
 
 /* These two return whether they moved anything. */
-static bool copy_to_channel(struct link *link, struct stream *stream)
+static bool copy_to_channel(struct ssh_link *link, struct link_stream *stream)
 {
 	if (!can_send(link, stream))
 		return false;
@@ -194,7 +194,7 @@ static bool copy_to_channel(struct link *link, struct stream *stream)
 	return sent > 0;
 }
 
-static bool copy_from_channel(struct link *link, struct stream *stream, int is_stderr)
+static bool copy_from_channel(struct ssh_link *link, struct link_stream *stream, int is_stderr)
 {
 	struct backlog *backlog = &stream->incoming[is_stderr];
 	if (!backlog_size(backlog)) {
@@ -213,7 +213,7 @@ static bool copy_from_channel(struct link *link, struct stream *stream, int is_s
 	return true;
 }
 
-static bool serve_stream(struct link *link, struct stream *stream)
+static bool serve_stream(struct ssh_link *link, struct link_stream *stream)
 {
 	if (stream->state < STREAM_RUNNING)
 		negotiate(link, stream);
@@ -234,7 +234,7 @@ static bool serve_stream(struct link *link, struct stream *stream)
 	return copy_to_channel(link, stream) || moved;
 }
 
-static void watch_link(struct link *link, bool heard)
+static void watch_link(struct ssh_link *link, bool heard)
 {
 	int64_t now_ns = clock_now_ns();
 	/* While we ourselves were stopped, nobody asked the board to speak. */
@@ -254,14 +254,14 @@ static void watch_link(struct link *link, bool heard)
 }
 
 /* Returns whether there may be more to do at once. */
-static bool serve_link(struct link *link, ssh_event event)
+static bool serve_link(struct ssh_link *link, ssh_event event)
 {
 	uint64_t bytes_before = link->counter.in_bytes;
 	bool moved = false;
 	if (!link->failure)
 		ssh_event_dopoll(event, 0);
-	for (struct stream **place = &link->streams; *place;) {
-		struct stream *stream = *place;
+	for (struct link_stream **place = &link->streams; *place;) {
+		struct link_stream *stream = *place;
 		if (stream->released) {
 			*place = stream->next;
 			stream_destroy(stream);
@@ -280,7 +280,7 @@ static bool serve_link(struct link *link, ssh_event event)
 	return moved || heard || link->failure;
 }
 
-static void list_waits(const struct link *link, struct pollfd **fds, size_t *count)
+static void list_waits(const struct ssh_link *link, struct pollfd **fds, size_t *count)
 {
 	*ARRAY_PUSH(*fds, *count) = (struct pollfd){ link->wake_fd, POLLIN };
 	if (link->failure)
@@ -288,7 +288,7 @@ static void list_waits(const struct link *link, struct pollfd **fds, size_t *cou
 	bool writing = ssh_get_poll_flags(link->session) & SSH_WRITE_PENDING;
 	*ARRAY_PUSH(*fds, *count) =
 		(struct pollfd){ ssh_get_fd(link->session), POLLIN | (writing ? POLLOUT : 0) };
-	for (const struct stream *stream = link->streams; stream; stream = stream->next) {
+	for (const struct link_stream *stream = link->streams; stream; stream = stream->next) {
 		if (stream->state != STREAM_RUNNING)
 			continue;
 		if (can_send(link, stream))
@@ -302,7 +302,7 @@ static void list_waits(const struct link *link, struct pollfd **fds, size_t *cou
 
 static void *pump(void *argument)
 {
-	struct link *link = argument;
+	struct ssh_link *link = argument;
 	ssh_event event = ssh_event_new();
 	ssh_event_add_session(event, link->session);
 	for (bool stopping = false; !stopping;) {
@@ -323,9 +323,9 @@ static void *pump(void *argument)
 	return NULL;
 }
 
-struct link *link_create(ssh_session session, int64_t timeout_ns)
+struct ssh_link *link_create(ssh_session session, int64_t timeout_ns)
 {
-	struct link *link = xcalloc(1, sizeof(*link));
+	struct ssh_link *link = xcalloc(1, sizeof(*link));
 	link->session = session;
 	link->timeout_ns = timeout_ns;
 	link->heard_ns = clock_now_ns();
@@ -338,7 +338,7 @@ struct link *link_create(ssh_session session, int64_t timeout_ns)
 	return link;
 }
 
-void link_destroy(struct link *link)
+void link_destroy(struct ssh_link *link)
 {
 	if (!link)
 		return;
@@ -349,7 +349,7 @@ void link_destroy(struct link *link)
 	pthread_join(link->thread, NULL);
 
 	while (link->streams) {
-		struct stream *stream = link->streams;
+		struct link_stream *stream = link->streams;
 		link->streams = stream->next;
 		stream_destroy(stream);
 	}
@@ -362,10 +362,10 @@ void link_destroy(struct link *link)
 	free(link);
 }
 
-struct error *link_open(struct link *link, const struct stream_request *request,
+struct error *link_open(struct ssh_link *link, const struct stream_request *request,
 			struct process *process)
 {
-	AUTO_FREE struct stream *stream = xcalloc(1, sizeof(*stream));
+	AUTO_FREE struct link_stream *stream = xcalloc(1, sizeof(*stream));
 	TRY(process_open_sockets(process, stream->fds));
 	stream->request = *request;
 	stream->status = -1;
@@ -379,10 +379,10 @@ struct error *link_open(struct link *link, const struct stream_request *request,
 	return NULL;
 }
 
-struct error *link_finish(struct link *link, struct process *process, int *status)
+struct error *link_finish(struct ssh_link *link, struct process *process, int *status)
 {
 	pthread_mutex_lock(&link->lock);
-	struct stream *stream = TAKE(process->stream);
+	struct link_stream *stream = TAKE(process->stream);
 	struct error *err = TAKE(stream->failure);
 	if (status)
 		*status = stream->status;
@@ -395,7 +395,7 @@ struct error *link_finish(struct link *link, struct process *process, int *statu
 	return err;
 }
 
-void link_describe(struct link *link, int64_t *round_trip_ns, size_t *window_bytes)
+void link_describe(struct ssh_link *link, int64_t *round_trip_ns, size_t *window_bytes)
 {
 	pthread_mutex_lock(&link->lock);
 	*round_trip_ns = link->round_trip_ns;

@@ -12,11 +12,11 @@
 #include <libssh/libssh.h>
 #include <stdbool.h>
 
-struct link;
+struct ssh_link;
 
 /* Takes the session over. */
-struct link *link_create(ssh_session session, int64_t timeout_ns);
-void link_destroy(struct link *link);
+struct ssh_link *link_create(ssh_session session, int64_t timeout_ns);
+void link_destroy(struct ssh_link *link);
 
 struct stream_request {
 	const char *command; /* or else: */
@@ -26,11 +26,11 @@ struct stream_request {
 };
 
 /* Returns at once. If the request is refused, the sockets end and link_finish() says why. */
-MUST_CHECK struct error *link_open(struct link *link, const struct stream_request *request,
+MUST_CHECK struct error *link_open(struct ssh_link *link, const struct stream_request *request,
 				   struct process *process);
 
 /* Closes the sockets and ends the stream. @status, unless NULL, gets a command's exit status. */
-MUST_CHECK struct error *link_finish(struct link *link, struct process *process, int *status);
+MUST_CHECK struct error *link_finish(struct ssh_link *link, struct process *process, int *status);
 
 /* The least time a channel took to open, and the window that the server grants one. */
-void link_describe(struct link *link, int64_t *round_trip_ns, size_t *window_bytes);
+void link_describe(struct ssh_link *link, int64_t *round_trip_ns, size_t *window_bytes);

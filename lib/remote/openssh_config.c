@@ -11,7 +11,7 @@
 #define BLANKS " \t\r"
 #define MAX_INCLUDE_DEPTH 16
 
-struct reader {
+struct ssh_config_reader {
 	const char *alias;
 	const char *include_dir;
 	struct host_settings *settings;
@@ -61,7 +61,7 @@ static bool matches(const struct strlist *patterns, const char *name)
 }
 
 /* A block with a condition that is not about the host's name, such as exec, is passed over. */
-static bool match_applies(const struct reader *reader, const struct strlist *words)
+static bool match_applies(const struct ssh_config_reader *reader, const struct strlist *words)
 {
 	for (size_t i = 0; i < words->count; i++) {
 		bool negated = *words->items[i] == '!';
@@ -84,9 +84,9 @@ static bool match_applies(const struct reader *reader, const struct strlist *wor
 	return true;
 }
 
-static struct error *read_file(struct reader reader, const char *path);
+static struct error *read_file(struct ssh_config_reader reader, const char *path);
 
-static struct error *include(struct reader reader, const struct strlist *patterns)
+static struct error *include(struct ssh_config_reader reader, const struct strlist *patterns)
 {
 	if (++reader.depth > MAX_INCLUDE_DEPTH)
 		return error_new("Include is nested more than %d deep; does a file include itself?",
@@ -141,7 +141,7 @@ static struct error *apply(struct host_settings *settings, const char *keyword, 
 	return NULL;
 }
 
-static struct error *read_line(struct reader *reader, char *line)
+static struct error *read_line(struct ssh_config_reader *reader, char *line)
 {
 	line = text_trim(line);
 	size_t length = strcspn(line, BLANKS "=");
@@ -163,7 +163,7 @@ static struct error *read_line(struct reader *reader, char *line)
 	return NULL;
 }
 
-static struct error *read_file(struct reader reader, const char *path)
+static struct error *read_file(struct ssh_config_reader reader, const char *path)
 {
 	AUTO_FREE char *text = NULL;
 	TRY(textfile_read(path, &text));
@@ -182,7 +182,8 @@ struct error *openssh_config_read(const char *path, const char *alias,
 				  struct host_settings *settings)
 {
 	AUTO_FREE char *user_dir = path_expand_home("~/.ssh");
-	struct reader reader = { alias, user_dir, settings, &(bool){ false }, .applies = true };
+	struct ssh_config_reader reader = { alias, user_dir, settings, &(bool){ false },
+					    .applies = true };
 	if (path)
 		return strcmp(path, "none") ? read_file(reader, path) : NULL;
 

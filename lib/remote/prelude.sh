@@ -35,7 +35,7 @@ inspect() {
 	state=$1 group=$3 started=${20}
 }
 
-# Whether the keeper that made this entry of the lock still runs.
+# Whether the watchdog that made this entry of the lock still runs.
 is_living() {
 	read -r boot </proc/sys/kernel/random/boot_id
 	IFS=. read -r _ _ pid start born <<-END

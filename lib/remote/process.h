@@ -12,7 +12,7 @@ struct process {
 	bool may_outlive; /* is not to be killed when we give it up: it is tidying up */
 	union {
 		pid_t pid;
-		struct stream *stream;
+		struct link_stream *stream;
 	};
 };
 

@@ -15,7 +15,7 @@ static const char *local_user(struct arena *arena)
 }
 
 /* Fills in OpenSSH's %h, %p, %r, %n, %u and %d. */
-static const char *expand(struct route *route, const struct hop *hop, const char *pattern)
+static const char *expand(struct ssh_route *route, const struct hop *hop, const char *pattern)
 {
 	STRBUF(text);
 	for (const char *at = pattern; *at; at++) {
@@ -41,8 +41,8 @@ static const char *expand(struct route *route, const struct hop *hop, const char
 	return arena_strdup(&route->arena, strbuf_text(&text));
 }
 
-static void add_paths(struct route *route, const struct hop *hop, const struct strlist *patterns,
-		      struct strlist *paths)
+static void add_paths(struct ssh_route *route, const struct hop *hop,
+		      const struct strlist *patterns, struct strlist *paths)
 {
 	for (size_t i = 0; i < patterns->count; i++) {
 		AUTO_FREE char *path = path_expand_home(expand(route, hop, patterns->items[i]));
@@ -51,7 +51,7 @@ static void add_paths(struct route *route, const struct hop *hop, const struct s
 }
 
 /* As OpenSSH writes it in known_hosts. */
-static const char *key_name(struct route *route, const char *host, int port)
+static const char *key_name(struct ssh_route *route, const char *host, int port)
 {
 	char *name = port == 22 ? arena_strdup(&route->arena, host)
 				: arena_printf(&route->arena, "[%s]:%d", host, port);
@@ -60,7 +60,7 @@ static const char *key_name(struct route *route, const char *host, int port)
 	return name;
 }
 
-static void fill_hop(struct route *route, struct hop *hop, struct host_settings *settings)
+static void fill_hop(struct ssh_route *route, struct hop *hop, struct host_settings *settings)
 {
 	const struct login_config *login = hop->login;
 	struct arena *arena = &route->arena;
@@ -87,10 +87,10 @@ static void fill_hop(struct route *route, struct hop *hop, struct host_settings 
 	add_paths(route, hop, &settings->known_hosts_files, &hop->known_hosts_files);
 }
 
-static struct error *add_hop(struct route *route, const struct login_config *login, int depth);
+static struct error *add_hop(struct ssh_route *route, const struct login_config *login, int depth);
 
 /* A jump host follows the target's rules for host keys, but gets none of its secrets. */
-static struct error *add_jumps(struct route *route, const struct login_config *target,
+static struct error *add_jumps(struct ssh_route *route, const struct login_config *target,
 			       const char *jumps, int depth)
 {
 	STRLIST(names);
@@ -107,7 +107,7 @@ static struct error *add_jumps(struct route *route, const struct login_config *t
 	return NULL;
 }
 
-static struct error *push_hop(struct route *route, const struct login_config *login,
+static struct error *push_hop(struct ssh_route *route, const struct login_config *login,
 			      const char *host, int64_t port, struct hop **out)
 {
 	if (route->count == ROUTE_MAX_HOPS)
@@ -117,7 +117,7 @@ static struct error *push_hop(struct route *route, const struct login_config *lo
 	return NULL;
 }
 
-static struct error *add_hop(struct route *route, const struct login_config *login, int depth)
+static struct error *add_hop(struct ssh_route *route, const struct login_config *login, int depth)
 {
 	if (depth > ROUTE_MAX_HOPS)
 		return error_new("the ProxyJump settings of %s lead round in a circle",
@@ -138,7 +138,7 @@ static struct error *add_hop(struct route *route, const struct login_config *log
 	return NULL;
 }
 
-static struct error *add_guest(struct route *route, const struct login_config *login,
+static struct error *add_guest(struct ssh_route *route, const struct login_config *login,
 			       const struct tunnel_config *tunnel)
 {
 	TRY(add_hop(route, &tunnel->server, 0));
@@ -161,7 +161,7 @@ static bool uses_tunnel(const struct login_config *login, const struct tunnel_co
 			  !strcmp(addr, "::1") || !strcmp(addr, tunnel->target_addr));
 }
 
-struct error *route_plan(struct route *route, const struct login_config *login,
+struct error *route_plan(struct ssh_route *route, const struct login_config *login,
 			 const struct tunnel_config *tunnel)
 {
 	TRY(uses_tunnel(login, tunnel) ? add_guest(route, login, tunnel)
@@ -170,7 +170,7 @@ struct error *route_plan(struct route *route, const struct login_config *login,
 	return NULL;
 }
 
-void route_deinit(struct route *route)
+void route_deinit(struct ssh_route *route)
 {
 	for (struct hop *hop = route->hops; hop < route->hops + route->count; hop++) {
 		strlist_deinit(&hop->known_hosts_files);

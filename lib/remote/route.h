@@ -24,13 +24,13 @@ struct hop {
 	bool has_logged_in;
 };
 
-struct route {
+struct ssh_route {
 	struct hop hops[ROUTE_MAX_HOPS];
 	size_t count;
 	struct arena arena;
 };
 
 /* @route starts zeroed. @tunnel may be NULL. */
-MUST_CHECK struct error *route_plan(struct route *route, const struct login_config *login,
+MUST_CHECK struct error *route_plan(struct ssh_route *route, const struct login_config *login,
 				    const struct tunnel_config *tunnel);
-void route_deinit(struct route *route);
+void route_deinit(struct ssh_route *route);

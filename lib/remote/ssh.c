@@ -2,34 +2,37 @@
 #include "remote/board.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "remote/handshake.h"
 #include "remote/link.h"
+#include "remote/random.h"
 
 #include <sys/socket.h>
 
 #define DEFAULT_LINK_TIMEOUT_S 30
+#define TRIES_WHEN_BUSY 3
 
-struct leg {
+struct hop_connection {
 	/* What the session runs over: a TCP socket, a ProxyCommand, or a forwarded port. */
 	struct process carrier;
 	bool has_carrier;
-	struct link *link;
+	struct ssh_link *link;
 };
 
 struct ssh_board {
 	struct board board;
-	struct route route;
-	struct leg legs[ROUTE_MAX_HOPS];
+	struct ssh_route route;
+	struct hop_connection connections[ROUTE_MAX_HOPS];
 	struct board *here; /* runs a ProxyCommand */
 };
 
 static struct error *open_carrier(struct ssh_board *ssh, size_t index)
 {
 	const struct hop *hop = &ssh->route.hops[index];
-	struct process *carrier = &ssh->legs[index].carrier;
+	struct process *carrier = &ssh->connections[index].carrier;
 	if (index)
-		return link_open(ssh->legs[index - 1].link,
+		return link_open(ssh->connections[index - 1].link,
 				 &(struct stream_request){ .host = hop->host, .port = hop->port },
 				 carrier);
 	if (hop->proxy_command)
@@ -39,22 +42,22 @@ static struct error *open_carrier(struct ssh_board *ssh, size_t index)
 }
 
 /* Returns what the carrier has to say about a failure, if anything. */
-static struct error *close_leg(struct ssh_board *ssh, size_t index)
+static struct error *close_connection(struct ssh_board *ssh, size_t index)
 {
-	struct leg *leg = &ssh->legs[index];
-	link_destroy(TAKE(leg->link));
-	if (!leg->has_carrier)
+	struct hop_connection *connection = &ssh->connections[index];
+	link_destroy(TAKE(connection->link));
+	if (!connection->has_carrier)
 		return NULL;
-	leg->has_carrier = false;
+	connection->has_carrier = false;
 	if (index)
-		return link_finish(ssh->legs[index - 1].link, &leg->carrier, NULL);
+		return link_finish(ssh->connections[index - 1].link, &connection->carrier, NULL);
 	if (!ssh->route.hops[0].proxy_command) {
-		process_close_sockets(&leg->carrier);
+		process_close_sockets(&connection->carrier);
 		return NULL;
 	}
 	char said[512] = "";
-	recv(leg->carrier.errors, said, sizeof(said) - 1, MSG_DONTWAIT);
-	return error_first(ssh->here->ops->finish(ssh->here, &leg->carrier, NULL),
+	recv(connection->carrier.errors, said, sizeof(said) - 1, MSG_DONTWAIT);
+	return error_first(ssh->here->ops->finish(ssh->here, &connection->carrier, NULL),
 			   *said ? error_of(ERROR_LINK, "ProxyCommand: %s", text_trim(said))
 				 : NULL);
 }
@@ -63,43 +66,60 @@ static void ssh_board_disconnect(struct board *board)
 {
 	struct ssh_board *ssh = (struct ssh_board *)board;
 	for (size_t i = ssh->route.count; i-- > 0;)
-		error_destroy(close_leg(ssh, i));
+		error_destroy(close_connection(ssh, i));
 }
 
-static struct error *open_leg(struct ssh_board *ssh, size_t index)
+static struct error *open_connection(struct ssh_board *ssh, size_t index)
 {
-	struct leg *leg = &ssh->legs[index];
+	struct hop_connection *connection = &ssh->connections[index];
 	TRY(open_carrier(ssh, index));
-	leg->has_carrier = true;
+	connection->has_carrier = true;
 	ssh_session session;
 	int64_t timeout_ns = ssh->board.link_timeout_ns;
 	/* A slow board is silent while it computes keys or looks up our name. */
 	int64_t patience_ns = MAX(timeout_ns, DEFAULT_LINK_TIMEOUT_S * NS_PER_S);
-	struct error *err =
-		handshake_log_in(&ssh->route.hops[index], leg->carrier.io, patience_ns, &session);
-	if (err)
-		return err->kind == ERROR_LINK ? error_first(close_leg(ssh, index), err) : err;
-	leg->link = link_create(session, timeout_ns);
+	struct error *err = handshake_log_in(&ssh->route.hops[index], connection->carrier.io,
+					     patience_ns, &session);
+	if (err && (err->kind == ERROR_LINK || err->kind == ERROR_BUSY))
+		return error_first(close_connection(ssh, index), err);
+	TRY(err);
+	connection->link = link_create(session, timeout_ns);
 	return NULL;
 }
 
-static struct link *last_link(const struct board *board)
+static struct ssh_link *last_link(const struct board *board)
 {
 	const struct ssh_board *ssh = (const struct ssh_board *)board;
-	return ssh->legs[ssh->route.count - 1].link;
+	return ssh->connections[ssh->route.count - 1].link;
 }
 
-static struct error *ssh_board_connect(struct board *board)
+static struct error *connect_all_hops(struct board *board)
 {
 	struct ssh_board *ssh = (struct ssh_board *)board;
 	for (size_t i = 0; !last_link(board); i++) {
-		struct error *err = open_leg(ssh, i);
+		struct error *err = open_connection(ssh, i);
 		if (err) {
 			ssh_board_disconnect(board);
 			return error_prefix(err, "%s", ssh->route.hops[i].label);
 		}
 	}
 	return NULL;
+}
+
+/* Dropbear turns some of a burst of logins away. */
+static struct error *ssh_board_connect(struct board *board)
+{
+	for (int try = 1;; try++) {
+		struct error *err = connect_all_hops(board);
+		if (!err || err->kind != ERROR_BUSY)
+			return err;
+		if (try == TRIES_WHEN_BUSY) {
+			err->kind = ERROR_LINK;
+			return err;
+		}
+		error_destroy(err);
+		TRY(interrupt_sleep(100 * NS_PER_MS + random_bits() % (500 * NS_PER_MS)));
+	}
 }
 
 static struct error *ssh_board_start(struct board *board, const char *command, bool heartbeat,

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Runs a user's undo line within its time limit, whoever starts it: we, the keeper, or the next
+# Runs a user's undo line within its time limit, whoever starts it: we, the watchdog, or the next
 # run. Given: line, tag, and limit_s (empty: none).
 
 unset BOARDPROF_LEASE

@@ -132,7 +132,7 @@ static struct error *send_and_finish(struct lease *lease, struct upload *upload,
 				 lease->trace_dir, text_bytes(room).text,
 				 text_bytes(left + UPLOAD_SPARE_BYTES).text);
 	if (arrived > upload->arrived)
-		lease->setbacks = 0;
+		lease->link_failures = 0;
 	upload->arrived = arrived;
 
 	const char *name = path_base(upload->path);

@@ -7,7 +7,7 @@
 /* Whether the config asks for any of this. */
 bool control_is_wanted(const struct control_config *control);
 
-/* Pins and reads back. The keeper restores the old limits. @pinned gets each new frequency. */
+/* Pins and reads back. The watchdog restores the old limits. @pinned gets each new frequency. */
 MUST_CHECK struct error *control_pin(struct lease *lease, const struct control_config *control,
 				     struct readings *pinned);
 

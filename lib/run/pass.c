@@ -149,7 +149,7 @@ static struct error *run_collected(struct pass *pass, size_t index)
 	TRY(error_prefix(collector->start(pass->run), "%s", collector->name));
 	struct error *err = run_collected(pass, index + 1);
 	if (err && (err->kind == ERROR_LINK || err->kind == ERROR_INTERRUPTED))
-		return err; /* the keeper stops them */
+		return err; /* the watchdog stops them */
 	return error_first(err, error_prefix(collector->stop(pass->run), "%s", collector->name));
 }
 

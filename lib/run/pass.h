@@ -13,7 +13,7 @@ struct pass {
 	struct run *run;
 	const struct pass_kind *kind;
 	bool is_first;		     /* the collectors wrap it */
-	unsigned *set_up_generation; /* the keeper under which the variant's setup last ran */
+	unsigned *set_up_generation; /* the watchdog under which the variant's setup last ran */
 	uint64_t expected_frames;    /* 0 if unknown */
 
 	/* Results. */

@@ -52,7 +52,7 @@ static struct error *list_tools(struct testbed *testbed)
 	return NULL;
 }
 
-struct error *testbed_create(struct tenant *tenant, const struct device_config *device,
+struct error *testbed_create(struct lease_owner *owner, const struct device_config *device,
 			     const char *name, const struct testbed_options *options,
 			     struct testbed **out)
 {
@@ -61,7 +61,7 @@ struct error *testbed_create(struct tenant *tenant, const struct device_config *
 	testbed->profiler = device->profile.profiler ? device->profile.profiler : &defaults;
 	testbed->control = &device->profile.control;
 	testbed->options = *options;
-	TRY(lease_create(tenant, device, name, &testbed->lease));
+	TRY(lease_create(owner, device, name, &testbed->lease));
 	testbed->lease->lost = error_prefix(list_tools(testbed), "localProfAppPath");
 	*out = TAKE(testbed);
 	return NULL;
@@ -147,14 +147,14 @@ static struct error *try_delete(void *context)
 	return board_run(testbed->lease->board, script.data, NULL);
 }
 
-/* After Ctrl-C it falls to the keeper, which first ends any upload or replay of the trace. */
+/* After Ctrl-C it falls to the watchdog, which first ends any upload or replay of the trace. */
 static struct error *delete_trace(struct testbed *testbed)
 {
 	struct error *err = interrupt_check();
 	if (!err && testbed->staged_generation)
 		err = lease_persist(testbed->lease, try_delete, testbed);
 	if (err && err->kind == ERROR_INTERRUPTED)
-		write_deletion(testbed, &testbed->lease->farewell);
+		write_deletion(testbed, &testbed->lease->release_script);
 	return error_prefix(err, "deleting %s", testbed->trace_path);
 }
 

@@ -1,7 +1,7 @@
 /*
- * A board while we use it: its lease, and what has been put on it. The lease may lose its keeper at
- * any time, and with it all of that, so testbed_prepare() is called before every run and does
- * whatever has not been done under the present keeper.
+ * A board while we use it: its lease, and what has been put on it. The lease may lose its watchdog
+ * at any time, and with it all of that, so testbed_prepare() is called before every run and does
+ * whatever has not been done under the present watchdog.
  */
 #pragma once
 
@@ -40,8 +40,9 @@ struct testbed {
 };
 
 /* Does not connect. @name and the config must outlive it. */
-MUST_CHECK struct error *testbed_create(struct tenant *tenant, const struct device_config *device,
-					const char *name, const struct testbed_options *options,
+MUST_CHECK struct error *testbed_create(struct lease_owner *owner,
+					const struct device_config *device, const char *name,
+					const struct testbed_options *options,
 					struct testbed **out);
 void testbed_destroy(struct testbed *testbed);
 DEFINE_AUTO(testbed)

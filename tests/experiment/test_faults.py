@@ -181,7 +181,7 @@ def test_a_signal_ends_the_whole_remote_tree(start_server, number, dropbear):
         tree = wait_for_tree(server)
         if number == signal.SIGKILL:
             profile.finish(-number, send=number)
-            wait_for(lambda: server.leftovers() == ["a.trace"], "the keeper")
+            wait_for(lambda: server.leftovers() == ["a.trace"], "the watchdog")
         else:
             assert "interrupted" in profile.finish(1, send=number) and server.leftovers() == []
     wait_until_dead(*tree)

@@ -68,7 +68,7 @@ def test_two_ctrl_c_at_once_leave_nothing(server):
         wait_for_child(server.home)
         profile.process.send_signal(signal.SIGINT)
         profile.finish(1, send=signal.SIGTERM)
-    wait_for(lambda: server.leftovers() == [], "the keeper")
+    wait_for(lambda: server.leftovers() == [], "the watchdog")
 
 
 def test_ctrl_c_does_not_wait_for_the_rest_of_a_slow_fetch(server, start_relay):
@@ -78,7 +78,7 @@ def test_ctrl_c_does_not_wait_for_the_rest_of_a_slow_fetch(server, start_relay):
     with Background("harvest", *with_variant(board, cleanup="touch cleaned")) as harvest:
         relay.wait_for_fault()
         assert "finishes tidying up by itself" in harvest.finish(1, send=signal.SIGINT)
-    wait_for(lambda: server.leftovers() == [], "the keeper")
+    wait_for(lambda: server.leftovers() == [], "the watchdog")
     assert (server.home / "cleaned").exists()
 
 

@@ -21,7 +21,7 @@ from support.sshd import wait_for
 
 
 def is_tidy(board):
-    """One tick of the keeper's may be left to run out."""
+    """One tick of the watchdog's may be left to run out."""
     processes = "grep -ls BOARDPROF_ /proc/[0-9]*/environ; true"
     files = board.sh("find traces /tmp/boardprof.lock -mindepth 1 2>/dev/null; true")
     return not files and wait_for(lambda: not board.sh(processes), "the end of our processes")

@@ -97,7 +97,7 @@ static struct error *fuzz_job(struct sample *sample)
 {
 	struct parrot parrot = { { &parrot_ops }, &sample->parts[0] };
 	struct lease lease = { &parrot.board, .work_dir = "work",
-			       .tenant = &(struct tenant){ "" } };
+			       .owner = &(struct lease_owner){ "" } };
 	JOB(job, .line = "true", .measured = true, .result_path = "result",
 	    .watch = { "live", gstreamer_show_live });
 	TRY(job_run(&lease, &job));

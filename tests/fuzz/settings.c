@@ -45,7 +45,7 @@ static struct error *fuzz_ssh_config(struct sample *sample)
 	REQUIRE(!symlink(".", ".ssh"));
 	struct login_config login = { .addr = "board",
 				      .ssh_config_file = save_with_include(sample) };
-	CLEANUP(route_deinit) struct route route = { 0 };
+	CLEANUP(route_deinit) struct ssh_route route = { 0 };
 	return route_plan(&route, &login, NULL);
 }
 

@@ -83,7 +83,7 @@ def test_clocks_are_restored_on_every_way_out(sysfs, server, start_relay, way):
         if way == "frozen link":
             relay.send_signal(signal.SIGSTOP)
         harvest.finish(-9 if way == "SIGKILL" else 1, send=getattr(signal, way, None))
-        wait_for(lambda: restored(sysfs), "the keeper")
+        wait_for(lambda: restored(sysfs), "the watchdog")
 
 
 def test_a_clock_that_does_not_take_is_an_error(sysfs):

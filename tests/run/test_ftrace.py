@@ -83,7 +83,7 @@ def test_tracing_ends_with_us_however_we_end(board):
         profile.wait_until_it_says("running sleep")
         assert "boardprof" in board.sh(f"ls {TRACEFS}/instances")
         profile.finish(-9, send=signal.SIGKILL)
-    wait_for(lambda: not board.sh(f"ls {TRACEFS}/instances"), "the keeper")
+    wait_for(lambda: not board.sh(f"ls {TRACEFS}/instances"), "the watchdog")
 
     assert (
         "no event no:such"

@@ -7,7 +7,7 @@ start_sampler() {
 	echo '# boardprof-sensors 1'
 	sample
 	{
-		# It stops when the keeper ends its sleep.
+		# It stops when the watchdog ends its sleep.
 		period=0.2
 		sleep 0.01 || period=1
 		while [ -e "$work/sensors.on" ] && sleep $period; do sample; done

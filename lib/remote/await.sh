@@ -1,8 +1,0 @@
-# shellcheck shell=sh disable=SC2154
-# Stays until the keeper behind the lock's entry $rival has ended. That costs its measurement no
-# more than the keeper's own ticks do. Once we have gone, the echo ends this shell.
-
-looks=0
-while is_living "$rival" && echo; do
-	if [ $((looks += 1)) -le 10 ]; then sleep 1; else sleep 5; fi
-done
