@@ -5,6 +5,7 @@ import pytest
 from support.browser import drives_browser
 from support.programs import ROOT, SANITIZER_STATUS
 from support.qemu import qemu_board  # noqa: F401
+from support.shells import board_sh  # noqa: F401
 from support.sshd import server, start_relay, start_server  # noqa: F401
 
 for sanitizer in ("ASAN", "UBSAN"):

@@ -70,6 +70,8 @@ class Server:
         if pam:
             self._add_pam()
         board_env = {"BOARDPROF_LOCK_DIR": self.locks, **(env or {})}
+        if "BOARDPROF_TEST_SH" in os.environ:  # see shells.py
+            board_env.setdefault("PATH", os.environ["PATH"])
         self._command = (self._dropbear if dropbear else self._openssh)(options, board_env)
         self.start()
 
