@@ -87,7 +87,7 @@ $(BUILD)/gen/%.inc: lib/%
 	@mkdir -p $(@D)
 	$(Q){ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/(char)&,/g'; echo 0; } >$@
 
-PROTO_PATH := $(PROTO_DIR):lib/formats/spans/mediapipe
+PROTO_PATH := $(PROTO_DIR):lib/formats/mediapipe
 vpath %.proto $(PROTO_PATH)
 $(BUILD)/gen/proto/%.pb-c.c: %.proto $(PROTOS) | libraries
 	$(call say,PROTO,$<)

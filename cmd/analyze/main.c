@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-struct settings {
+struct analyze_flags {
 	struct strlist commands;
 	const char *script;
 	const char *format;
@@ -14,8 +14,8 @@ struct settings {
 	const char *fail_above;
 };
 
-static struct error *check_stdin_use(const struct strlist *paths, const struct settings *settings,
-				     bool wants_stdin)
+static struct error *check_stdin_use(const struct strlist *paths,
+				     const struct analyze_flags *settings, bool wants_stdin)
 {
 	if (!strlist_has(paths, "-"))
 		return NULL;
@@ -38,7 +38,7 @@ static struct error *parse_gate(const char *text, double *pct)
 			"-fail-above: expected a percentage of 0 or more, found \"%s\"", text);
 }
 
-static struct error *analyze(const struct strlist *paths, const struct settings *settings,
+static struct error *analyze(const struct strlist *paths, const struct analyze_flags *settings,
 			     struct console *console)
 {
 	const char *script = settings->script;
@@ -75,7 +75,7 @@ static struct error *analyze(const struct strlist *paths, const struct settings 
 
 int main(int argc, char **argv)
 {
-	struct settings settings = { .format = "text" };
+	struct analyze_flags settings = { .format = "text" };
 	const struct flag flags[] = {
 		{ "c", "COMMAND", "run a command and exit; may be repeated",
 		  .list = &settings.commands, .list_choices = catalogue_list_names },

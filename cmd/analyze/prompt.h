@@ -1,7 +1,7 @@
 /* Reads lines at a terminal, with editing, Tab completion, and a history kept between runs. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 #include <stdio.h>
 

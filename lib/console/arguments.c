@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/pattern.h"
+#include "measures/pattern.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Turns the words after a command's name into the arguments of a query. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 /* @tolerated, which may be NULL, lists options that are checked and then ignored with a warning. */
 MUST_CHECK struct error *arguments_parse(const struct command *command,

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "console/directory.h"
 #include "console/scheduled/join.h"
+#include "console/spans/format.h"
 #include "console/verdict_commands.h"
-#include "formats/spans/format.h"
 #include "report/report.h"
 
 static struct error *run_quit(const struct query *query, struct report *report)

@@ -1,7 +1,7 @@
 /* The commands that apply to what is open: the session's own, then those of each format. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 struct catalogue {
 	struct catalogue_entry {

@@ -1,7 +1,7 @@
 /* What Tab can make of a half-typed command line. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 struct completion {
 	size_t start;		/* of the word that is being completed, in the line */

@@ -2,11 +2,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "console/selection.h"
+#include "console/spans/format.h"
 #include "console/verdict_commands.h"
-#include "formats/gather.h"
-#include "formats/selection.h"
-#include "formats/spans/format.h"
 #include "formats/tracer_file/rotated.h"
+#include "results/gather.h"
 #include "verdict/runs.h"
 
 #include <sys/stat.h>

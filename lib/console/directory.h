@@ -1,7 +1,7 @@
 /* Operands that are directories: of one run's captures, which are opened, or of many runs. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 /* Like operand_open(). A path that does not exist may be what the names of one run's captures start
  * with, up to a dot; that picks the run out of a directory of many. */

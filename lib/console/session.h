@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 #include "report/report.h"
 
 struct session {

@@ -1,10 +1,10 @@
 #include "console/verdict_commands.h"
 
 #include "base/text.h"
-#include "formats/causes.h"
-#include "formats/destination.h"
-#include "formats/page.h"
-#include "formats/sched/trace.h"
+#include "console/destination.h"
+#include "console/page.h"
+#include "measures/causes.h"
+#include "model/sched.h"
 #include "verdict/comparison.h"
 
 static const struct command_option option_metric = {

@@ -1,7 +1,7 @@
 /* The console's commands on repeated runs. None of them loads a capture. */
 #pragma once
 
-#include "formats/command.h"
+#include "console/command.h"
 
 extern const struct command verdict_command, verdict_explain_command, verdict_report_command;
 

@@ -1,9 +1,6 @@
 #include "formats/format.h"
 
-#include "formats/apitrace/format.h"
-#include "formats/gstreamer/format.h"
-#include "formats/sched/format.h"
-#include "formats/spans/format.h"
+extern const struct format apitrace_format, gstreamer_format, spans_format, sched_format;
 
 const struct format *const formats[] = {
 	&apitrace_format, &gstreamer_format, &spans_format, &sched_format, NULL,

@@ -37,11 +37,12 @@ struct format {
 
 	/*
 	 * Optional, for formats whose captures may be several files. Those with the same recording,
-	 * a text that the caller frees, are one capture: a load finds the others in its @parts, and
-	 * summarise_parts() stands in for summarise(). A file with none stands alone.
+	 * a text that the caller frees, are one capture: a load finds the others in its
+	 * @more_files, and summarise_files() stands in for summarise(). A file with none stands
+	 * alone.
 	 */
 	char *(*recording)(struct input *input);
-	struct error *(*summarise_parts)(struct input *input, const struct strlist *parts,
+	struct error *(*summarise_files)(struct input *input, const struct strlist *more_files,
 					 struct summary *summary);
 
 	/* Optional. Fails unless two loaded captures can be compared; may add remarks to @notes. */

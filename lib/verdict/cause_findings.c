@@ -2,7 +2,7 @@
 #include "verdict/comparison.h"
 
 #include "base/text.h"
-#include "formats/causes.h"
+#include "measures/causes.h"
 #include "stats/percentile.h"
 
 #define ROWS_FOR_PEOPLE 8

@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/gather.h"
+#include "results/gather.h"
 
 #include <sys/stat.h>
 

@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/gather.h"
+#include "results/gather.h"
 #include "results/shards.h"
 
 #include <inttypes.h>
@@ -42,7 +42,7 @@ static struct error *summarise_next(struct runs *runs, struct strlist *paths, st
 	memmove(paths->items, paths->items + 1, paths->count-- * sizeof(*paths->items));
 	AUTO(capture) *capture = NULL;
 	TRY(capture_open(path, &capture));
-	gather_parts(capture, paths);
+	gather_files(capture, paths);
 	return summarise_whole(runs, capture, out);
 }
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/names.h"
-#include "formats/capture.h"
-#include "formats/summary.h"
+#include "model/summary.h"
+#include "results/capture.h"
 
 struct measured_run {
 	const char *label; /* "round 3", or the file */

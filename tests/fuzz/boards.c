@@ -4,7 +4,7 @@
 #include "chromeos/records/system.h"
 #include "chromeos/records/trace_result.h"
 #include "device/hardware.h"
-#include "formats/capture.h"
+#include "results/capture.h"
 #include "results/hardware.h"
 #include "run/collector.h"
 #include "run/collectors/ftrace.h"

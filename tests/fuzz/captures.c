@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "console/complete.h"
 #include "console/session.h"
+#include "formats/apitrace/load.h"
 #include "formats/apitrace/merge.h"
-#include "formats/apitrace/profile.h"
-#include "formats/summary.h"
 #include "io/input_chunks.h"
+#include "model/summary.h"
 #include "results/manifest.h"
 
 #define MAX_UNPACKED_BYTES (4 << 20)

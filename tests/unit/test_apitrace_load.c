@@ -1,4 +1,4 @@
-#include "formats/apitrace/profile.h"
+#include "formats/apitrace/load.h"
 #include "formats/apitrace/tokenize.h"
 #include "io/textfile.h"
 

@@ -6,8 +6,8 @@
 #include "console/complete.h"
 #include "console/session.h"
 #include "console/words.h"
-#include "formats/causes.h"
 #include "io/output.h"
+#include "measures/causes.h"
 
 static struct summary *summarise(const char *path)
 {

@@ -1,9 +1,9 @@
 #include "console/scheduled/join.h"
 
 #include "base/programs.h"
-#include "formats/sched/format.h"
-#include "formats/sched/timeline.h"
-#include "formats/spans/format.h"
+#include "console/sched/format.h"
+#include "console/sched/timeline.h"
+#include "console/spans/format.h"
 
 #define PROBES_PER_TRACK 200
 /* The tracer's clock may be a microsecond off, and text traces are rounded to one. */
@@ -140,7 +140,7 @@ static void add_tracks(const struct query *query, int side, const struct span_vi
 	options.tids = tids;
 	struct sched_timeline timeline = sched_timeline_write(kernel->data, &options, out);
 	report_note(report,
-		    "On the same axis, from %s: %zu turns on CPUs and %zu states of threads.",
+		    "On the same axis, from %s: %zu slices on CPUs and %zu states of threads.",
 		    kernel->label, timeline.cpu_spans, timeline.state_spans);
 }
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "formats/sched/states.h"
-#include "formats/spans/commands/commands.h"
+#include "console/spans/commands.h"
+#include "measures/sched/states.h"
 
 extern const struct command split_spans_command;
 extern const struct command *const joined_commands[]; /* up to a NULL */

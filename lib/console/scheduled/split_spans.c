@@ -51,21 +51,21 @@ static const struct table_column holder_columns[] = {
 	{ 0 },
 };
 
-struct tables {
+struct split_tables {
 	struct report *findings, *rest;
 	struct table *names, *worst;
 	struct table *holders[2]; /* for people, and for programs */
 };
 
 /* One span. */
-struct split {
+struct span_split {
 	const struct span *span;
 	int64_t parts_ns[SPAN_PARTS];
 };
 
 /* The spans of one name. */
-struct group {
-	const struct split *splits;
+struct span_group {
+	const struct span_split *splits;
 	size_t count;
 	int64_t total_ns, parts_ns[SPAN_PARTS];
 };
@@ -74,8 +74,8 @@ struct work {
 	const struct query *query;
 	const struct span_view *view;
 	const struct sched_trace *sched;
-	struct tables *tables;
-	struct split *splits;
+	struct split_tables *tables;
+	struct span_split *splits;
 	size_t count;
 	struct sched_shares holders;
 };
@@ -103,7 +103,7 @@ static struct error *split_all(struct work *work)
 		if (!span_is_chosen(work->view, span, names, tracks) ||
 		    !trace->tracks[span->track].tid)
 			continue;
-		struct split *split = ARRAY_PUSH(work->splits, work->count);
+		struct span_split *split = ARRAY_PUSH(work->splits, work->count);
 		split->span = span;
 		split_stretch(work->sched, task_of(work, span), span, split->parts_ns);
 	}
@@ -123,10 +123,10 @@ static struct cell holder_name(const struct work *work, uint32_t index)
 }
 
 /* Leaves them in @work, the longest first, and returns that one's name. */
-static struct cell find_holders(struct work *work, const struct split *splits, size_t count)
+static struct cell find_holders(struct work *work, const struct span_split *splits, size_t count)
 {
 	sched_shares_clear(&work->holders);
-	for (const struct split *split = splits; split < splits + count; split++) {
+	for (const struct span_split *split = splits; split < splits + count; split++) {
 		if (split->parts_ns[PART_WAITING])
 			sched_add_holders(work->sched, task_of(work, split->span),
 					  split->span->start_ns, split->span->end_ns,
@@ -140,7 +140,7 @@ static struct cell find_holders(struct work *work, const struct split *splits, s
 	cell_int((parts_ns)[PART_RUNNING]), cell_int((parts_ns)[PART_WAITING]),                    \
 		cell_int((parts_ns)[PART_BLOCKED]), cell_int((parts_ns)[PART_UNKNOWN])
 
-static void add_group(struct work *work, const struct group *group, bool is_first)
+static void add_group(struct work *work, const struct span_group *group, bool is_first)
 {
 	struct cell label = cell_text(work->view->label);
 	const char *name = span_name(work->view->trace, group->splits->span);
@@ -176,34 +176,35 @@ static int compare_falling(int64_t left, int64_t right)
 
 static int splits_by_name(const void *a, const void *b)
 {
-	return compare_falling(((const struct split *)b)->span->name,
-			       ((const struct split *)a)->span->name);
+	return compare_falling(((const struct span_split *)b)->span->name,
+			       ((const struct span_split *)a)->span->name);
 }
 
 static int splits_by_wait(const void *a, const void *b)
 {
-	const struct split *left = a, *right = b;
+	const struct span_split *left = a, *right = b;
 	int order = compare_falling(left->parts_ns[PART_WAITING], right->parts_ns[PART_WAITING]);
 	return order ? order : compare_falling(right->span->start_ns, left->span->start_ns);
 }
 
 static int groups_by_wait(const void *a, const void *b)
 {
-	const struct group *left = a, *right = b;
+	const struct span_group *left = a, *right = b;
 	int order = compare_falling(left->parts_ns[PART_WAITING], right->parts_ns[PART_WAITING]);
 	return order ? order : compare_falling(left->total_ns, right->total_ns);
 }
 
 static void add_groups(struct work *work)
 {
-	AUTO_FREE struct group *groups = xcalloc(work->view->trace->names.count, sizeof(*groups));
+	AUTO_FREE struct span_group *groups =
+		xcalloc(work->view->trace->names.count, sizeof(*groups));
 	size_t count = 0;
 	qsort(work->splits, work->count, sizeof(*work->splits), splits_by_name);
-	for (const struct split *split = work->splits; split < work->splits + work->count;
+	for (const struct span_split *split = work->splits; split < work->splits + work->count;
 	     split++) {
 		if (!count || split[-1].span->name != split->span->name)
 			groups[count++].splits = split;
-		struct group *group = &groups[count - 1];
+		struct span_group *group = &groups[count - 1];
 		group->count++;
 		group->total_ns += span_duration(split->span);
 		for (int part = 0; part < SPAN_PARTS; part++)
@@ -221,7 +222,7 @@ static void add_worst(struct work *work)
 	size_t count =
 		limit_rows(work->count, query_integer(work->query, &option_worst, DEFAULT_WORST));
 	qsort(work->splits, work->count, sizeof(*work->splits), splits_by_wait);
-	for (const struct split *split = work->splits; split < work->splits + count; split++) {
+	for (const struct span_split *split = work->splits; split < work->splits + count; split++) {
 		const struct span *span = split->span;
 		AUTO_FREE char *thread = span_track_label(view->trace, span->track);
 		int64_t start_ns = span->start_ns - view->window.origin_ns;
@@ -233,10 +234,11 @@ static void add_worst(struct work *work)
 	}
 }
 
-static struct tables add_tables(const struct span_sides *sides, struct report *findings,
-				struct report *rest)
+static struct split_tables add_tables(const struct span_sides *sides, struct report *findings,
+				      struct report *rest)
 {
-	struct tables tables = { findings, rest, report_sided_table(rest, &schema, sides->count) };
+	struct split_tables tables = { findings, rest,
+				       report_sided_table(rest, &schema, sides->count) };
 	for (size_t i = 0; i < ARRAY_SIZE(tables.holders); i++) {
 		const struct table_schema holders = { "cpu_holders", holder_columns,
 						      i ? FOR_PROGRAMS : FOR_PEOPLE };
@@ -252,7 +254,7 @@ static struct error *run(const struct query *query, struct report *report)
 	struct span_sides sides;
 	TRY(query_span_sides(query, &sides));
 	AUTO(report) *rest = report_create();
-	struct tables tables = add_tables(&sides, report, rest);
+	struct split_tables tables = add_tables(&sides, report, rest);
 	for (size_t i = 0; i < sides.count; i++) {
 		CLEANUP(work_deinit)
 		struct work work = { query, &sides.views[i], .tables = &tables };

@@ -1,7 +1,7 @@
 /* The fields of one row, in the order that a header gave them. This is the portable parser. */
 #pragma once
 
-#include "formats/apitrace/row.h"
+#include "model/apitrace_row.h"
 
 #include <stddef.h>
 

@@ -23,13 +23,13 @@ static void merger_destroy(struct merger *merger)
 }
 DEFINE_AUTO(merger)
 
-static struct error *advance(struct pass *pass)
+static struct error *advance(struct merge_input *pass)
 {
 	return apitrace_scan_next(pass->scan, &pass->event);
 }
 
-static struct error *open_pass(struct pass *pass, const char *path, struct window *window,
-			       struct progress *progress)
+static struct error *open_pass(struct merge_input *pass, const char *path,
+			       struct row_window *window, struct progress *progress)
 {
 	TRY(input_open(path, &pass->input));
 	input_show_progress(pass->input, progress);
@@ -43,9 +43,9 @@ static struct error *open_pass(struct pass *pass, const char *path, struct windo
 }
 
 /* Reads until the window is full, or the frame or the file is at its end. */
-static struct error *fill_window(struct pass *pass)
+static struct error *fill_window(struct merge_input *pass)
 {
-	struct window *window = pass->window;
+	struct row_window *window = pass->window;
 	struct apitrace_event *event = &pass->event;
 	for (;;) {
 		window->ends_frame =
@@ -68,7 +68,7 @@ static struct error *fill_window(struct pass *pass)
 	}
 }
 
-static void note_row(struct pass *pass, const struct apitrace_row *row, uint64_t frame)
+static void note_row(struct merge_input *pass, const struct apitrace_row *row, uint64_t frame)
 {
 	if (!row)
 		return;
@@ -76,9 +76,9 @@ static void note_row(struct pass *pass, const struct apitrace_row *row, uint64_t
 	pass->has_cpu |= apitrace_row_has_cpu(row);
 	pass->has_pixels |= row->pixels != 0;
 	if (!pass->lowest.known || row->number < pass->lowest.number)
-		pass->lowest = (struct place){ true, row->number, frame };
+		pass->lowest = (struct call_place){ true, row->number, frame };
 	if (row->number >= pass->highest.number)
-		pass->highest = (struct place){ true, row->number, frame };
+		pass->highest = (struct call_place){ true, row->number, frame };
 }
 
 /* A row takes each clock from that clock's pass alone, since two runs share no time base. */
@@ -99,11 +99,11 @@ static void write_row(struct merger *merger, const struct apitrace_row *gpu,
 			for (int i = APITRACE_VSIZE_START; i <= APITRACE_RSS_CHANGE; i++)
 				row.values[i] = cpu->values[i];
 	}
-	const struct pass *source = gpu ? &merger->gpu : &merger->cpu;
+	const struct merge_input *source = gpu ? &merger->gpu : &merger->cpu;
 	writer_add_row(&merger->writer, &row, &source->names->items[row.name]);
 }
 
-static void note_lone_row(struct merger *merger, const struct pass *pass,
+static void note_lone_row(struct merger *merger, const struct merge_input *pass,
 			  const struct apitrace_row *row, uint64_t *count)
 {
 	++*count;

@@ -48,8 +48,8 @@ struct error *merger_check_pair(struct merger *merger, const struct apitrace_row
 }
 
 /* Only a run that was cut off may have fewer frames than the other. */
-static struct error *check_length(const struct merger *merger, const struct pass *pass,
-				  const struct pass *other)
+static struct error *check_length(const struct merger *merger, const struct merge_input *pass,
+				  const struct merge_input *other)
 {
 	if (pass->event.kind != APITRACE_END || !pass->facts->complete)
 		return NULL;
@@ -59,13 +59,14 @@ static struct error *check_length(const struct merger *merger, const struct pass
 				  pass->file, pass->facts->frames, other->file));
 }
 
-static bool lies_behind(const struct pass *pass, const struct pass *other)
+static bool lies_behind(const struct merge_input *pass, const struct merge_input *other)
 {
 	return pass->lowest.known && other->highest_before.known &&
 	       pass->lowest.number <= other->highest_before.number;
 }
 
-static void note_crossing(struct merger *merger, const struct pass *pass, const struct pass *other)
+static void note_crossing(struct merger *merger, const struct merge_input *pass,
+			  const struct merge_input *other)
 {
 	if (!lies_behind(pass, other) || merger->crossings++)
 		return;
@@ -79,7 +80,7 @@ static void note_crossing(struct merger *merger, const struct pass *pass, const 
 /* Two traces may share no call number within any frame; then their frames end at other calls. */
 static struct error *check_frame_bounds(struct merger *merger)
 {
-	struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
+	struct merge_input *gpu = &merger->gpu, *cpu = &merger->cpu;
 	gpu->went_back |= lies_behind(gpu, gpu);
 	cpu->went_back |= lies_behind(cpu, cpu);
 	if (gpu->went_back || cpu->went_back)
@@ -94,7 +95,7 @@ static struct error *check_frame_bounds(struct merger *merger)
 	return different_traces(merger, error_new("%s", merger->first_crossing));
 }
 
-static struct error *check_has_calls(const struct pass *pass, const char *flags)
+static struct error *check_has_calls(const struct merge_input *pass, const char *flags)
 {
 	if (pass->event.kind != APITRACE_END || pass->facts->rows)
 		return NULL;
@@ -103,7 +104,7 @@ static struct error *check_has_calls(const struct pass *pass, const char *flags)
 
 struct error *merger_check_frame(struct merger *merger)
 {
-	const struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
+	const struct merge_input *gpu = &merger->gpu, *cpu = &merger->cpu;
 	TRY(check_frame_bounds(merger));
 	TRY(check_has_calls(gpu, "--pgpu"));
 	TRY(check_has_calls(cpu, "--pcpu --min-cpu-time=0"));
@@ -134,8 +135,8 @@ static struct error *check_identity(const struct merger *merger)
 	return NULL;
 }
 
-static struct error *check_clock(struct merger *merger, const struct pass *pass, bool measured,
-				 const char *clock, const char *flag)
+static struct error *check_clock(struct merger *merger, const struct merge_input *pass,
+				 bool measured, const char *clock, const char *flag)
 {
 	if (measured)
 		return NULL;
@@ -147,7 +148,7 @@ static struct error *check_clock(struct merger *merger, const struct pass *pass,
 
 struct error *merger_check_whole(struct merger *merger)
 {
-	const struct pass *gpu = &merger->gpu, *cpu = &merger->cpu;
+	const struct merge_input *gpu = &merger->gpu, *cpu = &merger->cpu;
 	TRY(check_identity(merger));
 	if (!(gpu->has_gpu && cpu->has_cpu) && gpu->has_cpu && cpu->has_gpu)
 		return swapped(merger);

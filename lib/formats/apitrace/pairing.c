@@ -11,7 +11,7 @@ static uint32_t *list_of(struct pairing *pairing, uint32_t number, unsigned bits
 /* From row @from on, gives the Nth occurrence of each number the Nth in the other window. */
 static void match_by_number(struct pairing *pairing, size_t from)
 {
-	struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	struct row_window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
 	unsigned bits = 1;
 	while (((size_t)1 << bits) < 2 * (cpu->count - from))
 		bits++;
@@ -36,7 +36,7 @@ static void match_by_number(struct pairing *pairing, size_t from)
 
 static void match(struct pairing *pairing)
 {
-	struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	struct row_window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
 	size_t row = 0, common = MIN(gpu->count, cpu->count);
 	for (; row < common && gpu->rows[row].number == cpu->rows[row].number; row++)
 		gpu->partners[row] = cpu->partners[row] = row;
@@ -44,7 +44,7 @@ static void match(struct pairing *pairing)
 }
 
 /* The rows up to the last that has a partner. */
-static size_t through_last_pair(const struct window *window)
+static size_t through_last_pair(const struct row_window *window)
 {
 	size_t count = window->count;
 	while (count && window->partners[count - 1] == NO_PARTNER)
@@ -55,7 +55,7 @@ static size_t through_last_pair(const struct window *window)
 /* Within a frame longer than the windows: how many rows of each are done with. */
 static void choose_cut(const struct pairing *pairing, size_t *gpu_count, size_t *cpu_count)
 {
-	const struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	const struct row_window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
 	*gpu_count = through_last_pair(gpu);
 	*cpu_count = through_last_pair(cpu);
 	if (*gpu_count)
@@ -71,7 +71,7 @@ static void choose_cut(const struct pairing *pairing, size_t *gpu_count, size_t 
 /* A lone CPU row follows the pairs that it followed, so occurrences keep their order. */
 static bool goes_before(const struct pairing *pairing, size_t cpu_row, size_t gpu_row)
 {
-	const struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	const struct row_window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
 	if (cpu->partners[cpu_row] != NO_PARTNER)
 		return cpu->partners[cpu_row] < gpu_row;
 	if (gpu->partners[gpu_row] != NO_PARTNER)
@@ -79,7 +79,7 @@ static bool goes_before(const struct pairing *pairing, size_t cpu_row, size_t gp
 	return cpu->rows[cpu_row].number < gpu->rows[gpu_row].number;
 }
 
-static void drop_rows(struct window *window, size_t count)
+static void drop_rows(struct row_window *window, size_t count)
 {
 	window->count -= count;
 	memmove(window->rows, window->rows + count, window->count * sizeof(*window->rows));
@@ -87,7 +87,7 @@ static void drop_rows(struct window *window, size_t count)
 
 bool pairing_flush(struct pairing *pairing, pairing_fn *emit, void *context)
 {
-	struct window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
+	struct row_window *gpu = &pairing->gpu, *cpu = &pairing->cpu;
 	match(pairing);
 	size_t gpu_count = gpu->count, cpu_count = cpu->count;
 	if (!gpu->ends_frame || !cpu->ends_frame)

@@ -1,7 +1,7 @@
 /* Private to merge: which rows of two runs of one frame are partners, and in what order they go. */
 #pragma once
 
-#include "formats/apitrace/row.h"
+#include "model/apitrace_row.h"
 
 #include <stddef.h>
 
@@ -10,7 +10,7 @@
 
 #define NO_PARTNER UINT32_MAX
 
-struct window {
+struct row_window {
 	struct apitrace_row rows[PAIRING_WINDOW_ROWS];
 	uint32_t partners[PAIRING_WINDOW_ROWS]; /* in the other window */
 	size_t count;
@@ -18,7 +18,7 @@ struct window {
 };
 
 struct pairing {
-	struct window gpu, cpu;
+	struct row_window gpu, cpu;
 
 	/* The CPU rows that are still free, as a list in file order for each hash of a number. */
 	uint32_t first[2 * PAIRING_WINDOW_ROWS], next[PAIRING_WINDOW_ROWS];

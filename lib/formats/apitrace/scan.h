@@ -8,11 +8,9 @@
 #pragma once
 
 #include "base/names.h"
-#include "formats/apitrace/facts.h"
-#include "formats/apitrace/row.h"
 #include "io/input.h"
-
-#define APITRACE_MAX_NAMES 65536
+#include "model/apitrace_facts.h"
+#include "model/apitrace_row.h"
 
 enum apitrace_event_kind {
 	APITRACE_END,  /* comes last, and again if asked; the facts are now whole */

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "formats/apitrace/row.h"
+#include "model/apitrace_row.h"
 
 #include <stddef.h>
 

@@ -8,20 +8,20 @@
 #define LONGEST_ROW_BYTES (512 + APITRACE_MAX_NAME_BYTES)
 #define EIGHT_DIGITS 100000000
 
-static void flush(struct writer *writer)
+static void flush(struct profile_writer *writer)
 {
 	if (!writer->error)
 		writer->error = output_write(writer->output, writer->buffer, writer->length);
 	writer->length = 0;
 }
 
-struct error *writer_finish(struct writer *writer)
+struct error *writer_finish(struct profile_writer *writer)
 {
 	flush(writer);
 	return TAKE(writer->error);
 }
 
-void writer_add_text(struct writer *writer, const char *text)
+void writer_add_text(struct profile_writer *writer, const char *text)
 {
 	for (size_t left = strlen(text); left;) {
 		if (writer->length == WRITER_BUFFER_BYTES)
@@ -86,7 +86,8 @@ static inline char *put_field(char *at, int64_t value)
 	return at + 1;
 }
 
-void writer_add_row(struct writer *writer, const struct apitrace_row *row, const struct name *name)
+void writer_add_row(struct profile_writer *writer, const struct apitrace_row *row,
+		    const struct name *name)
 {
 	if (writer->length > WRITER_BUFFER_BYTES - LONGEST_ROW_BYTES)
 		flush(writer);

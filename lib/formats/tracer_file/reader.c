@@ -11,7 +11,7 @@
 #define NAME_ENTRY_BYTES 64
 
 /* The unread part of a chunk. A read beyond it sets `overrun`, and yields 0 or "". */
-struct cursor {
+struct chunk_cursor {
 	const uint8_t *at, *end;
 	bool overrun;
 };
@@ -23,7 +23,7 @@ struct tracer_reader {
 	uint64_t offset, chunk_offset; /* in the file: of buffer[used], and of the current chunk */
 	bool finished;
 
-	struct cursor events;
+	struct chunk_cursor events;
 	uint64_t events_time_ns;
 	struct tracer_record record;
 	bool has_record;
@@ -38,7 +38,7 @@ struct tracer_reader {
 	struct tracer_totals totals;
 };
 
-static inline uint64_t take_number(struct cursor *cursor)
+static inline uint64_t take_number(struct chunk_cursor *cursor)
 {
 	uint64_t number = 0;
 	for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
@@ -51,13 +51,13 @@ static inline uint64_t take_number(struct cursor *cursor)
 	return 0;
 }
 
-static inline uint64_t take_signed(struct cursor *cursor)
+static inline uint64_t take_signed(struct chunk_cursor *cursor)
 {
 	uint64_t number = take_number(cursor);
 	return number >> 1 ^ -(number & 1);
 }
 
-static const char *take_text(struct cursor *cursor)
+static const char *take_text(struct chunk_cursor *cursor)
 {
 	const uint8_t *text = cursor->at, *end = memchr(text, 0, cursor->end - text);
 	if (!end) {
@@ -68,7 +68,7 @@ static const char *take_text(struct cursor *cursor)
 	return (const char *)text;
 }
 
-static const char *take_name(struct tracer_reader *reader, struct cursor *cursor)
+static const char *take_name(struct tracer_reader *reader, struct chunk_cursor *cursor)
 {
 	const char *text = take_text(cursor);
 	reader->name_bytes += strlen(text) + NAME_ENTRY_BYTES;
@@ -84,7 +84,7 @@ static struct error *damaged(const struct tracer_reader *reader, const char *wha
 }
 
 /* Each of these returns what is wrong with its chunk, or NULL. */
-static const char *read_process(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_process(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	struct tracer_process *process = &reader->process;
 	process->pid = take_number(chunk);
@@ -98,7 +98,7 @@ static const char *read_process(struct tracer_reader *reader, struct cursor *chu
 	return NULL;
 }
 
-static const char *read_string(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_string(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	if (take_number(chunk) != reader->string_count + 1)
 		return "a string is out of order";
@@ -107,7 +107,7 @@ static const char *read_string(struct tracer_reader *reader, struct cursor *chun
 	return NULL;
 }
 
-static const char *read_type(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_type(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	if (take_number(chunk) != reader->type_count)
 		return "a type is out of order";
@@ -120,21 +120,21 @@ static const char *read_type(struct tracer_reader *reader, struct cursor *chunk)
 }
 
 static struct tracer_record *begin_record(struct tracer_reader *reader,
-					  enum tracer_record_kind what, struct cursor *chunk)
+					  enum tracer_record_kind what, struct chunk_cursor *chunk)
 {
 	reader->record = (struct tracer_record){ .what = what, .tid = take_number(chunk) };
 	reader->has_record = what != TRACER_EVENT;
 	return &reader->record;
 }
 
-static const char *read_thread(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_thread(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	struct tracer_record *record = begin_record(reader, TRACER_THREAD, chunk);
 	record->text = take_name(reader, chunk);
 	return NULL;
 }
 
-static const char *read_events(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_events(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	begin_record(reader, TRACER_EVENT, chunk);
 	reader->events = *chunk;
@@ -142,7 +142,7 @@ static const char *read_events(struct tracer_reader *reader, struct cursor *chun
 	return NULL;
 }
 
-static const char *read_loss(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_loss(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	struct tracer_record *record = begin_record(reader, TRACER_LOSS, chunk);
 	record->lost = take_number(chunk);
@@ -152,7 +152,7 @@ static const char *read_loss(struct tracer_reader *reader, struct cursor *chunk)
 	return NULL;
 }
 
-static const char *read_note(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_note(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	struct tracer_record *record = begin_record(reader, TRACER_NOTE, chunk);
 	record->time_ns = take_number(chunk);
@@ -164,13 +164,13 @@ static const char *read_note(struct tracer_reader *reader, struct cursor *chunk)
 							    : NULL;
 }
 
-static const char *read_written(struct tracer_reader *reader, struct cursor *chunk)
+static const char *read_written(struct tracer_reader *reader, struct chunk_cursor *chunk)
 {
 	reader->totals.written_ns = take_number(chunk);
 	return NULL;
 }
 
-static const char *read_chunk(struct tracer_reader *reader, uint8_t tag, struct cursor *chunk)
+static const char *read_chunk(struct tracer_reader *reader, uint8_t tag, struct chunk_cursor *chunk)
 {
 	if ((tag == BPT_CHUNK_PROCESS) != !reader->process.name)
 		return "the process must be described first, and once";
@@ -271,7 +271,7 @@ static struct error *next_chunk(struct tracer_reader *reader)
 		return finish(reader);
 
 	const uint8_t *payload = reader->buffer + reader->used + BPT_CHUNK_HEAD_BYTES;
-	struct cursor chunk = { payload, payload + length };
+	struct chunk_cursor chunk = { payload, payload + length };
 	consume(reader, BPT_CHUNK_HEAD_BYTES + length);
 	const char *fault = read_chunk(reader, tag, &chunk);
 	if (chunk.overrun)
@@ -284,7 +284,7 @@ static struct error *next_chunk(struct tracer_reader *reader)
 static struct error *next_event(struct tracer_reader *reader)
 {
 	struct tracer_record *record = &reader->record;
-	struct cursor cursor = reader->events;
+	struct chunk_cursor cursor = reader->events;
 	uint8_t shape = *cursor.at++;
 	uint64_t type = take_number(&cursor), track = take_number(&cursor);
 	record->time_ns = reader->events_time_ns += take_signed(&cursor);

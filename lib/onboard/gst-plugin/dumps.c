@@ -6,7 +6,7 @@
 
 #define ANALYTICS_LIBRARY "libgstanalytics-1.0.so.0"
 
-static void log_buffer(const struct pad *pad, GstBuffer *buffer)
+static void log_buffer(const struct traced_pad *pad, GstBuffer *buffer)
 {
 	GFlagsClass *known = g_type_class_ref(GST_TYPE_BUFFER_FLAGS);
 	g_autoptr(GString) flags = g_string_new(NULL);
@@ -37,7 +37,7 @@ static int64_t millionths(double share)
 	return fabs(share) < 1e6 ? llround(share * 1e6) : GSTREC_UNKNOWN;
 }
 
-static void record_detection(const struct pad *pad, const GstBuffer *buffer,
+static void record_detection(const struct traced_pad *pad, const GstBuffer *buffer,
 			     const struct detection *found, int64_t now_ns)
 {
 	const char *label = found->label ? g_quark_to_string(found->label) : "";
@@ -55,7 +55,8 @@ static void record_detection(const struct pad *pad, const GstBuffer *buffer,
 			   LOG_REAL(xmax), LOG_REAL(ymax));
 }
 
-static void dump_region(const struct pad *pad, GstBuffer *buffer, GstMeta *meta, int64_t now_ns)
+static void dump_region(const struct traced_pad *pad, GstBuffer *buffer, GstMeta *meta,
+			int64_t now_ns)
 {
 	const GstVideoRegionOfInterestMeta *region = (const GstVideoRegionOfInterestMeta *)meta;
 	struct detection found = {
@@ -100,7 +101,8 @@ static void *find_analytics(void *data G_GNUC_UNUSED)
 	return NULL;
 }
 
-static void dump_analytics(const struct pad *pad, GstBuffer *buffer, GstMeta *meta, int64_t now_ns)
+static void dump_analytics(const struct traced_pad *pad, GstBuffer *buffer, GstMeta *meta,
+			   int64_t now_ns)
 {
 	static GOnce once = G_ONCE_INIT;
 	const struct analytics *analytics = g_once(&once, find_analytics, NULL);
@@ -119,7 +121,7 @@ static void dump_analytics(const struct pad *pad, GstBuffer *buffer, GstMeta *me
 }
 
 /* By name, so that neither library need be linked. */
-static void dump_detections(const struct pad *pad, GstBuffer *buffer, int64_t now_ns)
+static void dump_detections(const struct traced_pad *pad, GstBuffer *buffer, int64_t now_ns)
 {
 	void *state = NULL;
 	for (GstMeta *meta; (meta = gst_buffer_iterate_meta(buffer, &state));) {
@@ -131,9 +133,9 @@ static void dump_detections(const struct pad *pad, GstBuffer *buffer, int64_t no
 	}
 }
 
-void dump_buffer(struct pad *pad, GstBuffer *buffer, bool in_shared_list, int64_t now_ns)
+void dump_buffer(struct traced_pad *pad, GstBuffer *buffer, bool in_shared_list, int64_t now_ns)
 {
-	const struct element *element = pad->element;
+	const struct traced_element *element = pad->element;
 	if (element->numbers_frames) {
 		pad->frame_number++;
 		if (!in_shared_list && gst_buffer_is_writable(buffer))

@@ -5,4 +5,4 @@
 
 #define DUMP_TRACERS (GSTREC_BUFFERS | GSTREC_DETECTIONS | GSTREC_NUMERATOR)
 
-void dump_buffer(struct pad *pad, GstBuffer *buffer, bool in_shared_list, int64_t now_ns);
+void dump_buffer(struct traced_pad *pad, GstBuffer *buffer, bool in_shared_list, int64_t now_ns);

@@ -3,17 +3,18 @@
 #include "onboard/gst-plugin/dumps.h"
 #include "onboard/gst-plugin/probes.h"
 #include "onboard/gst-plugin/pushes.h"
-#include "onboard/gst-plugin/turns.h"
+#include "onboard/gst-plugin/work.h"
 
 /* Whether @pad's element, which calls from @frame, is known to have been at work there. */
-static bool is_at_work(struct stack *stack, const struct frame *frame, const struct pad *pad)
+static bool is_at_work(struct stack *stack, const struct stack_frame *frame,
+		       const struct traced_pad *pad)
 {
 	return frame == stack->frames ? stack_claim(stack, pad) : frame->element == pad->element;
 }
 
-static void receive(struct frame *frame)
+static void receive(struct stack_frame *frame)
 {
-	struct element *element = frame->element;
+	struct traced_element *element = frame->element;
 	if (G_UNLIKELY(!element->is_fed))
 		element->is_fed = true;
 	if (element->kind == GSTREC_IS_QUEUE)
@@ -26,21 +27,22 @@ static void receive(struct frame *frame)
 }
 
 /* Whether the hook may have taken long enough to spoil the next element's time. */
-static bool is_slow(const struct element *element)
+static bool is_slow(const struct traced_element *element)
 {
 	return output_logs || element->tracers & DUMP_TRACERS || element->kind == GSTREC_IS_QUEUE;
 }
 
 static void before_push(HOOK, GstPad *object, GstMiniObject *data)
 {
-	struct pad *pad = graph_pad(object);
+	struct traced_pad *pad = graph_pad(object);
 	if (!pad)
 		return;
-	struct element *element = pad->element;
+	struct traced_element *element = pad->element;
 	struct stack *stack = stack_settle();
 	int64_t now_ns = stack->mark_ns;
-	struct frame *frame = stack_enter(stack, CALL_PUSH, object, pad, graph_peer(pad, object));
-	struct frame *working = frame - 1;
+	struct stack_frame *frame =
+		stack_enter(stack, CALL_PUSH, object, pad, graph_peer(pad, object));
+	struct stack_frame *working = frame - 1;
 	bool is_known = is_at_work(stack, working, pad);
 
 	struct parents parents;
@@ -50,7 +52,7 @@ static void before_push(HOOK, GstPad *object, GstMiniObject *data)
 	} else if (is_known) {
 		if (working->call == CALL_NONE && element->is_fed && !element->is_threaded)
 			element->is_threaded = true;
-		turn_end_own(element, stack_take(working), frame->input.buffers, &parents, now_ns);
+		work_end_own(element, stack_take(working), frame->input.buffers, &parents, now_ns);
 	}
 	if (element->kind == GSTREC_IS_QUEUE)
 		probe_level(pad, now_ns);
@@ -60,10 +62,10 @@ static void before_push(HOOK, GstPad *object, GstMiniObject *data)
 		stack_skip();
 }
 
-static void end_push(struct frame *frame, int64_t now_ns)
+static void end_push(struct stack_frame *frame, int64_t now_ns)
 {
-	struct element *element = frame->element;
-	turn_end_call(frame, frame->input.buffers, now_ns);
+	struct traced_element *element = frame->element;
+	work_end_call(frame, frame->input.buffers, now_ns);
 	if (element->kind == GSTREC_IS_SINK)
 		push_record_arrival(frame->peer, &frame->input, frame->spent.wall_ns, now_ns);
 	else if (element->kind == GSTREC_IS_QUEUE)
@@ -101,15 +103,15 @@ static void after_push(HOOK, GstPad *object, GstFlowReturn result)
 static void before_pull(HOOK, GstPad *object, guint64 offset G_GNUC_UNUSED,
 			guint size G_GNUC_UNUSED)
 {
-	struct pad *pad = graph_pad(object);
+	struct traced_pad *pad = graph_pad(object);
 	if (!pad)
 		return;
 	struct stack *stack = stack_settle();
-	struct frame *working = stack->top;
+	struct stack_frame *working = stack->top;
 	if (is_at_work(stack, working, pad) && working->has_input &&
 	    pad->element->kind == GSTREC_IS_SINK) {
 		struct spent spent = stack_take(working);
-		turn_end_own(pad->element, spent, 1, NULL, stack->mark_ns);
+		work_end_own(pad->element, spent, 1, NULL, stack->mark_ns);
 		push_record_arrival(pad, &working->input, spent.wall_ns, stack->mark_ns);
 		working->has_input = false;
 	}
@@ -121,7 +123,7 @@ static void after_pull(HOOK, GstPad *object, GstBuffer *buffer, GstFlowReturn re
 	struct stack *stack = stack_return_to(CALL_PULL, object);
 	if (!stack)
 		return;
-	struct frame *frame = stack->top;
+	struct stack_frame *frame = stack->top;
 	bool is_delivered = result == GST_FLOW_OK && buffer;
 	if (frame->peer && is_delivered) {
 		struct parcel parcel;
@@ -129,14 +131,14 @@ static void after_pull(HOOK, GstPad *object, GstBuffer *buffer, GstFlowReturn re
 		counter_set(&frame->peer->pulled, 1);
 		push_record(frame->peer, GST_MINI_OBJECT_CAST(buffer), frame, stack->mark_ns,
 			    &parcel, &parents);
-		struct frame *puller = frame - 1;
+		struct stack_frame *puller = frame - 1;
 		if (is_at_work(stack, puller, frame->pad) && puller->call != CALL_PUSH) {
 			puller->input = parcel;
 			puller->has_input = true;
 		}
 	}
 	if (frame->element) {
-		turn_end_call(frame, is_delivered, stack->mark_ns);
+		work_end_call(frame, is_delivered, stack->mark_ns);
 		if (is_slow(frame->element))
 			stack_skip();
 	}
@@ -149,7 +151,7 @@ static bool is_in_stream(GstPad *object, GstEvent *event)
 	return GST_PAD_IS_SRC(object) && GST_EVENT_IS_SERIALIZED(event);
 }
 
-static void note_event(struct pad *pad, struct pad *peer, GstEvent *event)
+static void note_event(struct traced_pad *pad, struct traced_pad *peer, GstEvent *event)
 {
 	GstCaps *caps;
 	switch (GST_EVENT_TYPE(event)) {
@@ -174,13 +176,13 @@ static void note_event(struct pad *pad, struct pad *peer, GstEvent *event)
 
 static void before_event(HOOK, GstPad *object, GstEvent *event)
 {
-	struct pad *pad = is_in_stream(object, event) ? graph_pad(object) : NULL;
+	struct traced_pad *pad = is_in_stream(object, event) ? graph_pad(object) : NULL;
 	if (!pad)
 		return;
 	struct stack *stack = stack_settle();
 	if (stack->top == stack->frames)
 		stack_claim(stack, pad);
-	struct pad *peer = graph_peer(pad, object);
+	struct traced_pad *peer = graph_peer(pad, object);
 	stack_enter(stack, CALL_EVENT, object, pad, peer)->event = GST_EVENT_TYPE(event);
 	note_event(pad, peer, event);
 	stack_skip();
@@ -191,9 +193,9 @@ static void after_event(HOOK, GstPad *object, gboolean result G_GNUC_UNUSED)
 	struct stack *stack = stack_return_to(CALL_EVENT, object);
 	if (!stack)
 		return;
-	struct frame *frame = stack->top;
+	struct stack_frame *frame = stack->top;
 	if (frame->element && frame->spent.wall_ns >= SHORT_STRETCH_NS)
-		turn_end_call(frame, 0, stack->mark_ns);
+		work_end_call(frame, 0, stack->mark_ns);
 	if (frame->element && frame->element->converts_rate)
 		probe_drops(frame->element);
 	leave(stack, frame->event != GST_EVENT_EOS && frame->event != GST_EVENT_SEGMENT_DONE);
@@ -219,7 +221,7 @@ static void before_message(HOOK, GstElement *object, GstMessage *message)
 	if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_QOS ||
 	    GST_MESSAGE_SRC(message) != GST_OBJECT(object))
 		return;
-	struct element *element = graph_find_element(object);
+	struct traced_element *element = graph_find_element(object);
 	if (element && element->kind != GSTREC_IS_SINK)
 		probe_count_drops(element, 1, GSTREC_DROPPED_LATE);
 }

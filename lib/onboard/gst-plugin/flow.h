@@ -1,4 +1,4 @@
-/* The hooks on data and events, which turn calls into each element's turns and each pad's pushes.
+/* The hooks on data and events, which time each element's calls and each pad's pushes.
  */
 #pragma once
 

@@ -30,7 +30,7 @@ static void delist(GQueue *list, GList *node)
 	g_mutex_unlock(&lock);
 }
 
-void graph_each_element(void (*visit)(struct element *element, void *data), void *data)
+void graph_each_element(void (*visit)(struct traced_element *element, void *data), void *data)
 {
 	g_mutex_lock(&lock);
 	for (GList *node = elements.head; node; node = node->next)
@@ -38,7 +38,7 @@ void graph_each_element(void (*visit)(struct element *element, void *data), void
 	g_mutex_unlock(&lock);
 }
 
-void graph_each_pad(void (*visit)(struct pad *pad, void *data), void *data)
+void graph_each_pad(void (*visit)(struct traced_pad *pad, void *data), void *data)
 {
 	g_mutex_lock(&lock);
 	for (GList *node = pads.head; node; node = node->next)
@@ -46,17 +46,17 @@ void graph_each_pad(void (*visit)(struct pad *pad, void *data), void *data)
 	g_mutex_unlock(&lock);
 }
 
-static void record_element_totals(struct element *element, void *now_ns)
+static void record_element_totals(struct traced_element *element, void *now_ns)
 {
 	if (element->kind == GSTREC_IS_BIN)
 		return;
-	RECORD_SAFELY(ELEMENT_TOTALS, *(int64_t *)now_ns, element->id, counter_get(&element->turns),
+	RECORD_SAFELY(ELEMENT_TOTALS, *(int64_t *)now_ns, element->id, counter_get(&element->calls),
 		      counter_get(&element->wall_ns), counter_get(&element->cpu_ns),
 		      counter_get(&element->wait_ns), counter_get(&element->max_ns),
 		      counter_get(&element->dropped));
 }
 
-static void record_pad_totals(struct pad *pad, void *now_ns)
+static void record_pad_totals(struct traced_pad *pad, void *now_ns)
 {
 	if (!counter_get(&pad->last_ns))
 		return;
@@ -74,7 +74,7 @@ void graph_record_totals(int64_t now_ns)
 
 static void element_clear(void *state)
 {
-	struct element *element = state;
+	struct traced_element *element = state;
 	if (element->node.data) {
 		delist(&elements, &element->node);
 		record_element_totals(element, &(int64_t){ bpt_now() });
@@ -91,7 +91,7 @@ static void element_release(void *element)
 	g_atomic_rc_box_release_full(element, element_clear);
 }
 
-static void declare_element(const struct element *element)
+static void declare_element(const struct traced_element *element)
 {
 	RECORD_SAFELY(ELEMENT, bpt_now(), element->id, element->bin_id, element->kind,
 		      element->flags, output_text(element->name), output_text(element->factory));
@@ -103,7 +103,7 @@ static bool is_a(GstElement *object, const char *type_name)
 	return type && g_type_is_a(G_OBJECT_TYPE(object), type);
 }
 
-static void classify(struct element *element, GstElement *object)
+static void classify(struct traced_element *element, GstElement *object)
 {
 	const char *role = gst_element_get_metadata(object, GST_ELEMENT_METADATA_KLASS);
 	role = role ? role : "";
@@ -130,19 +130,19 @@ static void classify(struct element *element, GstElement *object)
 				   (strstr(role, "Decoder") && !strstr(role, "Audio")));
 }
 
-struct element *graph_find_element(GstElement *object)
+struct traced_element *graph_find_element(GstElement *object)
 {
 	return g_object_get_qdata(G_OBJECT(object), state_key);
 }
 
-struct element *graph_element(GstElement *object)
+struct traced_element *graph_element(GstElement *object)
 {
-	struct element *element = graph_find_element(object);
+	struct traced_element *element = graph_find_element(object);
 	if (element)
 		return element;
 	GstObject *bin = GST_OBJECT_PARENT(object);
 	GstElementFactory *factory = gst_element_get_factory(object);
-	element = g_atomic_rc_box_new0(struct element);
+	element = g_atomic_rc_box_new0(struct traced_element);
 	element->bin_id = GST_IS_ELEMENT(bin) ? graph_element(GST_ELEMENT(bin))->id : 0;
 	element->id = ++last_id;
 	element->name = g_strdup(GST_OBJECT_NAME(object) ? GST_OBJECT_NAME(object) : "");
@@ -164,7 +164,7 @@ struct element *graph_element(GstElement *object)
 	return element;
 }
 
-void graph_set_flags(struct element *element, unsigned mask, unsigned flags)
+void graph_set_flags(struct traced_element *element, unsigned mask, unsigned flags)
 {
 	if ((element->flags & mask) == flags)
 		return;
@@ -176,7 +176,7 @@ void graph_set_flags(struct element *element, unsigned mask, unsigned flags)
 
 static void pad_clear(void *state)
 {
-	struct pad *pad = state;
+	struct traced_pad *pad = state;
 	if (pad->node.data) {
 		delist(&pads, &pad->node);
 		record_pad_totals(pad, &(int64_t){ bpt_now() });
@@ -186,7 +186,7 @@ static void pad_clear(void *state)
 	g_free(pad->name);
 }
 
-static void pad_release(struct pad *pad)
+static void pad_release(struct traced_pad *pad)
 {
 	g_atomic_rc_box_release_full(pad, pad_clear);
 }
@@ -194,16 +194,16 @@ static void pad_release(struct pad *pad)
 /* Two pads can be each other's peer, so they let go as soon as their object has gone. */
 static void pad_abandon(void *state)
 {
-	struct pad *pad = state;
+	struct traced_pad *pad = state;
 	if (pad->node.data && !pad->is_src)
 		pad->element->inlets--;
 	g_clear_pointer(&pad->peer, pad_release);
 	pad_release(pad);
 }
 
-static void declare_pad(struct pad *pad, GstPad *object)
+static void declare_pad(struct traced_pad *pad, GstPad *object)
 {
-	struct element *element = pad->element;
+	struct traced_element *element = pad->element;
 	enlist(&pads, &pad->node, pad);
 	RECORD_SAFELY(PAD, bpt_now(), pad->id, element->id, pad->is_src,
 		      output_text(GST_OBJECT_NAME(object)));
@@ -211,15 +211,15 @@ static void declare_pad(struct pad *pad, GstPad *object)
 		graph_set_flags(element, GSTREC_MERGES, GSTREC_MERGES);
 }
 
-struct pad *graph_pad(GstPad *object)
+struct traced_pad *graph_pad(GstPad *object)
 {
-	struct pad *pad = g_object_get_qdata(G_OBJECT(object), state_key);
+	struct traced_pad *pad = g_object_get_qdata(G_OBJECT(object), state_key);
 	if (G_LIKELY(pad))
 		return pad;
 	GstObject *parent = GST_OBJECT_PARENT(object);
 	if (GST_IS_PROXY_PAD(object) || !GST_IS_ELEMENT(parent))
 		return NULL;
-	pad = g_atomic_rc_box_new0(struct pad);
+	pad = g_atomic_rc_box_new0(struct traced_pad);
 	pad->element = g_atomic_rc_box_acquire(graph_element(GST_ELEMENT(parent)));
 	pad->id = ++last_id;
 	pad->is_src = GST_PAD_IS_SRC(object);
@@ -241,7 +241,7 @@ struct pad *graph_pad(GstPad *object)
 }
 
 /* Returns a reference, or NULL. */
-static struct pad *find_peer(GstPad *object)
+static struct traced_pad *find_peer(GstPad *object)
 {
 	GstPad *peer = gst_pad_get_peer(object);
 	while (peer && GST_IS_PROXY_PAD(peer)) {
@@ -252,27 +252,27 @@ static struct pad *find_peer(GstPad *object)
 	}
 	if (!peer)
 		return NULL;
-	struct pad *found = graph_pad(peer);
+	struct traced_pad *found = graph_pad(peer);
 	if (found)
 		g_atomic_rc_box_acquire(found);
 	gst_object_unref(peer);
 	return found;
 }
 
-static void declare_link(const struct pad *pad, const struct pad *peer)
+static void declare_link(const struct traced_pad *pad, const struct traced_pad *peer)
 {
 	RECORD_SAFELY(LINK, bpt_now(), (pad->is_src ? pad : peer)->id,
 		      (pad->is_src ? peer : pad)->id);
 }
 
 /* A link carries buffers before the hook tells of it, so the epoch alone may be behind. */
-struct pad *graph_peer(struct pad *pad, GstPad *object)
+struct traced_pad *graph_peer(struct traced_pad *pad, GstPad *object)
 {
 	unsigned epoch = link_epoch;
 	const void *linked = g_atomic_pointer_get(&GST_PAD_PEER(object));
 	if (G_LIKELY(pad->peer && pad->peer_epoch == epoch && pad->linked == linked))
 		return pad->peer;
-	struct pad *before = pad->peer;
+	struct traced_pad *before = pad->peer;
 	pad->peer = find_peer(object);
 	pad->linked = linked;
 	pad->peer_epoch = epoch;
@@ -291,7 +291,7 @@ void graph_links_changed(void)
 static gboolean declare_pad_and_link(GstElement *element G_GNUC_UNUSED, GstPad *object,
 				     void *data G_GNUC_UNUSED)
 {
-	struct pad *pad = graph_pad(object), *peer = pad ? find_peer(object) : NULL;
+	struct traced_pad *pad = graph_pad(object), *peer = pad ? find_peer(object) : NULL;
 	if (peer) {
 		if (!counter_get(&pad->last_ns))
 			declare_link(pad, peer);
@@ -312,7 +312,7 @@ static gboolean is_brief(GQuark name G_GNUC_UNUSED, GValue *value, void *data G_
 		 GST_VALUE_HOLDS_BUFFER(gst_value_array_get_value(value, 0)));
 }
 
-void graph_set_caps(struct pad *pad, const GstCaps *caps)
+void graph_set_caps(struct traced_pad *pad, const GstCaps *caps)
 {
 	g_autoptr(GstCaps) copy = gst_caps_copy(caps);
 	pad->width = pad->height = 0;

@@ -32,11 +32,11 @@ static inline int64_t counter_add(counter *value, int64_t more)
 #define NOT_PLAYING INT64_MAX
 
 /* A look at some counters, to tell later what was added. */
-struct reading {
+struct live_reading {
 	int64_t time_ns, count, wall_ns, cpu_ns;
 };
 
-struct element {
+struct traced_element {
 	uint32_t id, bin_id;
 	char *name;
 	const char *factory;
@@ -53,27 +53,27 @@ struct element {
 	atomic_bool is_fed;	 /* it has been pushed to */
 	atomic_bool is_threaded; /* it is fed in one thread, and pushes from another */
 	counter playing_ns;	 /* since when */
-	counter turns, wall_ns, cpu_ns, wait_ns, max_ns, dropped;
+	counter calls, wall_ns, cpu_ns, wait_ns, max_ns, dropped;
 	counter own_dropped; /* the element's own count, when last asked */
 
 	GMutex lock;
 	GQueue inputs; /* lineage.c's, under the lock */
 
 	GList node;
-	struct reading shown; /* periodic.c's */
+	struct live_reading shown; /* periodic.c's */
 };
 
-struct pad {
+struct traced_pad {
 	uint32_t id;
-	struct element *element;
+	struct traced_element *element;
 	char *name;	   /* element:pad */
 	const char *label; /* element_pad, for good; only while logging */
 	bool is_src;
 	GWeakRef object;
 
 	/* These belong to whichever thread streams through the pad. */
-	struct pad *peer;   /* the real one, or NULL */
-	const void *linked; /* what the object was linked to when that was found */
+	struct traced_pad *peer; /* the real one, or NULL */
+	const void *linked;	 /* what the object was linked to when that was found */
 	unsigned peer_epoch;
 	GstSegment segment;
 	int width, height;
@@ -85,33 +85,33 @@ struct pad {
 	counter first_buffers, first_bytes; /* of the first push */
 
 	GList node;
-	struct reading frames_logged, bytes_logged; /* periodic.c's */
+	struct live_reading frames_logged, bytes_logged; /* periodic.c's */
 };
 
 void graph_init(void);
 
 /* NULL if the element has not been seen. */
-struct element *graph_find_element(GstElement *object);
-struct element *graph_element(GstElement *object);
+struct traced_element *graph_find_element(GstElement *object);
+struct traced_element *graph_element(GstElement *object);
 
 /* NULL for a ghost pad, its inner side, and a pad without an element. */
-struct pad *graph_pad(GstPad *object);
+struct traced_pad *graph_pad(GstPad *object);
 
 /* The real pad at the other end, or NULL. It lasts until @pad goes or this is called on it again.
  */
-struct pad *graph_peer(struct pad *pad, GstPad *object);
+struct traced_pad *graph_peer(struct traced_pad *pad, GstPad *object);
 void graph_links_changed(void);
 
 /* Declares the element's pads and links, so that the graph also has those that stay silent. */
 void graph_declare_pads(GstElement *object);
 
 /* Sets the flags in @mask as they are in @flags. */
-void graph_set_flags(struct element *element, unsigned mask, unsigned flags);
+void graph_set_flags(struct traced_element *element, unsigned mask, unsigned flags);
 
-void graph_set_caps(struct pad *pad, const GstCaps *caps);
+void graph_set_caps(struct traced_pad *pad, const GstCaps *caps);
 
 void graph_record_totals(int64_t now_ns);
 
 /* Visitors run under the graph's lock. */
-void graph_each_element(void (*visit)(struct element *element, void *data), void *data);
-void graph_each_pad(void (*visit)(struct pad *pad, void *data), void *data);
+void graph_each_element(void (*visit)(struct traced_element *element, void *data), void *data);
+void graph_each_pad(void (*visit)(struct traced_pad *pad, void *data), void *data);

@@ -13,31 +13,31 @@
 #define ROUNDING_NS 1000
 
 /* Running times. */
-struct stretch {
+struct lineage_stretch {
 	int64_t from_ns, till_ns;
 };
 
-struct input {
+struct pad_input {
 	GList node;
 	uint32_t inlet_id, lane;
 	unsigned overtaken;
 	bool is_used, has_stretch;
-	struct stretch stretch;
+	struct lineage_stretch stretch;
 	struct parcel parcel;
 };
 
 /* Declares `input`, which the body may forget. */
 #define FOR_EACH_INPUT(element)                                                                    \
-	for (struct input *input = input_at((element)->inputs.head), *next_;                       \
+	for (struct pad_input *input = input_at((element)->inputs.head), *next_;                   \
 	     input && (next_ = input_at(input->node.next), true); input = next_)
 
-static struct input *input_at(GList *node)
+static struct pad_input *input_at(GList *node)
 {
 	return node ? node->data : NULL;
 }
 
 /* Returns how many buffers it was. */
-static unsigned forget(struct element *element, struct input *input)
+static unsigned forget(struct traced_element *element, struct pad_input *input)
 {
 	unsigned buffers = input->parcel.buffers;
 	g_queue_unlink(&element->inputs, &input->node);
@@ -45,7 +45,8 @@ static unsigned forget(struct element *element, struct input *input)
 	return buffers;
 }
 
-static bool find_stretch(const struct pad *pad, const struct parcel *parcel, struct stretch *out)
+static bool find_stretch(const struct traced_pad *pad, const struct parcel *parcel,
+			 struct lineage_stretch *out)
 {
 	if (pad->segment.format != GST_FORMAT_TIME)
 		return false;
@@ -58,7 +59,7 @@ static bool find_stretch(const struct pad *pad, const struct parcel *parcel, str
 		length_ns += (double)parcel->duration;
 	length_ns = CLAMP(length_ns / ABS(pad->segment.rate), 2.0 * ROUNDING_NS,
 			  (double)(INT64_MAX / 4));
-	*out = (struct stretch){ (int64_t)first, (int64_t)first + (int64_t)length_ns };
+	*out = (struct lineage_stretch){ (int64_t)first, (int64_t)first + (int64_t)length_ns };
 	return true;
 }
 
@@ -105,7 +106,7 @@ bool lineage_follow(struct parcel *output, const struct parcel *input, struct pa
 }
 
 /* Two buffers cannot have one address. So if it comes again, the first has been dropped. */
-static unsigned forget_address(struct element *queue, const void *address)
+static unsigned forget_address(struct traced_element *queue, const void *address)
 {
 	FOR_EACH_INPUT(queue) {
 		if (input->parcel.address == address)
@@ -114,11 +115,12 @@ static unsigned forget_address(struct element *queue, const void *address)
 	return 0;
 }
 
-void lineage_hold(struct pad *inlet, const struct pad *sender, const struct parcel *parcel)
+void lineage_hold(struct traced_pad *inlet, const struct traced_pad *sender,
+		  const struct parcel *parcel)
 {
-	struct element *element = inlet->element;
-	struct input *input = g_new(struct input, 1);
-	*input = (struct input){ { input }, inlet->id, inlet->lane, .parcel = *parcel };
+	struct traced_element *element = inlet->element;
+	struct pad_input *input = g_new(struct pad_input, 1);
+	*input = (struct pad_input){ { input }, inlet->id, inlet->lane, .parcel = *parcel };
 	if (!element->is_fifo)
 		input->has_stretch = find_stretch(sender, parcel, &input->stretch);
 
@@ -134,7 +136,8 @@ void lineage_hold(struct pad *inlet, const struct pad *sender, const struct parc
 }
 
 /* Forgets a lane's inputs ahead of @end, which may be NULL. Returns how many buffers leaked. */
-static unsigned skip_queued(struct element *queue, uint32_t lane, const struct input *end)
+static unsigned skip_queued(struct traced_element *queue, uint32_t lane,
+			    const struct pad_input *end)
 {
 	unsigned skipped = 0;
 	FOR_EACH_INPUT(queue) {
@@ -147,9 +150,10 @@ static unsigned skip_queued(struct element *queue, uint32_t lane, const struct i
 }
 
 /* A queue hands on the very buffer, unless it splits a list or copies one to mark a gap. */
-static struct input *find_queued(struct element *queue, uint32_t lane, const struct parcel *output)
+static struct pad_input *find_queued(struct traced_element *queue, uint32_t lane,
+				     const struct parcel *output)
 {
-	struct input *same_pts = NULL;
+	struct pad_input *same_pts = NULL;
 	FOR_EACH_INPUT(queue) {
 		if (input->lane != lane || !has_pts_of(output, &input->parcel))
 			continue;
@@ -162,10 +166,11 @@ static struct input *find_queued(struct element *queue, uint32_t lane, const str
 }
 
 /* Returns how many buffers leaked. */
-static unsigned match_queued(struct pad *outlet, struct parcel *output, struct parents *parents)
+static unsigned match_queued(struct traced_pad *outlet, struct parcel *output,
+			     struct parents *parents)
 {
-	struct element *queue = outlet->element;
-	struct input *input = find_queued(queue, outlet->lane, output);
+	struct traced_element *queue = outlet->element;
+	struct pad_input *input = find_queued(queue, outlet->lane, output);
 	if (!input)
 		return 0;
 	add_parent(output, &input->parcel, parents);
@@ -185,15 +190,15 @@ enum likeness {
 	SAME_BUFFER
 };
 
-static bool overlaps(const struct input *input, const struct stretch *stretch)
+static bool overlaps(const struct pad_input *input, const struct lineage_stretch *stretch)
 {
 	return stretch && input->has_stretch &&
 	       input->stretch.till_ns - ROUNDING_NS > stretch->from_ns &&
 	       input->stretch.from_ns + ROUNDING_NS < stretch->till_ns;
 }
 
-static enum likeness compare(const struct element *element, const struct input *input,
-			     const struct parcel *output, const struct stretch *stretch)
+static enum likeness compare(const struct traced_element *element, const struct pad_input *input,
+			     const struct parcel *output, const struct lineage_stretch *stretch)
 {
 	/* A jitter buffer changes timestamps. Elsewhere an address may have been used again. */
 	if (input->parcel.address == output->address && !input->is_used &&
@@ -205,10 +210,10 @@ static enum likeness compare(const struct element *element, const struct input *
 }
 
 /* The input stays until a later one comes out, since it may have been split. */
-static void match_one(struct element *element, struct parcel *output, const struct stretch *stretch,
-		      struct parents *parents)
+static void match_one(struct traced_element *element, struct parcel *output,
+		      const struct lineage_stretch *stretch, struct parents *parents)
 {
-	struct input *best = NULL;
+	struct pad_input *best = NULL;
 	enum likeness best_likeness = UNLIKE;
 	FOR_EACH_INPUT(element) {
 		enum likeness likeness = compare(element, input, output, stretch);
@@ -243,8 +248,8 @@ static bool has_parent_from(const struct parents *parents, uint32_t pad_id)
 	return false;
 }
 
-static void match_mixed(struct element *mixer, struct parcel *output, const struct stretch *stretch,
-			struct parents *parents)
+static void match_mixed(struct traced_element *mixer, struct parcel *output,
+			const struct lineage_stretch *stretch, struct parents *parents)
 {
 	FOR_EACH_INPUT(mixer) {
 		if (!overlaps(input, stretch)) {
@@ -259,10 +264,10 @@ static void match_mixed(struct element *mixer, struct parcel *output, const stru
 	}
 }
 
-bool lineage_match(struct pad *outlet, struct parcel *output, struct parents *parents)
+bool lineage_match(struct traced_pad *outlet, struct parcel *output, struct parents *parents)
 {
-	struct element *element = outlet->element;
-	struct stretch stretch;
+	struct traced_element *element = outlet->element;
+	struct lineage_stretch stretch;
 	bool has_stretch = !element->is_fifo && find_stretch(outlet, output, &stretch);
 	unsigned dropped = 0;
 	g_mutex_lock(&element->lock);
@@ -277,9 +282,9 @@ bool lineage_match(struct pad *outlet, struct parcel *output, struct parents *pa
 	return parents->count;
 }
 
-void lineage_flush(struct pad *inlet)
+void lineage_flush(struct traced_pad *inlet)
 {
-	struct element *element = inlet->element;
+	struct traced_element *element = inlet->element;
 	g_mutex_lock(&element->lock);
 	FOR_EACH_INPUT(element) {
 		if (input->inlet_id == inlet->id)
@@ -288,9 +293,9 @@ void lineage_flush(struct pad *inlet)
 	g_mutex_unlock(&element->lock);
 }
 
-void lineage_end(struct pad *outlet)
+void lineage_end(struct traced_pad *outlet)
 {
-	struct element *element = outlet->element;
+	struct traced_element *element = outlet->element;
 	if (!(element->flags & GSTREC_LEAKY))
 		return;
 	g_mutex_lock(&element->lock);

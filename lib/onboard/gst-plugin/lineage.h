@@ -44,13 +44,14 @@ struct parents {
 bool lineage_follow(struct parcel *output, const struct parcel *input, struct parents *parents);
 
 /* Remembers an input that may come out later. @sender is the pad that feeds @inlet. */
-void lineage_hold(struct pad *inlet, const struct pad *sender, const struct parcel *input);
+void lineage_hold(struct traced_pad *inlet, const struct traced_pad *sender,
+		  const struct parcel *input);
 
 /* Like lineage_follow(), among the inputs that are held. */
-bool lineage_match(struct pad *outlet, struct parcel *output, struct parents *parents);
+bool lineage_match(struct traced_pad *outlet, struct parcel *output, struct parents *parents);
 
 /* Forgets what came in by @inlet. */
-void lineage_flush(struct pad *inlet);
+void lineage_flush(struct traced_pad *inlet);
 
 /* The stream has ended on @outlet: what a leaky queue has not sent by now, it has dropped. */
-void lineage_end(struct pad *outlet);
+void lineage_end(struct traced_pad *outlet);

@@ -4,22 +4,22 @@
 
 #include <stdio.h>
 
-struct row {
-	struct reading added;
+struct live_row {
+	struct live_reading added;
 	int64_t dropped;
 	const char *factory;
 	char name[LIVE_MAX_NAME + 1];
 };
 
-static void add_row(struct element *element, void *rows)
+static void add_row(struct traced_element *element, void *rows)
 {
-	struct reading before = element->shown;
-	element->shown =
-		(struct reading){ 0, counter_get(&element->turns), counter_get(&element->wall_ns),
-				  counter_get(&element->cpu_ns) };
+	struct live_reading before = element->shown;
+	element->shown = (struct live_reading){ 0, counter_get(&element->calls),
+						counter_get(&element->wall_ns),
+						counter_get(&element->cpu_ns) };
 	if (!element->shown.count)
 		return;
-	struct row row = {
+	struct live_row row = {
 		.added = { 0, element->shown.count - before.count,
 			   element->shown.wall_ns - before.wall_ns,
 			   element->shown.cpu_ns - before.cpu_ns },
@@ -33,13 +33,13 @@ static void add_row(struct element *element, void *rows)
 
 static int busiest_first(const void *first, const void *second)
 {
-	const struct row *a = first, *b = second;
+	const struct live_row *a = first, *b = second;
 	return (a->added.wall_ns < b->added.wall_ns) - (a->added.wall_ns > b->added.wall_ns);
 }
 
 void live_write(const char *path, int64_t span_ns)
 {
-	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct live_row));
 	graph_each_element(add_row, rows);
 	if (!rows->len)
 		return;
@@ -52,7 +52,7 @@ void live_write(const char *path, int64_t span_ns)
 		return;
 	fputs(LIVE_HEADER, file);
 	for (unsigned i = 0; i < MIN(rows->len, LIVE_MAX_ELEMENTS); i++) {
-		const struct row *row = &g_array_index(rows, struct row, i);
+		const struct live_row *row = &g_array_index(rows, struct live_row, i);
 		fprintf(file, "%.0f\t%.0f\t%.0f\t%" G_GINT64_FORMAT "\t%.*s\t%s\n",
 			1e12 * row->added.count / span_ns, 1e6 * row->added.wall_ns / span_ns,
 			1e6 * row->added.cpu_ns / span_ns, row->dropped, LIVE_MAX_NAME,

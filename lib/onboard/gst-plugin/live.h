@@ -1,6 +1,6 @@
 /*
  * The small file that BOARDPROF_GST_LIVE names, replaced each period. After LIVE_HEADER, it has
- * a line for each of the busiest elements, with these, separated by tabs: turns in 1000 seconds,
+ * a line for each of the busiest elements, with these, separated by tabs: calls in 1000 seconds,
  * the millionths of the period that it was busy and that it was on a CPU, its drops so far, its
  * factory, and its name.
  */

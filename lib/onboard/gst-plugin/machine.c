@@ -79,7 +79,7 @@ static int64_t resident_bytes(void)
 	return g_ascii_strtoll(strchr(text, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-struct thread {
+struct sampled_thread {
 	char *full_name;
 	int64_t cpu_ns;
 };
@@ -89,19 +89,19 @@ static GHashTable *threads; /* by tid */
 
 static void thread_destroy(void *data)
 {
-	struct thread *thread = data;
+	struct sampled_thread *thread = data;
 	g_free(thread->full_name);
 	g_free(thread);
 }
 
-static struct thread *find_thread(int tid)
+static struct sampled_thread *find_thread(int tid)
 {
 	if (!threads)
 		threads = g_hash_table_new_full(NULL, NULL, NULL, thread_destroy);
-	struct thread *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(tid));
+	struct sampled_thread *thread = g_hash_table_lookup(threads, GINT_TO_POINTER(tid));
 	if (!thread)
 		g_hash_table_insert(threads, GINT_TO_POINTER(tid),
-				    thread = g_new0(struct thread, 1));
+				    thread = g_new0(struct sampled_thread, 1));
 	return thread;
 }
 
@@ -110,7 +110,7 @@ void machine_name_thread(const char *name)
 	if (!(settings.tracers & GSTREC_THREADMONITOR))
 		return;
 	g_mutex_lock(&threads_lock);
-	struct thread *thread = find_thread((int)syscall(SYS_gettid));
+	struct sampled_thread *thread = find_thread((int)syscall(SYS_gettid));
 	g_free(thread->full_name);
 	thread->full_name = g_strdup(name);
 	g_mutex_unlock(&threads_lock);
@@ -140,7 +140,7 @@ static void sample_thread(int tid, int64_t now_ns, int64_t span_ns, double memor
 	name[strcspn(name, "\n")] = '\0';
 
 	g_mutex_lock(&threads_lock);
-	struct thread *thread = find_thread(tid);
+	struct sampled_thread *thread = find_thread(tid);
 	int64_t used_ns = cpu_ns >= thread->cpu_ns ? cpu_ns - thread->cpu_ns : cpu_ns;
 	thread->cpu_ns = cpu_ns;
 	if (thread->full_name && g_str_has_prefix(thread->full_name, name)) {

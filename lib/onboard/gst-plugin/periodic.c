@@ -17,15 +17,16 @@ static bool is_finishing;
  * Per second since @before, which moves on; negative if that cannot be told. A stream's first
  * window starts with its first push, and its last ends with its last.
  */
-static double rate_since(const struct pad *pad, struct reading *before, const counter *count,
-			 const counter *first_count, int64_t now_ns)
+static double rate_since(const struct traced_pad *pad, struct live_reading *before,
+			 const counter *count, const counter *first_count, int64_t now_ns)
 {
 	int64_t last_ns = counter_get(&pad->last_ns);
 	if (!last_ns)
 		return -1;
 	if (!before->time_ns)
-		*before = (struct reading){ counter_get(&pad->first_ns), counter_get(first_count) };
-	struct reading now = { is_finishing ? last_ns : now_ns, counter_get(count) };
+		*before = (struct live_reading){ counter_get(&pad->first_ns),
+						 counter_get(first_count) };
+	struct live_reading now = { is_finishing ? last_ns : now_ns, counter_get(count) };
 	if (now.time_ns <= before->time_ns)
 		return -1;
 	double rate = (double)(now.count - before->count) * NS_PER_S /
@@ -40,7 +41,7 @@ struct rates {
 	GPtrArray *lines;
 };
 
-static void add_rate(struct pad *pad, void *data)
+static void add_rate(struct traced_pad *pad, void *data)
 {
 	struct rates *rates = data;
 	if (!(pad->element->tracers & rates->tracer))

@@ -20,7 +20,7 @@ static int64_t read_number(void *object, const char *name)
 	return g_value_get_int64(&value);
 }
 
-void probe_settings(struct element *element, GstElement *object)
+void probe_settings(struct traced_element *element, GstElement *object)
 {
 	unsigned flags = 0;
 	if (element->kind == GSTREC_IS_BIN)
@@ -35,7 +35,7 @@ void probe_settings(struct element *element, GstElement *object)
 }
 
 /* A queue's pads are sink and src, and a multiqueue's sink_N and src_N. */
-void probe_lane(struct pad *pad)
+void probe_lane(struct traced_pad *pad)
 {
 	if (pad->lane)
 		return;
@@ -46,13 +46,13 @@ void probe_lane(struct pad *pad)
 		g_autofree char *outlet_name = g_strconcat("src", name + strlen("sink"), NULL);
 		outlet = gst_element_get_static_pad(queue, outlet_name);
 	}
-	struct pad *found = outlet ? graph_pad(outlet) : NULL;
+	struct traced_pad *found = outlet ? graph_pad(outlet) : NULL;
 	pad->lane = found ? found->id : pad->id;
 }
 
-void probe_level(struct pad *pad, int64_t now_ns)
+void probe_level(struct traced_pad *pad, int64_t now_ns)
 {
-	struct element *element = pad->element;
+	struct traced_element *element = pad->element;
 	bool logs = output_logs && pad->is_src;
 	if (!element->is_fifo || (now_ns - pad->level_ns < LEVEL_INTERVAL_NS && !logs))
 		return;
@@ -104,7 +104,7 @@ static int64_t overdue_ns(GstBaseSink *sink, GstClockTime pts)
 	return GST_CLOCK_DIFF(due, gst_clock_get_time(clock));
 }
 
-int64_t probe_sink_working_ns(struct element *sink, GstClockTime pts, int64_t now_ns)
+int64_t probe_sink_working_ns(struct traced_element *sink, GstClockTime pts, int64_t now_ns)
 {
 	int64_t playing_for_ns = now_ns - counter_get(&sink->playing_ns);
 	g_autoptr(GstElement) object = g_weak_ref_get(&sink->object);
@@ -137,7 +137,7 @@ static int64_t read_rate_drops(GstElement *videorate)
 	return MAX(missing, 0);
 }
 
-void probe_drops(struct element *element)
+void probe_drops(struct traced_element *element)
 {
 	g_autoptr(GstElement) object = g_weak_ref_get(&element->object);
 	if (!object)
@@ -151,7 +151,8 @@ void probe_drops(struct element *element)
 			  element->converts_rate ? GSTREC_DROPPED_RATE : GSTREC_DROPPED_LATE);
 }
 
-void probe_count_drops(struct element *element, int64_t buffers, enum gstrec_drop_reason reason)
+void probe_count_drops(struct traced_element *element, int64_t buffers,
+		       enum gstrec_drop_reason reason)
 {
 	if (!buffers)
 		return;

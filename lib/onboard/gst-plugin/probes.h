@@ -5,18 +5,19 @@
 #include "onboard/gst-plugin/graph.h"
 
 /* Before a change of state, when the element holds none of its locks. */
-void probe_settings(struct element *element, GstElement *object);
+void probe_settings(struct traced_element *element, GstElement *object);
 
 /* Gives a pad of a queue its lane, if it has none yet. */
-void probe_lane(struct pad *pad);
+void probe_lane(struct traced_pad *pad);
 
 /* After a buffer has passed either pad of a queue. */
-void probe_level(struct pad *pad, int64_t now_ns);
+void probe_level(struct traced_pad *pad, int64_t now_ns);
 
 /* How long a sink that has just dealt with @pts can at most have been working on it. */
-int64_t probe_sink_working_ns(struct element *sink, GstClockTime pts, int64_t now_ns);
+int64_t probe_sink_working_ns(struct traced_element *sink, GstClockTime pts, int64_t now_ns);
 
 /* After a call, for an element that keeps count of its drops. */
-void probe_drops(struct element *element);
+void probe_drops(struct traced_element *element);
 
-void probe_count_drops(struct element *element, int64_t buffers, enum gstrec_drop_reason reason);
+void probe_count_drops(struct traced_element *element, int64_t buffers,
+		       enum gstrec_drop_reason reason);

@@ -3,7 +3,8 @@
 #include "onboard/gst-plugin/dumps.h"
 #include "onboard/gst-plugin/probes.h"
 
-static void add_member(struct pad *pad, struct parcel *parcel, GstBuffer *buffer, bool is_shared)
+static void add_member(struct traced_pad *pad, struct parcel *parcel, GstBuffer *buffer,
+		       bool is_shared)
 {
 	GstClockTime pts = GST_BUFFER_PTS(buffer);
 	if (!parcel->buffers++)
@@ -16,7 +17,8 @@ static void add_member(struct pad *pad, struct parcel *parcel, GstBuffer *buffer
 		dump_buffer(pad, buffer, is_shared, parcel->time_ns);
 }
 
-static void describe(struct pad *pad, GstMiniObject *data, int64_t now_ns, struct parcel *parcel)
+static void describe(struct traced_pad *pad, GstMiniObject *data, int64_t now_ns,
+		     struct parcel *parcel)
 {
 	parcel->pad_id = pad->id;
 	parcel->time_ns = now_ns;
@@ -33,7 +35,7 @@ static void describe(struct pad *pad, GstMiniObject *data, int64_t now_ns, struc
 		add_member(pad, parcel, gst_buffer_list_get(list, i), parcel->is_shared);
 }
 
-static void log_latencies(const struct parcel *parcel, const struct pad *to)
+static void log_latencies(const struct parcel *parcel, const struct traced_pad *to)
 {
 	for (unsigned i = 0; i < parcel->origin_count; i++)
 		output_log("interlatency, from_pad=(string)%s, to_pad=(string)%s, time=" LOG_TIME
@@ -42,9 +44,9 @@ static void log_latencies(const struct parcel *parcel, const struct pad *to)
 			   GST_TIME_ARGS(parcel->time_ns - parcel->origins[i].time_ns));
 }
 
-static void log_push(const struct pad *pad, const struct parcel *parcel, int64_t held_ns)
+static void log_push(const struct traced_pad *pad, const struct parcel *parcel, int64_t held_ns)
 {
-	const struct element *element = pad->element;
+	const struct traced_element *element = pad->element;
 	int64_t last_ns = counter_get(&pad->last_ns);
 	if (element->tracers & GSTREC_SCHEDULETIME && last_ns)
 		output_log("scheduletime, pad=(string)%s, time=" LOG_TIME ";", pad->label,
@@ -59,10 +61,10 @@ static void log_push(const struct pad *pad, const struct parcel *parcel, int64_t
 }
 
 /* Numbers the parcel, and starts a path with it if it has no parent. */
-static void count_push(struct pad *pad, struct parcel *parcel, const struct parents *parents)
+static void count_push(struct traced_pad *pad, struct parcel *parcel, const struct parents *parents)
 {
 	static const struct parent nobody;
-	const struct element *element = pad->element;
+	const struct traced_element *element = pad->element;
 	const struct parent *parent = parents->count ? parents->items : &nobody;
 	int64_t now_ns = parcel->time_ns;
 	int64_t held_ns = parents->count ? MAX(now_ns - parent->time_ns, 0) : GSTREC_UNKNOWN;
@@ -94,8 +96,8 @@ static void count_push(struct pad *pad, struct parcel *parcel, const struct pare
 		       parent[i].sequence, MAX(now_ns - parent[i].time_ns, 0));
 }
 
-void push_record(struct pad *pad, GstMiniObject *data, struct frame *working, int64_t now_ns,
-		 struct parcel *parcel, struct parents *parents)
+void push_record(struct traced_pad *pad, GstMiniObject *data, struct stack_frame *working,
+		 int64_t now_ns, struct parcel *parcel, struct parents *parents)
 {
 	describe(pad, data, now_ns, parcel);
 	parents->count = 0;
@@ -109,8 +111,8 @@ void push_record(struct pad *pad, GstMiniObject *data, struct frame *working, in
 	count_push(pad, parcel, parents);
 }
 
-void push_record_arrival(const struct pad *inlet, const struct parcel *parcel, int64_t sink_ns,
-			 int64_t now_ns)
+void push_record_arrival(const struct traced_pad *inlet, const struct parcel *parcel,
+			 int64_t sink_ns, int64_t now_ns)
 {
 	if (!(settings.tracers & GSTREC_INTERLATENCY))
 		return;

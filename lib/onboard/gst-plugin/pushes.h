@@ -7,9 +7,9 @@
  * @data, a buffer or a list, leaves the src pad. @working is the frame in which the pad's element
  * is at work, or NULL if that is unknown.
  */
-void push_record(struct pad *pad, GstMiniObject *data, struct frame *working, int64_t now_ns,
-		 struct parcel *parcel, struct parents *parents);
+void push_record(struct traced_pad *pad, GstMiniObject *data, struct stack_frame *working,
+		 int64_t now_ns, struct parcel *parcel, struct parents *parents);
 
 /* The sink that @inlet belongs to has dealt with @parcel, which took it @sink_ns. */
-void push_record_arrival(const struct pad *inlet, const struct parcel *parcel, int64_t sink_ns,
-			 int64_t now_ns);
+void push_record_arrival(const struct traced_pad *inlet, const struct parcel *parcel,
+			 int64_t sink_ns, int64_t now_ns);

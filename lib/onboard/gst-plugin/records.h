@@ -125,7 +125,7 @@ enum {
 };
 
 /*
- * One turn of an element, timed at its end: a call with a buffer or a list, or, for an element that
+ * One call of an element, timed at its end: one with a buffer or a list, or, for an element that
  * pushes from a thread of its own (source, queue, mixer, demuxer), the time between two pushes.
  * What other elements did meanwhile in that thread is left out.
  *
@@ -137,7 +137,7 @@ enum {
  * CPU is the thread's CPU time. Its clock costs a system call, and is read only at the end of a
  * stretch of 10 µs or more in one element; a shorter stretch counts as CPU time throughout.
  *
- * BUFFERS is 0 for a turn that adds to the element's sums but is no sample of its processing time,
+ * BUFFERS is 0 for a call that adds to the element's sums but is no sample of its processing time,
  * such as a queue's or a mixer's taking a buffer in. A queue's WAIT in those is back-pressure.
  */
 enum {
@@ -230,11 +230,11 @@ enum gstrec_drop_reason {
 /* Sums since the start: each period, when a pipeline stops, and when the element or pad goes. */
 enum {
 	GSTREC_ELEMENT_TOTALS_ELEMENT,
-	GSTREC_ELEMENT_TOTALS_TURNS, /* those with BUFFERS above 0 */
+	GSTREC_ELEMENT_TOTALS_CALLS, /* those with BUFFERS above 0 */
 	GSTREC_ELEMENT_TOTALS_WALL_NS,
 	GSTREC_ELEMENT_TOTALS_CPU_NS,
 	GSTREC_ELEMENT_TOTALS_WAIT_NS,
-	GSTREC_ELEMENT_TOTALS_MAX_NS, /* the greatest WALL of those turns */
+	GSTREC_ELEMENT_TOTALS_MAX_NS, /* the greatest WALL of those calls */
 	GSTREC_ELEMENT_TOTALS_DROPPED,
 	GSTREC_ELEMENT_TOTALS_FIELDS,
 };

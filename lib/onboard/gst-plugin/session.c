@@ -59,7 +59,7 @@ static void before_change(HOOK, GstElement *object, GstStateChange change)
 			begin();
 		probe_settings(graph_element(object), object);
 	}
-	struct element *element = graph_find_element(object);
+	struct traced_element *element = graph_find_element(object);
 	if (!element)
 		return;
 	if (change == GST_STATE_CHANGE_PAUSED_TO_PLAYING) {
@@ -77,7 +77,7 @@ static void before_change(HOOK, GstElement *object, GstStateChange change)
 static void after_change(HOOK, GstElement *object, GstStateChange change,
 			 GstStateChangeReturn result)
 {
-	struct element *element = graph_find_element(object);
+	struct traced_element *element = graph_find_element(object);
 	if (element && is_pipeline(object) && result != GST_STATE_CHANGE_FAILURE &&
 	    GST_STATE_TRANSITION_CURRENT(change) != GST_STATE_TRANSITION_NEXT(change))
 		RECORD_SAFELY(STATE, bpt_now(), element->id, GST_STATE_TRANSITION_NEXT(change));

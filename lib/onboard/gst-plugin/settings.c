@@ -16,7 +16,7 @@ const char *const tracer_names[TRACER_COUNT] = {
 	"buffer",     "detections",   "numerator",
 };
 
-struct settings settings = { .shortest_period_ns = MAX_PERIOD_S * NS_PER_S };
+struct plugin_settings settings = { .shortest_period_ns = MAX_PERIOD_S * NS_PER_S };
 
 static struct {
 	int64_t period_ns;
@@ -24,7 +24,7 @@ static struct {
 } chosen[TRACER_COUNT];
 
 /* One entry of GST_TRACERS. */
-struct request {
+struct tracer_request {
 	unsigned tracers;
 	int64_t period_ns;
 	GPtrArray *filters;
@@ -43,7 +43,7 @@ static unsigned tracers_named(const char *name)
 
 /* Each of these returns NULL, or what is wrong. */
 
-static char *read_tracers(struct request *request, const char *value)
+static char *read_tracers(struct tracer_request *request, const char *value)
 {
 	g_auto(GStrv) names = g_strsplit(value, "+", -1);
 	request->tracers = 0;
@@ -58,7 +58,7 @@ static char *read_tracers(struct request *request, const char *value)
 	return g_string_free(g_string_append(known, ", or several joined by +"), FALSE);
 }
 
-static char *read_period(struct request *request, const char *value)
+static char *read_period(struct tracer_request *request, const char *value)
 {
 	char *end;
 	double seconds = g_ascii_strtod(value, &end);
@@ -69,7 +69,7 @@ static char *read_period(struct request *request, const char *value)
 	return NULL;
 }
 
-static char *read_filter(struct request *request, const char *value)
+static char *read_filter(struct tracer_request *request, const char *value)
 {
 	g_autoptr(GError) error = NULL;
 	GRegex *filter = g_regex_new(value, G_REGEX_RAW, 0, &error);
@@ -81,14 +81,14 @@ static char *read_filter(struct request *request, const char *value)
 
 static const struct {
 	const char *key;
-	char *(*read)(struct request *request, const char *value);
+	char *(*read)(struct tracer_request *request, const char *value);
 } parameters[] = {
 	{ "tracers", read_tracers },
 	{ "period", read_period },
 	{ "filter", read_filter },
 };
 
-static char *read_parameter(struct request *request, const char *text)
+static char *read_parameter(struct tracer_request *request, const char *text)
 {
 	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
 	for (size_t i = 0; g_strv_length(parts) == 2 && i < G_N_ELEMENTS(parameters); i++) {
@@ -105,7 +105,7 @@ static char *read_parameter(struct request *request, const char *text)
 	return g_strdup("expected tracers=, period= or filter=");
 }
 
-static void grant(const struct request *request)
+static void grant(const struct tracer_request *request)
 {
 	for (unsigned i = 0; i < TRACER_COUNT; i++) {
 		if (!(request->tracers & 1U << i))
@@ -123,7 +123,7 @@ bool settings_add(const char *name, const char *params)
 {
 	g_autoptr(GPtrArray) filters =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
-	struct request request = { tracers_named(name), NS_PER_S, filters };
+	struct tracer_request request = { tracers_named(name), NS_PER_S, filters };
 	/* A comma separates only where a key follows, since a filter may hold one. */
 	g_auto(GStrv) items =
 		g_regex_split_simple(",(?=\\s*[\\w-]+\\s*=)", params ? params : "", G_REGEX_RAW, 0);

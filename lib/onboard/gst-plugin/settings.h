@@ -16,13 +16,13 @@
 /* By the position of their bit in enum gstrec_tracer. */
 extern const char *const tracer_names[TRACER_COUNT];
 
-struct settings {
+struct plugin_settings {
 	unsigned tracers;
 	int64_t shortest_period_ns;
 	char *live_path; /* BOARDPROF_GST_LIVE, or NULL */
 };
 
-extern struct settings settings;
+extern struct plugin_settings settings;
 
 /* @name is PLUGIN_NAME or one of tracer_names. With bad @params, it says so and adds nothing. */
 bool settings_add(const char *name, const char *params);

@@ -23,7 +23,7 @@ static GPrivate at_thread_exit = G_PRIVATE_INIT(stack_destroy);
 static struct stack *stack_create(void)
 {
 	struct stack *stack = g_new0(struct stack, 1);
-	stack->top = stack->frames = g_new0(struct frame, FIRST_DEPTH);
+	stack->top = stack->frames = g_new0(struct stack_frame, FIRST_DEPTH);
 	stack->end = stack->frames + FIRST_DEPTH;
 	stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	stack->mark_ns = bpt_now();
@@ -74,16 +74,16 @@ void stack_skip(void)
 	advance(this_stack());
 }
 
-struct frame *stack_enter(struct stack *stack, enum call call, GstPad *object, struct pad *pad,
-			  struct pad *peer)
+struct stack_frame *stack_enter(struct stack *stack, enum hooked_call call, GstPad *object,
+				struct traced_pad *pad, struct traced_pad *peer)
 {
 	if (G_UNLIKELY(++stack->top == stack->end)) {
 		size_t depth = stack->end - stack->frames;
-		stack->frames = g_renew(struct frame, stack->frames, 2 * depth);
+		stack->frames = g_renew(struct stack_frame, stack->frames, 2 * depth);
 		stack->top = stack->frames + depth;
 		stack->end = stack->top + depth;
 	}
-	struct frame *frame = stack->top;
+	struct stack_frame *frame = stack->top;
 	frame->call = call;
 	frame->object = object;
 	frame->pad = pad;
@@ -94,12 +94,12 @@ struct frame *stack_enter(struct stack *stack, enum call call, GstPad *object, s
 	return frame;
 }
 
-struct stack *stack_return_to(enum call call, GstPad *object)
+struct stack *stack_return_to(enum hooked_call call, GstPad *object)
 {
 	struct stack *stack = current;
 	if (!stack)
 		return NULL;
-	struct frame *frame = stack->top;
+	struct stack_frame *frame = stack->top;
 	/* Some versions of GStreamer leave out the second hook when an event is refused. */
 	while (frame->call == CALL_EVENT && (frame->object != object || call != CALL_EVENT))
 		frame--;
@@ -115,14 +115,14 @@ void stack_leave(struct stack *stack)
 	stack->top--;
 }
 
-struct spent stack_take(struct frame *frame)
+struct spent stack_take(struct stack_frame *frame)
 {
 	struct spent spent = frame->spent;
 	frame->spent = (struct spent){ 0 };
 	return spent;
 }
 
-bool stack_claim(struct stack *stack, const struct pad *pad)
+bool stack_claim(struct stack *stack, const struct traced_pad *pad)
 {
 	if (G_LIKELY(stack->owner_id == pad->element->id))
 		return true;

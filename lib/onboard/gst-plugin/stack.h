@@ -11,18 +11,18 @@ struct spent {
 	int64_t wall_ns, cpu_ns;
 };
 
-enum call {
+enum hooked_call {
 	CALL_NONE,
 	CALL_PUSH,
 	CALL_PULL,
 	CALL_EVENT
 };
 
-struct frame {
-	enum call call;
-	GstPad *object;		 /* as the hooks name it */
-	struct pad *pad, *peer;	 /* the caller's and the callee's; the latter may be NULL */
-	struct element *element; /* the callee */
+struct stack_frame {
+	enum hooked_call call;
+	GstPad *object;			/* as the hooks name it */
+	struct traced_pad *pad, *peer;	/* the caller's and the callee's; the latter may be NULL */
+	struct traced_element *element; /* the callee */
 	struct spent spent;
 	GstEventType event;
 
@@ -32,7 +32,7 @@ struct frame {
 };
 
 struct stack {
-	struct frame *frames, *top, *end;
+	struct stack_frame *frames, *top, *end;
 	uint32_t owner_id; /* the element of the bottom frame; 0 if unknown */
 	int64_t mark_ns;   /* time up to here is accounted for */
 	int64_t cpu_ns;	   /* the thread's CPU clock at the mark, in part assumed */
@@ -49,16 +49,16 @@ struct stack *stack_settle(void);
 void stack_skip(void);
 
 /* Other frames may move. Of the new one, @input is left as it was. */
-struct frame *stack_enter(struct stack *stack, enum call call, GstPad *object, struct pad *pad,
-			  struct pad *peer);
+struct stack_frame *stack_enter(struct stack *stack, enum hooked_call call, GstPad *object,
+				struct traced_pad *pad, struct traced_pad *peer);
 
 /* Settles. NULL, at once, if the call was not entered. Else it is on top, for stack_leave(). */
-struct stack *stack_return_to(enum call call, GstPad *object);
+struct stack *stack_return_to(enum hooked_call call, GstPad *object);
 void stack_leave(struct stack *stack);
 
 /* Takes what the frame has spent so far. */
-struct spent stack_take(struct frame *frame);
+struct spent stack_take(struct stack_frame *frame);
 
 /* @pad's element calls from the bottom frame. False if the time there is not known to be its own.
  */
-bool stack_claim(struct stack *stack, const struct pad *pad);
+bool stack_claim(struct stack *stack, const struct traced_pad *pad);

@@ -5,17 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct entry {
+struct query_entry {
 	struct bpt_event event;
 	size_t order; /* of recording, within a thread */
 	uint64_t label;
 	uint64_t values[BPT_MAX_VALUES];
 };
 
-struct window {
+struct recent_window {
 	int64_t begin_ns, end_ns;
 	unsigned kinds; /* a bit for each that is wanted */
-	struct entry *entries;
+	struct query_entry *entries;
 	size_t count, capacity;
 };
 
@@ -23,7 +23,7 @@ struct window {
 #define PACKET_KINDS (KIND(BPT_PACKET_IN) | KIND(BPT_PACKET_OUT))
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int window_add(struct window *window, int32_t tid, const uint64_t *words)
+static int window_add(struct recent_window *window, int32_t tid, const uint64_t *words)
 {
 	int64_t time_ns = words[1];
 	uint32_t kind = BPT_LABEL_KIND(words[0]);
@@ -32,14 +32,15 @@ static int window_add(struct window *window, int32_t tid, const uint64_t *words)
 		return 0;
 	if (window->count == window->capacity) {
 		size_t capacity = window->capacity ? 2 * window->capacity : 256;
-		struct entry *entries = reallocarray(window->entries, capacity, sizeof(*entries));
+		struct query_entry *entries =
+			reallocarray(window->entries, capacity, sizeof(*entries));
 		if (!entries)
 			return -ENOMEM;
 		window->entries = entries;
 		window->capacity = capacity;
 	}
-	struct entry *entry = &window->entries[window->count];
-	*entry = (struct entry){
+	struct query_entry *entry = &window->entries[window->count];
+	*entry = (struct query_entry){
 		.event = { .time_ns = time_ns,
 			   .kind = kind,
 			   .track = BPT_LABEL_TRACK(words[0]),
@@ -52,7 +53,7 @@ static int window_add(struct window *window, int32_t tid, const uint64_t *words)
 	return 0;
 }
 
-static int window_add_thread(struct window *window, const struct bpt_thread *thread)
+static int window_add_thread(struct recent_window *window, const struct bpt_thread *thread)
 {
 	uint64_t head = thread->ring.head;
 	struct bpt_block block;
@@ -69,12 +70,12 @@ static int window_add_thread(struct window *window, const struct bpt_thread *thr
 
 static int by_time(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct query_entry *a = left, *b = right;
 	return a->event.time_ns != b->event.time_ns ? ORDER(a->event.time_ns, b->event.time_ns)
 						    : ORDER(a->order, b->order);
 }
 
-static int window_fill(struct window *window, struct bpt_tracer *tracer)
+static int window_fill(struct recent_window *window, struct bpt_tracer *tracer)
 {
 	if (!tracer)
 		return 0;
@@ -86,9 +87,9 @@ static int window_fill(struct window *window, struct bpt_tracer *tracer)
 	if (error || window->count == 0)
 		return error;
 
-	qsort(window->entries, window->count, sizeof(struct entry), by_time);
+	qsort(window->entries, window->count, sizeof(struct query_entry), by_time);
 	bpt_lock();
-	for (struct entry *entry = window->entries; entry < window->entries + window->count;
+	for (struct query_entry *entry = window->entries; entry < window->entries + window->count;
 	     entry++) {
 		const struct bpt_text *type =
 			&tracer->dictionary.types.items[BPT_LABEL_TYPE(entry->label)];
@@ -103,7 +104,7 @@ static int window_fill(struct window *window, struct bpt_tracer *tracer)
 int bpt_query_events(struct bpt_tracer *tracer, int64_t begin_ns, int64_t end_ns,
 		     void (*visit)(const struct bpt_event *event, void *data), void *data)
 {
-	struct window window = { begin_ns, end_ns, ~0u };
+	struct recent_window window = { begin_ns, end_ns, ~0u };
 	int error = window_fill(&window, tracer);
 	for (size_t i = 0; !error && i < window.count; i++)
 		visit(&window.entries[i].event, data);
@@ -113,7 +114,7 @@ int bpt_query_events(struct bpt_tracer *tracer, int64_t begin_ns, int64_t end_ns
 
 int bpt_timestamp_after(struct bpt_tracer *tracer, int64_t time_ns, int64_t *timestamp)
 {
-	struct window window = { INT64_MIN, time_ns, PACKET_KINDS };
+	struct recent_window window = { INT64_MIN, time_ns, PACKET_KINDS };
 	int error = window_fill(&window, tracer);
 	if (!error && window.count == 0)
 		error = -ENOENT;
@@ -140,13 +141,13 @@ uint64_t bpt_lost(struct bpt_tracer *tracer)
 }
 
 /* One for each entry of the window: the span that it opens, and the packet that it is. */
-struct node {
-	const struct entry *entry;
+struct query_node {
+	const struct query_entry *entry;
 	bool is_span;
 	struct bpt_span span;
 	struct bpt_packet packet;
-	struct node *outer;		    /* the open span of the same type around this one */
-	struct node *carrier;		    /* the packet's span */
+	struct query_node *outer;	    /* the open span of the same type around this one */
+	struct query_node *carrier;	    /* the packet's span */
 	const struct bpt_packet **unlisted; /* where the span's next packet goes */
 };
 
@@ -156,7 +157,7 @@ static int64_t place_of(const struct bpt_event *event)
 	return event->track ? (int64_t)event->track : -(int64_t)event->tid;
 }
 
-static int compare_lanes(const struct node *a, const struct node *b)
+static int compare_lanes(const struct query_node *a, const struct query_node *b)
 {
 	int order = ORDER(place_of(&a->entry->event), place_of(&b->entry->event));
 	return order ? order
@@ -165,12 +166,13 @@ static int compare_lanes(const struct node *a, const struct node *b)
 
 static int by_lane(const void *left, const void *right)
 {
-	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+	const struct query_node *a = *(struct query_node *const *)left,
+				*b = *(struct query_node *const *)right;
 	int order = compare_lanes(a, b);
 	return order ? order : ORDER(a, b);
 }
 
-static int compare_packets(const struct node *a, const struct node *b)
+static int compare_packets(const struct query_node *a, const struct query_node *b)
 {
 	int order = ORDER(a->packet.stream, b->packet.stream);
 	return order ? order : ORDER(a->packet.timestamp, b->packet.timestamp);
@@ -178,12 +180,14 @@ static int compare_packets(const struct node *a, const struct node *b)
 
 static int by_packet(const void *left, const void *right)
 {
-	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+	const struct query_node *a = *(struct query_node *const *)left,
+				*b = *(struct query_node *const *)right;
 	int order = compare_packets(a, b);
 	return order ? order : ORDER(a, b);
 }
 
-static struct node *span_open(struct node *node, int64_t begin_ns, struct node *outer)
+static struct query_node *span_open(struct query_node *node, int64_t begin_ns,
+				    struct query_node *outer)
 {
 	const struct bpt_event *event = &node->entry->event;
 	node->is_span = true;
@@ -198,7 +202,7 @@ static struct node *span_open(struct node *node, int64_t begin_ns, struct node *
 }
 
 /* Takes the next event of one place and type. Returns the innermost span that is then open. */
-static struct node *pair(struct node *node, struct node *open)
+static struct query_node *pair(struct query_node *node, struct query_node *open)
 {
 	const struct bpt_event *event = &node->entry->event;
 	const uint64_t *values = node->entry->values;
@@ -228,22 +232,22 @@ static struct node *pair(struct node *node, struct node *open)
 	return open;
 }
 
-static void pair_spans(struct node **sorted, size_t count)
+static void pair_spans(struct query_node **sorted, size_t count)
 {
 	qsort(sorted, count, sizeof(*sorted), by_lane);
-	struct node *open = NULL;
+	struct query_node *open = NULL;
 	for (size_t i = 0; i < count; i++)
 		open = pair(sorted[i],
 			    i > 0 && !compare_lanes(sorted[i - 1], sorted[i]) ? open : NULL);
 }
 
 /* An input was sent when the latest output of its stream and timestamp was. */
-static void match_packets(struct node **sorted, size_t count)
+static void match_packets(struct query_node **sorted, size_t count)
 {
 	qsort(sorted, count, sizeof(*sorted), by_packet);
-	const struct node *sender = NULL;
+	const struct query_node *sender = NULL;
 	for (size_t i = 0; i < count; i++) {
-		struct node *node = sorted[i];
+		struct query_node *node = sorted[i];
 		if (node->entry->event.kind == BPT_PACKET_OUT)
 			sender = node;
 		else if (node->carrier && sender && !compare_packets(sender, node))
@@ -252,9 +256,9 @@ static void match_packets(struct node **sorted, size_t count)
 }
 
 /* A span's node comes no later than its packets', so one pass gives each its part of @lists. */
-static void list_packets(struct node *nodes, size_t count, const struct bpt_packet **lists)
+static void list_packets(struct query_node *nodes, size_t count, const struct bpt_packet **lists)
 {
-	for (struct node *node = nodes; node < nodes + count; node++) {
+	for (struct query_node *node = nodes; node < nodes + count; node++) {
 		if (node->is_span) {
 			node->span.packets = node->unlisted = lists;
 			lists += node->span.packet_count;
@@ -264,12 +268,12 @@ static void list_packets(struct node *nodes, size_t count, const struct bpt_pack
 	}
 }
 
-static int visit_spans(const struct window *window,
+static int visit_spans(const struct recent_window *window,
 		       void (*visit)(const struct bpt_span *span, void *data), void *data)
 {
 	size_t count = window->count;
-	struct node *nodes = calloc(count, sizeof(*nodes));
-	struct node **sorted = calloc(count, sizeof(*sorted));
+	struct query_node *nodes = calloc(count, sizeof(*nodes));
+	struct query_node **sorted = calloc(count, sizeof(*sorted));
 	const struct bpt_packet **lists = calloc(count, sizeof(*lists));
 	int error = nodes && sorted && lists ? 0 : -ENOMEM;
 	if (!error) {
@@ -293,8 +297,9 @@ static int visit_spans(const struct window *window,
 int bpt_query_spans(struct bpt_tracer *tracer, int64_t begin_ns, int64_t end_ns,
 		    void (*visit)(const struct bpt_span *span, void *data), void *data)
 {
-	struct window window = { begin_ns, end_ns,
-				 KIND(BPT_BEGIN) | KIND(BPT_END) | KIND(BPT_SPAN) | PACKET_KINDS };
+	struct recent_window window = {
+		begin_ns, end_ns, KIND(BPT_BEGIN) | KIND(BPT_END) | KIND(BPT_SPAN) | PACKET_KINDS
+	};
 	int error = window_fill(&window, tracer);
 	if (!error && window.count > 0)
 		error = visit_spans(&window, visit, data);

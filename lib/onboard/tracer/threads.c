@@ -21,14 +21,14 @@
 #define TLS_MODEL
 #endif
 
-struct route {
+struct event_route {
 	uint64_t tracer_serial;
 	struct bpt_ring *ring;
 };
 
 static _Thread_local TLS_MODEL struct local {
 	struct bpt_clock clock;
-	struct route route, other_route; /* for the last two tracers */
+	struct event_route route, other_route; /* for the last two tracers */
 	/* The short cut for bpt_emit_plain_() and bpt_emit_value_(), through the route's ring. */
 	uint64_t limit;	  /* a head below this has room; 0 where the counter is not in use */
 	uintptr_t origin; /* where position 0 would lie, seen from the open block */
@@ -37,7 +37,7 @@ static _Thread_local TLS_MODEL struct local {
 
 static void forget_routes(void)
 {
-	local.route = local.other_route = (struct route){ 0 };
+	local.route = local.other_route = (struct event_route){ 0 };
 }
 
 static pthread_key_t end_key;
@@ -213,12 +213,12 @@ static struct bpt_ring *find_ring(struct bpt_tracer *tracer)
 {
 	if (local.route.tracer_serial == tracer->serial)
 		return local.route.ring;
-	struct route route = local.other_route;
+	struct event_route route = local.other_route;
 	if (route.tracer_serial != tracer->serial) {
 		struct bpt_thread *thread = prepare_thread(tracer);
 		if (!thread)
 			return NULL;
-		route = (struct route){ tracer->serial, &thread->ring };
+		route = (struct event_route){ tracer->serial, &thread->ring };
 	}
 	local.other_route = local.route;
 	local.route = route;

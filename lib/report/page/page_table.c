@@ -2,7 +2,7 @@
 
 #define MAX_ROWS 1000
 
-struct view {
+struct table_view {
 	const struct table *table;
 	size_t shown[TABLE_MAX_COLUMNS];
 	size_t count;
@@ -16,7 +16,7 @@ static void add_value(struct strbuf *buf, const struct table_column *column, str
 	page_add_text(buf, strbuf_text(&text), width);
 }
 
-static void add_record(struct strbuf *buf, const struct view *view, const struct cell *cells)
+static void add_record(struct strbuf *buf, const struct table_view *view, const struct cell *cells)
 {
 	strbuf_adds(buf, "<dl>");
 	for (size_t i = 0; i < view->count; i++) {
@@ -33,7 +33,7 @@ static void add_record(struct strbuf *buf, const struct view *view, const struct
 }
 
 /* A number carries its raw value, by which the page sorts. */
-static void add_row(struct strbuf *buf, const struct view *view, const struct cell *cells)
+static void add_row(struct strbuf *buf, const struct table_view *view, const struct cell *cells)
 {
 	strbuf_adds(buf, "<tr>");
 	for (size_t i = 0; i < view->count; i++) {
@@ -51,7 +51,7 @@ static void add_row(struct strbuf *buf, const struct view *view, const struct ce
 	strbuf_addc(buf, '\n');
 }
 
-static void add_head(struct strbuf *buf, const struct view *view)
+static void add_head(struct strbuf *buf, const struct table_view *view)
 {
 	strbuf_adds(buf, "<div class=scroll><table><thead><tr>");
 	for (size_t i = 0; i < view->count; i++) {
@@ -65,7 +65,7 @@ static void add_head(struct strbuf *buf, const struct view *view)
 }
 
 /* Drops the columns in which none of @rows was measured, and lists their headings. */
-static void drop_unmeasured(struct view *view, size_t rows, struct strbuf *headings)
+static void drop_unmeasured(struct table_view *view, size_t rows, struct strbuf *headings)
 {
 	bool measured[TABLE_MAX_COLUMNS] = { true };
 	for (size_t row = 0; row < rows; row++) {
@@ -87,7 +87,7 @@ static void drop_unmeasured(struct view *view, size_t rows, struct strbuf *headi
 
 void page_add_table(struct strbuf *buf, const struct table *table, size_t budget)
 {
-	struct view view = { table };
+	struct table_view view = { table };
 	view.count = table_columns_for(table, FOR_PEOPLE, view.shown);
 	bool records = table->schema.layout == LAYOUT_RECORD;
 	size_t limit = buf->length + budget;

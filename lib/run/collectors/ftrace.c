@@ -2,7 +2,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
-#include "formats/sched/dat_writer.h"
+#include "formats/ftrace/dat_writer.h"
 #include "io/textfile.h"
 #include "run/collector.h"
 
@@ -73,7 +73,7 @@ static void add_cpu(struct assembly *assembly, uint64_t pages_end)
 	const char *stats = text_or(assembly->stats, "");
 	struct dat_contents *contents = &assembly->contents;
 	*ARRAY_PUSH(contents->cpus, contents->cpu_count) =
-		(struct dat_cpu){ stats, pages_end - assembly->pages_end };
+		(struct dat_writer_cpu){ stats, pages_end - assembly->pages_end };
 	assembly->pages_end = pages_end;
 	assembly->kept += stat_of(stats, "entries:");
 	assembly->lost += stat_of(stats, "\noverrun:") + stat_of(stats, "commit overrun:") +

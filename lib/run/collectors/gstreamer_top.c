@@ -3,10 +3,10 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "console/pipeline/format.h"
 #include "console/session.h"
-#include "formats/gather.h"
-#include "formats/gstreamer/format.h"
 #include "onboard/gst-plugin/live.h"
+#include "results/gather.h"
 
 static const struct table_column live_columns[] = {
 	{ "element", "element", UNIT_TEXT },

@@ -1,7 +1,7 @@
 /* apitrace's replayer on a board: finding it, its command lines, and judging what it left. */
 #pragma once
 
-#include "formats/apitrace/facts.h"
+#include "model/apitrace_facts.h"
 #include "remote/job.h"
 #include "run/side.h"
 

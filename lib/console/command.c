@@ -1,0 +1,56 @@
+#include "console/command.h"
+
+const struct command_option option_p1 = { .name = "p1", .help = "only the first capture" };
+const struct command_option option_p2 = { .name = "p2", .help = "only the second capture" };
+const struct command_option option_limit = {
+	.name = "n",
+	.type = OPTION_INTEGER,
+	.argument = "N",
+	.help = "show only the first N rows; 0 shows all",
+};
+
+const struct argument *query_argument(const struct query *query,
+				      const struct command_option *option)
+{
+	for (size_t i = query->argument_count; i--;) {
+		if (query->arguments[i].option == option)
+			return &query->arguments[i];
+	}
+	return NULL;
+}
+
+int64_t query_integer(const struct query *query, const struct command_option *option,
+		      int64_t fallback)
+{
+	const struct argument *argument = query_argument(query, option);
+	return argument ? argument->integer : fallback;
+}
+
+double query_number(const struct query *query, const struct command_option *option, double fallback)
+{
+	const struct argument *argument = query_argument(query, option);
+	return argument ? argument->number : fallback;
+}
+
+const char *query_text(const struct query *query, const struct command_option *option,
+		       const char *fallback)
+{
+	const struct argument *argument = query_argument(query, option);
+	return argument ? argument->text : fallback;
+}
+
+int query_side(const struct query *query)
+{
+	const struct argument *first = query_argument(query, &option_p1);
+	const struct argument *second = query_argument(query, &option_p2);
+	if (first && second)
+		return second > first;
+	return second ? 1 : first ? 0 : -1;
+}
+
+struct row_limits query_row_limits(const struct query *query)
+{
+	size_t rows = limit_rows(SIZE_MAX, query_integer(query, &option_limit, 0));
+	return (struct row_limits){ query_argument(query, &option_limit) ? rows : CAUSES_FOR_PEOPLE,
+				    rows };
+}

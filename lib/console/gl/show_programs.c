@@ -1,0 +1,132 @@
+#include "console/gl/commands.h"
+
+#include "base/search.h"
+#include "measures/gl/programs.h"
+#include "report/compose.h"
+
+static const struct table_column columns[] = {
+	{ "program", "program", UNIT_COUNT },
+	{ "calls", "calls", UNIT_COUNT },
+	{ "draws", "draws", UNIT_COUNT },
+	{ "gpu_total_ns", "GPU total", UNIT_NS },
+	{ "gpu_share_pct", "share", UNIT_PERCENT },
+	{ "cpu_total_ns", "CPU total", UNIT_NS },
+	{ "cpu_share_pct", "share", UNIT_PERCENT },
+	{ "pixels", "pixels", UNIT_COUNT },
+	{ "gpu_per_pixel_ns", "GPU nS/pixel", UNIT_NUMBER },
+	{ "cpu_per_pixel_ns", .unit = UNIT_NUMBER, .audience = FOR_PROGRAMS },
+	{ "first_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	{ "last_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	{ "maybe_reused", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
+	{ NULL, "frames", .audience = FOR_PEOPLE },
+	{ "label", .audience = FOR_PROGRAMS },
+	{ 0 },
+};
+static const struct table_schema schema = { "programs", columns };
+
+static const struct command_option option_program_sort = {
+	.name = "s",
+	.type = OPTION_CHOICE,
+	.argument = "KEY",
+	.help = "byCPUTotal, byGPUTotal or total, the default: the GPU's if measured",
+	.choices = CHOICES("byCPUTotal", "byGPUTotal", "total"),
+};
+
+static struct cell total_of(const struct program_total *program, enum clock clock)
+{
+	return cell_if(program->samples[clock], cell_int(program->total_ns[clock]));
+}
+
+static struct cell per_pixel(const struct program_total *program, enum clock clock)
+{
+	if (!program->samples[clock] || !program->pixels)
+		return cell_none();
+	return cell_real((double)program->total_ns[clock] / (double)program->pixels);
+}
+
+static int by_total(const void *a, const void *b, void *context)
+{
+	const struct program_total *left = a, *right = b;
+	enum clock clock = *(const enum clock *)context;
+	int order = cell_order_falling(total_of(left, clock), total_of(right, clock));
+	return order ? order : (left->id > right->id) - (left->id < right->id);
+}
+
+static size_t frame_of_row(const struct call_view *view, size_t row)
+{
+	return SEARCH_FIRST(i, view->first_frame, view->end_frame - 1,
+			    apitrace_frame_end(view->profile, i) <= row);
+}
+
+static void add_row(struct table *table, const struct call_view *view,
+		    const struct program_total *program, const int64_t whole_ns[CLOCKS])
+{
+	size_t first = frame_of_row(view, program->first_row);
+	size_t last = frame_of_row(view, program->last_row);
+	AUTO_FREE char *frames =
+		xasprintf("%zu-%zu%s", first, last, program->maybe_reused ? " *" : "");
+	struct cell gpu = total_of(program, GPU), cpu = total_of(program, CPU);
+	TABLE_ADD(table, cell_int(program->id), cell_int(program->calls), cell_int(program->draws),
+		  gpu, cell_share_of(gpu, whole_ns[GPU]), cpu, cell_share_of(cpu, whole_ns[CPU]),
+		  cell_if(view->profile->has_pixels, cell_int(program->pixels)),
+		  per_pixel(program, GPU), per_pixel(program, CPU), cell_int(first), cell_int(last),
+		  cell_bool(program->maybe_reused), cell_text(frames), cell_text(view->label));
+}
+
+void show_programs_add(const struct call_view *view, enum clock sort_by, int64_t limit,
+		       struct report *report)
+{
+	PROGRAMS(programs, view);
+	int64_t whole_ns[CLOCKS] = { 0 };
+	for (size_t i = 0; i < programs.count; i++) {
+		whole_ns[CPU] += programs.items[i].total_ns[CPU];
+		whole_ns[GPU] += programs.items[i].total_ns[GPU];
+	}
+	if (programs.count)
+		qsort_r(programs.items, programs.count, sizeof(*programs.items), by_total,
+			&sort_by);
+
+	struct table *table = report_table(report, &schema);
+	table_set_title(table, "Profile: %s", view->label);
+	bool reused = false, unbound = false;
+	for (size_t i = 0; i < limit_rows(programs.count, limit); i++) {
+		add_row(table, view, &programs.items[i], whole_ns);
+		reused |= programs.items[i].maybe_reused;
+		unbound |= !programs.items[i].id;
+	}
+	if (unbound)
+		report_note(report, "Program 0 holds the calls made with no program bound.");
+	if (reused)
+		report_note(report,
+			    "* A program was deleted within these frames, so this id may stand "
+			    "for several in turn; range can part them.");
+	if (!view->profile->has_pixels)
+		report_note(report, "Pixels were not counted; replay with --ppd for those.");
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	FOR_EACH_SIDE(side, query) {
+		struct call_view view;
+		TRY(query_call_view(query, side, &view));
+		int64_t choice = query_integer(query, &option_program_sort, CLOCKS);
+		enum clock usual = view.profile->has_gpu ? GPU : CPU;
+		show_programs_add(&view, choice < CLOCKS ? choice : usual,
+				  query_integer(query, &option_limit, 0), report);
+	}
+	report_drop_repeats(report);
+	return NULL;
+}
+
+const struct command show_programs_command = {
+	.name = "show-programs",
+	.summary = "time, draws and pixels of each shader program",
+	.help = "Each call counts for the program that was bound before it. Draws include clears\n"
+		"and blits. Time for a pixel is the program's total over its pixels.",
+	.options = OPTIONS(&option_p1, &option_p2, &option_limit, &option_program_sort,
+			   &option_implausible),
+	.captures = 1,
+	.run = run,
+	.question = ASKS_COSTS,
+	.applies = lists_calls,
+};

@@ -1,0 +1,124 @@
+#include "console/pipeline/commands.h"
+
+static const struct table_column queue_columns[] = {
+	{ "queue", "queue" },
+	{ "to", "feeds" },
+	{ "buffers", "buffers", UNIT_COUNT },
+	{ "wait_p50_ns", "wait p50", UNIT_NS },
+	{ "wait_p99_ns", "p99", UNIT_NS },
+	{ "wait_max_ns", "max", UNIT_NS },
+	{ "fill_mean", "mean fill", UNIT_NUMBER },
+	{ "fill_max", "max fill", UNIT_COUNT },
+	{ "limit", "limit", UNIT_COUNT, .missing = "none" },
+	{ "full_pct", "full", UNIT_PERCENT },
+	{ "fill_max_bytes", "max bytes", UNIT_BYTES },
+	{ "limit_bytes", .unit = UNIT_BYTES, .audience = FOR_PROGRAMS },
+	{ "fill_max_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
+	{ "limit_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
+	{ "dropped", "dropped", UNIT_COUNT },
+	VIEW_COLUMN,
+	{ 0 },
+};
+static const struct table_schema queue_schema = { "queues", queue_columns };
+
+static struct cell cell_limit(const struct pad *pad, enum level level)
+{
+	if (!pad->levels[level].count)
+		return cell_omitted();
+	return cell_if(pad->limits[level], cell_int(pad->limits[level]));
+}
+
+static bool is_only_output(const struct pad *pad)
+{
+	for (size_t i = 0; i < pad->element->pad_count; i++) {
+		if (pad->element->pads[i]->is_src && pad->element->pads[i] != pad)
+			return false;
+	}
+	return true;
+}
+
+struct queue {
+	const struct pad *pad;
+	struct figures wait;
+};
+
+static int by_wait(const void *a, const void *b)
+{
+	const struct queue *left = a, *right = b;
+	if (left->wait.p50 != right->wait.p50)
+		return left->wait.p50 < right->wait.p50 ? 1 : -1;
+	return strverscmp(left->pad->label, right->pad->label);
+}
+
+static void add_queue(const struct pipeline_view *view, const struct queue *queue,
+		      struct table *table)
+{
+	const struct pad *pad = queue->pad;
+	struct fill usual = pad_fill(pad, view);
+	struct figures wait = queue->wait, fill[LEVELS];
+	for (int level = 0; level < LEVELS; level++)
+		fill[level] = series_sums(&pad->levels[level], view->window);
+	int64_t dropped = series_sums(&pad->element->drops[DROP_FULL], view->window).sum;
+	TABLE_ADD(table, cell_text(is_only_output(pad) ? pad->element->name : pad->label),
+		  cell_text(pad->link ? pad->link->to->name : NULL),
+		  cell_measured(pad_traffic(pad, view->window).buffers), CELL_SAMPLED(wait, p50),
+		  CELL_SAMPLED(wait, p99), CELL_SAMPLED(wait, max), cell_real(usual.mean_buffers),
+		  CELL_SAMPLED(fill[LEVEL_BUFFERS], max), cell_limit(pad, LEVEL_BUFFERS),
+		  cell_real(usual.full_pct), CELL_SAMPLED(fill[LEVEL_BYTES], max),
+		  cell_limit(pad, LEVEL_BYTES), CELL_SAMPLED(fill[LEVEL_NS], max),
+		  cell_limit(pad, LEVEL_NS),
+		  cell_if(dropped || view->pipeline->counts_drops, cell_int(dropped)),
+		  VIEW_CELL(view));
+}
+
+struct error *show_queues_add(const struct query *query, const struct pipeline_view *view,
+			      struct report *report)
+{
+	struct selection selection = query_selection(query);
+	struct table *table = report_table(report, &queue_schema);
+	AUTO_FREE struct queue *queues = xcalloc(view->pipeline->pad_count + 1, sizeof(*queues));
+	size_t count = 0;
+	bool has_levels = false, has_waits = false, any = false;
+	for (size_t i = 0; i < view->pipeline->pad_count; i++) {
+		const struct pad *pad = view->pipeline->pads[i];
+		if (pad->element->role != ROLE_QUEUE || !pad->is_src)
+			continue;
+		bool wanted;
+		TRY(pattern_match(selection.filter, pad->element->name, &wanted));
+		any = true;
+		has_levels |= pad->levels[LEVEL_BUFFERS].count > 0;
+		has_waits |= pad->held.count > 0;
+		if (wanted)
+			queues[count++] =
+				(struct queue){ pad, series_figures(&pad->held, view->window) };
+	}
+	qsort(queues, count, sizeof(*queues), by_wait);
+	for (size_t i = 0; i < count; i++)
+		add_queue(view, &queues[i], table);
+	/* A log names a queue only where some tracer has recorded it. */
+	bool queues_known = any || view->pipeline->origin != ORIGIN_LOG;
+	if (queues_known)
+		selection_cut(selection, table, 0, "queues", report);
+	table_tidy(table);
+	if (queues_known && !count)
+		return NULL;
+	if (!has_levels)
+		pipeline_note_missing(view, "queue levels", "queuelevel", "queuelevel", report);
+	if (any && !has_waits)
+		pipeline_note_missing(view, "waits in queues", "interlatency", "interlatency",
+				      report);
+	return NULL;
+}
+
+RUN_ON_PIPELINES(run_queues, show_queues_add)
+
+const struct command pipeline_queues_command = {
+	.name = "show-queues",
+	.summary = "how full each queue is, and how long buffers wait in it",
+	.help = "The wait follows one buffer from the push into the queue to the push out of it,\n"
+		"unlike GstShark's proctime. A queue that is mostly full feeds something slow.",
+	.options = OPTIONS(LISTING_OPTIONS),
+	.captures = 1,
+	.run = run_queues,
+	.applies = has_records,
+};

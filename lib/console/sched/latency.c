@@ -1,0 +1,169 @@
+#include "console/sched/commands.h"
+
+#include <inttypes.h>
+
+static const struct table_column columns[] = {
+	LABEL_COLUMN,
+	{ "pid", "pid", UNIT_COUNT },
+	{ "name", "task" },
+	{ "metric", "metric" },
+	{ "count", "count", UNIT_COUNT },
+	STATS_COLUMNS,
+	{ "threshold_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
+	{ "under_pct", .unit = UNIT_PERCENT, .audience = FOR_PROGRAMS },
+	{ "under", "under", UNIT_COUNT },
+	{ "over", "over", UNIT_COUNT },
+	{ NULL, "share under", UNIT_NUMBER, FOR_PEOPLE },
+	{ 0 },
+};
+static const struct table_schema schema = { "latency", columns };
+#define THRESHOLD_COLUMNS 5
+
+struct latency_row {
+	struct duration_stats stats;
+	int64_t over;
+};
+
+/* In thousandths of a percent, rounded down, so that 100% means all. */
+static int64_t share_under(struct latency_row row)
+{
+	return row.stats.count ? (row.stats.count - row.over) * 100000 / row.stats.count : 0;
+}
+
+static struct short_text share_text(struct latency_row row)
+{
+	struct short_text share;
+	snprintf(share.text, sizeof(share.text), "%" PRId64 ".%03" PRId64 "%%",
+		 share_under(row) / 1000, share_under(row) % 1000);
+	return share;
+}
+
+static void measure(const struct trace_view *view, int64_t threshold_ns,
+		    struct latency_row rows[SCHED_METRICS])
+{
+	TASK_MEASURES(measures);
+	task_measures_add(&measures, view->trace, view->task, view->window);
+	for (size_t metric = 0; metric < SCHED_METRICS; metric++)
+		rows[metric] = (struct latency_row){
+			durations_stats(&measures.samples[metric]),
+			(int64_t)durations_count_over(&measures.samples[metric], threshold_ns),
+		};
+}
+
+static void add_row(struct table *table, const struct trace_view *view, enum sched_metric metric,
+		    struct latency_row row, int64_t threshold_ns)
+{
+	struct short_text share = share_text(row);
+	TABLE_ADD(table, cell_text(view->label), cell_tid(view->task), cell_text(view->task->name),
+		  cell_text(sched_metric_keys[metric]), cell_int(row.stats.count),
+		  STATS_CELLS(row.stats), cell_int(threshold_ns),
+		  cell_if(row.stats.count, cell_real((double)share_under(row) / 1000)),
+		  cell_int(row.stats.count - row.over), cell_int(row.over),
+		  cell_if(row.stats.count, cell_text(share.text)));
+}
+
+static struct table *add_table(const struct trace_views *views, struct report *report)
+{
+	struct table *table = report_sided_table(report, &schema, views->count);
+	for (size_t i = 1; i <= THRESHOLD_COLUMNS && views->threshold_ns == NO_THRESHOLD; i++)
+		table->columns[table->column_count - i].audience = FOR_NOBODY;
+	return table;
+}
+
+static void add_finding(const struct trace_views *views, const struct trace_view *view,
+			const struct latency_row rows[SCHED_METRICS], struct report *report)
+{
+	enum sched_metric metric =
+		rows[METRIC_WAKEUP].stats.count ? METRIC_WAKEUP : METRIC_PREEMPTION;
+	struct latency_row row = rows[metric];
+	if (!row.stats.count) {
+		report_finding(report, "%s has no whole wait for a CPU.",
+			       view_title(views, view).text);
+		return;
+	}
+	STRBUF(text);
+	strbuf_addf(&text, "%s: %s is %s at the median, %s at p99 and %s at worst.",
+		    view_title(views, view).text, sched_metric_titles[metric],
+		    TIME_TEXT(row.stats.p50_ns), TIME_TEXT(row.stats.p99_ns),
+		    TIME_TEXT(row.stats.max_ns));
+	if (views->threshold_ns != NO_THRESHOLD)
+		strbuf_addf(&text, " %s is at or under %s; %" PRId64 " of %" PRId64 " %s over.",
+			    share_text(row).text, TIME_TEXT(views->threshold_ns), row.over,
+			    row.stats.count, row.over == 1 ? "is" : "are");
+	report_finding(report, "%s", strbuf_text(&text));
+}
+
+/* The rows of two traces alternate, so that like stands beside like. */
+void sched_latency_add(const struct trace_views *views, struct report *report)
+{
+	struct latency_row rows[2][SCHED_METRICS];
+	for (size_t i = 0; i < views->count; i++) {
+		measure(&views->items[i], views->threshold_ns, rows[i]);
+		add_finding(views, &views->items[i], rows[i], report);
+	}
+	struct table *table = add_table(views, report);
+	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
+		for (size_t i = 0; i < views->count; i++)
+			add_row(table, &views->items[i], metric, rows[i][metric],
+				views->threshold_ns);
+	}
+	note_missing_wakeups(views, report);
+}
+
+static void add_namesakes(const struct trace_views *views, const struct task_list *lists,
+			  struct report *report)
+{
+	struct table *table = add_table(views, report);
+	for (size_t side = 0; side < views->count; side++) {
+		struct trace_view view = views->items[side];
+		for (size_t i = 0; i < lists[side].count; i++) {
+			struct latency_row rows[SCHED_METRICS];
+			view.task = lists[side].items[i];
+			measure(&view, views->threshold_ns, rows);
+			for (size_t metric = 0; metric < SCHED_METRICS; metric++)
+				add_row(table, &view, metric, rows[metric], views->threshold_ns);
+		}
+		if (lists[side].count > 1) {
+			AUTO_FREE char *ids = task_list_describe(&lists[side], &view);
+			report_note(report, "%s. An id picks one.", ids);
+		}
+	}
+	note_missing_wakeups(views, report);
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	struct trace_views views;
+	TRY(trace_views_of(query, &views));
+	TRY(trace_views_check_switches(&views));
+	struct task_list lists[2] = { 0 };
+	struct error *err = NULL;
+	for (size_t i = 0; i < views.count && !err; i++) {
+		err = task_list_find(&views, &views.items[i],
+				     query_text(query, &sched_option_task, ""), &lists[i]);
+		views.items[i].task = lists[i].count ? lists[i].items[0] : NULL;
+	}
+	if (!err && (lists[0].count > 1 || lists[1].count > 1))
+		add_namesakes(&views, lists, report);
+	else if (!err)
+		sched_latency_add(&views, report);
+	free(lists[0].items);
+	free(lists[1].items);
+	return err;
+}
+
+const struct command sched_latency_command = {
+	.name = "latency",
+	.summary = "a thread's waits for a CPU, activations and runtimes",
+	.help = "wakeup      from being woken to running\n"
+		"preemption  from losing the CPU while runnable to running again\n"
+		"activation  from one wakeup to the next\n"
+		"runtime     CPU time from waking to blocking\n"
+		"\"under\" includes samples equal to the threshold. Its share is rounded down, so\n"
+		"100% means that none is over.",
+	.options = OPTIONS(&sched_option_task, &option_threshold, &option_p1, &option_p2),
+	.captures = 1,
+	.run = run,
+	.question = ASKS_LATENCY,
+	.applies = has_switches,
+};

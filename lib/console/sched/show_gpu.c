@@ -1,0 +1,147 @@
+#include "console/sched/commands.h"
+
+#include "base/clock.h"
+#include "measures/sched/gpu.h"
+
+#include <inttypes.h>
+
+static const char *const metric_keys[GPU_METRICS] = { "queue", "ring_wait", "run", "total" };
+
+static const struct table_column ring_columns[] = {
+	LABEL_COLUMN,
+	{ "ring", "ring" },
+	{ "jobs", "jobs", UNIT_COUNT },
+	{ "finished", "seen to finish", UNIT_COUNT },
+	{ "busy_ns", "busy", UNIT_NS },
+	{ "observed_ns", "of", UNIT_NS },
+	{ "busy_pct", "share", UNIT_PERCENT },
+	{ 0 },
+};
+static const struct table_column time_columns[] = {
+	LABEL_COLUMN,	      { "ring", "ring" },
+	{ "metric", "time" }, { "count", "count", UNIT_COUNT },
+	STATS_COLUMNS,	      { 0 },
+};
+static const struct table_column vblank_columns[] = {
+	LABEL_COLUMN,
+	{ "crtc", "crtc", UNIT_COUNT },
+	{ "vblanks", "vblanks", UNIT_COUNT },
+	{ "rate_hz", "Hz", UNIT_NUMBER },
+	{ "missed", "missed", UNIT_COUNT },
+	{ "late", "late", UNIT_COUNT },
+	{ "count", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
+	STATS_COLUMNS,
+	{ 0 },
+};
+
+enum {
+	RINGS,
+	TIMES,
+	VBLANKS,
+	TABLES
+};
+static const struct table_schema schemas[TABLES] = {
+	{ "rings", ring_columns },
+	{ "job_times", time_columns },
+	{ "vblanks", vblank_columns },
+};
+
+static void add_ring(const struct trace_view *view, struct gpu_ring *ring, int64_t observed_ns,
+		     struct table *tables[TABLES])
+{
+	TABLE_ADD(tables[RINGS], cell_text(view->label), cell_text(ring->name),
+		  cell_int(ring->jobs), cell_int(ring->finished),
+		  cell_if(ring->finished, cell_int(ring->busy_ns)), cell_int(observed_ns),
+		  cell_if(ring->finished, cell_share(ring->busy_ns, observed_ns)));
+	for (size_t metric = 0; metric < GPU_METRICS; metric++) {
+		struct duration_stats stats = durations_stats(&ring->samples[metric]);
+		TABLE_ADD(tables[TIMES], cell_text(view->label), cell_text(ring->name),
+			  cell_text(metric_keys[metric]), cell_int(stats.count),
+			  STATS_CELLS(stats));
+	}
+}
+
+static void add_display(const struct trace_view *view, struct gpu_display *display,
+			struct table *table)
+{
+	struct duration_stats stats = durations_stats(&display->intervals);
+	size_t late = durations_count_over(&display->intervals, stats.p50_ns + stats.p50_ns / 2);
+	double periods = (double)(stats.count + display->missed);
+	TABLE_ADD(table, cell_text(view->label), cell_int(display->crtc),
+		  cell_int(display->vblanks),
+		  cell_if(stats.total_ns,
+			  cell_real(periods * NS_PER_S / (double)MAX(stats.total_ns, 1))),
+		  cell_if(stats.count, cell_int(display->missed)),
+		  cell_if(stats.count, cell_int(late)), cell_int(stats.count), STATS_CELLS(stats));
+}
+
+static void add_view(const struct trace_view *view, struct table *tables[TABLES],
+		     struct report *report)
+{
+	CLEANUP(gpu_measures_deinit)
+	struct gpu_measures measures = gpu_measure(view->trace, view->window);
+	size_t rings_before = tables[RINGS]->row_count;
+	for (size_t i = 0; i < measures.ring_count; i++) {
+		if (measures.rings[i].jobs)
+			add_ring(view, &measures.rings[i], measures.observed_ns, tables);
+	}
+	for (size_t i = 0; i < measures.display_count; i++)
+		add_display(view, &measures.displays[i], tables[VBLANKS]);
+	if (tables[RINGS]->row_count == rings_before)
+		report_note(report, "%s has no GPU jobs; it has %" PRId64 " fence signals.",
+			    view->label, measures.signals);
+	else if (measures.observed_ns < view->window.last_ns - view->window.first_ns)
+		report_note(report, "The busy shares of %s leave out the time with missing events.",
+			    view->label);
+}
+
+bool sched_show_gpu_add(const struct trace_views *views, struct report *report)
+{
+	static const char *const titles[TABLES] = { "Rings", "Jobs", "Intervals between vblanks" };
+	if (!views->items->trace->gpu_event_count &&
+	    !views->items[views->count - 1].trace->gpu_event_count)
+		return false;
+	struct table *tables[TABLES];
+	for (size_t i = 0; i < TABLES; i++) {
+		tables[i] = report_sided_table(report, &schemas[i], views->count);
+		table_set_title(tables[i], "%s", titles[i]);
+	}
+
+	FOR_EACH_VIEW(view, views)
+		add_view(view, tables, report);
+	for (size_t i = 0; i < TABLES; i++)
+		table_hide_if_empty(tables[i]);
+	return true;
+}
+
+static struct error *run(const struct query *query, struct report *report)
+{
+	struct trace_views views;
+	TRY(trace_views_of(query, &views));
+	if (sched_show_gpu_add(&views, report))
+		return NULL;
+	return error_new("%s has no GPU or display events; record drm:drm_vblank_event, "
+			 "dma_fence:dma_fence_signaled and those of the GPU's driver",
+			 views.items->label);
+}
+
+static bool applies(const struct query *query)
+{
+	const struct sched_trace *trace = query->captures[0]->data;
+	return trace->gpu_event_count;
+}
+
+const struct command sched_show_gpu_command = {
+	.name = "show-gpu",
+	.summary = "jobs and busy share of GPU rings, and vblanks",
+	.help = "queue      from its submission until a job is handed to the ring\n"
+		"ring_wait  from then until the ring has finished the jobs before it\n"
+		"run        from then until its fence signals\n"
+		"total      all three\n"
+		"A vblank is missed if its sequence number has no event, and late if its interval\n"
+		"is over 1.5 times the median.",
+	.options = OPTIONS(&option_p1, &option_p2),
+	.captures = 1,
+	.run = run,
+	.applies = applies,
+};

@@ -1,0 +1,163 @@
+#include "console/sched/timeline.h"
+
+#include "measures/sched/gpu.h"
+#include "measures/sched/states.h"
+
+#include <inttypes.h>
+
+enum {
+	CPUS_PID = SCHED_FIRST_PID,
+	THREADS_PID,
+	RINGS_PID,
+	DISPLAYS_PID,
+};
+
+struct sched_track_writer {
+	const struct sched_trace *trace;
+	struct window window;
+	struct chrome_trace *out;
+	struct sched_timeline counts;
+};
+
+static void write_cpu(struct sched_track_writer *writer, size_t number)
+{
+	const struct sched_cpu *cpu = &writer->trace->cpus[number];
+	struct window window = writer->window;
+	struct chrome_track track = { CPUS_PID, (int64_t)number + 1 };
+	AUTO_FREE char *name = xasprintf("CPU %zu", number);
+	if (cpu->slice_count)
+		chrome_trace_thread(writer->out, track, name);
+	size_t begun = sched_slices_until(cpu, window.first_ns);
+	size_t end = sched_slices_until(cpu, window.last_ns);
+	for (size_t i = begun ? begun - 1 : 0; i < end && chrome_trace_ok(writer->out); i++) {
+		int64_t start_ns = MAX(cpu->starts_ns[i], window.first_ns);
+		int64_t end_ns = i + 1 < end ? cpu->starts_ns[i + 1] : window.last_ns;
+		const struct sched_task *task = &writer->trace->tasks[cpu->tasks[i]];
+		if (cpu->tasks[i] == TASK_IDLE || end_ns <= start_ns)
+			continue;
+		const struct chrome_arg args[] = {
+			{ "tid", cell_if(task->tid > 0, cell_int(task->tid)) },
+			{ 0 },
+		};
+		chrome_trace_span(writer->out, &(struct chrome_event){ track, task->name, "sched",
+								       start_ns - window.origin_ns,
+								       end_ns - start_ns, args });
+		writer->counts.cpu_spans++;
+	}
+}
+
+/* An ordinary sleep is left blank, so that the rest stands out. */
+static bool is_drawn(const struct sched_piece *piece)
+{
+	if (piece->state == SCHED_BLOCKED)
+		return piece->step->detail == LEAVE_DISK || piece->step->detail == LEAVE_STOPPED;
+	return piece->state != SCHED_UNKNOWN;
+}
+
+static void write_thread(struct sched_track_writer *writer, const struct sched_task *task)
+{
+	struct window window = writer->window;
+	struct chrome_track track = { THREADS_PID, task->tid };
+	struct sched_walk walk = sched_walk(writer->trace, task, window.first_ns, window.last_ns);
+	bool named = false;
+	for (struct sched_piece piece;
+	     chrome_trace_ok(writer->out) && sched_walk_next(&walk, &piece);) {
+		if (!is_drawn(&piece))
+			continue;
+		if (!named)
+			chrome_trace_thread(writer->out, track, task->name);
+		named = true;
+		const char *waker = piece.state == SCHED_WOKEN
+					    ? writer->trace->tasks[piece.step->detail].name
+					    : NULL;
+		const struct chrome_arg args[] = {
+			{ "cpu", cell_int(piece.step->cpu) },
+			{ "waker", cell_text(waker) },
+			{ 0 },
+		};
+		chrome_trace_span(writer->out,
+				  &(struct chrome_event){ track, sched_piece_name(&piece), "sched",
+							  piece.start_ns - window.origin_ns,
+							  piece.end_ns - piece.start_ns, args });
+		writer->counts.state_spans++;
+	}
+}
+
+/* A ring runs one job at a time, so their spans do not overlap. */
+static void write_jobs(struct sched_track_writer *writer)
+{
+	const struct sched_trace *trace = writer->trace;
+	struct window window = writer->window;
+	CLEANUP(gpu_jobs_deinit) struct gpu_jobs jobs = gpu_jobs_find(trace);
+	AUTO_FREE bool *named = xcalloc(trace->gpu_names.count + 1, sizeof(*named));
+	for (size_t i = 0; i < jobs.count; i++) {
+		const struct gpu_job *job = &jobs.items[i];
+		int64_t ns = window_overlap(window, job->start_ns, job->done_ns);
+		if (job->start_ns == GPU_NEVER || !ns)
+			continue;
+		struct chrome_track track = { RINGS_PID, job->ring + 1 };
+		if (!writer->counts.gpu_spans++)
+			chrome_trace_process(writer->out, RINGS_PID, "GPU rings");
+		if (!named[job->ring])
+			chrome_trace_thread(writer->out, track,
+					    names_text(&trace->gpu_names, job->ring));
+		named[job->ring] = true;
+		const struct chrome_arg args[] = {
+			{ "queue_ns", cell_if(job->submit_ns != GPU_NEVER,
+					      cell_int(job->run_ns - job->submit_ns)) },
+			{ "ring_wait_ns", cell_int(job->start_ns - job->run_ns) },
+			{ 0 },
+		};
+		int64_t start_ns = MAX(job->start_ns, window.first_ns) - window.origin_ns;
+		chrome_trace_span(writer->out,
+				  &(struct chrome_event){ track, trace->tasks[job->task].name,
+							  "gpu", start_ns, ns, args });
+	}
+}
+
+static void write_vblanks(struct sched_track_writer *writer)
+{
+	const struct gpu_event *events = writer->trace->gpu_events.data;
+	struct names tracks = { 0 };
+	for (size_t i = 0; i < writer->trace->gpu_event_count; i++) {
+		const struct gpu_event *event = &events[i];
+		if (event->role != GPU_VBLANK || !window_has(writer->window, event->ns))
+			continue;
+		AUTO_FREE char *name = xasprintf("CRTC %" PRIu64, event->key);
+		size_t known = tracks.count;
+		struct chrome_track track = { DISPLAYS_PID,
+					      names_intern(&tracks, name, strlen(name)) + 1 };
+		if (!known)
+			chrome_trace_process(writer->out, DISPLAYS_PID, "Displays");
+		if (tracks.count > known)
+			chrome_trace_thread(writer->out, track, name);
+		const struct chrome_arg args[] = { { "seq", cell_int(event->subkey) }, { 0 } };
+		chrome_trace_instant(writer->out,
+				     &(struct chrome_event){ track, "vblank", "gpu",
+							     event->ns - writer->window.origin_ns,
+							     .args = args });
+	}
+	names_deinit(&tracks);
+}
+
+struct sched_timeline sched_timeline_write(const struct sched_trace *trace,
+					   const struct sched_timeline_options *options,
+					   struct chrome_trace *out)
+{
+	struct sched_track_writer writer = { trace, options->window, out };
+	writer.window.last_ns = MIN(writer.window.last_ns, trace->last_ns);
+	chrome_trace_process(out, CPUS_PID, "CPUs");
+	chrome_trace_process(out, THREADS_PID, "Thread states");
+	for (size_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		write_cpu(&writer, cpu);
+	for (size_t i = FIRST_THREAD; i < trace->task_count && !options->tid_count; i++)
+		write_thread(&writer, &trace->tasks[i]);
+	for (size_t i = 0; i < options->tid_count; i++) {
+		const struct sched_task *task = sched_find_task(trace, options->tids[i]);
+		if (task)
+			write_thread(&writer, task);
+	}
+	write_jobs(&writer);
+	write_vblanks(&writer);
+	return writer.counts;
+}

@@ -1,0 +1,120 @@
+/* A trace as a plot: a row for each track and depth, and a series for each name. */
+#include "console/spans/commands.h"
+
+#include "stats/order.h"
+
+#define MAX_NAMES 400
+#define MAX_DEPTH 12
+#define MAX_ROWS 80
+
+const struct plot_axis span_time_axis = { "time", UNIT_NS };
+
+/* Red and green are kept for the states of threads. */
+static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL };
+
+struct timeline {
+	const struct span_view *view;
+	struct plot *plot;
+	struct plot_series **series; /* by name */
+	size_t left_out;
+};
+
+/* The names of spans that are drawn, those with most time first. */
+static size_t *rank_names(const struct span_trace *trace, size_t *count)
+{
+	AUTO_FREE int64_t *weights = xcalloc(trace->names.count + 1, sizeof(*weights));
+	for (size_t i = 0; i < trace->span_count; i++) {
+		const struct span *span = span_at(trace, i);
+		if (span_is_work(span) && !trace->tracks[span->track].is_summary)
+			weights[span->name] += span_duration(span) + 1;
+	}
+	size_t *order = order_falling(weights, trace->names.count);
+	for (*count = 0; *count < trace->names.count && weights[order[*count]];)
+		++*count;
+	return order;
+}
+
+/* The names that take the most time get their own, and grey is for the others. A name has the
+ * colour that it has in @model, so that two timelines can be compared. */
+static void add_series(struct timeline *timeline, const struct span_trace *model)
+{
+	const struct span_trace *trace = timeline->view->trace;
+	size_t count, model_count = 0;
+	AUTO_FREE size_t *order = rank_names(trace, &count);
+	AUTO_FREE size_t *model_order = model == trace ? NULL : rank_names(model, &model_count);
+	struct plot_series *series = NULL;
+	for (size_t i = 0; i < count; i++) {
+		const char *name = names_text(&trace->names, order[i]);
+		size_t rank = i;
+		for (size_t at = 0; i < MAX_NAMES && at < MIN(model_count, MAX_NAMES); at++) {
+			if (!strcmp(name, names_text(&model->names, model_order[at])))
+				rank = at;
+		}
+		if (i < MAX_NAMES)
+			series = plot_add_series(timeline->plot, name, MARK_BLOCK,
+						 colors[rank % ARRAY_SIZE(colors)]);
+		else if (i == MAX_NAMES)
+			series = plot_add_series(timeline->plot, "(another name)", MARK_BLOCK,
+						 COLOR_GREY);
+		timeline->series[order[i]] = series;
+	}
+}
+
+/* A span takes the first of its track's rows that is free, which puts it under those around it.
+ * Returns whether the track got any. */
+static bool add_track(struct timeline *timeline, uint32_t index)
+{
+	const struct span_trace *trace = timeline->view->trace;
+	const struct span_track *track = &trace->tracks[index];
+	struct window window = timeline->view->window;
+	struct plot *plot = timeline->plot;
+	size_t first_row = plot->category_count, rows = 0;
+	int64_t busy_until_ns[MAX_DEPTH];
+	for (size_t i = track->begin; i < track->end && !track->is_summary; i++) {
+		const struct span *span = span_at(trace, trace->order[i]);
+		if (!span_is_work(span) || span->end_ns < window.first_ns ||
+		    span->start_ns > window.last_ns)
+			continue;
+		size_t row = 0;
+		while (row < rows && busy_until_ns[row] > span->start_ns)
+			row++;
+		if (row == MAX_DEPTH || first_row + row >= MAX_ROWS) {
+			timeline->left_out++;
+			continue;
+		}
+		if (row == rows) {
+			AUTO_FREE char *label = span_track_label(trace, index);
+			plot_category(plot, rows++ ? "" : label);
+		}
+		busy_until_ns[row] = span->end_ns;
+		plot_add_block(timeline->series[span->name], (double)(first_row + row),
+			       MAX(span->start_ns, window.first_ns) - window.origin_ns,
+			       MIN(span->end_ns, window.last_ns) - window.origin_ns);
+	}
+	return rows;
+}
+
+void report_span_timeline(const struct query *query, int side, const struct span_view *view,
+			  const struct span_company *company, struct report *report)
+{
+	const struct span_trace *trace = view->trace;
+	AUTO(report) *draft = report_create();
+	AUTO_FREE struct plot_series **series = xcalloc(trace->names.count + 1, sizeof(*series));
+	struct timeline timeline = {
+		view, report_plot(draft, view->label, span_time_axis, (struct plot_axis){ 0 }),
+		series
+	};
+	add_series(&timeline, query->captures[0]->data);
+	for (uint32_t track = 0; track < trace->track_count; track++) {
+		if (add_track(&timeline, track) && company)
+			company->add_row(query, side, view, track, timeline.plot);
+	}
+	if (timeline.left_out)
+		report_note(
+			draft,
+			"%zu spans lie deeper than %d levels or past %d rows, and are not drawn; "
+			"export writes all.",
+			timeline.left_out, MAX_DEPTH, MAX_ROWS);
+	if (timeline.plot->category_count)
+		report_take(report, draft, ITEMS_ALL);
+}

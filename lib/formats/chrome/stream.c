@@ -1,0 +1,196 @@
+#include "formats/chrome/stream.h"
+
+#include <inttypes.h>
+
+#define FIRST_BYTES (256 << 10)
+#define SHOWN_BYTES 20
+
+static const char key_names[CHROME_KEYS][8] = {
+	[KEY_PH] = "ph",	   [KEY_TS] = "ts",	      [KEY_PID] = "pid",
+	[KEY_TID] = "tid",	   [KEY_NAME] = "name",	      [KEY_CAT] = "cat",
+	[KEY_DUR] = "dur",	   [KEY_ARGS] = "args",	      [KEY_ID] = "id",
+	[KEY_ID2] = "id2",	   [KEY_SCOPE] = "scope",     [KEY_BP] = "bp",
+	[KEY_BIND_ID] = "bind_id", [KEY_FLOW_IN] = "flow_in", [KEY_FLOW_OUT] = "flow_out",
+};
+
+struct json_stream {
+	struct input *input;
+	struct scan scan;
+	char *buffer;
+	size_t length, capacity;
+	uint64_t offset; /* of the buffer, in the file */
+	bool ended;	 /* the buffer holds the last byte */
+	bool cut_off;
+	bool has_events;
+	struct error *(*take)(void *context, const struct chrome_record *record);
+	void *context;
+};
+
+static bool at_buffer_end(const struct json_stream *stream)
+{
+	return stream->scan.at == stream->buffer + stream->length;
+}
+
+/* Traces are often one line, so the place is a byte. */
+static struct error *blame_text(const struct json_stream *stream, const char *expected)
+{
+	const char *at = stream->scan.at;
+	struct error *err = *at ? error_new("expected %s, found \"%.*s\"", expected,
+					    (int)MIN(strcspn(at, "\r\n"), SHOWN_BYTES), at)
+				: error_new("expected %s, found a NUL byte", expected);
+	return error_prefix(err, "%s: byte %" PRIu64, input_name(stream->input),
+			    stream->offset + (uint64_t)(at - stream->buffer) + 1);
+}
+
+/* Keeps what lies from the cursor on, and reads more. */
+static struct error *refill(struct json_stream *stream)
+{
+	size_t used = stream->scan.at - stream->buffer, kept = stream->length - used, got;
+	if (kept >= CHROME_MAX_EVENT_BYTES)
+		return blame_text(stream, "an event of at most 16 MiB");
+	memmove(stream->buffer, stream->scan.at, kept);
+	if (kept == stream->capacity) {
+		stream->capacity *= 2;
+		stream->buffer = xreallocarray(stream->buffer, stream->capacity + SCAN_PADDING, 1);
+	}
+	TRY(input_read(stream->input, stream->buffer + kept, stream->capacity - kept, &got));
+	stream->offset += used;
+	stream->length = kept + got;
+	stream->ended = stream->length < stream->capacity;
+	stream->scan.at = stream->buffer;
+	memset(stream->buffer + stream->length, 0, SCAN_PADDING);
+	return NULL;
+}
+
+/* Moves past white space and commas. Only at the end of the file is the buffer's end next. */
+static inline struct error *skip_to_item(struct json_stream *stream)
+{
+	for (;;) {
+		scan_space(&stream->scan);
+		if (*stream->scan.at == ',')
+			stream->scan.at++;
+		else if (at_buffer_end(stream) && !stream->ended)
+			TRY(refill(stream));
+		else
+			return NULL;
+	}
+}
+
+/* After a scan from @start has failed: prepares another, or finds the file cut off or bad. */
+static struct error *recover(struct json_stream *stream, const char *start)
+{
+	if (!at_buffer_end(stream))
+		return blame_text(stream, stream->scan.expected);
+	if (stream->ended) {
+		stream->cut_off = true;
+		return NULL;
+	}
+	stream->scan.at = start;
+	return refill(stream);
+}
+
+static struct error *read_events(struct json_stream *stream)
+{
+	stream->has_events = true;
+	stream->scan.at++;
+	for (struct chrome_record record;;) {
+		TRY(skip_to_item(stream));
+		const char *start = stream->scan.at;
+		if (at_buffer_end(stream))
+			return NULL;
+		if (*start == ']') {
+			stream->scan.at++;
+			return NULL;
+		}
+		if (*start != '{')
+			return blame_text(stream, "an event in braces");
+		if (scan_object(&stream->scan, (struct scan_keys){ key_names, CHROME_KEYS },
+				record.tokens, &record.found))
+			TRY(stream->take(stream->context, &record));
+		else
+			TRY(recover(stream, start));
+	}
+}
+
+/* Passes over a member's value, which may be of any size: only its quotes and brackets count. */
+static struct error *skip_member(struct json_stream *stream)
+{
+	bool in_string = false, escaped = false;
+	for (size_t depth = 0;; stream->scan.at++) {
+		if (at_buffer_end(stream) && !stream->ended)
+			TRY(refill(stream));
+		char byte = *stream->scan.at;
+		if (at_buffer_end(stream) || (!in_string && !depth && (byte == ',' || byte == '}')))
+			return NULL;
+		if (in_string) {
+			in_string = escaped || byte != '"';
+			escaped = !escaped && byte == '\\';
+		} else {
+			in_string = byte == '"';
+			depth += byte == '{' || byte == '[';
+			depth -= depth && (byte == '}' || byte == ']');
+		}
+	}
+}
+
+static struct error *read_member(struct json_stream *stream)
+{
+	const char *start = stream->scan.at;
+	struct token key;
+	if (*start != '"')
+		return blame_text(stream, "a key in quotes");
+	if (!scan_value(&stream->scan, &key))
+		return recover(stream, start);
+	if (!token_is(&key, "traceEvents"))
+		return skip_member(stream);
+	for (const char *wanted = ":["; *wanted; stream->scan.at += *wanted++ == ':') {
+		TRY(skip_to_item(stream));
+		if (at_buffer_end(stream))
+			return NULL;
+		if (*stream->scan.at != *wanted)
+			return blame_text(stream, "an array of events");
+	}
+	return read_events(stream);
+}
+
+static struct error *read_object(struct json_stream *stream)
+{
+	stream->scan.at++;
+	for (;;) {
+		TRY(skip_to_item(stream));
+		if (at_buffer_end(stream) || *stream->scan.at == '}')
+			break;
+		TRY(read_member(stream));
+	}
+	if (at_buffer_end(stream))
+		stream->cut_off = true;
+	else
+		stream->scan.at++;
+	return stream->has_events ? NULL
+				  : error_new("%s: expected a Chrome trace, found JSON without "
+					      "\"traceEvents\"",
+					      input_name(stream->input));
+}
+
+static struct error *read_all(struct json_stream *stream)
+{
+	TRY(skip_to_item(stream));
+	if (*stream->scan.at != '[' && *stream->scan.at != '{')
+		return blame_text(stream, "\"[\" or \"{\"");
+	TRY(*stream->scan.at == '[' ? read_events(stream) : read_object(stream));
+	TRY(skip_to_item(stream));
+	return at_buffer_end(stream) ? NULL : blame_text(stream, "the end of the file");
+}
+
+struct error *chrome_stream(struct input *input,
+			    struct error *(*take)(void *context, const struct chrome_record *),
+			    void *context, bool *cut_off)
+{
+	struct json_stream stream = { input, .capacity = FIRST_BYTES, .take = take,
+				      .context = context };
+	stream.scan.at = stream.buffer = xcalloc(FIRST_BYTES + SCAN_PADDING, 1);
+	struct error *err = read_all(&stream);
+	free(stream.buffer);
+	*cut_off |= stream.cut_off;
+	return err;
+}

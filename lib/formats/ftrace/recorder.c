@@ -1,0 +1,259 @@
+#include "formats/ftrace/recorder.h"
+
+#include "base/strbuf.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MAX_EVENTS UINT32_MAX
+#define MAX_RING_NAME 64
+
+enum event_kind event_kind_find(const char *name, size_t length)
+{
+#define NAME(text)                                                                                 \
+	{                                                                                          \
+		text, sizeof(text) - 1                                                             \
+	}
+	static const struct name names[] = {
+		[EVENT_SWITCH] = NAME("sched_switch"),
+		[EVENT_WAKING] = NAME("sched_waking"),
+		[EVENT_WAKEUP] = NAME("sched_wakeup"),
+		[EVENT_WAKEUP_NEW] = NAME("sched_wakeup_new"),
+		[EVENT_MIGRATE] = NAME("sched_migrate_task"),
+	};
+#undef NAME
+#pragma GCC unroll 8
+	for (size_t kind = 0; kind < ARRAY_SIZE(names); kind++) {
+		if (length == names[kind].length &&
+		    !memcmp(name, names[kind].text, names[kind].length))
+			return kind;
+	}
+	return EVENT_KINDS;
+}
+
+struct recorder *recorder_create(const char *name)
+{
+	static const char *const names[FIRST_THREAD] = { "(idle)", "(unknown)", "(interrupt)" };
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	recorder->name = name;
+	recorder->cpus = xcalloc(SCHED_MAX_CPUS, sizeof(*recorder->cpus));
+	struct sched_trace *trace = recorder->trace = xcalloc(1, sizeof(*trace));
+	trace->complete = true;
+	for (int32_t i = 0; i < FIRST_THREAD; i++) {
+		sched_intern_task(trace, -i);
+		snprintf(trace->tasks[i].name, SCHED_NAME_BYTES, "%s", names[i]);
+	}
+	return recorder;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	sched_trace_destroy(recorder->trace);
+	column_deinit(&recorder->events);
+	free(recorder->cpus);
+	free(recorder);
+}
+
+void recorder_warn(struct recorder *recorder, const char *format, ...)
+{
+	STRBUF(text);
+	STRBUF_ADD_ARGS(&text, format);
+	strlist_addf(&recorder->trace->warnings, "%s: %s", recorder->name, strbuf_text(&text));
+}
+
+void recorder_lose(struct recorder *recorder, unsigned cpu, uint64_t count)
+{
+	struct sched_trace *trace = recorder->trace;
+	trace->cpu_count = MAX(trace->cpu_count, cpu + 1);
+	recorder->cpus[cpu].losing = true;
+	trace->loss_count++;
+	trace->lost_events += MIN(count, UINT32_MAX);
+	trace->lost_uncounted |= !count;
+}
+
+static struct error *grow(struct recorder *recorder)
+{
+	if (recorder->event_count == MAX_EVENTS)
+		return error_new("%s: more than %u scheduler events; split it", recorder->name,
+				 MAX_EVENTS);
+	TRY(column_reserve(&recorder->events, recorder->event_count + 1,
+			   sizeof(struct sched_event)));
+	recorder->event_room =
+		MIN(recorder->events.capacity_bytes / sizeof(struct sched_event), MAX_EVENTS);
+	return NULL;
+}
+
+static inline struct error *push(struct recorder *recorder, struct sched_event event)
+{
+	if (recorder->event_count == recorder->event_room)
+		TRY(grow(recorder));
+	event.order = recorder->event_count;
+	((struct sched_event *)recorder->events.data)[recorder->event_count++] = event;
+	recorder->counts[event.kind]++;
+	return NULL;
+}
+
+static struct error *push_loss(struct recorder *recorder, struct recorded_cpu *cpu, int64_t ns)
+{
+	cpu->losing = false;
+	return push(recorder, (struct sched_event){
+				      .ns = ns,
+				      .since_ns = cpu->event_count ? cpu->last_ns : INT64_MIN,
+				      .kind = EVENT_LOSS,
+			      });
+}
+
+static inline struct error *take_time(struct recorder *recorder, const struct event_head *head)
+{
+	struct sched_trace *trace = recorder->trace;
+	struct recorded_cpu *cpu = &recorder->cpus[head->cpu];
+	if (cpu->losing)
+		TRY(push_loss(recorder, cpu, head->ns));
+	if (!cpu->event_count++) {
+		cpu->first_ns = head->ns;
+		trace->cpu_count = MAX(trace->cpu_count, head->cpu + 1u);
+	}
+	if (head->ns < trace->last_ns) {
+		recorder->out_of_order = true;
+		recorder->backward_steps += head->ns < cpu->last_ns;
+		cpu->first_ns = MIN(cpu->first_ns, head->ns);
+	} else {
+		trace->last_ns = head->ns;
+	}
+	cpu->last_ns = head->ns;
+	trace->event_count++;
+	return NULL;
+}
+
+static inline uint32_t take_task(struct sched_trace *trace, const struct event_task *given,
+				 int64_t ns)
+{
+	if (!given->tid)
+		return TASK_IDLE;
+	uint32_t index = sched_intern_task(trace, given->tid);
+	struct sched_task *task = &trace->tasks[index];
+	if (ns >= task->named_ns) {
+		size_t length = MIN(given->name_length, SCHED_NAME_BYTES - 1);
+		/* A trace.dat's names always take the first way, which needs no call. */
+		if (length == SCHED_NAME_BYTES - 1)
+			memcpy(task->name, given->name, SCHED_NAME_BYTES - 1);
+		else
+			memcpy(task->name, given->name, length);
+		task->name[length] = 0;
+		task->priority = given->priority;
+		task->named_ns = ns;
+	}
+	return index;
+}
+
+/* An idle CPU does nothing of its own accord. */
+static uint32_t take_context(struct sched_trace *trace, const struct event_head *head)
+{
+	return head->in_interrupt || head->tid <= 0 ? TASK_INTERRUPT
+						    : sched_intern_task(trace, head->tid);
+}
+
+struct error *recorder_add(struct recorder *recorder, const struct event_head *head,
+			   const struct event_body *body)
+{
+	TRY(take_time(recorder, head));
+	if (!body)
+		return NULL;
+	struct sched_trace *trace = recorder->trace;
+	struct sched_event event = { .ns = head->ns, .kind = body->kind };
+	event.task = take_task(trace, &body->task, head->ns);
+	if (body->kind == EVENT_SWITCH) {
+		event.other = take_task(trace, &body->next, head->ns);
+		event.cpu = head->cpu;
+		event.leave = body->leave;
+		recorder->idle_sleeps += event.task == TASK_IDLE && body->leave != LEAVE_RUNNABLE;
+		trace->switch_count++;
+	} else {
+		event.other = take_context(trace, head);
+		event.cpu = body->target_cpu;
+		trace->cpu_count = MAX(trace->cpu_count, body->target_cpu + 1u);
+	}
+	return push(recorder, event);
+}
+
+static uint32_t take_ring(struct sched_trace *trace, const struct gpu_kind *kind,
+			  const struct gpu_values *values)
+{
+	if (kind->fields[GPU_RING_NAME].name)
+		return names_intern(
+			&trace->gpu_names, values->ring_name,
+			strnlen(values->ring_name, MIN(values->ring_name_length, MAX_RING_NAME)));
+	if (!kind->ring_prefix)
+		return GPU_NO_RING;
+	STRBUF(name);
+	strbuf_addf(&name, "%s%" PRIu64, kind->ring_prefix, values->numbers[GPU_RING_NUMBER]);
+	if (kind->fields[GPU_RING_SUBNUMBER].name)
+		strbuf_addf(&name, ":%" PRIu64, values->numbers[GPU_RING_SUBNUMBER]);
+	return names_intern(&trace->gpu_names, strbuf_text(&name), name.length);
+}
+
+struct error *recorder_add_gpu(struct recorder *recorder, const struct event_head *head,
+			       const struct gpu_kind *kind, const struct gpu_values *values)
+{
+	struct sched_trace *trace = recorder->trace;
+	TRY(take_time(recorder, head));
+	TRY(column_reserve(&trace->gpu_events, trace->gpu_event_count + 1,
+			   sizeof(struct gpu_event)));
+	((struct gpu_event *)trace->gpu_events.data)[trace->gpu_event_count++] = (struct gpu_event){
+		.ns = head->ns,
+		.key = values->numbers[GPU_KEY],
+		.subkey = (uint32_t)values->numbers[GPU_SUBKEY],
+		.ring = take_ring(trace, kind, values),
+		.task = take_context(trace, head),
+		.role = kind->role,
+		.family = kind->family,
+	};
+	return NULL;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct sched_event *left = a, *right = b;
+	if (left->ns != right->ns)
+		return left->ns < right->ns ? -1 : 1;
+	return left->order < right->order ? -1 : 1;
+}
+
+static int by_time_and_role(const void *a, const void *b)
+{
+	const struct gpu_event *left = a, *right = b;
+	if (left->ns != right->ns)
+		return left->ns < right->ns ? -1 : 1;
+	return left->role - right->role;
+}
+
+struct error *recorder_finish(struct recorder *recorder)
+{
+	struct sched_trace *trace = recorder->trace;
+	int64_t latest_start_ns = 0;
+	trace->first_ns = trace->last_ns;
+	for (struct recorded_cpu *cpu = recorder->cpus; cpu < recorder->cpus + trace->cpu_count;
+	     cpu++) {
+		if (cpu->losing)
+			TRY(push_loss(recorder, cpu, trace->last_ns));
+		if (cpu->event_count) {
+			trace->first_ns = MIN(trace->first_ns, cpu->first_ns);
+			latest_start_ns = MAX(latest_start_ns, cpu->first_ns);
+		}
+	}
+	trace->whole_from_ns =
+		recorder->overwritten && !trace->loss_count ? latest_start_ns : trace->first_ns;
+	trace->has_waking = recorder->counts[EVENT_WAKING];
+	trace->has_wakeups = recorder->counts[EVENT_WAKEUP] || trace->has_waking;
+	trace->has_migrations = recorder->counts[EVENT_MIGRATE];
+
+	if (recorder->out_of_order && recorder->event_count)
+		qsort(recorder->events.data, recorder->event_count, sizeof(struct sched_event),
+		      by_time);
+	if (recorder->out_of_order && trace->gpu_event_count)
+		qsort(trace->gpu_events.data, trace->gpu_event_count, sizeof(struct gpu_event),
+		      by_time_and_role);
+	return NULL;
+}

@@ -1,0 +1,47 @@
+/*
+ * One line of a kernel trace in text, as tracefs or "trace-cmd report" prints it:
+ *
+ *	NAME-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: FIELDS
+ *
+ * Names and marker text may hold anything, so the head is found from the left, and the fields that
+ * follow a name are checked as a whole.
+ */
+#pragma once
+
+#include "formats/ftrace/recorder.h"
+
+enum line_kind {
+	LINE_IGNORED, /* blank, a comment, or part of the preamble */
+	LINE_FOREIGN,
+	LINE_OVERWRITTEN, /* the preamble counts more entries written than kept */
+	LINE_LOSS,
+	LINE_OTHER_EVENT,
+	LINE_SCHED_EVENT,
+	LINE_GPU_EVENT,
+	LINE_BROKEN,
+};
+
+/* Its pointers lead into the line. */
+struct text_line {
+	struct event_head head; /* of a loss, the CPU */
+	uint8_t kind;
+	bool has_flags;
+	union {
+		uint64_t lost; /* 0 if the marker does not say */
+		struct event_body body;
+		struct {
+			const struct gpu_kind *kind;
+			const char *fields, *end;
+		} gpu;
+		struct {
+			const char *expected;
+			const char *found, *end;
+		} broken;
+	};
+};
+
+/* The line lies before @end, where a byte may be read that is no digit and no space. */
+void text_line_parse(const char *text, const char *end, struct text_line *line);
+
+/* False if a field is missing, as when the kernel's event is not the one that is known. */
+bool text_line_gpu_values(const struct text_line *line, struct gpu_values *values);

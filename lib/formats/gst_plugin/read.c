@@ -1,0 +1,509 @@
+/* Reads the files of our own plugin. gst-plugin/records.h says what they hold. */
+#include "model/pipeline.h"
+
+#include "formats/tracer_file/reader.h"
+#include "formats/tracer_file/rotated.h"
+#include "onboard/gst-plugin/records.h"
+
+#include <inttypes.h>
+
+#define UNNAMED "(undeclared)"
+
+/* The plugin's ids to what they stand for, which is made when an id is first met. */
+struct id_map {
+	struct names ids;
+	void **items;
+	size_t count;
+};
+
+struct late_link {
+	struct pad *src, *sink;
+	int64_t at_ns;
+};
+
+struct plugin_loader {
+	struct pipeline *pipeline;
+	struct tracer_reader *reader;
+	const struct tracer_record *record;
+	struct id_map elements, pads, routes, threads, cpus;
+	signed char *kinds; /* by type: an enum gstrec_kind, or GSTREC_KINDS */
+	size_t kind_count;
+	struct late_link *links; /* a pad's element may be declared after its link */
+	size_t link_count;
+	int64_t counts[GSTREC_KINDS];
+	int64_t *dropped; /* by element: the greatest total */
+	size_t dropped_count;
+	uint64_t file_count;
+	bool lacks_files; /* of its rotated set, before the last that was read */
+	enum tracer_ending ending;
+};
+
+static void loader_deinit(struct plugin_loader *loader)
+{
+	struct id_map *maps[] = { &loader->elements, &loader->pads, &loader->routes,
+				  &loader->threads, &loader->cpus };
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {
+		names_deinit(&maps[i]->ids);
+		free(maps[i]->items);
+	}
+	free(loader->kinds);
+	free(loader->links);
+	free(loader->dropped);
+	pipeline_destroy(loader->pipeline);
+}
+
+static void **slot_of(struct id_map *map, uint64_t id)
+{
+	uint32_t index = names_intern(&map->ids, (const char *)&id, sizeof(id));
+	if (index == map->count)
+		*ARRAY_PUSH(map->items, map->count) = NULL;
+	return &map->items[index];
+}
+
+static int64_t value(const struct plugin_loader *loader, int field)
+{
+	return MIN(MAX((int64_t)loader->record->values[field], NOT_SET), SUM_LIMIT);
+}
+
+static const char *text(const struct plugin_loader *loader, int field)
+{
+	return text_or(tracer_reader_string(loader->reader, loader->record->values[field]),
+		       UNNAMED);
+}
+
+static const char *kept_text(const struct plugin_loader *loader, int field)
+{
+	return arena_strdup(&loader->pipeline->arena, text(loader, field));
+}
+
+static struct element *element_in(struct plugin_loader *loader, int field)
+{
+	void **slot = slot_of(&loader->elements, loader->record->values[field]);
+	if (!*slot) {
+		*slot = pipeline_add_element(loader->pipeline, UNNAMED);
+		*ARRAY_PUSH(loader->dropped, loader->dropped_count) = 0;
+	}
+	return *slot;
+}
+
+static struct pad *pad_in(struct plugin_loader *loader, int field)
+{
+	void **slot = slot_of(&loader->pads, loader->record->values[field]);
+	if (!*slot) {
+		struct pad *pad = *slot = pipeline_add_pad(loader->pipeline, UNNAMED);
+		pad->is_src = pad->has_bytes = true;
+	}
+	return *slot;
+}
+
+/* Leaves out what was not measured. */
+static struct error *add(const struct plugin_loader *loader, struct series *series, int field)
+{
+	int64_t measured = value(loader, field);
+	return measured == NOT_SET ? NULL : series_add(series, loader->record->time_ns, measured);
+}
+
+static struct error *on_START(struct plugin_loader *loader)
+{
+	if (value(loader, GSTREC_START_VERSION) > GSTREC_VERSION)
+		return error_new("its records are of version %" PRId64 ", and this program reads "
+				 "version %d; use a newer boardprof",
+				 value(loader, GSTREC_START_VERSION), GSTREC_VERSION);
+	loader->pipeline->version = kept_text(loader, GSTREC_START_GSTREAMER);
+	loader->pipeline->counts_drops |= value(loader, GSTREC_START_TRACERS) & GSTREC_BUFFERDROP;
+	return NULL;
+}
+
+static struct error *on_ELEMENT(struct plugin_loader *loader)
+{
+	static const enum element_role roles[] = {
+		[GSTREC_IS_SOURCE] = ROLE_SOURCE,
+		[GSTREC_IS_SINK] = ROLE_SINK,
+		[GSTREC_IS_QUEUE] = ROLE_QUEUE,
+		[GSTREC_IS_BIN] = ROLE_BIN,
+	};
+	struct element *element = element_in(loader, GSTREC_ELEMENT_ID);
+	uint64_t kind = value(loader, GSTREC_ELEMENT_KIND);
+	int64_t flags = value(loader, GSTREC_ELEMENT_FLAGS);
+	element->name = kept_text(loader, GSTREC_ELEMENT_NAME);
+	element->factory = kept_text(loader, GSTREC_ELEMENT_FACTORY);
+	element->role = kind < ARRAY_SIZE(roles) ? roles[kind] : ROLE_OTHER;
+	element->live |= flags & GSTREC_LIVE;
+	element->synced |= flags & GSTREC_SYNCED;
+	element->leaky |= flags & GSTREC_LEAKY;
+	if (value(loader, GSTREC_ELEMENT_BIN))
+		element_set_bin(element, element_in(loader, GSTREC_ELEMENT_BIN));
+	return NULL;
+}
+
+static struct error *on_PAD(struct plugin_loader *loader)
+{
+	struct pad *pad = pad_in(loader, GSTREC_PAD_ID);
+	pad->name = kept_text(loader, GSTREC_PAD_NAME);
+	pad->is_src = value(loader, GSTREC_PAD_IS_SRC);
+	if (!pad->element)
+		element_adopt(element_in(loader, GSTREC_PAD_ELEMENT), pad);
+	return NULL;
+}
+
+static struct error *on_LINK(struct plugin_loader *loader)
+{
+	struct late_link link = { pad_in(loader, GSTREC_LINK_SRC), NULL, loader->record->time_ns };
+	if (value(loader, GSTREC_LINK_SINK)) {
+		link.sink = pad_in(loader, GSTREC_LINK_SINK);
+		*ARRAY_PUSH(loader->links, loader->link_count) = link;
+	}
+	return NULL;
+}
+
+static struct error *on_CAPS(struct plugin_loader *loader)
+{
+	pad_in(loader, GSTREC_CAPS_PAD)->caps = kept_text(loader, GSTREC_CAPS_TEXT);
+	return NULL;
+}
+
+static struct error *on_STATE(struct plugin_loader *loader)
+{
+	(void)loader;
+	return NULL;
+}
+
+static struct error *on_WORK(struct plugin_loader *loader)
+{
+	struct element *element = element_in(loader, GSTREC_WORK_ELEMENT);
+	bool is_sample = value(loader, GSTREC_WORK_BUFFERS) > 0;
+	if (is_sample)
+		element->thread = (uint64_t)loader->record->tid;
+	TRY(add(loader, is_sample ? &element->work : &element->side_work, GSTREC_WORK_WALL_NS));
+	if (value(loader, GSTREC_WORK_WAIT_NS))
+		TRY(add(loader, &element->wait, GSTREC_WORK_WAIT_NS));
+	return add(loader, &element->cpu, GSTREC_WORK_CPU_NS);
+}
+
+static struct error *on_PUSH(struct plugin_loader *loader)
+{
+	struct pad *pad = pad_in(loader, GSTREC_PUSH_PAD);
+	int64_t at_ns = loader->record->time_ns, sequence = value(loader, GSTREC_PUSH_SEQUENCE);
+	if (pad->pushes.count && sequence == pad->sequence + 1)
+		TRY(series_add(&pad->intervals, at_ns,
+			       at_ns - pad->pushes.readings[pad->pushes.count - 1].at_ns));
+	pad->sequence = sequence;
+	if (value(loader, GSTREC_PUSH_BUFFERS) != 1)
+		TRY(series_add(&pad->list_extra, at_ns, value(loader, GSTREC_PUSH_BUFFERS) - 1));
+	TRY(add(loader, &pad->pushes, GSTREC_PUSH_BYTES));
+	return add(loader, &pad->held, GSTREC_PUSH_HELD_NS);
+}
+
+static struct error *on_JOIN(struct plugin_loader *loader)
+{
+	return add(loader, &pad_in(loader, GSTREC_JOIN_PAD)->joined, GSTREC_JOIN_HELD_NS);
+}
+
+static struct error *on_LATENCY(struct plugin_loader *loader)
+{
+	struct pad *origin = pad_in(loader, GSTREC_LATENCY_ORIGIN_PAD);
+	struct element *sink = element_in(loader, GSTREC_LATENCY_SINK);
+	void **slot = slot_of(&loader->routes, (uint64_t)origin->index << 32 | sink->index);
+	struct latency_route *route =
+		*slot ? *slot : pipeline_add_route(loader->pipeline, origin, sink);
+	*slot = route;
+	TRY(add(loader, &route->latency, GSTREC_LATENCY_NS));
+	return add(loader, &route->in_sink, GSTREC_LATENCY_SINK_NS);
+}
+
+static struct error *on_QUEUE(struct plugin_loader *loader)
+{
+	struct pad *pad = pad_in(loader, GSTREC_QUEUE_PAD);
+	for (int level = 0; level < LEVELS; level++) {
+		pad->limits[level] = MAX(value(loader, GSTREC_QUEUE_MAX_BUFFERS + level), 0);
+		TRY(add(loader, &pad->levels[level], GSTREC_QUEUE_BUFFERS + level));
+	}
+	return NULL;
+}
+
+static struct error *on_DROP(struct plugin_loader *loader)
+{
+	int64_t reason = value(loader, GSTREC_DROP_REASON);
+	enum drop_reason ours = reason == GSTREC_DROPPED_FULL	? DROP_FULL
+				: reason == GSTREC_DROPPED_RATE ? DROP_RATE
+								: DROP_LATE;
+	return add(loader, &element_in(loader, GSTREC_DROP_ELEMENT)->drops[ours],
+		   GSTREC_DROP_BUFFERS);
+}
+
+static struct error *on_ELEMENT_TOTALS(struct plugin_loader *loader)
+{
+	struct element *element = element_in(loader, GSTREC_ELEMENT_TOTALS_ELEMENT);
+	int64_t at_ns = loader->record->time_ns;
+	series_add_total(&element->work,
+			 (struct running_total){ at_ns, value(loader, GSTREC_ELEMENT_TOTALS_CALLS),
+						 value(loader, GSTREC_ELEMENT_TOTALS_WALL_NS),
+						 value(loader, GSTREC_ELEMENT_TOTALS_MAX_NS) });
+	/* The total of the wall time includes the side work up to now. */
+	series_add_total(&element->side_work, (struct running_total){ at_ns });
+	int64_t cpu_ns = value(loader, GSTREC_ELEMENT_TOTALS_CPU_NS);
+	if (cpu_ns != NOT_SET)
+		series_add_total(&element->cpu, (struct running_total){ at_ns, .sum = cpu_ns });
+	series_add_total(&element->wait,
+			 (struct running_total){
+				 at_ns, .sum = value(loader, GSTREC_ELEMENT_TOTALS_WAIT_NS) });
+	loader->dropped[element->index] =
+		MAX(loader->dropped[element->index], value(loader, GSTREC_ELEMENT_TOTALS_DROPPED));
+	return NULL;
+}
+
+static struct error *on_PAD_TOTALS(struct plugin_loader *loader)
+{
+	struct pad *pad = pad_in(loader, GSTREC_PAD_TOTALS_PAD);
+	int64_t at_ns = value(loader, GSTREC_PAD_TOTALS_LAST_NS);
+	int64_t pushes = value(loader, GSTREC_PAD_TOTALS_PUSHES);
+	if (!pad->pushes.total_count && pushes > 1)
+		series_add_total(
+			&pad->pushes,
+			(struct running_total){ value(loader, GSTREC_PAD_TOTALS_FIRST_NS), 1 });
+	series_add_total(
+		&pad->pushes,
+		(struct running_total){ at_ns, pushes, value(loader, GSTREC_PAD_TOTALS_BYTES) });
+	series_add_total(&pad->list_extra,
+			 (struct running_total){
+				 at_ns, .sum = value(loader, GSTREC_PAD_TOTALS_BUFFERS) - pushes });
+	pad->unmatched = MAX(pad->unmatched, value(loader, GSTREC_PAD_TOTALS_UNMATCHED));
+	pad->pulled = value(loader, GSTREC_PAD_TOTALS_PULLED) == 1;
+	return NULL;
+}
+
+static struct error *on_THREAD(struct plugin_loader *loader)
+{
+	int64_t tid = value(loader, GSTREC_THREAD_TID);
+	void **slot = slot_of(&loader->threads, tid);
+	struct gauge *thread = *slot ? *slot : pipeline_add_thread(loader->pipeline, "", tid);
+	*slot = thread;
+	if (strcmp(thread->name, text(loader, GSTREC_THREAD_NAME)))
+		thread->name = kept_text(loader, GSTREC_THREAD_NAME);
+	return gauge_add(thread, loader->record->time_ns, value(loader, GSTREC_THREAD_CPU_NS),
+			 value(loader, GSTREC_THREAD_SPAN_NS));
+}
+
+static struct error *on_CPU(struct plugin_loader *loader)
+{
+	void **slot = slot_of(&loader->cpus, value(loader, GSTREC_CPU_NUMBER));
+	if (!*slot)
+		*slot = pipeline_add_cpu(loader->pipeline, value(loader, GSTREC_CPU_NUMBER));
+	return gauge_add(*slot, loader->record->time_ns, value(loader, GSTREC_CPU_BUSY_TICKS),
+			 value(loader, GSTREC_CPU_ALL_TICKS));
+}
+
+static struct error *on_TICK(struct plugin_loader *loader)
+{
+	TRY(add(loader, &loader->pipeline->resident_bytes, GSTREC_TICK_RESIDENT_BYTES));
+	return gauge_add(&loader->pipeline->process, loader->record->time_ns,
+			 value(loader, GSTREC_TICK_CPU_NS), value(loader, GSTREC_TICK_SPAN_NS));
+}
+
+static int64_t stamp(const struct plugin_loader *loader, int field)
+{
+	return MAX((int64_t)loader->record->values[field], NOT_SET);
+}
+
+static struct error *on_BUFFER(struct plugin_loader *loader)
+{
+	struct buffer_row row = {
+		.at_ns = loader->record->time_ns,
+		.pts_ns = stamp(loader, GSTREC_BUFFER_PTS),
+		.dts_ns = stamp(loader, GSTREC_BUFFER_DTS),
+		.duration_ns = stamp(loader, GSTREC_BUFFER_DURATION),
+		.offset = stamp(loader, GSTREC_BUFFER_OFFSET),
+		.bytes = value(loader, GSTREC_BUFFER_BYTES),
+		.pad = pad_in(loader, GSTREC_BUFFER_PAD)->index,
+		.flags = (uint32_t)loader->record->values[GSTREC_BUFFER_FLAGS],
+	};
+	return pipeline_add_buffer(loader->pipeline, row);
+}
+
+static struct error *on_DETECTION(struct plugin_loader *loader)
+{
+	const char *label = text(loader, GSTREC_DETECTION_LABEL);
+	struct detection_row row = {
+		.at_ns = loader->record->time_ns,
+		.offset = stamp(loader, GSTREC_DETECTION_OFFSET),
+		.confidence = (int32_t)MIN(value(loader, GSTREC_DETECTION_CONFIDENCE), INT32_MAX),
+		.pad = pad_in(loader, GSTREC_DETECTION_PAD)->index,
+		.label = names_intern(&loader->pipeline->labels, label, strlen(label)),
+	};
+	for (int i = 0; i < 4; i++)
+		row.box[i] = (int32_t)MIN(value(loader, GSTREC_DETECTION_XMIN + i), INT32_MAX);
+	return pipeline_add_detection(loader->pipeline, row);
+}
+
+#define HANDLER(kind, name, fields) [GSTREC_##kind] = { name, GSTREC_##kind##_FIELDS, on_##kind },
+static const struct handler {
+	const char *type;
+	uint32_t fields;
+	struct error *(*handle)(struct plugin_loader *loader);
+} handlers[GSTREC_KINDS] = { GSTREC_TYPES(HANDLER) };
+
+static int find_kind(struct plugin_loader *loader, const struct tracer_type *type)
+{
+	while (loader->kind_count <= type->id)
+		*ARRAY_PUSH(loader->kinds, loader->kind_count) = -1;
+	signed char *kind = &loader->kinds[type->id];
+	if (*kind < 0) {
+		for (*kind = 0; *kind < GSTREC_KINDS && strcmp(handlers[*kind].type, type->name);)
+			++*kind;
+	}
+	return *kind;
+}
+
+static struct error *add_record(struct plugin_loader *loader)
+{
+	const struct tracer_record *record = loader->record;
+	struct pipeline *pipeline = loader->pipeline;
+	if (record->what != TRACER_EVENT || record->kind != BPT_RECORD)
+		return NULL;
+	int kind = find_kind(loader, record->type);
+	if (kind == GSTREC_KINDS)
+		return NULL;
+	if (record->count < handlers[kind].fields || (uint64_t)record->time_ns > SUM_LIMIT)
+		return error_new("a %s record is damaged", handlers[kind].type);
+	if (!pipeline->records++)
+		pipeline->times = (struct time_axis){ record->time_ns, record->time_ns, true };
+	pipeline->times.first_ns = MIN(pipeline->times.first_ns, record->time_ns);
+	pipeline->times.last_ns = MAX(pipeline->times.last_ns, record->time_ns);
+	loader->counts[kind]++;
+	TRY(handlers[kind].handle(loader));
+	if (pipeline->element_count + pipeline->pad_count + pipeline->route_count +
+		    pipeline->thread_count + pipeline->cpu_count >
+	    PIPELINE_MAX_OBJECTS)
+		return error_new("more than %d elements, pads and threads", PIPELINE_MAX_OBJECTS);
+	return NULL;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct late_link *left = a, *right = b;
+	return (left->at_ns > right->at_ns) - (left->at_ns < right->at_ns);
+}
+
+static void add_links(struct plugin_loader *loader)
+{
+	struct pipeline *pipeline = loader->pipeline;
+	for (size_t i = 0; i < pipeline->pad_count; i++) {
+		if (!pipeline->pads[i]->element)
+			element_adopt(pipeline_add_element(pipeline, UNNAMED), pipeline->pads[i]);
+	}
+	if (loader->link_count)
+		qsort(loader->links, loader->link_count, sizeof(*loader->links), by_time);
+	for (size_t i = 0; i < loader->link_count; i++) {
+		const struct late_link *link = &loader->links[i];
+		pipeline_link(pipeline, link->src, link->sink->element, link->sink->name,
+			      link->at_ns);
+	}
+}
+
+static bool lacks_readings(const struct series *series, int64_t lost)
+{
+	return series->total_count && (lost || !series->count) &&
+	       series->totals[series->total_count - 1].count > 0;
+}
+
+/* Where records were lost or turned off, what was counted in memory takes their place. */
+static struct error *use_totals(struct plugin_loader *loader)
+{
+	struct pipeline *pipeline = loader->pipeline;
+	struct window all = { pipeline->times.first_ns, pipeline->times.last_ns };
+	for (size_t i = 0; i < pipeline->pad_count; i++) {
+		struct pad *pad = pipeline->pads[i];
+		pad->pushes.partial = pad->list_extra.partial =
+			lacks_readings(&pad->pushes, pipeline->lost);
+	}
+	for (size_t i = 0; i < loader->dropped_count; i++) {
+		struct element *element = pipeline->elements[i];
+		element->work.partial = element->side_work.partial = element->cpu.partial =
+			element->wait.partial = lacks_readings(&element->work, pipeline->lost);
+		int64_t unseen = loader->dropped[i];
+		enum drop_reason reason = element->leaky ? DROP_FULL : DROP_LATE;
+		for (int each = 0; each < DROP_REASONS; each++) {
+			unseen -= series_sums(&element->drops[each], all).sum;
+			reason = element->drops[each].count ? (enum drop_reason)each : reason;
+		}
+		if (unseen > 0)
+			TRY(series_add(&element->drops[reason], all.last_ns, unseen));
+	}
+	return NULL;
+}
+
+static struct error *conclude(struct plugin_loader *loader)
+{
+	struct pipeline *pipeline = loader->pipeline;
+	pipeline->complete = loader->ending == TRACER_CLOSED && !loader->lacks_files;
+	for (int kind = 0; kind < GSTREC_KINDS; kind++) {
+		if (loader->counts[kind])
+			*ARRAY_PUSH(pipeline->record_counts, pipeline->record_kind_count) =
+				(struct record_count){ handlers[kind].type, loader->counts[kind] };
+	}
+	if (loader->ending == TRACER_CUT)
+		strlist_add(&pipeline->warnings,
+			    "it ends early: the program was killed, or is still running");
+	else if (!pipeline->complete)
+		strlist_add(
+			&pipeline->warnings,
+			loader->file_count == 1
+				? "it is one of a rotated set; open their directory to read all"
+				: "files of its rotated set are absent, so it is a part of a run");
+	if (pipeline->lost)
+		strlist_addf(&pipeline->warnings,
+			     "%" PRId64 " records came faster than they could be written: %s, and "
+			     "percentiles come from the %" PRId64 " that were kept",
+			     pipeline->lost,
+			     loader->lacks_files ? "counts and totals are too low"
+						 : "counts and totals of the whole run are exact",
+			     pipeline->records);
+	add_links(loader);
+	pipeline_finish(pipeline);
+	return loader->lacks_files ? NULL : use_totals(loader);
+}
+
+static struct error *read_file(struct plugin_loader *loader, struct input *input)
+{
+	AUTO(tracer_reader) *reader = NULL;
+	TRY(tracer_reader_open(input, &reader));
+	loader->reader = reader;
+	for (;;) {
+		TRY(tracer_reader_next(reader, &loader->record));
+		if (!loader->record)
+			break;
+		TRY(error_prefix(add_record(loader), "%s", input_name(input)));
+	}
+	struct pipeline *pipeline = loader->pipeline;
+	const struct tracer_process *process = tracer_reader_process(reader);
+	const struct tracer_totals *totals = tracer_reader_totals(reader);
+	pipeline->program = arena_strdup(&pipeline->arena, process->name);
+	pipeline->lost += (int64_t)MIN(totals->lost, (uint64_t)(SUM_LIMIT - pipeline->lost));
+	loader->lacks_files |= process->sequence != loader->file_count ||
+			       (loader->file_count && loader->ending != TRACER_ROTATED);
+	loader->ending = totals->ending;
+	loader->file_count++;
+	return NULL;
+}
+
+struct error *pipeline_read_plugin(struct input *input, const struct strlist *more_files,
+				   struct pipeline **out)
+{
+	CLEANUP(loader_deinit) struct plugin_loader loader = { pipeline_create(ORIGIN_PLUGIN) };
+	STRLIST(paths);
+	if (more_files->count) {
+		strlist_add(&paths, input_name(input));
+		strlist_add_all(&paths, more_files);
+		TRY(rotated_sort(&paths));
+	} else {
+		TRY(read_file(&loader, input));
+	}
+	for (size_t i = 0; i < paths.count; i++) {
+		AUTO(input) *part = NULL;
+		TRY(input_open(paths.items[i], &part));
+		TRY(read_file(&loader, part));
+	}
+	TRY(error_prefix(conclude(&loader), "%s", input_name(input)));
+	*out = TAKE(loader.pipeline);
+	return NULL;
+}

@@ -1,0 +1,25 @@
+/* One MediaPipe file, unpacked, and the two steps that add it to a trace. */
+#pragma once
+
+#include "base/clock.h"
+#include "mediapipe.pb-c.h"
+#include "model/calculators.h"
+#include "model/span_builder/builder.h"
+
+struct mediapipe_file {
+	Mp__Trace **traces;
+	size_t trace_count;
+	Mp__Profile **profiles;
+	size_t profile_count;
+	struct arena arena;
+};
+
+void mediapipe_add_records(const struct mediapipe_file *file, struct span_builder *builder);
+
+/* @keys numbers the histograms and setups, from file to file. */
+struct profile_keys {
+	struct names histograms, setups;
+};
+MUST_CHECK struct error *mediapipe_add_profiles(const struct mediapipe_file *file,
+						struct profile_keys *keys,
+						struct span_builder *builder);

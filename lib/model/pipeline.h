@@ -1,0 +1,212 @@
+/*
+ * What is known of the pipelines of one process, whoever recorded it: our plugin, GstShark, the
+ * TAPPAS tracers or GStreamer's own. A reader puts here only what is true. What a tracer logs under
+ * a misleading name is corrected or left out, and stays in the raw series for show-records.
+ *
+ * Everything lies in the pipeline's arena or is freed with it, and stays in place.
+ */
+#pragma once
+
+#include "base/column.h"
+#include "base/names.h"
+#include "base/strlist.h"
+#include "io/input.h"
+#include "model/series.h"
+
+#define NOT_SET INT64_C(-1)
+#define MILLION 1000000
+
+/* Of elements, pads, threads and raw series: more would be a damaged file. */
+#define PIPELINE_MAX_OBJECTS 100000
+
+enum element_role {
+	ROLE_OTHER,
+	ROLE_SOURCE,
+	ROLE_SINK,
+	ROLE_QUEUE,
+	ROLE_BIN,
+};
+
+enum drop_reason {
+	DROP_FULL, /* by a leaky queue */
+	DROP_LATE,
+	DROP_RATE, /* on purpose */
+	DROP_REASONS,
+};
+
+struct element {
+	size_t index;
+	const char *name;    /* with its bins' in front, where it would be ambiguous without */
+	const char *factory; /* or its type; NULL if unknown */
+	struct element *bin;
+	enum element_role role;
+	bool live, synced, leaky;
+	bool clipped;	 /* its logged times overlapped other work, and were cut to fit */
+	uint64_t thread; /* that it last worked in; 0 if unknown */
+
+	struct series work;	 /* the wall time of each call */
+	struct series side_work; /* of calls that handle no buffer through */
+	struct series cpu, wait;
+	struct series drops[DROP_REASONS];
+
+	struct pad **pads;
+	struct pad_link **inputs;
+	size_t pad_count, input_count;
+};
+
+enum level {
+	LEVEL_BUFFERS,
+	LEVEL_BYTES,
+	LEVEL_NS,
+	LEVELS,
+};
+
+struct pad {
+	size_t index;
+	struct element *element;
+	const char *name;
+	const char *label; /* "element:pad" */
+	const char *caps;  /* the latest; NULL if unknown */
+	bool is_src, pulled;
+	bool has_bytes;	       /* in @pushes */
+	bool opaque_lists;     /* it pushes lists, and the tracer took each for a buffer */
+	struct pad_link *link; /* the latest */
+
+	struct series pushes;
+	int64_t uncounted;			     /* pushes before the first of those */
+	struct series list_extra;		     /* for each list, its members but one */
+	struct series intervals;		     /* if empty, they follow from the pushes */
+	struct series counted_buffers, counted_bits; /* since the reading before */
+	struct series held;			     /* how long the data was in the element */
+	struct series joined;			     /* the same for a mixer's further inputs */
+	struct series since_source;		     /* as logged */
+	int64_t unmatched;			     /* pushes whose input is unknown */
+	int64_t sequence;			     /* of the latest push, while loading */
+
+	struct series levels[LEVELS]; /* of the queue that it drains */
+	int64_t limits[LEVELS];	      /* 0 is none */
+};
+
+struct pad_link {
+	struct pad *from;
+	struct element *to;
+	const char *to_pad; /* NULL if unknown */
+	int64_t from_ns, until_ns;
+};
+
+/* From a push at @origin to the data's arrival at @sink. */
+struct latency_route {
+	struct pad *origin;
+	struct element *sink;
+	struct series latency, in_sink;
+};
+
+/* The load of a thread, a CPU or the process. */
+struct gauge {
+	const char *name;
+	int64_t id;	    /* NOT_SET if unknown */
+	struct series load; /* millionths of a percent */
+	/* If known, for each reading: what the load is a quotient of. Nanoseconds but for a CPU. */
+	struct series used, span;
+	bool bogus; /* the tracer logged nonsense */
+};
+
+struct buffer_row {
+	int64_t at_ns, pts_ns, dts_ns, duration_ns, offset, bytes; /* each may be NOT_SET */
+	uint32_t pad, flags;
+};
+
+struct detection_row {
+	int64_t at_ns, offset;
+	int32_t box[4], confidence; /* xmin, ymin, xmax, ymax; millionths, or NOT_SET */
+	uint32_t pad, label;
+};
+
+/* One field of one kind of record, for one key, exactly as logged. */
+struct raw_series {
+	const char *record, *key, *field;
+	bool fractional; /* in millionths */
+	const struct series *series;
+};
+
+struct record_count {
+	const char *record;
+	int64_t count;
+};
+
+enum pipeline_origin {
+	ORIGIN_PLUGIN,
+	ORIGIN_LOG,
+	ORIGIN_DOT,
+};
+
+struct pipeline {
+	enum pipeline_origin origin;
+	const char *program, *version; /* NULL if unknown */
+	struct time_axis times;
+	bool complete, links_inferred, counts_drops;
+	int64_t records, lost, other_lines, damaged_lines;
+	struct strlist warnings; /* without the file's name */
+
+	struct element **elements;
+	struct pad **pads;
+	struct pad_link **links;
+	struct latency_route **routes;
+	struct gauge **threads, **cpus;
+	size_t element_count, pad_count, link_count, route_count, thread_count, cpu_count;
+	struct gauge process;
+	struct series resident_bytes;
+
+	struct column buffers, detections;
+	size_t buffer_count, detection_count;
+	struct names labels;
+
+	struct raw_series *raw;
+	struct record_count *record_counts;
+	size_t raw_count, record_kind_count;
+	struct series **logged; /* what the raw series point to, and others borrow */
+	size_t logged_count;
+	struct arena arena;
+};
+
+struct pipeline *pipeline_create(enum pipeline_origin origin);
+void pipeline_destroy(struct pipeline *pipeline);
+DEFINE_AUTO(pipeline)
+
+/* These copy their strings. */
+struct element *pipeline_add_element(struct pipeline *pipeline, const char *name);
+struct pad *pipeline_add_pad(struct pipeline *pipeline, const char *name);
+struct latency_route *pipeline_add_route(struct pipeline *pipeline, struct pad *origin,
+					 struct element *sink);
+struct gauge *pipeline_add_thread(struct pipeline *pipeline, const char *name, int64_t id);
+struct gauge *pipeline_add_cpu(struct pipeline *pipeline, int64_t number);
+struct series *pipeline_add_logged(struct pipeline *pipeline);
+
+/* Ends the pad's earlier link, if it has one. */
+void pipeline_link(struct pipeline *pipeline, struct pad *from, struct element *to,
+		   const char *to_pad, int64_t at_ns);
+
+void element_adopt(struct element *element, struct pad *pad);
+struct pad *element_find_pad(const struct element *element, const char *name);
+
+/* Refuses a circle of bins. */
+void element_set_bin(struct element *element, struct element *bin);
+
+MUST_CHECK struct error *gauge_add(struct gauge *gauge, int64_t at_ns, int64_t used, int64_t span);
+MUST_CHECK struct error *pipeline_add_buffer(struct pipeline *pipeline, struct buffer_row row);
+MUST_CHECK struct error *pipeline_add_detection(struct pipeline *pipeline,
+						struct detection_row row);
+
+/* Ends a load: sorts by time, and makes names unique. Every pad must have its element. */
+void pipeline_finish(struct pipeline *pipeline);
+
+/* The three readers. */
+MUST_CHECK struct error *pipeline_read_plugin(struct input *input, const struct strlist *more_files,
+					      struct pipeline **out);
+MUST_CHECK struct error *pipeline_read_log(struct input *input, struct pipeline **out);
+MUST_CHECK struct error *pipeline_read_dot(struct input *input, struct pipeline **out);
+bool dot_sniff(const char *head, size_t length);
+
+/* GstBufferFlags from, and as, "DISCONT+MARKER". The first also takes the full names. */
+uint32_t buffer_flags_parse(const char *text);
+void buffer_flags_add(struct strbuf *buf, uint32_t flags);
