@@ -1,7 +1,7 @@
 # boardprof. Targets: all (the default), install, uninstall, deb, static, arm64, deps, demo, test,
-# test-arm64, test-packages, lint, format, reference, bench, clean.
+# test-plain, test-arm64, test-packages, lint, format, reference, bench, clean.
 # CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
-# SANITIZE=1 builds and tests with ASan and UBSan, apart from the ordinary build.
+# SANITIZE=1 builds with ASan and UBSan, apart from the ordinary build.
 
 VERSION := 0.1.0
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
@@ -24,6 +24,7 @@ include mk/static.mk
 include mk/arm64.mk
 include mk/tracer.mk
 include mk/gst-plugin.mk
+include mk/threads.mk
 include mk/check.mk
 include mk/install.mk
 include mk/reference.mk

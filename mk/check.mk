@@ -7,9 +7,9 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 sources = $(sort $(shell find cmd lib tests bench examples scripts packaging -name '$1' 2>/dev/null))
 C_FILES = $(call sources,*.[ch])
 PYTHON_FILES = $(call sources,*.py)
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call sources,*.c))
+TIDY_STAMPS := $(patsubst %/,$(BUILD)/tidy/%/all.ok,$(sort $(dir $(call sources,*.c))))
 
-.PHONY: test test-programs lint lint-text tidy format
+.PHONY: test test-plain test-builds test-programs lint lint-text tidy format
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	$(call say,LINK,$@)
@@ -18,20 +18,42 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/tests/sample_reports
 
+# Tests run on the build with ASan and UBSan. Beside it they need the ordinary build, for what
+# cannot bear those, and the one with TSan.
+test-builds: all threaded-programs
+	@$(MAKE) $(SUBMAKE) SANITIZE=1 test-programs
+
+# Many tests wait for a server or a pipeline, so there are more workers than cores.
+run_pytest = BOARDPROF_BIN=$1 BOARDPROF_BUILD=$2 $(PYTHON) -m pytest -q \
+	-n $$(($(JOBS) < 6 ? $(JOBS) + 2 : 8)) --dist loadgroup $(PYTEST_ARGS)
+
 test:
 	@scripts/deps.sh install build demo test
-	@$(MAKE) $(SUBMAKE) test-programs
-	BOARDPROF_BIN=$(BIN) BOARDPROF_BUILD=$(BUILD) \
-		$(PYTHON) -m pytest -q -n 3 --dist loadgroup $(PYTEST_ARGS)
+	@$(MAKE) $(SUBMAKE) SANITIZE= test-builds
+	$(call run_pytest,build/sanitize/bin,build/sanitize)
+
+test-plain:
+	@scripts/deps.sh install build demo test
+	@$(MAKE) $(SUBMAKE) SANITIZE= test-programs
+	$(call run_pytest,bin,build)
 
 # With its default budget of 225000 steps a function, the analyser alone would outlast CI.
 TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=12000
 
-# The object stands for the file's headers, and has been through the compiler's warnings.
-$(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
-	$(call say,TIDY,$<)
-	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(TIDY_BUDGET) $(SOURCE_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+# An object stands for its file's headers, and has been through the compiler's warnings.
+define run_tidy
+$(call say,TIDY,$*)
+@mkdir -p $(@D)
+$(Q)clang-tidy --quiet $(patsubst $(BUILD)/obj/%.o,%.c,$(filter %.o,$(if $(filter .clang-tidy,$?),$^,$?))) \
+	-- $(TIDY_BUDGET) $(SOURCE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+@mv $@.log $@
+endef
+
+# clang-tidy takes as long to start as to check a file, so it gets a folder's changed files at once.
+$(TIDY_STAMPS): $(BUILD)/tidy/%/all.ok: $$(call objects,$$(wildcard $$*/*.c)) .clang-tidy
+	$(run_tidy)
+$(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
+	$(run_tidy)
 
 tidy: $(TIDY_STAMPS)
 
@@ -45,7 +67,7 @@ lint-text:
 
 lint:
 	@scripts/deps.sh install build test lint
-	@$(MAKE) $(SUBMAKE) --keep-going lint-text tidy
+	@$(MAKE) $(SUBMAKE) SANITIZE=1 --keep-going lint-text tidy
 
 format:
 	@clang-format -i $(C_FILES)

@@ -113,7 +113,6 @@ def test_every_command_that_help_offers_works(kind, count):
 @pytest.mark.parametrize(
     "kind, count", [case for case in CASES if case[0] not in ("results", "graph")]
 )
-@pytest.mark.once
 def test_a_range_with_next_to_nothing_in_it(kind, count):
     paths = PAIRS[kind][:count]
     plain, _ = every_command(kind, paths)
@@ -136,7 +135,6 @@ def test_a_range_with_next_to_nothing_in_it(kind, count):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.once
 def test_rankings_filter_sort_and_cut_alike(kind):
     command, table, name, total = RANKINGS[kind]
     options = ["s=total", "s=name", "s=count", "s=total n=2", "s=total f=^[a-z]*[eC]"]
@@ -154,7 +152,6 @@ def test_rankings_filter_sort_and_cut_alike(kind):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.once
 def test_a_command_of_another_format_points_to_this_ones(kind):
     others = [RANKINGS[other][0] for other in FORMATS if other != kind]
     others = [name for name in others if (kind, name) != ("gstreamer", "show-tasks")]
@@ -173,7 +170,6 @@ def test_a_command_of_another_format_points_to_this_ones(kind):
         ("spans", "101 metric=latency", ("latency 101", "chain_frames", "end_to_end_ns")),
     ],
 )
-@pytest.mark.once
 def test_plots_hold_the_samples_that_are_listed(kind, plot, samples):
     command, table, key = samples
     plots = [f"plot {plot} kind={how}" for how in ("time", "cdf", "histogram out=h.svg")]
@@ -215,7 +211,6 @@ def test_a_pipeline_gets_a_bottleneck_percentiles_and_a_comparison():
     assert (cause["name"], cause["delta_ns"]) == ("dear", 2000 * sum(i * i for i in range(101)))
 
 
-@pytest.mark.once
 def test_a_finding_gives_a_share_as_its_table_does():
     lines = text(PAIRS["apitrace"], "explain")
     share = re.search(r"glCallList saves .*?, (\S+%) of the", "\n".join(lines))[1]
@@ -224,7 +219,6 @@ def test_a_finding_gives_a_share_as_its_table_does():
     assert re.search(r"busy (\S+%)", finding)[1] in lines[-1]
 
 
-@pytest.mark.once
 def test_other_spellings_mean_the_same():
     for kind, one, other in [
         ("sched", "latency task=periodic", "latency periodic"),
@@ -241,7 +235,6 @@ def test_other_spellings_mean_the_same():
     assert "latency" in tables(PAIRS["run"][:1], "latency task=hog")
 
 
-@pytest.mark.once
 def test_a_slip_gets_its_remedy():
     assert "write f=Clear" in failure(PAIRS["apitrace"][:1], "show-calls Clear")
     assert "list-spans shows their names" in failure(PAIRS["spans"][:1], "show-spans thread=nosuch")
@@ -250,7 +243,6 @@ def test_a_slip_gets_its_remedy():
     assert "e.html is no .html file; rename it to end in .json" in trace["notes"]
 
 
-@pytest.mark.once
 def test_figures_that_rest_on_few_samples_say_so():
     notes = ask([sample("tracing/mediapipe/sample_trace.binarypb")], "critical-path")["notes"]
     assert notes[0].endswith("of only 4 of its 105 frames.")
@@ -258,7 +250,6 @@ def test_figures_that_rest_on_few_samples_say_so():
     assert "The time in qtdemux0 rests on only 1 buffer, where 120 reached the sink." in notes
 
 
-@pytest.mark.once
 def test_help_sets_aside_what_was_not_recorded():
     answer = ask([DATA / "spans/clang.json.gz"], "help")
     offered = {row["name"] for row in answer["tables"]["commands"]}
@@ -267,7 +258,6 @@ def test_help_sets_aside_what_was_not_recorded():
     assert all(name in " ".join(answer["notes"]) for name in absent)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("kind, count", [*CASES, ("plain", 1)])
 def test_what_the_greeting_suggests_works(kind, count):
     paths = PAIRS.get(kind, [DATA / "results-v1/softpipe"])[:count]
@@ -285,7 +275,6 @@ def test_what_the_greeting_suggests_works(kind, count):
     assert len(ask_all(paths, *suggested)) == len(suggested)
 
 
-@pytest.mark.once
 def test_explain_on_runs_takes_a_row_limit():
     whole, cut = (
         a["tables"]["causes"] for a in ask_all(PAIRS["results"], "explain n=0", "explain n=2")
@@ -302,7 +291,6 @@ def test_a_directory_lists_its_captures():
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.once
 def test_a_page_names_no_folder(kind):
     Path("secret/run").mkdir(parents=True)
     capture = {"spans": DATA / "spans/node.json.gz"}.get(kind, PAIRS[kind][0])

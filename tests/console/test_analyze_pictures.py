@@ -6,7 +6,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,8 +15,9 @@ import pytest
 from PIL import Image
 
 from support.analysis import Call, ask, failure, read_profile, tables, text, total, write_profile
-from support.browser import charts, chromium, drives_browser, emulate
+from support.browser import charts, emulate
 from support.programs import BIN, DATA, run
+from support.sshd import wait_for
 
 PROFILES = DATA / "apitrace"
 BOTH, CPU, GPU = (PROFILES / f"gears.{kind}.txt" for kind in ("both", "cpu", "gpu"))
@@ -101,10 +101,7 @@ def test_a_viewer_opens_only_at_the_prompt(tmp_path, monkeypatch):
         console.expect_exact("Wrote")
         console.sendline("quit")
         console.expect(pexpect.EOF)
-    for _ in range(600):
-        if Path("opened").exists() and Path("opened").read_text():
-            break
-        time.sleep(0.05)
+    wait_for(lambda: Path("opened").exists() and Path("opened").read_text(), "the viewer")
     assert Path("opened").read_text() == f"{tmp_path}/-a $b;.png\n"
 
 
@@ -159,16 +156,13 @@ def test_page_of_two_profiles():
     assert "Not measured: GPU avg, GPU max" in page and "Not measured: CPU avg, CPU max" in page
 
 
-@drives_browser
-def test_page_in_a_browser():
+def test_page_in_a_browser(browser):
     page_of(write_pair())
-    with chromium() as browser:
-        emulate(browser, width=380)
-        browser.get(Path("page.html").resolve().as_uri())
-        assert len(browser.find_elements("css selector", ".chart > svg")) == 5
-        assert browser.execute_script("return document.documentElement.scrollWidth") <= 380
-        assert browser.execute_script("return performance.getEntriesByType('resource')") == []
-        assert browser.get_log("browser") == []
+    emulate(browser, width=380)
+    browser.get(Path("page.html").resolve().as_uri())
+    assert len(browser.find_elements("css selector", ".chart > svg")) == 5
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 380
+    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
 @pytest.mark.parametrize(

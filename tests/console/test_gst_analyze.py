@@ -10,8 +10,8 @@ import pytest
 
 from support.analysis import ask, ask_all, failure, tables
 from support.browser import charts
-from support.gst_plugin import Capture, gst_env, player_env, starve_writer  # noqa: F401
-from support.programs import DATA, SANITIZED, measures_time, run
+from support.gst_plugin import PLAYER, Capture, gst_env, player_env, starve_writer  # noqa: F401
+from support.programs import DATA, run
 
 CAPTURES = DATA / "gstreamer"
 TEE, SHARK = CAPTURES / "tee.bpt", CAPTURES / "shark-all.log.zst"
@@ -48,7 +48,6 @@ def test_figures_are_those_of_the_records(name):
         assert (found["bottleneck"][0]["dropped"] > 0) == (name == "leaky")
 
 
-@pytest.mark.skipif(SANITIZED, reason="gst-launch cannot load the plugin with sanitizers")
 @pytest.mark.parametrize(
     "tracers, options", [("boardprof", "ring_bytes=4096"), ("framerate", None)]
 )
@@ -57,7 +56,7 @@ def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options
         "fakesrc num-buffers=5000 sizetype=2 sizemax=10 ! ( name=box identity name=a ) ! fakesink"
     )
     env = player_env(gst_env, tracers, BOARDPROF_OPTIONS=options, G_DEBUG=None)
-    command = ["gst-launch-1.0", "-q", *pipeline.split()]
+    command = [PLAYER, pipeline]
     subprocess.run(command, env=env, cwd=tmp_path, check=True, preexec_fn=starve_writer)
     records = Capture(tmp_path / "run.bpt")
     assert len(records.select("push", pad="a:src")) < 5000
@@ -73,18 +72,16 @@ def test_totals_stand_in_for_missing_records(gst_env, tmp_path, tracers, options
         assert rows[2]["total_ns"] == records.totals("a").wall_ns
 
 
-@pytest.mark.skipif(SANITIZED, reason="gst-launch cannot load the plugin with sanitizers")
-@measures_time
 def test_an_element_that_is_mostly_idle_can_cause_drops(gst_env, tmp_path):  # noqa: F811
-    # Bursts of 48 buffers, twice a second, of which the queue lets about three through.
+    # Bursts of 48 buffers, once a second, of which the queue lets about three through.
     pipeline = (
         "videotestsrc is-live=true num-buffers=4 "
-        "! video/x-raw,format=GRAY8,width=64,height=48,framerate=2/1 "
+        "! video/x-raw,format=GRAY8,width=64,height=48,framerate=1/1 "
         "! rndbuffersize min=64 max=64 ! queue leaky=downstream max-size-buffers=2 "
         "! identity name=slow sleep-time=30000 ! fakesink sync=false"
     )
     env = player_env(gst_env, G_DEBUG=None)
-    subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], env=env, cwd=tmp_path, check=True)
+    subprocess.run([PLAYER, pipeline], env=env, cwd=tmp_path, check=True)
     (answer,) = ask_all([tmp_path / "run.bpt"], "bottleneck")
     (row,) = answer["tables"]["bottleneck"]
     assert (row["element"], row["kind"]) == ("slow", "drops")

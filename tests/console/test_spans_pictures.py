@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from support.analysis import ask, tables
-from support.browser import charts, chromium, drives_browser
-from support.programs import DATA, ROOT
+from support.browser import charts
+from support.programs import DATA, ROOT, skip_optional
 
 SMT = DATA / "spans" / "smt_trace_1xN.json.gz"
 
@@ -29,7 +29,7 @@ def test_an_export_reads_as_its_original(name, tmp_path):
 def test_devtools_binds_every_flow(tmp_path):
     engine = os.environ.get("TRACE_ENGINE")
     if not engine:
-        pytest.skip("set TRACE_ENGINE to the folder of npm's @paulirish/trace_engine")
+        skip_optional("set TRACE_ENGINE to the folder of npm's @paulirish/trace_engine")
     ask([SMT], f"export {tmp_path}/out.json")
     command = ["node", ROOT / "tests" / "devtools_counts.mjs", engine, tmp_path / "out.json"]
     assert json.loads(subprocess.check_output(command)) == [252, 95910, 156]
@@ -63,16 +63,14 @@ def test_a_name_has_one_colour_in_both_timelines(tmp_path):
     assert first == second and first["decode"] != first["draw"]
 
 
-@drives_browser
-def test_the_timeline_zooms(tmp_path):
-    ask([SMT], f"report {tmp_path}/page.html")
-    with chromium() as browser:
-        from selenium.webdriver import ActionChains
+def test_the_timeline_zooms(browser, tmp_path):
+    from selenium.webdriver import ActionChains
 
-        browser.get((tmp_path / "page.html").as_uri())
-        svg = browser.find_element("css selector", ".timeline .chart > svg")
-        before = len(svg.find_elements("css selector", ".inside"))
-        ActionChains(browser).drag_and_drop_by_offset(svg, 120, 0).perform()
-        labels = [label.text for label in svg.find_elements("css selector", ".inside")]
-        assert len(labels) > before and "syncp" in labels
-        assert not browser.get_log("browser")
+    ask([SMT], f"report {tmp_path}/page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    svg = browser.find_element("css selector", ".timeline .chart > svg")
+    before = len(svg.find_elements("css selector", ".inside"))
+    ActionChains(browser).drag_and_drop_by_offset(svg, 120, 0).perform()
+    browser.wait_until_drawn()
+    labels = [label.text for label in svg.find_elements("css selector", ".inside")]
+    assert len(labels) > before and "syncp" in labels

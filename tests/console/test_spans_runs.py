@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.analysis import ask, ask_all, failure, tables
-from support.programs import BUILD, DATA, ROOT, SANITIZED
+from support.programs import BUILD, DATA, PLAIN_BUILD, ROOT
 from support.tracer import HOST, traced
 
 # The example pipeline beside a loop named hog, both on one CPU of the QEMU board.
@@ -178,9 +178,8 @@ def test_other_clocks_and_runs_are_not_joined(tmp_path):
     assert any("the scheduler is left out" in note for note in notes)
 
 
-@pytest.mark.skipif(SANITIZED, reason="links the library as a user would")
 def test_packets_gpu_tracks_and_pauses():
-    tracer = BUILD / "tracer"
+    tracer = PLAIN_BUILD / "tracer"
     source, library = ROOT / "tests/onboard/tracer/story/story.c", tracer / "libboardprof-tracer.a"
     subprocess.run(["cc", f"-I{tracer}/include", source, library, "-o", "story"], check=True)
     traced("./story")

@@ -36,9 +36,7 @@ STUBBORN = (
 )
 
 # A freeze takes seconds to notice, and then goes the way of a cut.
-FAULTS = pytest.mark.parametrize(
-    "fault", ["--cut-after", pytest.param("--freeze-after", marks=pytest.mark.once)]
-)
+FAULTS = pytest.mark.parametrize("fault", ["--cut-after", "--freeze-after"])
 
 
 def sha256(path):
@@ -100,7 +98,7 @@ def test_a_large_profile_is_compressed_on_the_way(server, start_relay, lines, li
     assert path.read_text().count("# the same line again\n") == lines
 
 
-@pytest.mark.parametrize("fault", ["cut", pytest.param("freeze", marks=pytest.mark.once)])
+@pytest.mark.parametrize("fault", ["cut", "freeze"])
 def test_an_interrupted_replay_is_ended_and_run_again(server, start_relay, fault):
     command = f"if [ -e child ]; then {HASHING}; else {STUBBORN}; fi"
     relay = start_relay(server.port)
@@ -120,13 +118,11 @@ def test_an_interrupted_replay_is_ended_and_run_again(server, start_relay, fault
     assert server.leftovers() == [] and "run again: 2 attempts" in results()[0].read_text()
 
 
-@pytest.mark.once
 def test_a_long_quiet_replay_is_no_dead_link(server):
     config = device(server, ssh={"linkTimeout": 3}, profCommand=f"sleep 8; {HASHING}")
     assert "Warning" not in run("profile", *save(config), make_trace()).stderr
 
 
-@pytest.mark.once
 def test_a_pause_of_our_own_is_no_dead_link(server):
     command = f"echo $$ >child; {until('[ -e go ]')}; {HASHING}"
     config = device(server, ssh={"linkTimeout": 3}, profCommand=command)
@@ -172,7 +168,7 @@ def test_reconnects_are_bounded_and_then_the_power_is_cycled(server, start_relay
     wait_until_dead(child)
 
 
-@pytest.mark.parametrize("dropbear", [False, pytest.param(True, marks=pytest.mark.once)])
+@pytest.mark.parametrize("dropbear", [False, True])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_ends_the_whole_remote_tree(start_server, number, dropbear):
     server = start_server(dropbear=dropbear)

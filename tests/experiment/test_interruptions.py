@@ -139,7 +139,6 @@ def test_a_terminal_shows_the_wait_for_a_silent_board(server):
         assert "interrupted" in child.read() and child.wait() == 1
 
 
-@pytest.mark.once
 def test_variants_behind_a_gateway_whose_link_freezes(start_server, start_relay):
     gateway, guest = start_server(), start_server()
     # Only the first connection freezes, so the board has not yet missed us when we are back.

@@ -1,12 +1,11 @@
 """What analyze makes of real, reshaped and damaged profiles."""
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from support.programs import DATA, ROOT, SANITIZED, run, sample
+from support.programs import DATA, ROOT, run, sample
 
 SAMPLES = DATA / "apitrace"
 TEXT = (SAMPLES / "gears.both.txt").read_text()
@@ -179,11 +178,8 @@ def test_metric_tables():
     assert profile_of(SAMPLES / "metrics.frames.txt").items() >= whole.items()
 
 
-@pytest.mark.skipif(SANITIZED, reason="the same program as in the plain run")
 def test_the_neon_tokenizer_equals_the_portable_one(tmp_path):
     compiler, emulator = "aarch64-linux-gnu-gcc", "qemu-aarch64"
-    if not (shutil.which(compiler) and shutil.which(emulator)):
-        pytest.skip(f"needs {compiler} and {emulator}")
     sources = [
         "tests/unit/test_tokenizers.c",
         *(f"lib/formats/apitrace/{name}.c" for name in ("tokenize", "tokenize_neon", "fields")),

@@ -1,4 +1,5 @@
 """docs/limits.md: input past a limit gets one clear error, in little memory."""
+import functools
 import gzip
 import json
 import os
@@ -12,11 +13,9 @@ from pathlib import Path
 import pytest
 
 from fuzz import seeds
-from support import sched
+from support import programs, sched
 from support.analysis import HEADER
-from support.programs import DATA, run
-
-pytestmark = pytest.mark.once  # the sanitizers reserve terabytes
+from support.programs import DATA, PLAIN_BIN, run
 
 MIB = 2**20
 ROW = "call 1 0 0 5 5 0 0 0 0 0 0 glClear\n"
@@ -27,8 +26,26 @@ SWITCH = sched.switch_line(0, 0, 1, "R", 2)
 TRACER = b"boardprof-trace 1 app\nP\x08\0\0\0\1\1\1\1\0\0\0\0"
 
 
+@functools.cache
+def reserved_by_sanitizers():
+    """The address space of a program that has only started, in bytes: some terabytes."""
+    os.mkfifo("idle")
+    with subprocess.Popen([programs.BIN / "analyze", "-c", "show-prof", "idle"]) as process:
+        with open("idle", "w"):
+            pages = Path(f"/proc/{process.pid}/statm").read_text().split()[0]
+            process.kill()
+    os.unlink("idle")
+    return int(pages) * resource.getpagesize()
+
+
 def within(mib):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (mib * MIB, mib * MIB))}
+    """Bounds the address space. ASan has small blocks in what it reserved, so it bounds those."""
+    size = mib * MIB + (programs.BIN != PLAIN_BIN and reserved_by_sanitizers())
+    bounds = f":allocator_may_return_null=1:quarantine_size_mb=1:hard_rss_limit_mb={mib + 64}"
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size)),
+        "env": os.environ | {"ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + bounds},
+    }
 
 
 def save(content, path="input"):
@@ -205,7 +222,8 @@ def test_running_out_of_memory_is_one_error(name):
     assert os.listdir() == ["input"]
 
 
-def test_json_that_does_not_fit():
+def test_json_that_does_not_fit(plain_build):
+    """It is small blocks that run out, which ASan cannot let fail."""
     save('{"Harvest":{"traces":[' + "{}," * (MIB // 2), "manifest.json")
     assert "out of memory" in refusal("analyze", "-c", "verdict", ".", mib=128)
     assert "out of memory" in refusal("harvest", "-config", "manifest.json", mib=128)
@@ -218,7 +236,8 @@ def test_a_window_that_does_not_fit_is_no_damage(packer):
     assert "unpack it first" in line and "damaged" not in line
 
 
-def test_many_threads_fit_a_modest_address_space(monkeypatch):
+def test_many_threads_fit_a_modest_address_space(monkeypatch, plain_build):
+    """This is about glibc's arenas and stacks, which ASan replaces."""
     monkeypatch.setenv("BOARDPROF_THREADS", "64")
     frames = 400_000
     save(HEADER + (ROW.replace("0 0 5", "5 5 5") + "frame_end\n") * frames, "profile")

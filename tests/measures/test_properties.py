@@ -11,7 +11,7 @@ import pytest
 from fuzz import seeds
 from support import sched
 from support.analysis import Call, ask_all, failure, flags, tables, write_profile
-from support.programs import DATA, SANITIZED, run
+from support.programs import DATA, run, run_with_tsan
 
 CHUNK = 256 << 10  # what every reader takes at a time
 
@@ -81,16 +81,28 @@ def test_any_chunking_and_thread_count_gives_the_same_tables(name, monkeypatch):
     def read(threads, operand, options):
         monkeypatch.setenv("BOARDPROF_THREADS", str(threads))
         words = ["-format", "json", *flags(commands), operand]
-        lines = run("analyze", *words, text=False, **options).stdout.splitlines()
+        start = run if threads in (1, 5) else run_with_tsan
+        lines = start("analyze", *words, text=False, **options).stdout.splitlines()
         return [json.loads(line)["tables"] for line in lines]
 
     Path("stdin").write_bytes(pad(data, 1))
     expected = read(1, "stdin", {})
     assert len(expected) == len(commands) and any(expected[0].values())
-    for threads in (1, 5) if SANITIZED else (1, 2, 3, 5, 8, 16):
+    for threads in 1, 2, 3, 5, 16:
         # A chunk then ends at some place within the capture.
         size = rng.choice([1, 3]) * CHUNK - rng.randrange(min(len(data), CHUNK))
         assert read(threads, *deliver(pad(data, size), rng)) == expected, (threads, size)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["apitrace/gears.both.txt", "sched/hog.txt.xz", "spans/node.json.gz", "gstreamer/tee.bpt"],
+)
+def test_two_captures_are_read_side_by_side_without_a_race(name, monkeypatch):
+    monkeypatch.setenv("BOARDPROF_THREADS", "4")
+    words = ["-format", "json", "-c", "explain", DATA / name, DATA / name]
+    causes = json.loads(run_with_tsan("analyze", *words).stdout)["tables"].get("causes", [])
+    assert not any(cause["delta_ns"] for cause in causes)
 
 
 @pytest.mark.parametrize("stem", ["run", "run.20240131-120000"])
@@ -128,7 +140,6 @@ def random_frames(rng, count, clocks):
     return [[call() for _ in range(rng.randrange(1, 40))] for _ in range(count)]
 
 
-@pytest.mark.once
 def test_merge_gives_the_same_rows_however_it_reads(monkeypatch):
     rng = random.Random(1)
     frames = random_frames(rng, 1200, "cpu gpu")
@@ -139,7 +150,8 @@ def test_merge_gives_the_same_rows_however_it_reads(monkeypatch):
     for threads in 1, 2, 5, 16:
         monkeypatch.setenv("BOARDPROF_THREADS", str(threads))
         cpu, options = deliver(before_text(Path("cpu").read_bytes(), rng.randrange(CHUNK)), rng)
-        lines = run("merge", "-gpu", "gpu", "-cpu", cpu, text=False, **options).stdout.decode()
+        start = run if threads in (1, 5) else run_with_tsan
+        lines = start("merge", "-gpu", "gpu", "-cpu", cpu, text=False, **options).stdout.decode()
         rows = [line.split() for line in lines.splitlines() if line.startswith("call ")]
         assert [(row[12], int(row[3]), int(row[5])) for row in rows] == expected
 

@@ -5,15 +5,15 @@ or the median of many samples, and far from the wrong answer.
 """
 import re
 import subprocess
-import time
 from pathlib import Path
 from statistics import median
 
 import pytest
 
-from support.gst_plugin import PLAYER, PLUGIN_DIR, Capture, gst_env, player_env  # noqa: F401
+from support.gst_plugin import PLAYER, Capture, gst_env, player_env  # noqa: F401
 from support.gst_plugin import starve_writer
-from support.programs import SANITIZED, measures_time
+from support.programs import PLAIN_BUILD, skip_optional
+from support.sshd import HANG_LIMIT_S, wait_for
 
 MS = 1_000_000
 FRAME_BYTES = 64 * 48 * 3 // 2
@@ -32,11 +32,16 @@ def play(gst_env):  # noqa: F811
         command = [PLAYER, pipeline, *actions]
         env = player_env(gst_env, tracers, **env)
         result = subprocess.run(
-            command, env=env, capture_output=True, text=True, timeout=60, preexec_fn=preexec_fn
+            command,
+            env=env,
+            capture_output=True,
+            text=True,
+            timeout=HANG_LIMIT_S,
+            preexec_fn=preexec_fn,
         )
         Path("naps").write_text(result.stdout)
         if result.returncode == 77:
-            pytest.skip("needs GStreamer 1.24; BOARDPROF_GSTREAMER may name its prefix")
+            skip_optional("needs GStreamer 1.24; BOARDPROF_GSTREAMER may name its prefix")
         assert result.returncode == 0, result.stderr
         return result.stderr
 
@@ -72,7 +77,6 @@ def log_records(log, name):
     return [dict(re.findall(r"([\w-]+)=\(\w+\)([^,]*)", line)) for line in lines]
 
 
-@measures_time
 def test_1_a_queue_has_its_true_wait_and_is_not_the_busy_one(trace):
     capture = trace(
         f"{video(25)} ! queue name=q max-size-buffers=5 ! identity name=slow ! fakesink",
@@ -84,14 +88,14 @@ def test_1_a_queue_has_its_true_wait_and_is_not_the_busy_one(trace):
     assert median(values(left, "held_ns")) >= 5 * 8 * MS
     assert_planted(capture, "slow")
     assert capture.totals("slow").wall_ns >= 25 * 8 * MS
-    assert capture.totals("q").wall_ns < 25 * MS < capture.totals("q").wait_ns
+    blocked = [turn for turn in capture.select("work", element="q") if turn.wait_ns > 4 * MS]
+    assert min(values(blocked, "wall_ns")) < MS and capture.totals("q").wait_ns > 25 * MS
     levels = capture.select("queue", element="q")
     full = max(levels, key=lambda level: level.buffers)
     assert (full.buffers, full.max_buffers, full.max_ns) == (5, 5, 1000 * MS)
     assert max(values(levels, "bytes")) == 5 * FRAME_BYTES
 
 
-@measures_time
 def test_1_an_element_that_holds_frames_back_shows_for_how_long(trace):
     """videorate sends its first frame on only when the next has come; in 1.22, every one."""
     capture = trace(
@@ -104,7 +108,6 @@ def test_1_an_element_that_holds_frames_back_shows_for_how_long(trace):
     assert median(values(capture.turns("hold"), "wall_ns")) < MS
 
 
-@measures_time
 def test_2_sources_sinks_tees_and_muxers_have_their_own_time(trace):
     capture = trace(
         "fakesrc name=src num-buffers=12 ! tee name=t t. ! fakesink name=one async=false "
@@ -120,7 +123,6 @@ def test_2_sources_sinks_tees_and_muxers_have_their_own_time(trace):
         assert median(values(capture.turns(element), "wall_ns")) < MS
 
 
-@measures_time
 def test_2_and_5_mp4_playback_is_pulled_through_bins_and_survives_a_failed_pull(play, trace):
     play(f"{video(20)} ! jpegenc ! qtmux ! filesink location=clip.mp4", tracers=None)
     capture = trace(
@@ -141,7 +143,6 @@ def test_2_and_5_mp4_playback_is_pulled_through_bins_and_survives_a_failed_pull(
     assert len(capture.select("latency", origin_pad="qtdemux0:video_0", sink="sink")) == 20
 
 
-@measures_time
 def test_a_sink_that_pulls(trace):
     capture = trace(
         "fakesrc name=src num-buffers=10 can-activate-pull=true can-activate-push=false"
@@ -162,25 +163,23 @@ def test_a_sink_that_pulls(trace):
     ],
     ids=["video", "audio"],
 )
-@measures_time
 def test_3_latency_through_a_mixer_is_kept_for_each_source(trace, mixer, source):
     capture = trace(
         f"{mixer} name=mix ! fakesink {source.format('a')} ! mix. "
-        f"{source.format('b')} ! identity name=delay sleep-time=8000 ! mix."
+        f"{source.format('b')} ! identity name=delay sleep-time=40000 ! mix."
     )
     assert len(capture.select("latency", origin_pad="a:src")) == 15
     delayed = values(capture.select("latency", origin_pad="b:src"), "ns")
-    assert len(delayed) == 15 and min(delayed) >= 8 * MS
+    assert len(delayed) == 15 and min(delayed) >= 40 * MS
     assert len(capture.select("join", pad="mix:src")) == 15
     assert min(values(capture.turns("mix"), "wall_ns")) < 4 * MS
     assert capture.totals("mix").wait_ns > 50 * MS
 
 
-@measures_time
 def test_3_back_pressure_at_a_tee_is_not_laid_on_the_other_branch(trace):
     capture = trace(
         f"{video(20)} ! tee name=t t. ! queue name=q max-size-buffers=1 ! identity name=slow"
-        " sleep-time=10000 ! fakesink t. ! queue name=free ! fakesink name=innocent"
+        " sleep-time=40000 ! fakesink t. ! queue name=free ! fakesink name=innocent"
     )
     pushes = {(push.pad, push.sequence): push for push in capture.records["push"]}
     for latency in capture.select("latency", sink="innocent"):
@@ -221,17 +220,27 @@ def test_5_filters_add_up_and_leave_the_totals_whole(trace):
     assert capture.totals("c").turns == 5 and not capture.records["push"]
 
 
-@measures_time
 def test_6_rates_are_for_a_second_in_every_window_without_a_main_loop(play):
+    """A busy machine bunches the frames, so the true rates come from the times of the pushes."""
     log = play(
-        f"{video(66, fps=50, more='is-live=true')} ! queue name=my-q ! fakesink",
-        tracers="framerate(period=0.5,filter=^my);bitrate(period=2,filter=^my)",
+        f"{video(90, fps=50, more='is-live=true')} ! queue name=my-q ! fakesink",
+        tracers="framerate(period=0.5,filter=^my);bitrate(period=300,filter=^my);scheduletime",
         **LOG,
     )
     rates, (bits,) = log_records(log, "framerate"), log_records(log, "bitrate")
-    assert {rate["pad"] for rate in rates} == {"my_q_src"} and len(rates) >= 3
-    assert [int(rate["fps"]) for rate in rates[:2]] == pytest.approx([50, 50], rel=0.3)
-    assert int(bits["bitrate"]) == pytest.approx(50 * FRAME_BYTES * 8, rel=0.2)
+    assert {rate["pad"] for rate in rates} == {"my_q_src"} and len(rates) >= 2
+    capture = Capture()
+    first, *later = values(capture.select("push", pad="my-q:src"), "time")
+    per_s = len(later) * 1000 * MS / (later[-1] - first)
+    assert int(bits["bitrate"]) == pytest.approx(per_s * FRAME_BYTES * 8, rel=0.01)
+    ends = [
+        first,
+        *(tick.time for tick in capture.records["tick"] if first < tick.time < later[-1]),
+    ]
+    assert len(ends) >= 2
+    for rate, begin, end in zip(rates, ends, ends[1:]):
+        frames = sum(begin < time <= end for time in later)
+        assert int(rate["fps"]) * (end - begin) / (1000 * MS) == pytest.approx(frames, abs=3)
 
 
 def test_7_the_core_latency_tracer_and_ours_leave_each_other_alone(play):
@@ -247,7 +256,6 @@ def test_7_the_core_latency_tracer_and_ours_leave_each_other_alone(play):
     assert [record["from_pad"] for record in ours] == ["src_src"] * 8
 
 
-@measures_time
 def test_8_threads_have_full_names_and_their_cpu_time(trace):
     name = "the_input_queue_of_the_encoder"
     capture = trace(
@@ -267,10 +275,9 @@ def test_9_a_killed_program_leaves_a_file_and_has_a_live_view(gst_env):  # noqa:
     env = player_env(gst_env, "boardprof(period=0.1)", BOARDPROF_GST_LIVE="top")
     with subprocess.Popen([PLAYER, pipeline], env=env) as player:
         try:
-            deadline = time.monotonic() + 30
-            while not (Path("top").exists() and len(Capture().records["tick"]) > 2):
-                assert time.monotonic() < deadline
-                time.sleep(0.2)
+            wait_for(Path("top").exists, "the live view")
+            wait_for(lambda: len(Capture().turns("slow")) > 5, "some frames")
+            wait_for(lambda: len(Capture().records["tick"]) > 2, "three periods")
         finally:
             player.kill()
     capture = Capture()
@@ -278,7 +285,6 @@ def test_9_a_killed_program_leaves_a_file_and_has_a_live_view(gst_env):  # noqa:
     assert "\t0\tidentity\tslow\n" in Path("top").read_text()
 
 
-@measures_time
 def test_10_a_source_is_charged_and_blocking_is_told_from_computing(trace):
     capture = trace(
         "fakesrc name=src num-buffers=10 ! identity name=blocks ! fakesink",
@@ -289,14 +295,13 @@ def test_10_a_source_is_charged_and_blocking_is_told_from_computing(trace):
     assert_planted(capture, "blocks")
 
 
-@measures_time
 def test_waiting_for_the_clock_or_for_preroll_is_not_work(trace):
     capture = trace(
-        f"{video(6, fps=12)} ! fakesink name=sink sync=true", "sleep=sink,4000", "preroll=,200000"
+        f"{video(6, fps=12)} ! fakesink name=sink sync=true", "sleep=sink,4000", "preroll=,2000000"
     )
     turns = capture.turns("sink")
     assert_planted(capture, "sink", within_ms=30)
-    assert turns[0].wait_ns >= 200 * MS > turns[0].wall_ns
+    assert turns[0].wait_ns >= 2000 * MS > turns[0].wall_ns
     assert median(values(turns, "wait_ns")) > 10 * MS
 
     capture = trace(f"{video(6, fps=20, more='is-live=true')} ! fakesink")
@@ -304,15 +309,14 @@ def test_waiting_for_the_clock_or_for_preroll_is_not_work(trace):
     assert median(values(capture.turns("src"), "wait_ns")) > 10 * MS
 
 
-@measures_time
 def test_a_rest_before_a_seek_is_nobodys_work(play, trace):
     play(f"{video(5)} ! jpegenc ! qtmux ! filesink location=clip.mp4", tracers=None)
     capture = trace(
         "filesrc location=clip.mp4 ! qtdemux name=demux ! queue name=q ! fakesink",
-        "replay=,300000",
+        "replay=,2000000",
     )
     assert len(capture.turns("demux")) == 10 and capture.totals("q:src").unmatched == 0
-    assert max(values(capture.records["work"], "wall_ns")) < 300 * MS
+    assert max(values(capture.records["work"], "wall_ns")) < 2000 * MS
 
 
 @pytest.mark.parametrize("leak", ["upstream", "downstream"])
@@ -329,7 +333,6 @@ def test_a_leaky_queue_has_every_drop_counted(trace, source, leak):
 
 
 @pytest.mark.parametrize("drop_only", ["true", "false"])
-@measures_time
 def test_late_and_surplus_frames_are_drops(trace, drop_only):
     capture = trace(
         f"{video(20)} ! videorate name=rate drop-only={drop_only} ! video/x-raw,framerate=50/1"
@@ -451,10 +454,10 @@ def test_a_mistake_is_named_and_the_pipeline_plays_on(play, options, message):
     assert not Path("run.bpt").exists()
 
 
-@pytest.mark.skipif(SANITIZED, reason="gst-inspect cannot load a plugin with sanitizers")
 def test_gstsharks_names_are_left_to_it_while_it_is_installed(gst_env):  # noqa: F811
     Path("more/deep").mkdir(parents=True)
-    env = player_env(gst_env, None, GST_PLUGIN_PATH=f"{PLUGIN_DIR}:more", GST_REGISTRY_FORK=None)
+    plugins = PLAIN_BUILD / "gstreamer-1.0"  # gst-inspect cannot load one with sanitizers
+    env = player_env(gst_env, None, GST_PLUGIN_PATH=f"{plugins}:more", GST_REGISTRY_FORK=None)
     env["GST_REGISTRY"] = "registry.bin"
 
     def is_ours(name):

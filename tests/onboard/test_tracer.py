@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, DATA, ROOT, SANITIZED, measures_time, run
+from support.programs import DATA, PLAIN_BUILD, ROOT, run
 from support.tracer import (
     BEGIN,
     COUNTER,
@@ -30,7 +30,6 @@ from support.tracer import (
 )
 
 SAMPLE = DATA / "tracer" / "version-1.bpt"
-plain_only = pytest.mark.skipif(SANITIZED, reason="has a build of its own")
 
 
 def numbers(trace, name="numbered"):
@@ -91,7 +90,6 @@ def test_every_kind_of_event_arrives_with_monotonic_times(clock):
     assert clock == "auto" or trace.clock == "clock_gettime"
 
 
-@measures_time
 def test_the_clock_follows_clock_monotonic_and_never_goes_back():
     assert int(traced(HOST, "read-clock").stdout) <= 1000
 
@@ -173,9 +171,8 @@ def test_a_second_tracer_adds_a_suffix_and_keep_replaces_nothing():
 
 @pytest.mark.parametrize("scenario", ["leave-main", "exit-while-recording"])
 def test_the_process_ends_as_it_would_have(scenario):
-    if SANITIZED and scenario == "leave-main":
-        pytest.skip("the leak checker cannot stop a main thread that has left")
-    traced(HOST, scenario)
+    # The leak checker cannot stop a main thread that has left.
+    traced(HOST, scenario, env={"LSAN_OPTIONS": "detect_leaks=0"} if "main" in scenario else {})
     trace = read("t.bpt")
     assert trace.ending == "closed" and numbers(trace)[0] == 0
 
@@ -250,7 +247,6 @@ def spans(trace, name):
 
 
 @pytest.mark.parametrize("pacing", ["end-to-end", "encode"])
-@measures_time
 def test_the_example_shows_its_planted_costs_with_one_frame_in_flight(pacing):
     costs = {"decode": 100, "filter": 300, "encode": 200}
     flags = [word for name, us in costs.items() for word in (f"-{name}-us", us)]
@@ -313,9 +309,8 @@ def output_of(*command, **how):
     return subprocess.check_output(list(map(str, command)), text=True, **how)
 
 
-@plain_only
 def test_from_cpp_with_the_shared_library_and_pkg_config():
-    directory = BUILD / "tracer"
+    directory = PLAIN_BUILD / "tracer"
     env = {**os.environ, "PKG_CONFIG_PATH": str(directory)}
     flags = output_of("pkg-config", "--cflags", "--libs", "boardprof-tracer", env=env).split()
     strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -346,27 +341,24 @@ def build_host(name, *settings):
     return ROOT / host
 
 
-def exercise(*host, options="", env=()):
-    traced(*host, "every-kind", options=options, env=env)
+def exercise(*host, options=""):
+    traced(*host, "every-kind", options=options)
     assert_every_kind(read("t.bpt"))
     for policy in ("overwrite", "drop"):
-        traced(*host, "flood", options=f"{options},ring_bytes=1,policy={policy}", env=env)
+        traced(*host, "flood", options=f"{options},ring_bytes=1,policy={policy}")
         assert_accounted_for(read("t.bpt"), 2, 10000)
     for scenario in ("two-tracers", "ask-while-recording", "rotate", "exit-while-recording"):
-        traced(*host, scenario, options=f"{options},file_count=2,file_bytes=99999", env=env)
+        traced(*host, scenario, options=f"{options},file_count=2,file_bytes=99999")
 
 
-@plain_only
 def test_under_thread_sanitizer():
     # It does not model fences; the words that they order are atomic.
-    host = build_host("threads", "CFLAGS=-O1 -g -fsanitize=thread -Wno-tsan")
-    env = {"TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0"}
+    host = build_host("tracer-threads", "CFLAGS=-O1 -g -fsanitize=thread -Wno-tsan")
     fixed_addresses = ["setarch", "-R"]  # newer kernels randomise more than it can bear
-    exercise(*fixed_addresses, host, env=env)
-    traced(*fixed_addresses, host, "churn", env=env)
+    exercise(*fixed_addresses, host)
+    traced(*fixed_addresses, host, "churn")
 
 
-@plain_only
 def test_on_arm64():
     host = build_host("arm64", "CC=aarch64-linux-gnu-gcc", "CFLAGS=-O1", "LDFLAGS=-static")
     exercise("qemu-aarch64", host, options="clock=counter")

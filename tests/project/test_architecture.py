@@ -1,11 +1,7 @@
 """What docs/architecture.md says of the source."""
 import re
 
-import pytest
-
 from support.programs import ROOT
-
-pytestmark = pytest.mark.once
 
 FOLDERS = {path.name for path in (ROOT / "lib").iterdir() if any(path.rglob("*.c"))}
 

@@ -5,11 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from support.programs import BIN, BUILD, ROOT, SANITIZED, run
-
-pytestmark = [pytest.mark.once, pytest.mark.skipif(SANITIZED, reason="links a plain build")]
+from support.programs import BIN, BUILD, ROOT, run
 
 EXAMPLES = re.findall(r"^```c\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.M | re.S)
 

@@ -13,11 +13,12 @@ import pytest
 
 from support import programs
 from support.gst_plugin import gst_env  # noqa: F401
-from support.installing import PROGRAMS, make, ordinary_build_only, output_of
+from support.installing import PROGRAMS, make, output_of
 from support.lab import device, save
-from support.programs import BIN, BUILD, run
+from support.programs import PLAIN_BIN, PLAIN_BUILD, run
 
-pytestmark = [pytest.mark.once, ordinary_build_only]
+# One worker takes them in turn, since each make may write to the build.
+pytestmark = pytest.mark.xdist_group("test_install")
 
 MULTIARCH = "lib/some-linux-gnu"
 
@@ -139,10 +140,12 @@ def test_other_programs_are_neither_shadowed_nor_replaced_nor_removed(tmp_path):
     (prefix / "share/man/man1").mkdir(parents=True)
     (prefix / "include").mkdir()
     before = tree(prefix)
-    built = {path: path.stat().st_mtime_ns for path in [*BIN.iterdir(), BUILD / "flags"]}
+    built = {
+        path: path.stat().st_mtime_ns for path in [*PLAIN_BIN.iterdir(), PLAIN_BUILD / "flags"]
+    }
 
     # Our own programs are no rivals, and flags that the build did not have change nothing.
-    env = {"PATH": f"{prefix}/bin:{BIN}:{on_path.parent}:{os.environ['PATH']}"}
+    env = {"PATH": f"{prefix}/bin:{PLAIN_BIN}:{on_path.parent}:{os.environ['PATH']}"}
     make("install", f"PREFIX={prefix}", f"LIBDIR={MULTIARCH}", **env)
     said = make("install", f"PREFIX={prefix}", CPPFLAGS="--no-such-flag", **env)
     assert built == {path: path.stat().st_mtime_ns for path in built}

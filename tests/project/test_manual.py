@@ -1,6 +1,6 @@
 """Runs the manual: every ```console block of README.md and docs/*.md, a page at a time.
 
-A page starts in an empty directory, with the programs on PATH. In a block:
+A page starts in an empty directory, with the ordinary build on PATH. In a block:
 
     $ COMMAND    is run by bash, and may go on after a backslash. It must succeed, unless the
                  next command is `echo $?`. The lines below are its stdout and stderr together;
@@ -32,9 +32,7 @@ from pathlib import Path
 import pytest
 
 from support.gst_plugin import gst_env  # noqa: F401
-from support.programs import BIN, BUILD, DATA, ROOT
-
-pytestmark = pytest.mark.once
+from support.programs import DATA, PLAIN_BIN, PLAIN_BUILD, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SAMPLES = {path.name: path for path in [*DATA.glob("*/*"), *DATA.glob("*")]}
@@ -168,9 +166,10 @@ def env(gst_env):  # noqa: F811
     return {
         **os.environ,
         **gst_env,
-        **{"DATA": str(DATA), "ROOT": str(ROOT), "BUILD": str(BUILD), "PYTHON": sys.executable},
-        "PATH": f"{BIN}:{os.environ['PATH']}",
-        "GST_PLUGIN_PATH": str(BUILD / "gstreamer-1.0"),
+        **{"DATA": str(DATA), "ROOT": str(ROOT), "BUILD": str(PLAIN_BUILD)},
+        "PYTHON": sys.executable,
+        "PATH": f"{PLAIN_BIN}:{os.environ['PATH']}",
+        "GST_PLUGIN_PATH": str(PLAIN_BUILD / "gstreamer-1.0"),
         "LC_ALL": "C.UTF-8",
         "TERM": "dumb",
         "NO_COLOR": "1",

@@ -11,8 +11,6 @@ import pytest
 from support.installing import PROGRAMS, output_of
 from support.programs import BIN, BUILD, ROOT, run, sample
 
-pytestmark = pytest.mark.once
-
 SCHEMA = json.loads((ROOT / "packaging" / "boardprof.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.lab import announced, device, make_trace, on_terminal, save
-from support.programs import run
+from support.programs import run, skip_optional
 from support.sshd import PASSWORD, USER, free_port, make_key
 
 NO_KEY = {"publicKeyFilepath": ""}
@@ -187,7 +187,7 @@ def test_a_proxy_command(server):
 
 def test_an_ipv6_address(server):
     if not os.path.exists("/proc/net/if_inet6"):
-        pytest.skip("this kernel has no IPv6")
+        skip_optional("this kernel has no IPv6")
     assert (
         home_seen("-target", f"{USER}@[::ffff:127.0.0.1]:{server.port}", "-i", server.key)
         == server.home

@@ -129,7 +129,6 @@ def test_names_from_a_capture_stay_text(make):
         ElementTree.fromstring(harmless(picture.read_bytes()))
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("make", [kernel_trace_of, spans_of], ids=["kernel", "spans"])
 def test_the_greeting_and_tab_show_no_controls(make):
     env = os.environ | {"TERM": "dumb", "NO_COLOR": "1", "LANG": "C.UTF-8"}
@@ -191,7 +190,6 @@ def errors(result):
     return [line for line in result.stderr.splitlines() if line.startswith("Error: ")]
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("program", WRITERS)
 def test_a_closed_pipe_ends_quietly(program):
     """Even where the parent ignores SIGPIPE, as systemd does. A measurement is finished first."""
@@ -206,7 +204,6 @@ def test_a_closed_pipe_ends_quietly(program):
     assert not measures or list(Path("out").rglob("*.prof"))
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("program", WRITERS)
 def test_a_failed_write_to_stdout_is_an_error(program):
     with open("/dev/full", "w") as full:
@@ -238,7 +235,6 @@ def test_a_write_past_the_file_size_limit_keeps_the_old_file(name, command):
     assert os.listdir() == [name] and Path(name).read_text() == "old"
 
 
-@pytest.mark.once
 def test_the_table_of_rates_gets_no_half_row():
     old = "x" * 99_950 + "\n"
     Path("table").write_text(old)

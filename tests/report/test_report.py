@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from support.analysis import Call, write_profile
-from support.browser import charts, chromium, emulate
+from support.browser import charts, emulate
 from support.programs import BUILD, run
 
 PROGRAM = BUILD / "tests" / "sample_reports"
@@ -167,12 +167,6 @@ def test_chrome_trace():
     assert draws == [("X", tid) for tid in range(10, 26)] + [("b", 10), ("e", 10), ("X", 10)]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
 @pytest.fixture
 def show(browser):
     def load(name, **device):
@@ -181,8 +175,7 @@ def show(browser):
         browser.get(Path("page.html").resolve().as_uri())
         return lambda selector: browser.find_elements("css selector", selector)
 
-    yield load
-    assert browser.get_log("browser") == []
+    return load
 
 
 def mouse(browser):
@@ -207,10 +200,12 @@ def test_hover_and_zoom(browser, show):
         return round(x - chart.rect["x"] - chart.rect["width"] / 2)
 
     mouse(browser).move_to_element_with_offset(chart, offset(70), 0).perform()
+    browser.wait_until_drawn()
     assert find(".tip")[0].text.split("\n") == ["frame 70", "A", "40.0 mS", "B", "50.0 mS"]
 
     drag = mouse(browser).move_to_element_with_offset(chart, offset(100), 0).click_and_hold()
     drag.move_to_element_with_offset(chart, offset(120), 0).release().perform()
+    browser.wait_until_drawn()
     assert 100 <= min(ticks(1)) <= 102 and 118 <= max(ticks(1)) <= 120
     assert ticks(2).keys() == ticks(1).keys()
     assert "50 mS" not in chart.text

@@ -69,9 +69,7 @@ def test_clocks_are_pinned_for_the_run_and_restored(sysfs):
     assert record()["state_before"]["temp_mc:0-soc thermal"] == 45000
 
 
-@pytest.mark.parametrize(
-    "way", ["SIGINT", "SIGKILL", pytest.param("frozen link", marks=pytest.mark.once)]
-)
+@pytest.mark.parametrize("way", ["SIGINT", "SIGKILL", "frozen link"])
 def test_clocks_are_restored_on_every_way_out(sysfs, server, start_relay, way):
     relay = start_relay(server.port)
     ssh = {"port": relay.port, "linkTimeout": 3 if way == "frozen link" else 30, "reconnects": 0}

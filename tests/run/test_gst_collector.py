@@ -10,16 +10,15 @@ import pytest
 from support import programs
 from support.gst_plugin import Capture, gst_env  # noqa: F401
 from support.lab import HERE, Background, device, lab, path_with_sleep, results, save, until
-from support.programs import ROOT, SANITIZED, run
+from support.programs import PLAIN_BUILD, run
 from support.sshd import wait_for
 
 # gst-launch cannot load the one with sanitizers.
-PLUGIN = ROOT / "build" / "gstreamer-1.0" / "libgstboardprof.so"
+PLUGIN = PLAIN_BUILD / "gstreamer-1.0" / "libgstboardprof.so"
 LAUNCH = (
     "gst-launch-1.0 -q fakesrc num-buffers={} ! queue max-size-buffers=2"
     " ! identity name=slow sleep-time=15000 ! fakesink"
 )
-pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="needs the ordinary build's plugin")
 
 
 @pytest.fixture
@@ -47,8 +46,8 @@ def is_timed(path, element):
     return row["count"] == 30 and row["p50_ns"] >= 15_000_000
 
 
-def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server):
-    result = collect(*(["-gstreamer-plugin", PLUGIN] if SANITIZED else []), board=server)
+def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server, plain_build):
+    result = collect(board=server)
     (capture,) = results()
     assert result.stdout == f"OutFile={capture}\n" and "Warning" not in result.stderr
     assert len(Capture(capture).turns("slow")) == 30 and is_timed(capture, "slow")
@@ -58,7 +57,7 @@ def test_our_plugin_is_sent_and_the_elements_are_ranked(collect, server):
 
 @pytest.mark.parametrize("program", ["profile", "harvest"])
 def test_a_rotated_set_has_one_ranking_and_is_suggested_whole(collect, program):
-    flags = ["-result-dir", "r", *(["-gstreamer-plugin", PLUGIN] if SANITIZED else [])]
+    flags = ["-result-dir", "r", "-gstreamer-plugin", PLUGIN]
     said = collect(*flags, program=program, BOARDPROF_OPTIONS="file_count=300,file_writes=1").stderr
     assert len(list(Path("r").rglob("*.bpt"))) > 1 and "undeclared" not in said
     if program == "profile":

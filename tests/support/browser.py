@@ -1,5 +1,4 @@
 """Headless Chromium, for tests of pages."""
-import contextlib
 import json
 import os
 import re
@@ -8,35 +7,36 @@ import tempfile
 
 import pytest
 
-from support.programs import SANITIZED
-from support.sshd import wait_for
+from support.sshd import HANG_LIMIT_S, wait_for
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1200,900"
 )
 
-# On a loaded machine, Chromium has been seen to answer for a page that it had not shown yet.
-drives_browser = pytest.mark.flaky(reruns=2)
+# A chart is drawn when it learns its size, which is in the first frame that has it.
+AFTER_A_FRAME = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 
 
-@contextlib.contextmanager
+@pytest.fixture(scope="session")
 def chromium():
-    """A Selenium driver; else a skip."""
-    if SANITIZED:
-        pytest.skip("pages are the same with sanitizers")
-    webdriver = pytest.importorskip("selenium.webdriver")
+    """A Selenium driver, whose get() returns once the new page has been drawn."""
+    from selenium import webdriver
+
     program, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not program or not driver:
         pytest.skip("Chromium is not installed")
 
     class Browser(webdriver.Chrome):
         def get(self, url):
-            """Returns only once the new page says that its scripts have run."""
             self.execute_script("window.isOld = true")
             super().get(url)
             loaded = "return !window.isOld && document.readyState == 'complete'"
             wait_for(lambda: self.execute_script(loaded), url)
+            self.wait_until_drawn()
+
+        def wait_until_drawn(self):
+            self.execute_async_script(AFTER_A_FRAME)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         options = webdriver.ChromeOptions()
@@ -47,8 +47,17 @@ def chromium():
         if os.geteuid() == 0:
             options.add_argument("--no-sandbox")
         service = webdriver.chrome.service.Service(driver, env={**os.environ, "HOME": home})
-        with Browser(service=service, options=options) as browser:
-            yield browser
+        with Browser(service=service, options=options) as session:
+            session.set_script_timeout(HANG_LIMIT_S)
+            yield session
+
+
+@pytest.fixture
+def browser(chromium):
+    """The suite's one browser, in a wide, light window. No page may log anything."""
+    emulate(chromium)
+    yield chromium
+    assert chromium.get_log("browser") == []
 
 
 def emulate(browser, width=1200, height=900, scheme="light"):

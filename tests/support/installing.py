@@ -1,14 +1,10 @@
-"""Running the Makefile's targets on the build under test."""
+"""Running the Makefile's targets on the ordinary build."""
 import os
 import subprocess
 
-import pytest
-
-from support.programs import ROOT, SANITIZED
+from support.programs import ROOT
 
 PROGRAMS = sorted(path.parent.name for path in ROOT.glob("cmd/*/main.c"))
-
-ordinary_build_only = pytest.mark.skipif(SANITIZED, reason="only the ordinary build is installed")
 
 
 def output_of(*command, status=0, **options):

@@ -1,5 +1,6 @@
 """Running the built programs, and finding the data they are run on."""
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,8 +13,17 @@ DATA = ROOT / "tests" / "data"
 SANITIZED = BUILD.name == "sanitize"
 SANITIZER_STATUS = 99
 
-# For a test that bounds real times, which one stall of the machine can spoil. Not for races.
-measures_time = pytest.mark.flaky(reruns=2)
+# Beside the build with ASan and UBSan lie the ordinary one, and analyze and merge with TSan.
+PLAIN_BIN, PLAIN_BUILD = (ROOT / "bin", ROOT / "build") if SANITIZED else (BIN, BUILD)
+TSAN_BIN = PLAIN_BUILD / "threads" / "bin" if SANITIZED else BIN
+
+MAY_SKIP = "optional: "
+
+
+@pytest.fixture
+def plain_build(monkeypatch):
+    """run() takes the ordinary build, for a test that cannot bear the sanitizers."""
+    monkeypatch.setitem(globals(), "BIN", PLAIN_BIN)
 
 
 def run(program, *args, status=0, timeout=600, **options):
@@ -31,9 +41,19 @@ def run(program, *args, status=0, timeout=600, **options):
     return result
 
 
+def run_with_tsan(program, *args, **options):
+    """With fixed addresses, since newer kernels randomise more than TSan can bear."""
+    return run(shutil.which("setarch"), "-R", TSAN_BIN / program, *args, **options)
+
+
+def skip_optional(reason):
+    """The only skip that CI allows: for data or a program that `make deps` does not install."""
+    pytest.skip(MAY_SKIP + reason)
+
+
 def sample(name):
     """A file of the large sample collection that may lie beside the checkout; else a skip."""
     path = ROOT.parent / "shared" / "data" / name
     if not path.exists():
-        pytest.skip("the large sample collection is not here")
+        skip_optional("the large sample collection is not here")
     return path

@@ -6,14 +6,7 @@ import pytest
 from support.programs import BUILD, DATA, ROOT
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        # Its simulations are slow, and the tests of verdicts reach the same code.
-        pytest.param(path.stem, marks=[pytest.mark.once] * (path.stem == "test_statistics"))
-        for path in sorted(ROOT.glob("tests/unit/test_*.c"))
-    ],
-)
+@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("tests/unit/test_*.c")))
 def test_unit(name, monkeypatch):
     monkeypatch.setenv("BOARDPROF_TEST_DATA", str(DATA))
     result = subprocess.run([BUILD / "tests" / name], capture_output=True, text=True, timeout=300)
