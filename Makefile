@@ -7,8 +7,8 @@ VERSION := 0.1.0
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 
 # The pkg-config modules that each program links.
-READING := libarchive zlib
-REPORTING := $(READING) json-c libpcre2-8 cairo libzstd libprotobuf-c
+READING := libarchive zlib libzstd
+REPORTING := $(READING) json-c libpcre2-8 cairo libprotobuf-c
 REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit

@@ -9,7 +9,6 @@
 
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_LINE_BYTES 65536
 
 static struct error *show(const struct console *console, const char *command,
@@ -104,8 +103,7 @@ static struct error *read_piped_line(struct strbuf *line)
 		strbuf_addc(line, (char)byte);
 	}
 	TRY(interrupt_check());
-	if (text_after(strbuf_text(line), BYTE_ORDER_MARK))
-		strbuf_drop_front(line, strlen(BYTE_ORDER_MARK));
+	strbuf_drop_front(line, text_skip_mark(strbuf_text(line)) - strbuf_text(line));
 	return ferror(stdin) ? error_errno("cannot read standard input") : NULL;
 }
 

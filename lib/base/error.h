@@ -14,6 +14,7 @@ enum error_kind {
 	ERROR_INTERRUPTED, /* Ctrl-C or SIGTERM */
 	ERROR_LINK,	   /* a connection failed or was lost: worth another try */
 	ERROR_BUSY,	   /* a server hung up before it knew us: worth another try at once */
+	ERROR_REFUSED,	   /* a server will not give what was asked for */
 	ERROR_TIMEOUT,	   /* a command ran past its limit */
 };
 

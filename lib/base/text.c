@@ -112,6 +112,15 @@ uint32_t text_utf8_code(const char *text, size_t length)
 	return code;
 }
 
+void strbuf_add_utf8(struct strbuf *buf, uint32_t code)
+{
+	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	strbuf_addc(buf, (char)(leads[more] | code >> 6 * more));
+	while (more--)
+		strbuf_addc(buf, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
 bool text_is_control(uint32_t code)
 {
 	/* C0; DEL and C1; the two separators, embeddings and overrides; isolates. */

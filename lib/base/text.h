@@ -22,6 +22,12 @@ static inline const char *text_or(const char *text, const char *fallback)
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* What follows UTF-8's byte order mark, or all of @text. For lines that no input has decoded. */
+static inline const char *text_skip_mark(const char *text)
+{
+	return text_after(text, "\xef\xbb\xbf") ?: text;
+}
+
 /* Cuts white space from the end, in place, and returns the first byte that is none. */
 char *text_trim(char *text);
 
@@ -42,6 +48,8 @@ size_t text_utf8_length(const char *text);
 
 /* The code of that character, which must be well-formed and @length bytes long. */
 uint32_t text_utf8_code(const char *text, size_t length);
+
+void strbuf_add_utf8(struct strbuf *buf, uint32_t code);
 
 /* Whether it drives a terminal, ends a line, or changes the order in which the rest is shown. */
 bool text_is_control(uint32_t code);

@@ -16,7 +16,7 @@ pthread_t thread_start(void *(*function)(void *), void *argument)
 	return thread;
 }
 
-struct call {
+struct thread_call {
 	void (*task)(void *context, size_t index);
 	void *context;
 	size_t index;
@@ -25,16 +25,16 @@ struct call {
 
 static void *make_call(void *argument)
 {
-	const struct call *call = argument;
+	const struct thread_call *call = argument;
 	call->task(call->context, call->index);
 	return NULL;
 }
 
 void thread_each(size_t count, void (*task)(void *context, size_t index), void *context)
 {
-	AUTO_FREE struct call *calls = xcalloc(count, sizeof(*calls));
+	AUTO_FREE struct thread_call *calls = xcalloc(count, sizeof(*calls));
 	for (size_t i = 1; i < count; i++) {
-		calls[i] = (struct call){ task, context, i };
+		calls[i] = (struct thread_call){ task, context, i };
 		calls[i].thread = thread_start(make_call, &calls[i]);
 	}
 	if (count)

@@ -13,7 +13,7 @@
 #define DEFAULT_UPLOAD_SCRIPT "bq_insert_pb.py"
 
 /* In the order in which they are settled: a parent's id goes into its guest's record. */
-enum role {
+enum record_role {
 	ROLE_MACHINE,
 	ROLE_PARENT,
 	ROLE_SOFTWARE,
@@ -33,17 +33,17 @@ struct survey {
 	struct error *err;
 };
 
-struct tool {
+struct survey_set {
 	const struct device_info_config *config;
 	struct payload *program; /* to upload, or NULL */
 	struct survey surveys[CONFIG_MAX_DEVICES];
 	size_t count;
 };
 
-static void tool_deinit(struct tool *tool)
+static void tool_deinit(struct survey_set *tool)
 {
 	for (size_t i = 0; i < tool->count; i++) {
-		for (enum role role = 0; role < ROLE_COUNT; role++) {
+		for (enum record_role role = 0; role < ROLE_COUNT; role++) {
 			struct record_file *file = &tool->surveys[i].files[role];
 			free(file->path);
 			json_object_put(file->record);
@@ -54,22 +54,22 @@ static void tool_deinit(struct tool *tool)
 	payload_destroy(tool->program);
 }
 
-static enum record_type type_of(enum role role)
+static enum record_type type_of(enum record_role role)
 {
 	return role == ROLE_MACHINE ? RECORD_MACHINE : RECORD_SOFTWARE;
 }
 
-static char *file_path(const struct tool *tool, const char *kind, const char *name)
+static char *file_path(const struct survey_set *tool, const char *kind, const char *name)
 {
 	AUTO_FREE char *base = xasprintf("%s_%s.json", kind, name);
 	return path_join(tool->config->output_dir, base);
 }
 
 /* The first file of @tool that has the path of @file; that may be @file itself. */
-static struct record_file *first_with_path(struct tool *tool, struct record_file *file)
+static struct record_file *first_with_path(struct survey_set *tool, struct record_file *file)
 {
 	for (size_t i = 0; i < tool->count; i++) {
-		for (enum role role = 0; role < ROLE_COUNT; role++) {
+		for (enum record_role role = 0; role < ROLE_COUNT; role++) {
 			struct record_file *other = &tool->surveys[i].files[role];
 			if (other->path && !strcmp(other->path, file->path))
 				return other;
@@ -78,7 +78,7 @@ static struct record_file *first_with_path(struct tool *tool, struct record_file
 	return file;
 }
 
-static struct error *plan_device(struct tool *tool, const struct device_config *device)
+static struct error *plan_device(struct survey_set *tool, const struct device_config *device)
 {
 	const char *name = device->device.name;
 	if (!name || strchr(name, '/'))
@@ -106,7 +106,7 @@ static struct error *plan_device(struct tool *tool, const struct device_config *
 	return NULL;
 }
 
-static struct error *plan(struct tool *tool, const struct config *config)
+static struct error *plan(struct survey_set *tool, const struct config *config)
 {
 	if (!tool->config->machine.enabled && !tool->config->software.enabled)
 		return error_new(
@@ -152,8 +152,8 @@ static void system_deinit(struct system *system)
 	board_destroy(system->board);
 }
 
-static struct error *describe(const struct tool *tool, struct system *system, enum record_type type,
-			      const char *id, struct json_object **record)
+static struct error *describe(const struct survey_set *tool, struct system *system,
+			      enum record_type type, const char *id, struct json_object **record)
 {
 	const struct device_info_config *config = tool->config;
 	const char *label = system->board->label;
@@ -186,7 +186,7 @@ static struct error *describe(const struct tool *tool, struct system *system, en
 	return NULL;
 }
 
-static struct error *collect(const struct tool *tool, struct survey *survey)
+static struct error *collect(const struct survey_set *tool, struct survey *survey)
 {
 	const struct device_config *device = survey->device;
 	CLEANUP(system_deinit) struct system host = { 0 };
@@ -199,7 +199,7 @@ static struct error *collect(const struct tool *tool, struct survey *survey)
 	AUTO_FREE char *parent_id = xasprintf("%s_host", id);
 
 	const char *ids[ROLE_COUNT] = { device->device.name, parent_id, id };
-	for (enum role role = 0; role < ROLE_COUNT; role++) {
+	for (enum record_role role = 0; role < ROLE_COUNT; role++) {
 		struct system *system = role == ROLE_SOFTWARE && guest.board ? &guest : &host;
 		if (survey->files[role].path)
 			TRY(describe(tool, system, type_of(role), ids[role],
@@ -210,7 +210,7 @@ static struct error *collect(const struct tool *tool, struct survey *survey)
 
 static void collect_task(void *context, size_t index)
 {
-	struct tool *tool = context;
+	struct survey_set *tool = context;
 	struct survey *survey = &tool->surveys[index];
 	survey->err = error_prefix(collect(tool, survey), "%s", survey->device->device.name);
 }
@@ -223,7 +223,8 @@ static bool is_same(enum record_type type, struct json_object *a, struct json_ob
 }
 
 /* Leaves in @file the record that it ends up with, and drafts the new content if that is needed. */
-static struct error *settle(struct tool *tool, struct record_file *file, enum record_type type)
+static struct error *settle(struct survey_set *tool, struct record_file *file,
+			    enum record_type type)
 {
 	const struct record_file *first = first_with_path(tool, file);
 	AUTO(json_object) *old = NULL;
@@ -251,7 +252,8 @@ static struct error *settle(struct tool *tool, struct record_file *file, enum re
 	return output_sync(file->output);
 }
 
-static struct error *settle_step(struct tool *tool, struct survey *survey, enum role role)
+static struct error *settle_step(struct survey_set *tool, struct survey *survey,
+				 enum record_role role)
 {
 	struct json_object *parent = survey->files[ROLE_PARENT].record;
 	if (role == ROLE_SOFTWARE && parent)
@@ -260,7 +262,8 @@ static struct error *settle_step(struct tool *tool, struct survey *survey, enum 
 	return settle(tool, &survey->files[role], type_of(role));
 }
 
-static struct error *commit_step(struct tool *tool, struct survey *survey, enum role role)
+static struct error *commit_step(struct survey_set *tool, struct survey *survey,
+				 enum record_role role)
 {
 	(void)tool;
 	struct record_file *file = &survey->files[role];
@@ -270,7 +273,8 @@ static struct error *commit_step(struct tool *tool, struct survey *survey, enum 
 	return NULL;
 }
 
-static struct error *upload_step(struct tool *tool, struct survey *survey, enum role role)
+static struct error *upload_step(struct survey_set *tool, struct survey *survey,
+				 enum record_role role)
 {
 	const struct device_info_config *config = tool->config;
 	const struct record_config *wish =
@@ -299,11 +303,12 @@ static struct error *upload_step(struct tool *tool, struct survey *survey, enum 
 	return NULL;
 }
 
-static struct error *for_each_file(struct tool *tool,
-				   struct error *(*step)(struct tool *, struct survey *, enum role))
+static struct error *for_each_file(struct survey_set *tool,
+				   struct error *(*step)(struct survey_set *, struct survey *,
+							 enum record_role))
 {
 	for (struct survey *survey = tool->surveys; survey < tool->surveys + tool->count; survey++)
-		for (enum role role = 0; role < ROLE_COUNT; role++)
+		for (enum record_role role = 0; role < ROLE_COUNT; role++)
 			if (survey->files[role].path && !survey->files[role].is_repeat)
 				TRY(step(tool, survey, role));
 	return NULL;
@@ -311,7 +316,7 @@ static struct error *for_each_file(struct tool *tool,
 
 struct error *device_info_run(const struct config *config)
 {
-	CLEANUP(tool_deinit) struct tool tool = { .config = &config->device_info };
+	CLEANUP(tool_deinit) struct survey_set tool = { .config = &config->device_info };
 	TRY(error_prefix(plan(&tool, config), "%s", config->path));
 	for (size_t i = 0; i < tool.count; i++)
 		TRY(config_check_device(config, tool.surveys[i].device));

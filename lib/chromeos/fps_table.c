@@ -12,7 +12,7 @@
 #define HEADER_END "%  Trace name"
 #define LEAST_REFERENCE_FPS 0.001
 
-struct row {
+struct fps_row {
 	struct score test, reference;
 	const struct workload *workload;
 	double percent; /* NaN without both scores */
@@ -35,7 +35,7 @@ static struct error *check(const struct plan *plan, const char *path)
 /* By rising percent, with failures last; ties keep the order of the config. */
 static int compare_rows(const void *first, const void *second)
 {
-	const struct row *a = first, *b = second;
+	const struct fps_row *a = first, *b = second;
 	if (isnan(a->percent) != isnan(b->percent))
 		return isnan(a->percent) ? 1 : -1;
 	if (a->percent < b->percent || a->percent > b->percent)
@@ -43,7 +43,7 @@ static int compare_rows(const void *first, const void *second)
 	return a->workload < b->workload ? -1 : 1;
 }
 
-static void add_row(struct strbuf *text, const struct row *row)
+static void add_row(struct strbuf *text, const struct fps_row *row)
 {
 	const char *name = text_or(row->test.workload, row->workload->source);
 	if (isnan(row->percent)) {
@@ -80,9 +80,9 @@ static void add_comparison(const struct store *store, const struct side *test, s
 {
 	const struct plan *plan = store->plan;
 	const struct side *reference = &plan->sides[plan->baseline];
-	AUTO_FREE struct row *rows = xcalloc(plan->workload_count, sizeof(*rows));
+	AUTO_FREE struct fps_row *rows = xcalloc(plan->workload_count, sizeof(*rows));
 	for (size_t i = 0; i < plan->workload_count; i++) {
-		struct row *row = &rows[i];
+		struct fps_row *row = &rows[i];
 		row->workload = &plan->workloads[i];
 		row->test = score_of(store, row->workload, test);
 		row->reference = score_of(store, row->workload, reference);

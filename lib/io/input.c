@@ -1,16 +1,15 @@
 #include "io/input.h"
 
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "io/input_layer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define POLL_EVERY_MS 100
 
 struct file_layer {
@@ -105,15 +104,15 @@ static struct error *add_layers(struct input *input, bool is_text)
 	if (!is_text)
 		return NULL;
 	TRY(layer_add_text_decoding(&input->top));
-	if (text_after(strbuf_text(&input->top->peeked), BYTE_ORDER_MARK))
-		input->top->peeked_used = input->mark_length = strlen(BYTE_ORDER_MARK);
+	input->mark_length = input->top->peeked_used;
 	return NULL;
 }
 
-static struct error *open_input(const char *path, bool is_text, struct input **out)
+static struct error *open_input(const char *path, const char *name, bool is_text,
+				struct input **out)
 {
 	AUTO(input) *input = xcalloc(1, sizeof(*input));
-	input->name = xstrdup(strcmp(path, "-") == 0 ? "stdin" : path);
+	input->name = xstrdup(name);
 	TRY(open_file(input, path));
 	TRY(error_prefix(add_layers(input, is_text), "%s", input->name));
 	*out = TAKE(input);
@@ -122,12 +121,12 @@ static struct error *open_input(const char *path, bool is_text, struct input **o
 
 struct error *input_open(const char *path, struct input **out)
 {
-	return open_input(path, true, out);
+	return open_input(path, strcmp(path, "-") == 0 ? "stdin" : path, true, out);
 }
 
-struct error *input_open_binary(const char *path, struct input **out)
+struct error *input_open_binary(const char *path, const char *name, struct input **out)
 {
-	return open_input(path, false, out);
+	return open_input(path, name, false, out);
 }
 
 void input_destroy(struct input *input)

@@ -21,8 +21,8 @@ struct input;
 
 /* "-" is stdin. */
 MUST_CHECK struct error *input_open(const char *path, struct input **out);
-/* The same for bytes that are not text: they are unpacked, and nothing else. */
-MUST_CHECK struct error *input_open_binary(const char *path, struct input **out);
+/* The same for bytes that are not text: they are unpacked, and nothing else. Errors say @name. */
+MUST_CHECK struct error *input_open_binary(const char *path, const char *name, struct input **out);
 void input_destroy(struct input *input);
 DEFINE_AUTO(input)
 

@@ -19,7 +19,7 @@
 /* So that an error is not long in coming, however much the input unpacks to. */
 #define MAX_BLAME_BYTES (256 << 20)
 
-struct slot {
+struct chunk_slot {
 	struct chunk chunk;
 	char *buffer; /* starts with the padding */
 	size_t capacity;
@@ -39,7 +39,7 @@ struct chunk_reader {
 
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, has_chunk;
-	struct slot *slots; /* chunk N uses slot N % slot_count */
+	struct chunk_slot *slots; /* chunk N uses slot N % slot_count */
 	size_t slot_count;
 	uint64_t claimed, released; /* counts of chunks */
 	bool reading, exhausted;
@@ -52,7 +52,7 @@ struct chunk_reader {
 };
 
 /* Returns where the text goes. What was there is kept. */
-static char *slot_reserve(struct slot *slot, size_t length)
+static char *slot_reserve(struct chunk_slot *slot, size_t length)
 {
 	size_t capacity = length + 1 + 2 * CHUNK_PADDING;
 	if (capacity > slot->capacity) {
@@ -64,7 +64,7 @@ static char *slot_reserve(struct slot *slot, size_t length)
 	return slot->buffer + CHUNK_PADDING;
 }
 
-static void slot_set_text(struct slot *slot, char *text, size_t length)
+static void slot_set_text(struct chunk_slot *slot, char *text, size_t length)
 {
 	slot->chunk.unterminated = length && text[length - 1] != '\n';
 	if (slot->chunk.unterminated)
@@ -80,7 +80,8 @@ static struct error *line_too_long(const struct chunk_reader *reader, uint64_t o
 }
 
 /* Chunk N of a plain file has the lines that start in its Nth stretch of chunk_bytes. */
-static struct error *read_stretch(struct chunk_reader *reader, struct slot *slot, uint64_t number)
+static struct error *read_stretch(struct chunk_reader *reader, struct chunk_slot *slot,
+				  uint64_t number)
 {
 	/* The byte before the stretch tells whether a line starts with it. */
 	uint64_t from = number ? number * reader->options.chunk_bytes - 1 : 0;
@@ -112,7 +113,7 @@ static struct error *read_stretch(struct chunk_reader *reader, struct slot *slot
 	return NULL;
 }
 
-static struct error *read_stream(struct chunk_reader *reader, struct slot *slot)
+static struct error *read_stream(struct chunk_reader *reader, struct chunk_slot *slot)
 {
 	size_t carried = reader->carry.length, wanted = reader->options.chunk_bytes, length;
 	char *text = slot_reserve(slot, carried + wanted);
@@ -144,7 +145,7 @@ static bool can_claim(const struct chunk_reader *reader)
 static void produce(struct chunk_reader *reader)
 {
 	uint64_t number = reader->claimed++;
-	struct slot *slot = &reader->slots[number % reader->slot_count];
+	struct chunk_slot *slot = &reader->slots[number % reader->slot_count];
 	slot->chunk.length = 0;
 	if (reader->plain)
 		reader->exhausted = slot->last =
@@ -228,7 +229,7 @@ void chunk_reader_destroy(struct chunk_reader *reader)
 		pthread_join(reader->workers[--reader->worker_count], NULL);
 
 	for (size_t i = 0; i < reader->slot_count; i++) {
-		struct slot *slot = &reader->slots[i];
+		struct chunk_slot *slot = &reader->slots[i];
 		if (reader->options.state_deinit)
 			reader->options.state_deinit(slot->chunk.state);
 		free(slot->chunk.state);
@@ -244,14 +245,14 @@ void chunk_reader_destroy(struct chunk_reader *reader)
 }
 
 /* Gives the chunk before back, and helps with the work rather than wait for the next. */
-static struct slot *take_slot(struct chunk_reader *reader)
+static struct chunk_slot *take_slot(struct chunk_reader *reader)
 {
 	pthread_mutex_lock(&reader->lock);
 	if (reader->holding) {
 		reader->slots[reader->released++ % reader->slot_count].ready = false;
 		pthread_cond_signal(&reader->has_work);
 	}
-	struct slot *slot = &reader->slots[reader->released % reader->slot_count];
+	struct chunk_slot *slot = &reader->slots[reader->released % reader->slot_count];
 	while (!slot->ready) {
 		if (can_claim(reader))
 			produce(reader);
@@ -266,7 +267,7 @@ struct error *chunk_reader_next(struct chunk_reader *reader, const struct chunk 
 {
 	*chunk = NULL;
 	while (!*chunk && !reader->finished) {
-		struct slot *slot = take_slot(reader);
+		struct chunk_slot *slot = take_slot(reader);
 		reader->finished = slot->last || slot->error;
 		if (slot->error)
 			return TAKE(slot->error);

@@ -21,6 +21,7 @@ struct layer {
 
 /* Frees the whole stack. */
 void layer_destroy(struct layer *layer);
+DEFINE_AUTO(layer)
 
 /* Fills @buffer; *@length is less than @size only at the end. */
 MUST_CHECK struct error *layer_read(struct layer *layer, char *buffer, size_t size, size_t *length);
@@ -28,6 +29,7 @@ MUST_CHECK struct error *layer_read(struct layer *layer, char *buffer, size_t si
 /* Before the first read: puts the first INPUT_HEAD_BYTES into @layer->peeked. */
 MUST_CHECK struct error *layer_peek(struct layer *layer);
 
-/* Each looks at what *@top has peeked, and stacks the layers, if any, that decode it. */
+/* Each looks at what *@top has peeked, and stacks the layers, if any, that decode it. Text
+ * decoding counts a byte order mark as used. */
 MUST_CHECK struct error *layer_add_unpacking(struct layer **top);
 MUST_CHECK struct error *layer_add_text_decoding(struct layer **top);

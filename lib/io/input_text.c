@@ -106,10 +106,12 @@ struct error *layer_add_text_decoding(struct layer **top)
 	const char *encoding = find_utf16(&(*top)->peeked);
 	if (encoding)
 		TRY(add_utf16(top, encoding));
-	if (!has_bare_returns(&(*top)->peeked))
-		return NULL;
-	struct layer *newlines = xcalloc(1, sizeof(*newlines));
-	*newlines = (struct layer){ .below = *top, .fill = fill_newlines };
-	*top = newlines;
-	return layer_peek(*top);
+	if (has_bare_returns(&(*top)->peeked)) {
+		struct layer *newlines = xcalloc(1, sizeof(*newlines));
+		*newlines = (struct layer){ .below = *top, .fill = fill_newlines };
+		TRY(layer_peek(*top = newlines));
+	}
+	const char *head = strbuf_text(&(*top)->peeked);
+	(*top)->peeked_used = text_skip_mark(head) - head;
+	return NULL;
 }

@@ -1,9 +1,9 @@
 #include "io/textfile.h"
 
-#include "base/text.h"
+#include "io/input_layer.h"
 
 #include <fcntl.h>
-#include <iconv.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 static struct error *too_large(const char *path, size_t max_bytes)
@@ -29,20 +29,27 @@ struct error *textfile_read_bytes(const char *path, size_t max_bytes, struct str
 	return length < 0 ? error_errno("%s", path) : NULL;
 }
 
-static struct error *convert_utf16(const char *path, struct strbuf *bytes)
+static void return_bytes(struct layer *layer)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return error_errno("%s: cannot convert UTF-16", path);
-	size_t in_left = bytes->length, out_left = 2 * bytes->length;
-	AUTO_FREE char *utf8 = xcalloc(out_left, 1);
-	char *in = bytes->data, *out = utf8;
-	iconv(converter, &in, &in_left, &out, &out_left);
-	iconv_close(converter);
-	if (in_left)
-		return error_new("%s: damaged UTF-16 at byte %zu", path, bytes->length - in_left);
-	strbuf_truncate(bytes, 0);
-	strbuf_add(bytes, utf8, out - utf8);
+	layer->peeked = (struct strbuf){ 0 };
+}
+
+struct error *textfile_decode(const char *name, const struct strbuf *bytes, char **text)
+{
+	AUTO(layer) *top = xcalloc(1, sizeof(*top));
+	*top = (struct layer){ .peeked = *bytes, .ended = true, .close = return_bytes };
+	TRY(error_prefix(layer_add_text_decoding(&top), "%s", name));
+	STRBUF(decoded);
+	char block[16384];
+	for (size_t length = sizeof(block); length == sizeof(block);) {
+		TRY(error_prefix(layer_read(top, block, sizeof(block), &length), "%s", name));
+		strbuf_add(&decoded, block, length);
+	}
+	size_t length = strlen(strbuf_text(&decoded));
+	if (length < decoded.length)
+		return error_new("%s: a NUL at byte %zu: this is not text; save it as UTF-8", name,
+				 length);
+	*text = strbuf_take(&decoded);
 	return NULL;
 }
 
@@ -50,16 +57,5 @@ struct error *textfile_read_up_to(const char *path, size_t max_bytes, char **tex
 {
 	STRBUF(bytes);
 	TRY(textfile_read_bytes(path, max_bytes, &bytes));
-	const char *start = strbuf_text(&bytes);
-	if (text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff"))
-		TRY(convert_utf16(path, &bytes));
-	else if (text_after(start, "\xef\xbb\xbf"))
-		strbuf_drop_front(&bytes, 3);
-
-	size_t length = strlen(strbuf_text(&bytes));
-	if (length < bytes.length)
-		return error_new("%s: a NUL at byte %zu: this is not text; save it as UTF-8", path,
-				 length);
-	*text = strbuf_take(&bytes);
-	return NULL;
+	return textfile_decode(path, &bytes, text);
 }

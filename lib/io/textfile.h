@@ -8,10 +8,10 @@
 MUST_CHECK struct error *textfile_read_bytes(const char *path, size_t max_bytes,
 					     struct strbuf *bytes);
 
-/*
- * Yields the text as UTF-8 without a byte order mark, from UTF-8, or UTF-16 with a mark. Line ends
- * stay as they are. A NUL in the text is an error.
- */
+/* Decodes @bytes as an input does (input.h). A NUL in the text is an error. */
+MUST_CHECK struct error *textfile_decode(const char *name, const struct strbuf *bytes, char **text);
+
+/* Both in one. */
 MUST_CHECK struct error *textfile_read_up_to(const char *path, size_t max_bytes, char **text);
 
 #define TEXTFILE_MAX_BYTES (16 << 20)

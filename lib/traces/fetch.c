@@ -70,7 +70,7 @@ static char *http_url(const char *url)
 
 static struct error *explain(const char *url, struct error *err)
 {
-	if (err && !fetch_is_http(url) && strstr(err->message, "HTTP status 40"))
+	if (err && !fetch_is_http(url) && err->kind == ERROR_REFUSED)
 		err = error_append(err,
 				   " (a bucket that is not public needs gcloud or gsutil on PATH)");
 	AUTO_FREE char *label = trace_entry_label(url);

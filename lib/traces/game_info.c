@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/jsonfile.h"
+#include "io/textfile.h"
 #include "remote/payload.h"
 
 static const struct {
@@ -36,22 +37,13 @@ static unsigned take_entity(const char **at)
 	return code;
 }
 
-static void add_utf8(struct strbuf *text, unsigned code)
-{
-	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	strbuf_addc(text, (char)(leads[more] | code >> 6 * more));
-	while (more--)
-		strbuf_addc(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
 static void add_for_file_name(struct strbuf *name, const char *text)
 {
 	STRBUF(decoded);
 	while (*text) {
 		unsigned code = take_entity(&text);
 		if (code)
-			add_utf8(&decoded, code);
+			strbuf_add_utf8(&decoded, code);
 		else
 			strbuf_addc(&decoded, *text++);
 	}
@@ -67,22 +59,23 @@ static void add_for_file_name(struct strbuf *name, const char *text)
 }
 
 /* A copy of a string or number, or NULL. */
-static struct error *read_keys(const char *file, const char *text, const char *const *keys,
-			       char **values)
+static struct error *read_keys(const char *file, const struct strbuf *bytes,
+			       const char *const *keys, char **values)
 {
-	struct json_object *root = NULL;
-	TRY(jsonfile_parse(file, text_or(text_after(text, "\xef\xbb\xbf"), text), &root));
+	AUTO_FREE char *text = NULL;
+	TRY(textfile_decode(file, bytes, &text));
+	AUTO(json_object) *root = NULL;
+	TRY(jsonfile_parse(file, text, &root));
 	for (; *keys; keys++, values++) {
 		struct json_object *value = json_object_object_get(root, *keys);
 		if (json_object_is_type(value, json_type_string) ||
 		    json_object_is_type(value, json_type_int))
 			*values = xstrdup(json_object_get_string(value));
 	}
-	json_object_put(root);
 	return NULL;
 }
 
-struct error *game_info_stem(const char *game_info, char **stem)
+struct error *game_info_stem(const struct strbuf *game_info, char **stem)
 {
 	char *values[2] = { 0 };
 	TRY(read_keys("game_info.json", game_info, (const char *[]){ "game_name", "gameid", NULL },
@@ -99,7 +92,7 @@ struct error *game_info_stem(const char *game_info, char **stem)
 	return NULL;
 }
 
-struct error *game_info_verify(const char *trace_info, const char *path)
+struct error *game_info_verify(const struct strbuf *trace_info, const char *path)
 {
 	AUTO_FREE char *expected = NULL;
 	TRY(read_keys("trace_info.json", trace_info, (const char *[]){ "trace_file_md5", NULL },

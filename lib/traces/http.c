@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/strlist.h"
 #include "base/text.h"
 #include "io/output.h"
 #include "remote/payload.h"
@@ -12,15 +13,17 @@
 #include <openssl/evp.h>
 
 #define MAX_FRUITLESS_TRIES 5
+#define MAX_HEADERS 1000
 #define STALL_S 30L
 
-struct transfer {
+struct http_transfer {
 	const char *url, *title, *path;
 	uint64_t limit_bytes;
 	struct progress *progress;
 
 	CURL *curl;
-	struct output *output; /* NULL in a probe */
+	struct strlist headers; /* of the last response */
+	struct output *output;	/* NULL in a probe */
 	uint64_t done, total;
 	bool in_body;
 	char *version, *md5; /* of the file that the bytes so far belong to */
@@ -28,48 +31,62 @@ struct transfer {
 	char cause[CURL_ERROR_SIZE];
 };
 
-static void transfer_deinit(struct transfer *transfer)
+static void transfer_deinit(struct http_transfer *transfer)
 {
 	curl_easy_cleanup(transfer->curl);
+	strlist_deinit(&transfer->headers);
 	output_destroy(transfer->output);
 	free(transfer->version);
 	free(transfer->md5);
 }
 
 /* What follows @mark in the first header of this name that has it. */
-static const char *header(const struct transfer *transfer, const char *name, const char *mark)
+static const char *header(const struct http_transfer *transfer, const char *name, const char *mark)
 {
-	struct curl_header *found;
-	for (size_t i = 0; !curl_easy_header(transfer->curl, name, i, CURLH_HEADER, -1, &found);
-	     i++) {
-		const char *at = strstr(found->value, mark);
+	size_t length = strlen(name);
+	for (size_t i = 0; i < transfer->headers.count; i++) {
+		const char *line = transfer->headers.items[i];
+		if (strncasecmp(line, name, length) || line[length] != ':')
+			continue;
+		const char *at = strstr(line + length + 1 + strspn(line + length + 1, " \t"), mark);
 		if (at)
 			return at + strlen(mark);
 	}
 	return NULL;
 }
 
-static long status_of(const struct transfer *transfer)
+static size_t on_header(char *bytes, size_t size, size_t count, void *context)
+{
+	struct http_transfer *transfer = context;
+	AUTO_FREE char *line = xstrndup(bytes, size * count);
+	if (text_after(line, "HTTP/")) /* those before were of a redirect */
+		strlist_deinit(&transfer->headers);
+	if (transfer->headers.count < MAX_HEADERS)
+		strlist_add(&transfer->headers, text_trim(line));
+	return size * count;
+}
+
+static long status_of(const struct http_transfer *transfer)
 {
 	long status = 0;
 	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
 	return status;
 }
 
-static char *version_of(const struct transfer *transfer)
+static char *version_of(const struct http_transfer *transfer)
 {
 	const char *tag = header(transfer, "ETag", "");
 	return xstrdup(tag ? tag : text_or(header(transfer, "Last-Modified", ""), ""));
 }
 
-static struct error *start_over(struct transfer *transfer)
+static struct error *start_over(struct http_transfer *transfer)
 {
 	transfer->done = 0;
 	output_destroy(TAKE(transfer->output));
 	return output_open(transfer->path, &transfer->output);
 }
 
-static struct error *begin_body(struct transfer *transfer)
+static struct error *begin_body(struct http_transfer *transfer)
 {
 	AUTO_FREE char *version = version_of(transfer);
 	if (status_of(transfer) == 206 && transfer->version) {
@@ -95,7 +112,7 @@ static struct error *begin_body(struct transfer *transfer)
 	return NULL;
 }
 
-static struct error *take_bytes(struct transfer *transfer, const char *bytes, size_t length)
+static struct error *take_bytes(struct http_transfer *transfer, const char *bytes, size_t length)
 {
 	if (!transfer->in_body)
 		TRY(begin_body(transfer));
@@ -111,7 +128,7 @@ static struct error *take_bytes(struct transfer *transfer, const char *bytes, si
 
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
 {
-	struct transfer *transfer = context;
+	struct http_transfer *transfer = context;
 	if (!transfer->path)
 		return 0;
 	transfer->err = take_bytes(transfer, bytes, size * count);
@@ -124,7 +141,7 @@ static int on_tick(void *context, curl_off_t a, curl_off_t b, curl_off_t c, curl
 	return interrupt_count() != 0;
 }
 
-static CURLcode perform(struct transfer *transfer, const char *range)
+static CURLcode perform(struct http_transfer *transfer, const char *range)
 {
 	curl_easy_cleanup(transfer->curl);
 	CURL *curl = transfer->curl = curl_easy_init();
@@ -133,14 +150,21 @@ static CURLcode perform(struct transfer *transfer, const char *range)
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "boardprof/" BOARDPROF_VERSION);
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR,
-			 strncasecmp(transfer->url, "https", 5) ? "http,https" : "https");
+	bool is_secure = !strncasecmp(transfer->url, "https", 5);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, is_secure ? "https" : "http,https");
+#else
+	curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS,
+			 (long)(CURLPROTO_HTTPS | (is_secure ? 0 : CURLPROTO_HTTP)));
+#endif
 	curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, STALL_S);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_S);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->cause);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
@@ -152,8 +176,15 @@ static CURLcode perform(struct transfer *transfer, const char *range)
 	return curl_easy_perform(curl);
 }
 
+static enum error_kind kind_of(long status)
+{
+	if (status >= 500 || status == 408 || status == 429)
+		return ERROR_LINK;
+	return status >= 400 ? ERROR_REFUSED : ERROR_FAILURE;
+}
+
 /* What may pass is an ERROR_LINK. */
-static struct error *judge(struct transfer *transfer, CURLcode code)
+static struct error *judge(struct http_transfer *transfer, CURLcode code)
 {
 	if (transfer->err)
 		return TAKE(transfer->err);
@@ -162,9 +193,7 @@ static struct error *judge(struct transfer *transfer, CURLcode code)
 	if (code == CURLE_OK && status < 300)
 		return NULL;
 	if (code == CURLE_OK || code == CURLE_HTTP_RETURNED_ERROR)
-		return error_of(status >= 500 || status == 408 || status == 429 ? ERROR_LINK
-										: ERROR_FAILURE,
-				"HTTP status %ld", status);
+		return error_of(kind_of(status), "HTTP status %ld", status);
 	bool lasting = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
 		       code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL ||
 		       code == CURLE_TOO_MANY_REDIRECTS;
@@ -193,7 +222,7 @@ struct error *http_get(const char *url, const char *title, const char *path, uin
 		       struct progress *progress)
 {
 	CLEANUP(transfer_deinit)
-	struct transfer transfer = { url, title, path, limit_bytes, progress };
+	struct http_transfer transfer = { url, title, path, limit_bytes, progress };
 	TRY(start_over(&transfer));
 	uint64_t furthest = 0;
 	for (int fruitless = 0;;) {
@@ -217,7 +246,7 @@ struct error *http_get(const char *url, const char *title, const char *path, uin
 
 struct error *http_probe(const char *url, uint64_t *size)
 {
-	CLEANUP(transfer_deinit) struct transfer transfer = { url };
+	CLEANUP(transfer_deinit) struct http_transfer transfer = { url };
 	CURLcode code = perform(&transfer, "0-0");
 	TRY(judge(&transfer, code == CURLE_WRITE_ERROR ? CURLE_OK : code));
 	const char *total = text_or(header(&transfer, "Content-Range", "/"),

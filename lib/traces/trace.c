@@ -28,7 +28,7 @@ static const struct ending endings[] = {
 	{ ".gz", COMPRESSED },	{ ".xz", COMPRESSED },	{ ".zst", COMPRESSED },
 };
 
-struct request {
+struct trace_request {
 	const char *name; /* of the entry */
 	struct ending ending;
 	const char *cache_dir;
@@ -99,7 +99,8 @@ static struct error *check_whole(const struct payload *payload)
 		payload->path);
 }
 
-static struct error *download(const char *url, const struct request *request, struct trace *trace)
+static struct error *download(const char *url, const struct trace_request *request,
+			      struct trace *trace)
 {
 	AUTO(cache_slot) *slot = NULL;
 	TRY(cache_slot_lock(request->cache_dir, url, "", &slot));
@@ -113,7 +114,7 @@ static struct error *download(const char *url, const struct request *request, st
 	return NULL;
 }
 
-static struct error *unpack_into(const struct cache_slot *slot, const struct request *request,
+static struct error *unpack_into(const struct cache_slot *slot, const struct trace_request *request,
 				 const struct trace *trace, char **name)
 {
 	struct unpacking unpacking = { trace->payload, slot->part_path, request->limit_bytes,
@@ -132,7 +133,7 @@ static struct error *unpack_into(const struct cache_slot *slot, const struct req
 }
 
 /* Beside its source, or in the cache directory if we may not write there. */
-static struct error *unpack(const struct request *request, struct trace *trace)
+static struct error *unpack(const struct trace_request *request, struct trace *trace)
 {
 	const struct payload *source = trace->payload;
 	AUTO_FREE char *dir = path_dir(source->path);
@@ -168,7 +169,8 @@ static struct error *open_local(const char *path, const struct ending *ending,
 			    *ending->text ? "" : "; to run a command, put -- before it");
 }
 
-static struct error *obtain(const char *entry, const struct request *request, struct trace *trace)
+static struct error *obtain(const char *entry, const struct trace_request *request,
+			    struct trace *trace)
 {
 	trace->name = xstrdup(request->name);
 	trace->id = trace_id(entry);
@@ -185,7 +187,7 @@ struct error *trace_obtain(const char *entry, const struct harvest_config *setti
 	AUTO_FREE char *name = trace_entry_name(entry);
 	double limit_gib = settings->unpack_limit_gib > 0 ? settings->unpack_limit_gib
 							  : TRACE_DEFAULT_LIMIT_GIB;
-	struct request request = {
+	struct trace_request request = {
 		.name = name,
 		.cache_dir = text_or(settings->cache_dir, "."),
 		.limit_bytes = (uint64_t)(limit_gib * (1 << 30)),

@@ -27,13 +27,14 @@ static struct error *write_block(const struct unpacking *unpacking, struct outpu
 	return output_write(output, block, length);
 }
 
-static struct error *decompress(const struct unpacking *unpacking, const char *path)
+static struct error *decompress(const struct unpacking *unpacking, const char *path,
+				const char *name)
 {
 	AUTO(input) *input = NULL;
-	TRY(input_open_binary(path, &input));
+	TRY(input_open_binary(path, name, &input));
 	if (input_is_plain(input, &(uint64_t){ 0 }))
 		return error_new(
-			"%s: named as if compressed, but it is not gzip, zstd, xz or bzip2", path);
+			"%s: named as if compressed, but it is not gzip, zstd, xz or bzip2", name);
 	AUTO(output) *output = NULL;
 	TRY(output_open(unpacking->path, &output));
 	AUTO_FREE char *block = xcalloc(BLOCK_BYTES, 1);
@@ -41,14 +42,14 @@ static struct error *decompress(const struct unpacking *unpacking, const char *p
 	for (size_t length = BLOCK_BYTES; length == BLOCK_BYTES;) {
 		TRY(input_read(input, block, BLOCK_BYTES, &length));
 		TRY(error_prefix(write_block(unpacking, output, block, length, &total), "%s",
-				 path));
+				 name));
 	}
 	return output_commit(output);
 }
 
 struct error *unpack_compressed(const struct unpacking *unpacking)
 {
-	return decompress(unpacking, unpacking->source->path);
+	return decompress(unpacking, unpacking->source->path, unpacking->source->path);
 }
 
 /* Among the members that could be the trace, the highest rank wins, and then the first name. */
@@ -59,7 +60,7 @@ enum rank {
 	ZSTD_TRACE,
 };
 
-struct reader {
+struct archive_reader {
 	const struct unpacking *unpacking;
 	struct archive *archive;
 	struct input *input; /* of a tar, which we decompress: libarchive skips gzip's checksum */
@@ -75,7 +76,7 @@ struct reader {
 	char block[BLOCK_BYTES], input_block[BLOCK_BYTES];
 };
 
-static void reader_destroy(struct reader *reader)
+static void archive_reader_destroy(struct archive_reader *reader)
 {
 	archive_read_free(reader->archive);
 	input_destroy(reader->input);
@@ -87,12 +88,12 @@ static void reader_destroy(struct reader *reader)
 	output_destroy(reader->draft);
 	free(reader);
 }
-DEFINE_AUTO(reader)
+DEFINE_AUTO(archive_reader)
 
 static la_ssize_t read_input(struct archive *archive, void *context, const void **bytes)
 {
 	(void)archive;
-	struct reader *reader = context;
+	struct archive_reader *reader = context;
 	size_t length = 0;
 	if (!reader->input_error)
 		reader->input_error =
@@ -101,13 +102,13 @@ static la_ssize_t read_input(struct archive *archive, void *context, const void 
 	return reader->input_error ? -1 : (la_ssize_t)length;
 }
 
-static struct error *damage(const struct reader *reader)
+static struct error *damage(const struct archive_reader *reader)
 {
 	return error_new("damaged, or not a tar or zip archive: %s",
 			 text_or(archive_error_string(reader->archive), "unreadable"));
 }
 
-static struct error *read_info(struct reader *reader, const char *name, struct strbuf *text)
+static struct error *read_info(struct archive_reader *reader, const char *name, struct strbuf *text)
 {
 	la_ssize_t length;
 	strbuf_truncate(text, 0);
@@ -119,7 +120,7 @@ static struct error *read_info(struct reader *reader, const char *name, struct s
 	return length < 0 ? damage(reader) : NULL;
 }
 
-static struct error *read_trace(struct reader *reader, const char *name, enum rank rank)
+static struct error *read_trace(struct archive_reader *reader, const char *name, enum rank rank)
 {
 	reader->trace_count++;
 	if (rank < reader->rank || (rank == reader->rank && strcmp(name, reader->member) > 0))
@@ -136,7 +137,7 @@ static struct error *read_trace(struct reader *reader, const char *name, enum ra
 	return length < 0 ? damage(reader) : output_flush(reader->draft);
 }
 
-static enum rank rank_of(const struct reader *reader, const char *name)
+static enum rank rank_of(const struct archive_reader *reader, const char *name)
 {
 	if (text_ends_with(name, ".zst"))
 		return ZSTD_TRACE;
@@ -145,7 +146,7 @@ static enum rank rank_of(const struct reader *reader, const char *name)
 	return reader->is_zip && text_ends_with(name, ".trace") ? ANY_TRACE : NOT_A_TRACE;
 }
 
-static struct error *read_member(struct reader *reader, struct archive_entry *entry)
+static struct error *read_member(struct archive_reader *reader, struct archive_entry *entry)
 {
 	const char *path = text_or(archive_entry_pathname(entry), "");
 	STRLIST(parts);
@@ -174,7 +175,7 @@ static struct error *read_member(struct reader *reader, struct archive_entry *en
 	return info ? read_info(reader, name, info) : read_trace(reader, name, rank);
 }
 
-static struct error *read_members(struct reader *reader)
+static struct error *read_members(struct archive_reader *reader)
 {
 	const struct payload *source = reader->unpacking->source;
 	archive_read_support_format_tar(reader->archive);
@@ -201,7 +202,7 @@ static struct error *read_members(struct reader *reader)
 	return NULL;
 }
 
-static struct error *finish_trace(struct reader *reader, char **stem)
+static struct error *finish_trace(struct archive_reader *reader, char **stem)
 {
 	bool lone_trace = reader->is_zip && !reader->game_info.length && reader->trace_count == 1;
 	if (!reader->game_info.length && !lone_trace)
@@ -214,32 +215,29 @@ static struct error *finish_trace(struct reader *reader, char **stem)
 		*stem = xstrndup(reader->member,
 				 (end ? end : strrchr(reader->member, '.')) - reader->member);
 	} else {
-		TRY(game_info_stem(strbuf_text(&reader->game_info), stem));
+		TRY(game_info_stem(&reader->game_info, stem));
 	}
 
-	if (reader->rank != ZSTD_TRACE) {
+	if (reader->rank != ZSTD_TRACE)
 		TRY(output_commit(reader->draft));
-	} else {
-		const char *scratch = output_draft_path(reader->draft);
-		AUTO(error) *err = decompress(reader->unpacking, scratch);
-		if (err) /* the message starts with a path that means nothing to the user */
-			return error_of(err->kind, "%s%s", reader->member,
-					text_or(text_after(err->message, scratch), err->message));
-	}
+	else
+		TRY(decompress(reader->unpacking, output_draft_path(reader->draft),
+			       reader->member));
 	if (!reader->trace_info.length)
 		return NULL;
-	return game_info_verify(strbuf_text(&reader->trace_info), reader->unpacking->path);
+	return game_info_verify(&reader->trace_info, reader->unpacking->path);
 }
 
 struct error *unpack_archive(const struct unpacking *unpacking, char **stem)
 {
-	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	AUTO(archive_reader) *reader = xcalloc(1, sizeof(*reader));
 	reader->unpacking = unpacking;
 	reader->archive = archive_read_new();
 	char magic[5] = "";
 	reader->is_zip = pread(unpacking->source->fd, magic, 4, 0) == 4 && !strcmp(magic, "PK\3\4");
 	if (!reader->is_zip)
-		TRY(input_open_binary(unpacking->source->path, &reader->input));
+		TRY(input_open_binary(unpacking->source->path, unpacking->source->path,
+				      &reader->input));
 
 	/* In any other locale, libarchive yields no name that is not ASCII. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

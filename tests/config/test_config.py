@@ -34,7 +34,7 @@ def profiler(keys):
     return '{"include": "base.json",\n"Profile": {"profilerConfig": {\n' + keys + "}}}"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le"])
 def test_comments_trailing_commas_and_encodings(encoding):
     text = """// A "quoted" comment: { with a brace
     { /** stars **/ "include": ["base.json",], // after a value

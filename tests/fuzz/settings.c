@@ -150,9 +150,9 @@ static struct error *fuzz_record_binary(struct sample *sample)
 static struct error *fuzz_game_info(struct sample *sample)
 {
 	AUTO_FREE char *stem = NULL;
-	TRY(game_info_stem(strbuf_text(&sample->parts[0]), &stem));
+	TRY(game_info_stem(&sample->parts[0], &stem));
 	REQUIRE(!strchr(stem, '/'));
-	return game_info_verify(strbuf_text(&sample->parts[1]), fuzz_save("a", &sample->parts[2]));
+	return game_info_verify(&sample->parts[1], fuzz_save("a", &sample->parts[2]));
 }
 
 static struct error *fuzz_archive(struct sample *sample)

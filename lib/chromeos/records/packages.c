@@ -21,7 +21,7 @@ struct packages {
 	size_t count;
 };
 
-struct field {
+struct package_field {
 	const char *name;
 	size_t offset;
 };
@@ -30,7 +30,7 @@ struct field {
 	{                                                                                          \
 		name, offsetof(struct package, member)                                             \
 	}
-static const struct field fields[] = {
+static const struct package_field fields[] = {
 	FIELD("Package", name),
 	FIELD("Version", version),
 	FIELD("Status", status),

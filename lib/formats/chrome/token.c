@@ -1,6 +1,8 @@
 /* What the tokens of scan.c mean. */
 #include "formats/chrome/scan.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -23,15 +25,6 @@ struct token token_member(const struct token *object, const char *wanted)
 			return value;
 	}
 	return (struct token){ 0 };
-}
-
-static void add_utf8(struct strbuf *buf, uint32_t code)
-{
-	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	strbuf_addc(buf, (char)(leads[more] | code >> 6 * more));
-	while (more--)
-		strbuf_addc(buf, (char)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
 /* Reads \uXXXX. The string's closing quote stops it. */
@@ -59,10 +52,10 @@ static size_t add_escape(struct strbuf *buf, const char *at)
 		return letter ? 2 : 1;
 	}
 	if (code >> 10 == 0x36 && read_unit(at + 6, &low) && low >> 10 == 0x37) {
-		add_utf8(buf, 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)));
+		strbuf_add_utf8(buf, 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)));
 		return 12;
 	}
-	add_utf8(buf, !code || code >> 11 == 0x1b ? REPLACEMENT : code);
+	strbuf_add_utf8(buf, !code || code >> 11 == 0x1b ? REPLACEMENT : code);
 	return 6;
 }
 

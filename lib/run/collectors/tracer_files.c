@@ -81,7 +81,7 @@ struct tally {
 static struct error *tally_file(struct tally *tally, const char *path)
 {
 	AUTO(input) *input = NULL;
-	TRY(input_open_binary(path, &input));
+	TRY(input_open_binary(path, path, &input));
 	AUTO(tracer_reader) *reader = NULL;
 	TRY(tracer_reader_open(input, &reader));
 	if (strcmp(tracer_reader_process(reader)->producer, tally->producer) != 0)
