@@ -125,9 +125,10 @@ const struct command verdict_command = {
 	.summary = "whether a side is really slower, from repeated runs",
 	.help = "Takes one result directory of harvest, or a directory of its shards; or two\n"
 		"directories of captures, grouped by trace; or two files of several runs each.\n"
-		"A change is the side's metric against the baseline's, in percent. It is worse\n"
-		"or better if its 95% interval excludes zero, the same if that holds zero and\n"
-		"lies within the margin, and otherwise inconclusive.",
+		"A change is the side's metric against the baseline's, in percent. It is the\n"
+		"same if its 95% interval lies within the margin, else worse or better if that\n"
+		"excludes zero. Otherwise, or if the sides did unlike work or runs failed, it is\n"
+		"inconclusive, with a reason.",
 	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
 			   &option_all, &option_markdown, &option_junit, &option_html),
 	.run = run_verdict,

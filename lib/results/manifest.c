@@ -315,6 +315,7 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 	if (version > MANIFEST_VERSION)
 		return error_new("version %d is newer than this boardprof reads (%d): upgrade it",
 				 version, MANIFEST_VERSION);
+	manifest->version = version;
 	TRY(read_fields(root, manifest_fields, manifest));
 
 	struct json_object *sides = json_object_object_get(root, "sides");

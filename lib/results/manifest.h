@@ -68,6 +68,7 @@ void run_record_deinit(struct run_record *run);
 bool run_record_is_ok(const struct run_record *run);
 
 struct manifest {
+	int version; /* of the file that it was read from */
 	char *written_by, *created;
 	int64_t seed, rounds, warmup_rounds;
 	int64_t shard, shards; /* K and N; 0 if the work was not split */

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define ROUNDING 1e-12
-
 /* How many of @size values lie below zero, if there is no shift. */
 struct null_count {
 	size_t size;
@@ -68,7 +66,7 @@ static struct shift shift_of(double *values, const struct null_count *null, doub
 {
 	size_t size = null->size, not_above = 0, not_below = 0;
 	for (size_t i = 0; i < size; i++) {
-		if (fabs(values[i]) < ROUNDING)
+		if (fabs(values[i]) < SHIFT_ROUNDING)
 			values[i] = 0;
 		not_above += values[i] <= 0;
 		not_below += values[i] >= 0;

@@ -6,7 +6,7 @@
  * differences, or the differences between all of B and all of A. The estimate is that list's median
  * and the interval a range of it. A zero in the list, which is what ties and zero differences come
  * to, is counted against a shift. So the level holds with ties too, and p <= alpha exactly when the
- * interval excludes zero. Values within 1e-12 of zero are zeros, which suits logarithms.
+ * interval excludes zero. Values within SHIFT_ROUNDING of zero are zeros.
  *
  * The distributions are exact for lists of up to RANKS_EXACT_UP_TO values (70 pairs, or 50 against
  * 50), and normal with a continuity correction beyond. Samples may not be empty.

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* Values nearer than this are equal, which suits logarithms. */
+#define SHIFT_ROUNDING 1e-12
+
 struct observations {
 	const double *values;
 	size_t count;

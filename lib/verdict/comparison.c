@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "results/manifest.h"
 #include "stats/robust.h"
+#include "verdict/primary.h"
 
 #define OUTLIER_LEAST_RUNS 5
 #define OUTLIER_DEVIATIONS 5
-#define MAX_LISTED_METRICS 12
 
 const struct metric *comparison_value(const struct metric_comparison *comparison,
 				      const struct measured_run *run)
@@ -27,13 +27,17 @@ static size_t count_values(const struct metric_comparison *comparison,
 	return count;
 }
 
+static int by_round(const void *round, const void *run)
+{
+	int64_t left = *(const int64_t *)round, right = ((const struct measured_run *)run)->round;
+	return (left > right) - (left < right);
+}
+
 static const struct measured_run *run_of_round(const struct run_group *group, int64_t round)
 {
-	for (size_t i = 0; i < group->run_count; i++) {
-		if (group->runs[i].round == round)
-			return &group->runs[i];
-	}
-	return NULL;
+	return group->run_count ? bsearch(&round, group->runs, group->run_count,
+					  sizeof(*group->runs), by_round)
+				: NULL;
 }
 
 /* With a @partner, only the rounds in which that has a value too. The caller frees the values. */
@@ -58,23 +62,46 @@ static void observations_deinit(struct observations *sample)
 	free((void *)sample->values);
 }
 
+/* That of most runs: one that fell back on a coarse timer leaves the others as fine as they are. */
+static double usual_step(const struct metric_comparison *comparison, const struct run_group *group)
+{
+	AUTO_FREE double *steps = xcalloc(group->run_count + 1, sizeof(*steps));
+	size_t count = 0;
+	for (size_t i = 0; i < group->run_count; i++) {
+		const struct metric *value = comparison_value(comparison, &group->runs[i]);
+		if (value)
+			steps[count++] = metric_step(value, group->runs[i].timer_step_ns);
+	}
+	median_sorting(steps, count);
+	return steps[count / 2];
+}
+
+/* Among plain captures, a profile may lie beside each clean run: that is no run without a value. */
+static size_t count_valueless(const struct metric_comparison *comparison,
+			      const struct run_group *group)
+{
+	struct metric_comparison any = *comparison;
+	any.metric.perturbed |= !group->planned;
+	return group->run_count - count_values(&any, group);
+}
+
 static void add_lack(struct strbuf *text, const char *side,
 		     const struct metric_comparison *comparison, const struct run_group *group)
 {
-	size_t made = group->run_count + group->failed, found = count_values(comparison, group);
-	size_t expected = MAX(group->planned, made);
+	size_t made = group->run_count + group->failed, expected = MAX(group->planned, made);
+	size_t valueless = count_valueless(comparison, group);
 	const char *separator = text->length ? "; " : "";
 	if (group->failed)
 		strbuf_addf(text, "%s%zu of %zu runs failed on %s (%s)", separator, group->failed,
-			    expected, side, group->first_failure);
+			    expected, side, group->failure);
 	else if (!made)
 		strbuf_addf(text, "%s%s has no runs", separator, side);
 	else if (made < group->planned)
 		strbuf_addf(text, "%sonly %zu of %zu runs were made on %s", separator, made,
 			    expected, side);
-	else if (!found || found < group->planned)
-		strbuf_addf(text, "%s%zu of %zu runs on %s have no %s", separator, made - found,
-			    made, side, text_or(comparison->metric.name, "metric"));
+	else if (valueless)
+		strbuf_addf(text, "%s%zu of %zu runs on %s have no %s", separator, valueless, made,
+			    side, text_or(comparison->metric.name, "metric"));
 }
 
 /* Runs that are missing may have been the slow ones, so without them nothing passes. */
@@ -86,6 +113,8 @@ static void settle_primary(struct verdict *verdict, struct metric_comparison *co
 	add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
 		 &groups[comparison->side]);
 	comparison->gate = judgement_gate(&comparison->judgement, verdict->options.fail_above_pct);
+	if (comparison->unlike || comparison->untimed)
+		comparison->gate = GATE_UNDECIDED;
 	if (lack.length) {
 		comparison->lack = arena_strdup(&verdict->runs.arena, strbuf_text(&lack));
 		comparison->gate = MAX(comparison->gate, GATE_UNDECIDED);
@@ -95,43 +124,100 @@ static void settle_primary(struct verdict *verdict, struct metric_comparison *co
 	verdict->gate = MAX(verdict->gate, comparison->gate);
 }
 
-/* Perturbed values count only where a side has nothing better. */
-static void admit_perturbed(struct verdict *verdict, struct metric_comparison *comparison,
-			    const struct run_group *a, const struct run_group *b)
+/* Perturbed values count only where a side has nothing better. Says so, if one side alone has not.
+ */
+static const char *admit_perturbed(struct verdict *verdict, struct metric_comparison *comparison)
 {
+	const struct run_group *a = baseline_runs(verdict, comparison), *b = side_runs(comparison);
 	comparison->metric.perturbed = false;
 	size_t clean_a = count_values(comparison, a), clean_b = count_values(comparison, b);
 	comparison->metric.perturbed = true;
 	bool needs_a = !clean_a && count_values(comparison, a);
 	bool needs_b = !clean_b && count_values(comparison, b);
 	comparison->metric.perturbed = needs_a || needs_b;
-	if (comparison->primary && comparison->metric.perturbed && (clean_a || clean_b)) {
-		struct runs *runs = &verdict->runs;
-		strlist_addf(&runs->warnings,
-			     "%s was measured under profiling for %s alone, which slows that side",
-			     metric_title(&comparison->metric),
-			     runs_group_name(runs, comparison->workload,
-					     needs_a ? runs->baseline : comparison->side));
+	if (!comparison->metric.perturbed || (!clean_a && !clean_b))
+		return NULL;
+	struct runs *runs = &verdict->runs;
+	return arena_printf(&runs->arena,
+			    "%s was measured under profiling for %s alone, which slows that side",
+			    comparison->label,
+			    runs_group_name(runs, comparison->workload,
+					    needs_a ? runs->baseline : comparison->side));
+}
+
+/* The one place that decides whether two sides did like work. */
+static void check_work(struct verdict *verdict, struct metric_comparison *comparison,
+		       const char *one_profiled)
+{
+	const struct metric *metric = &comparison->metric;
+	const char *own =
+		one_profiled ? one_profiled : comparison_unlike_amounts(verdict, comparison);
+	if (own && comparison->primary)
+		strlist_add(&verdict->runs.warnings, own);
+	if (verdict->options.no_check)
+		return;
+	bool profiled =
+		metric->perturbed || (comparison->primary && !metric_is(metric, FPS_METRIC));
+	comparison->unlike = own ? own
+				 : runs_unlike_work(&verdict->runs, comparison->workload,
+						    comparison->side, profiled);
+}
+
+/* A sum of times is the timer's too, unless the user knows that the work was paced. */
+static const char *find_untimed(const struct verdict *verdict,
+				const struct metric_comparison *comparison)
+{
+	const struct metric *metric = &comparison->metric;
+	if (metric_is(metric, ELAPSED_METRIC) ||
+	    (metric_is_sum_of_times(metric) && !verdict->options.no_check)) {
+		const char *untimed = side_runs(comparison)->untimed;
+		return untimed ? untimed : baseline_runs(verdict, comparison)->untimed;
 	}
+	return NULL;
+}
+
+/* All but the runs and their medians. */
+static void withdraw(struct judgement *judgement)
+{
+	judgement->change_pct = judgement->low_pct = judgement->high_pct = judgement->p = NAN;
+	judgement->step_low_pct = judgement->step_high_pct = NAN;
+	judgement->widening = 1;
+	judgement->test = TEST_NONE;
+	judgement->outcome = OUTCOME_INCONCLUSIVE;
 }
 
 static void compare(struct verdict *verdict, struct metric_comparison comparison)
 {
-	const struct run_group *a = &comparison.workload->groups[verdict->runs.baseline];
-	const struct run_group *b = &comparison.workload->groups[comparison.side];
-	admit_perturbed(verdict, &comparison, a, b);
-	bool paired = verdict->runs.paired;
+	struct runs *runs = &verdict->runs;
+	const struct run_group *a = baseline_runs(verdict, &comparison),
+			       *b = side_runs(&comparison);
+	AUTO_FREE char *label = metric_label(&comparison.metric);
+	comparison.label = arena_strdup(&runs->arena, label);
+	const char *one_profiled = admit_perturbed(verdict, &comparison);
 	CLEANUP(observations_deinit)
-	struct observations of_a = gather(&comparison, a, paired ? b : NULL);
+	struct observations of_a = gather(&comparison, a, runs->paired ? b : NULL);
 	CLEANUP(observations_deinit)
-	struct observations of_b = gather(&comparison, b, paired ? a : NULL);
+	struct observations of_b = gather(&comparison, b, runs->paired ? a : NULL);
 	if (!comparison.primary && (!of_a.count || !of_b.count))
 		return;
-	struct judging_rules rules = { paired, comparison.metric.higher_is_better,
-				       comparison.primary ? verdict->primary_count : 1,
-				       verdict->options.same_within_pct };
+	struct judging_rules rules = {
+		.paired = runs->paired,
+		.higher_is_better = comparison.metric.higher_is_better,
+		.comparisons = comparison.primary ? verdict->primary_count : 1,
+		.same_within_pct = verdict->options.same_within_pct,
+		.step_a = usual_step(&comparison, a),
+		.step_b = usual_step(&comparison, b),
+		.shares_noise = runs->paired && !runs_differ_in_board(runs, comparison.side),
+	};
 	comparison.judgement = judge(of_a, of_b, rules);
+	comparison.untimed = find_untimed(verdict, &comparison);
+	if (comparison.untimed)
+		withdraw(&comparison.judgement);
 	comparison.outcome = comparison.judgement.outcome;
+	if (!comparison.untimed)
+		check_work(verdict, &comparison, one_profiled);
+	if (comparison.unlike)
+		comparison.outcome = OUTCOME_INCONCLUSIVE;
 	if (comparison.primary)
 		settle_primary(verdict, &comparison);
 	*ARRAY_PUSH(verdict->comparisons, verdict->count) = comparison;
@@ -140,77 +226,23 @@ static void compare(struct verdict *verdict, struct metric_comparison comparison
 static void flag_outliers(const struct metric_comparison *comparison, struct run_group *group)
 {
 	CLEANUP(observations_deinit) struct observations sample = gather(comparison, group, NULL);
-	AUTO_FREE double *values = logarithms_of(sample);
-	if (sample.count < OUTLIER_LEAST_RUNS || !values)
+	AUTO_FREE double *values = logarithms_of(sample, 0);
+	if (sample.count < OUTLIER_LEAST_RUNS || !values || comparison->untimed)
 		return;
 	struct observations logarithms = { values, sample.count };
-	double middle = median_of(logarithms);
+	double middle = median_of(logarithms), usual = median_of(sample),
+	       step = usual_step(comparison, group);
 	double reach = fmax(OUTLIER_DEVIATIONS * robust_deviation(logarithms),
 			    pct_to_log(comparison->judgement.rules.same_within_pct));
 	for (size_t i = 0; i < group->run_count; i++) {
 		const struct metric *metric = comparison_value(comparison, &group->runs[i]);
-		if (metric && fabs(log(metric->value) - middle) > reach)
+		if (metric && fabs(log(metric->value) - middle) > reach &&
+		    fabs(metric->value - usual) > step)
 			strlist_addf(&group->runs[i].flags, "outlier: %s %s, %s from the median",
-				     metric_title(metric),
+				     comparison->label,
 				     quantity_text(metric->value, metric_unit(metric)).text,
 				     change_text(log_to_pct(log(metric->value) - middle)).text);
 	}
-}
-
-/* Each metric once, in the order in which they first appear. */
-struct metric_list {
-	struct metric *items;
-	size_t count;
-	struct names index;
-};
-
-static void metric_list_deinit(struct metric_list *list)
-{
-	free(list->items);
-	names_deinit(&list->index);
-}
-
-static void list_metrics(const struct runs *runs, const struct compared_workload *workload,
-			 struct metric_list *list)
-{
-	for (size_t side = 0; side < runs->sides.count; side++) {
-		const struct run_group *group = &workload->groups[side];
-		for (size_t run = 0; run < group->run_count; run++) {
-			for (size_t i = 0; i < group->runs[run].metric_count; i++) {
-				const struct metric *metric = &group->runs[run].metrics[i];
-				if (names_intern(&list->index, metric->name,
-						 strlen(metric->name)) == list->count)
-					*ARRAY_PUSH(list->items, list->count) = *metric;
-			}
-		}
-	}
-}
-
-static struct metric choose_primary(const struct metric_list *list, const char *chosen)
-{
-	bool timed = !chosen && list->count && !strcmp(list->items[0].name, ELAPSED_METRIC);
-	for (size_t i = 0; timed && i < list->count; i++) {
-		if (list->items[i].outranks_elapsed)
-			return list->items[i];
-	}
-	for (size_t i = 0; i < list->count; i++) {
-		if (chosen ? !strcmp(list->items[i].name, chosen) : !list->items[i].of_task)
-			return list->items[i];
-	}
-	return (struct metric){ chosen, "" };
-}
-
-static const char *task_of(const struct metric *metric)
-{
-	return metric->of_task ? strchr(metric->name, ':') + 1 : NULL;
-}
-
-/* Of the metrics of tasks, only those of the primary one's task are compared too. */
-static bool goes_with(const struct metric *metric, const struct metric *primary)
-{
-	return metric->name != primary->name &&
-	       (!metric->of_task ||
-		(primary->of_task && !strcmp(task_of(metric), task_of(primary))));
 }
 
 static struct error *compare_workload(struct verdict *verdict,
@@ -218,8 +250,11 @@ static struct error *compare_workload(struct verdict *verdict,
 {
 	const struct runs *runs = &verdict->runs;
 	CLEANUP(metric_list_deinit) struct metric_list list = { 0 };
-	list_metrics(runs, workload, &list);
-	struct metric primary = choose_primary(&list, verdict->options.metric);
+	metric_list_add(&list, runs, workload);
+	bool untimed = false;
+	for (size_t side = 0; side < runs->sides.count; side++)
+		untimed |= workload->groups[side].untimed != NULL;
+	struct metric primary = primary_choose(&list, verdict->options.metric, untimed);
 	size_t first = verdict->count;
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (side == runs->baseline)
@@ -229,77 +264,13 @@ static struct error *compare_workload(struct verdict *verdict,
 		flag_outliers(&verdict->comparisons[verdict->count - 1], &workload->groups[side]);
 		for (size_t i = 0; i < list.count; i++) {
 			TRY(interrupt_check());
-			if (goes_with(&list.items[i], &primary))
+			if (primary_goes_with(&primary, &list.items[i]))
 				compare(verdict, (struct metric_comparison){ workload, side,
 									     list.items[i] });
 		}
 	}
 	flag_outliers(&verdict->comparisons[first], &workload->groups[runs->baseline]);
 	return NULL;
-}
-
-/* Fails if all metrics belong to tasks and none is @chosen, or if that lacks a known task. */
-static struct error *check_task(const struct metric_list *list, const char *chosen)
-{
-	const char *statistic = chosen ? chosen : PRIMARY_TASK_STATISTIC;
-	size_t length = strcspn(statistic, ":");
-	const char *task = statistic[length] ? statistic + length + 1 : NULL;
-	struct suggestion near = { .word = task };
-	STRLIST(tasks);
-	bool has_others = false;
-	for (const struct metric *metric = list->items; metric < list->items + list->count;
-	     metric++) {
-		has_others |= !metric->of_task;
-		if (!metric->of_task || strncmp(metric->name, statistic, length) ||
-		    metric->name[length] != ':')
-			continue;
-		if (task)
-			suggestion_offer(&near, task_of(metric));
-		if (tasks.count <= MAX_LISTED_METRICS)
-			strlist_add(&tasks,
-				    tasks.count < MAX_LISTED_METRICS ? task_of(metric) : "...");
-	}
-	if (chosen ? !tasks.count : has_others || !list->count)
-		return NULL;
-	AUTO_FREE char *known = strlist_join(&tasks, ", ");
-	if (!task)
-		return error_of(
-			ERROR_USAGE,
-			"a verdict on kernel traces is about one task: name it, as in "
-			"\"verdict task=NAME\"; %s%s",
-			tasks.count ? "there are "
-				    : "none has wakeups, so add metric=runtime_p99_ns or the like",
-			known);
-	return error_new("no run has the %.*s of a task named \"%s\"; %s%s%s", (int)length,
-			 statistic, task, near.best ? "did you mean " : "there are ",
-			 text_or(near.best, known), near.best ? "?" : "");
-}
-
-static struct error *check_metric(const struct runs *runs, const char *chosen)
-{
-	CLEANUP(metric_list_deinit) struct metric_list list = { 0 };
-	for (size_t i = 0; i < runs->workload_count; i++)
-		list_metrics(runs, &runs->workloads[i], &list);
-	uint32_t id;
-	if (chosen && names_find(&list.index, chosen, strlen(chosen), &id))
-		return NULL;
-	TRY(check_task(&list, chosen));
-	if (!chosen)
-		return NULL;
-	struct suggestion near = { .word = chosen };
-	STRBUF(known);
-	for (size_t i = 0; i < list.count; i++) {
-		suggestion_offer(&near, list.items[i].name);
-		if (i <= MAX_LISTED_METRICS)
-			strbuf_addf(&known, "%s%s", i ? ", " : "",
-				    i < MAX_LISTED_METRICS ? list.items[i].name : "...");
-	}
-	if (near.best)
-		return error_new("no run has the metric \"%s\"; did you mean %s?", chosen,
-				 near.best);
-	return list.count ? error_new("no run has the metric \"%s\"; they have %s", chosen,
-				      strbuf_text(&known))
-			  : NULL;
 }
 
 static struct error *check_size(struct runs *runs)
@@ -320,7 +291,7 @@ struct error *verdict_compare(struct verdict *verdict)
 {
 	struct runs *runs = &verdict->runs;
 	TRY(check_size(runs));
-	TRY(check_metric(runs, verdict->options.metric));
+	TRY(primary_check(runs, verdict->options.metric));
 	verdict->primary_count = runs->workload_count * (runs->sides.count - 1);
 	verdict->gate = runs->gap ? GATE_UNDECIDED : GATE_PASS;
 	for (size_t i = 0; i < runs->workload_count; i++)
@@ -330,7 +301,7 @@ struct error *verdict_compare(struct verdict *verdict)
 
 static bool counts_in_geomean(const struct metric_comparison *comparison, size_t side)
 {
-	return comparison->primary && comparison->side == side &&
+	return comparison->primary && comparison->side == side && !comparison->unlike &&
 	       !isnan(comparison->judgement.change_pct);
 }
 
@@ -345,16 +316,16 @@ struct geomean verdict_geomean(const struct verdict *verdict, size_t side)
 		if (!counts_in_geomean(comparison, side))
 			continue;
 		if (!mean.workloads++)
-			mean.metric = &comparison->metric;
-		else if (mean.metric && strcmp(mean.metric->name, comparison->metric.name))
-			mean.metric = NULL;
+			mean.first = comparison;
+		else if (mean.first && !metric_is(&mean.first->metric, comparison->metric.name))
+			mean.first = NULL;
 	}
 	double change = 0, low = 0, high = 0, count = (double)mean.workloads;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (!counts_in_geomean(comparison, side))
 			continue;
 		const struct judgement *judgement = &comparison->judgement;
-		bool inverted = !mean.metric && !comparison->metric.higher_is_better;
+		bool inverted = !mean.first && !comparison->metric.higher_is_better;
 		change += (inverted ? -1 : 1) * pct_to_log(judgement->change_pct);
 		low += inverted ? -pct_to_log(judgement->high_pct) : pct_to_log(judgement->low_pct);
 		high += inverted ? -pct_to_log(judgement->low_pct)

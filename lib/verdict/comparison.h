@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verdict/judge.h"
+#include "verdict/metrics.h"
 #include "verdict/runs.h"
 #include "verdict/verdict.h"
 
@@ -10,19 +11,38 @@ struct metric_comparison {
 	const struct compared_workload *workload;
 	size_t side;
 	struct metric metric; /* without a value; its name is NULL if no run gave any metric */
+	const char *label;    /* the metric, for people */
 	bool primary;
 	struct judgement judgement;
-	enum outcome outcome; /* the judgement's, unless runs are lacking */
+	enum outcome outcome; /* the judgement's, unless one of the following stands in its way */
+	const char *unlike;   /* says how the sides' work differs; NULL if they can be compared */
+	const char *untimed;  /* why the metric says nothing of the work; NULL if it does */
 
 	/* Only where it is primary. */
 	const char *lack; /* says which runs are missing; NULL if none is */
 	enum gate gate;
 };
 
+/* Why a comparison is inconclusive, or its gate undecided. Of several, the first counts. */
+enum open_reason {
+	REASON_NONE,
+	REASON_UNLIKE_WORK,
+	REASON_UNTIMED,
+	REASON_FAILED_RUNS,
+	REASON_MISSING_RUNS,
+	REASON_NOT_POSITIVE,
+	REASON_TOO_FEW_RUNS,
+	REASON_COARSE_STEPS,
+	REASON_DEPENDENT_ROUNDS,
+	REASON_NOISE,
+	REASONS
+};
+
 /* Over the primary metrics of one side's workloads. */
 struct geomean {
 	size_t workloads;
-	const struct metric *metric; /* NULL if they differ: then a rise is for the better */
+	const struct metric_comparison
+		*first; /* NULL if the metrics differ: then a rise is for the better */
 	double change_pct, low_pct, high_pct;
 };
 
@@ -59,13 +79,46 @@ static inline const char *verdict_baseline(const struct verdict *verdict)
 	return verdict_side(verdict, verdict->runs.baseline);
 }
 
+static inline const struct run_group *baseline_runs(const struct verdict *verdict,
+						    const struct metric_comparison *comparison)
+{
+	return &comparison->workload->groups[verdict->runs.baseline];
+}
+
+static inline const struct run_group *side_runs(const struct metric_comparison *comparison)
+{
+	return &comparison->workload->groups[comparison->side];
+}
+
 /* verdict_report(), under a title. */
 struct report *verdict_page(const struct verdict *verdict, bool full);
 
+/* unlike_amounts.c: how the captures show that the sides did not do equally much, or NULL. */
+const char *comparison_unlike_amounts(struct verdict *verdict,
+				      const struct metric_comparison *comparison);
+
+/* reasons.c */
+struct reason_words {
+	const char *key;   /* for programs */
+	const char *brief; /* for a table; NULL where advice on the number of runs says more */
+};
+extern const struct reason_words reason_words[REASONS];
+enum open_reason comparison_reason(const struct verdict *verdict,
+				   const struct metric_comparison *comparison);
+/* NaN unless more runs are what it takes. */
+double comparison_runs_to_settle(const struct verdict *verdict,
+				 const struct metric_comparison *comparison);
+/* Sentences, each after a space: what stands in the way of the outcome, or of the gate. */
+void comparison_add_reason(const struct verdict *verdict,
+			   const struct metric_comparison *comparison, struct strbuf *text);
+void comparison_add_gate_reason(const struct verdict *verdict,
+				const struct metric_comparison *comparison, struct strbuf *text);
+/* What a reader should know of how a primary comparison came about, even where it is decided. */
+void comparison_list_caveats(const struct verdict *verdict,
+			     const struct metric_comparison *comparison, struct strlist *caveats);
+
 /* wording.c */
 struct quantity change_text(double pct);
-enum unit metric_unit(const struct metric *metric);
-const char *metric_title(const struct metric *metric);
 void interval_add(struct strbuf *text, double low_pct, double high_pct);
 /* Whole sentences on the outcome, and on the gate, without the workload's name. */
 void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,

@@ -11,7 +11,7 @@ static void add_geomean(const struct verdict *verdict, size_t side, struct strbu
 	strbuf_adds(text, " Geometric mean");
 	if (mean.workloads < verdict->runs.workload_count)
 		strbuf_addf(text, " of %zu", mean.workloads);
-	strbuf_addf(text, ": %s %s", mean.metric ? metric_title(mean.metric) : "performance",
+	strbuf_addf(text, ": %s %s", mean.first ? mean.first->label : "performance",
 		    change_text(mean.change_pct).text);
 	if (!isnan(mean.low_pct)) {
 		strbuf_adds(text, " (");
@@ -50,13 +50,22 @@ static void describe(const struct verdict *verdict, const struct metric_comparis
 		comparison_add_cause_findings(verdict, comparison, report);
 }
 
-/* Every one that is worse, and with one workload the others too; the table has them all. */
+/* Among many workloads: what is worse, and what no number of runs would settle. */
+static bool stands_out(const struct verdict *verdict, const struct metric_comparison *comparison)
+{
+	enum open_reason reason = comparison_reason(verdict, comparison);
+	return comparison->outcome == OUTCOME_WORSE || reason == REASON_UNLIKE_WORK ||
+	       reason == REASON_UNTIMED || reason == REASON_FAILED_RUNS ||
+	       reason == REASON_COARSE_STEPS;
+}
+
 static void add_descriptions(const struct verdict *verdict, struct report *report)
 {
 	bool few = verdict->runs.workload_count == 1;
-	for (enum outcome outcome = 0; outcome < (few ? OUTCOMES : OUTCOME_WORSE + 1); outcome++) {
+	for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++) {
 		FOR_EACH_COMPARISON(comparison, verdict) {
-			if (comparison->primary && comparison->outcome == outcome)
+			if (comparison->primary && comparison->outcome == outcome &&
+			    (few || stands_out(verdict, comparison)))
 				describe(verdict, comparison, report);
 		}
 	}
@@ -121,22 +130,39 @@ static bool opposes_medians(const struct judgement *judgement)
 	return judgement->change_pct * (judgement->median_b - judgement->median_a) < 0;
 }
 
+/* Each once, however many workloads it holds for. */
+static void add_caveats(const struct verdict *verdict, struct report *report)
+{
+	STRLIST(caveats);
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		if (comparison->primary)
+			comparison_list_caveats(verdict, comparison, &caveats);
+	}
+	CLEANUP(names_deinit) struct names said = { 0 };
+	for (size_t i = 0; i < caveats.count; i++) {
+		size_t count = said.count;
+		if (names_intern(&said, caveats.items[i], strlen(caveats.items[i])) == count)
+			report_note(report, "%s", caveats.items[i]);
+	}
+}
+
 void verdict_add_method(const struct verdict *verdict, struct report *report)
 {
+	add_caveats(verdict, report);
 	bool paired = verdict->runs.paired, by_t = false, crosses = false;
-	const struct metric *perturbed = NULL;
+	const char *perturbed = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		enum shift_test test = comparison->judgement.test;
 		by_t |= test == TEST_PAIRED_T || test == TEST_WELCH_T;
 		crosses |= comparison->primary && opposes_medians(&comparison->judgement);
 		if (comparison->primary && comparison->metric.perturbed)
-			perturbed = &comparison->metric;
+			perturbed = comparison->label;
 	}
 	if (perturbed)
 		report_note(report,
 			    "%s comes from profiled runs, which profiling slows; add the pass "
 			    "\"fps\", or replay with -b, for the true figure.",
-			    metric_title(perturbed));
+			    perturbed);
 	report_note(
 		report,
 		"Each run is one sample%s, and each side shows its median. A change is the Hodges-Lehmann estimate against %s, with a 95%% interval from the %s test; \"same\" is within %g%%.",

@@ -26,13 +26,12 @@ void runs_read_hardware(struct runs *runs, size_t side, const char *dir, const c
 			     err->message);
 		return;
 	}
-	if (!runs->hardware)
-		runs->hardware = xcalloc(runs->sides.count, sizeof(*runs->hardware));
-	if (!runs->hardware[side]) {
-		runs->hardware[side] = TAKE(hardware);
+	if (!runs->origins[side].hardware) {
+		runs->origins[side].hardware = TAKE(hardware);
 		return;
 	}
-	AUTO_FREE char *changes = hardware_changes(runs->hardware[side], hardware, MAX_PHRASES);
+	AUTO_FREE char *changes =
+		hardware_changes(runs->origins[side].hardware, hardware, MAX_PHRASES);
 	if (changes)
 		strlist_addf(&runs->warnings,
 			     "%s was another system in %s than in the first shard: %s",
@@ -41,8 +40,8 @@ void runs_read_hardware(struct runs *runs, size_t side, const char *dir, const c
 
 static bool can_compare(const struct runs *runs, size_t side)
 {
-	return runs->hardware && side != runs->baseline && runs->hardware[side] &&
-	       runs->hardware[runs->baseline];
+	return side != runs->baseline && runs->origins[side].hardware &&
+	       runs->origins[runs->baseline].hardware;
 }
 
 void verdict_add_hardware_findings(const struct verdict *verdict, struct report *report)
@@ -51,8 +50,9 @@ void verdict_add_hardware_findings(const struct verdict *verdict, struct report 
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (!can_compare(runs, side))
 			continue;
-		AUTO_FREE char *changes = hardware_changes(runs->hardware[runs->baseline],
-							   runs->hardware[side], MAX_PHRASES);
+		AUTO_FREE char *changes =
+			hardware_changes(runs->origins[runs->baseline].hardware,
+					 runs->origins[side].hardware, MAX_PHRASES);
 		if (changes)
 			report_finding(report, "What differs from %s to %s: %s.",
 				       verdict_baseline(verdict), verdict_side(verdict, side),
@@ -71,8 +71,8 @@ void verdict_add_hardware_table(const struct verdict *verdict, bool full, struct
 			continue;
 		PROPERTIES(before);
 		PROPERTIES(after);
-		hardware_list(runs->hardware[runs->baseline], &before);
-		hardware_list(runs->hardware[side], &after);
+		hardware_list(runs->origins[runs->baseline].hardware, &before);
+		hardware_list(runs->origins[side].hardware, &after);
 		AUTO_FREE struct change *changes = NULL;
 		size_t count = properties_compare(&before, &after, &changes);
 		if (count && !table) {

@@ -41,6 +41,8 @@ struct judging_rules {
 	bool higher_is_better;
 	size_t comparisons; /* that share the chance of a false alarm */
 	double same_within_pct;
+	double step_a, step_b; /* between the values that can be read on each side; 0 if fine */
+	bool shares_noise;     /* the pairs were made on one board, in a shuffled order */
 };
 
 /* Changes are B's against A, as percentages of A. What is not known is NaN. */
@@ -49,22 +51,30 @@ struct judgement {
 	size_t runs_a, runs_b;
 	double median_a, median_b;
 	double change_pct, low_pct, high_pct, p;
-	double variance; /* of the logarithm of one run of B over one of A */
+	double variance; /* of the logarithm of one run of B over one of A, times widening squared
+			  */
+	double widening; /* of the interval, as runs depend on those before; 1 if they do not */
+	/* The changes that the steps alone leave open. The interval holds them. */
+	double step_low_pct, step_high_pct;
 	bool not_positive;
 	enum shift_test test;
 	enum outcome outcome;
 };
 
+/* Each side's values are in the order of time. */
 struct judgement judge(struct observations a, struct observations b, struct judging_rules rules);
 
 enum gate judgement_gate(const struct judgement *judgement, double fail_above_pct);
+
+/* As it would be after any number of runs with that estimate: what the steps alone leave of it. */
+struct judgement judgement_without_noise(const struct judgement *judgement);
 
 /* About how many runs a side would settle the outcome, or the gate. Perhaps infinite. */
 double judgement_runs_to_settle(const struct judgement *judgement);
 double judgement_runs_to_gate(const struct judgement *judgement, double fail_above_pct);
 
-/* A new array; NULL if a value has no logarithm. */
-double *logarithms_of(struct observations sample);
+/* A new array; NULL if a value has no logarithm. A reading of zero counts as half a @step. */
+double *logarithms_of(struct observations sample, double step);
 
 /* Between a change in percent and the logarithm of the ratio. */
 double pct_to_log(double pct);

@@ -19,13 +19,24 @@ struct junit_suite {
 	size_t total, counts[RESULTS];
 };
 
-/* With a gate, the file agrees with the exit status. */
+/* Of runs that a board lost, the others can still tell something. */
+static bool is_broken(const struct run_group *group)
+{
+	return group->failed_by_workload || (group->failed && !group->run_count);
+}
+
+/* With a gate, the file agrees with the exit status. Without, what crashes is still no skip. */
 static enum junit_result result_of(const struct verdict *verdict,
 				   const struct metric_comparison *comparison)
 {
 	static const enum junit_result by_gate[GATES] = { PASSED, ERROR, FAILURE };
 	static const enum junit_result by_outcome[OUTCOMES] = { FAILURE, PASSED, PASSED, SKIPPED };
-	return verdict->options.gated ? by_gate[comparison->gate] : by_outcome[comparison->outcome];
+	if (verdict->options.gated)
+		return by_gate[comparison->gate];
+	bool broken =
+		is_broken(baseline_runs(verdict, comparison)) || is_broken(side_runs(comparison));
+	return broken && comparison->outcome != OUTCOME_WORSE ? ERROR
+							      : by_outcome[comparison->outcome];
 }
 
 static void add_marked(struct strbuf *xml, const char *before, const char *text, const char *after)
@@ -67,6 +78,16 @@ static void add_comparison(struct junit_suite *suite, const struct verdict *verd
 		strbuf_addc(&details, '\n');
 		comparison_describe_gate(verdict, comparison, &details);
 	}
+	/* A gate below the margin can fail what is the same, and a wide one leave it open. */
+	if (verdict->options.gated && comparison->gate != GATE_PASS &&
+	    comparison->outcome != OUTCOME_INCONCLUSIVE) {
+		strbuf_addc(&message, ' ');
+		comparison_describe_gate(verdict, comparison, &message);
+	}
+	STRLIST(caveats);
+	comparison_list_caveats(verdict, comparison, &caveats);
+	for (size_t i = 0; i < caveats.count; i++)
+		strbuf_addf(&details, "\n%s", caveats.items[i]);
 	AUTO(report) *causes = report_create();
 	if (comparison->outcome == OUTCOME_WORSE)
 		comparison_add_cause_findings(verdict, comparison, causes);

@@ -42,7 +42,7 @@ void verdict_plot_changes(const struct verdict *verdict, struct report *report)
 			strbuf_addf(&name, "%s, ", comparison->workload->name);
 		if (verdict->runs.sides.count > 2)
 			strbuf_addf(&name, "%s, ", verdict_side(verdict, comparison->side));
-		strbuf_adds(&name, metric_title(&comparison->metric));
+		strbuf_adds(&name, comparison->label);
 		plot_add_interval(series[outcome], plot_category(plot, name.data),
 				  judgement->low_pct, judgement->change_pct, judgement->high_pct);
 	}
@@ -60,7 +60,7 @@ void verdict_plot_runs(const struct verdict *verdict, const struct metric_compar
 	const struct metric *metric = &primary->metric;
 	if (!*metric->unit && !primary->judgement.runs_a)
 		return;
-	AUTO_FREE char *label = xasprintf("%s (%s is better)", metric_title(metric),
+	AUTO_FREE char *label = xasprintf("%s (%s is better)", primary->label,
 					  metric->higher_is_better ? "higher" : "lower");
 	struct plot *plot =
 		report_plot(report, "Every run", (struct plot_axis){ label, metric_unit(metric) },

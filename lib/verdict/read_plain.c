@@ -8,6 +8,25 @@
 
 #include <sys/stat.h>
 
+#define FAILED_MARK ".failed."
+
+/*
+ * The files of a run that failed have the mark behind the run's stamp, or its round. Returns how
+ * much of @path lies before it, and so names the run; 0 for any other file.
+ */
+static size_t failed_run_length(const char *path)
+{
+	const char *file = path_base(path), *stamp = stamp_in_name(file);
+	for (const char *mark = stamp ? stamp : file; (mark = strstr(mark, FAILED_MARK)); mark++) {
+		const char *number = mark;
+		while (number > file && number[-1] >= '0' && number[-1] <= '9')
+			number--;
+		if (stamp || (number < mark && number > file && number[-1] == '.'))
+			return (size_t)(mark - path);
+	}
+	return 0;
+}
+
 /* Empty for a name that does not tell. */
 static char *trace_in_name(const char *file)
 {
@@ -37,7 +56,8 @@ static void add_runs(struct runs *runs, struct run_group *group, const struct ca
 	size_t failed_before = group->failed;
 	for (size_t i = 0; i < MAX(summary->run_count, 1); i++) {
 		if (!summary->run_count || !summary->runs[i].complete) {
-			group_add_failure(runs, group, summary_fault(runs, summary, capture->path));
+			group_add_failure(runs, group, summary_fault(runs, summary, capture->path),
+					  false);
 			continue;
 		}
 		const char *label =
@@ -53,6 +73,12 @@ static void add_runs(struct runs *runs, struct run_group *group, const struct ca
 	runs_take_warnings(runs, summary);
 }
 
+static void add_marked_failure(struct runs *runs, struct run_group *group, const char *path)
+{
+	AUTO_FREE char *why = xasprintf("%s is from a run that failed", path_base(path));
+	group_add_failure(runs, group, why, true);
+}
+
 struct error *runs_read_capture(struct runs *runs, struct capture *capture, size_t side)
 {
 	AUTO(summary) *summary = NULL;
@@ -61,8 +87,12 @@ struct error *runs_read_capture(struct runs *runs, struct capture *capture, size
 	struct compared_workload *workload =
 		runs->workload_count == 1 ? runs->workloads : runs_workload(runs, name);
 	struct run_group *group = &workload->groups[side];
-	group_note_trait(runs, group, (struct trait){ "trace name", text_or(name, NULL) }, false);
-	add_runs(runs, group, capture, summary);
+	group_note_trait(runs, group, (struct trait){ "trace name", text_or(name, NULL) },
+			 TRAIT_OF_NAME);
+	if (failed_run_length(capture->path))
+		add_marked_failure(runs, group, capture->path);
+	else
+		add_runs(runs, group, capture, summary);
 	return NULL;
 }
 
@@ -82,7 +112,7 @@ static void read_run(struct runs *runs, const struct operand *files, size_t side
 	struct run_group *group = group_of(runs, first->path, summary, side);
 	size_t before = group->run_count;
 	if (err)
-		group_add_failure(runs, group, err->message);
+		group_add_failure(runs, group, err->message, false);
 	else
 		add_runs(runs, group, first, summary);
 	for (size_t i = 1; i < files->count && group->run_count > before; i++)
@@ -100,8 +130,24 @@ static bool note_failure(struct runs *runs, const char *path, size_t side)
 	AUTO(error) *err = capture_open(path, &capture);
 	if (!err || (!strstr(path_base(path), ".prof") && !access(path, R_OK)))
 		return false;
-	group_add_failure(runs, group_of(runs, path, NULL, side), err->message);
+	group_add_failure(runs, group_of(runs, path, NULL, side), err->message, false);
 	return true;
+}
+
+/* Whether @path is marked as failed. Its run counts once among the @failed, whatever its files. */
+static bool take_marked(struct runs *runs, const char *path, size_t side, struct names *failed)
+{
+	size_t length = failed_run_length(path), before = failed->count;
+	if (length && names_intern(failed, path, length) == before)
+		add_marked_failure(runs, group_of(runs, path, NULL, side), path);
+	return length;
+}
+
+/* As near to the order of time as names can tell: run 9 comes before run 10. */
+static int by_numbered_name(const void *a, const void *b)
+{
+	const struct operand *left = a, *right = b;
+	return strverscmp(left->captures[0]->path, right->captures[0]->path);
 }
 
 struct error *runs_read_directory(struct runs *runs, const char *dir, size_t side)
@@ -110,20 +156,24 @@ struct error *runs_read_directory(struct runs *runs, const char *dir, size_t sid
 	STRLIST(others);
 	TRY(gather_directory(dir, &found));
 	size_t captures = found.count;
+	if (found.count)
+		qsort(found.runs, found.count, sizeof(*found.runs), by_numbered_name);
+	CLEANUP(names_deinit) struct names failed = { 0 };
 	for (size_t i = 0; i < found.count; i++) {
-		read_run(runs, &found.runs[i], side);
+		if (!take_marked(runs, found.runs[i].captures[0]->path, side, &failed))
+			read_run(runs, &found.runs[i], side);
 		TRY(interrupt_check());
 	}
 	for (size_t i = 0; i < found.others.count; i++) {
 		const char *path = found.others.items[i];
-		if (is_attachment(path))
+		if (take_marked(runs, path, side, &failed) || is_attachment(path))
 			continue;
 		if (note_failure(runs, path, side))
 			captures++;
 		else
 			strlist_add(&others, path_base(path));
 	}
-	if (!captures)
+	if (!captures && !failed.count)
 		return error_new("%s holds no captures", dir);
 	if (others.count == 1)
 		strlist_addf(&runs->warnings, "%s: %s is no capture, and is left out", dir,

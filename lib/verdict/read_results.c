@@ -1,13 +1,31 @@
-/* Runs as harvest records them. One record is one sample, however many captures it has. */
+/* Result directories: which workloads and sides their manifests hold, and which runs failed. */
 #include "verdict/runs.h"
 
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "results/gather.h"
 #include "results/shards.h"
 
 #include <inttypes.h>
+
+/* How the records of one manifest are read. */
+struct manifest_reading {
+	struct runs *runs;
+	struct record_place place;
+	/* Where it is one of two operands: the manifest's side that is read, and as which of ours.
+	 */
+	const char *only_side;
+	size_t as_side;
+
+	struct names sources;
+	const char **workload_names; /* by the id of the source */
+};
+
+static void manifest_reading_deinit(struct manifest_reading *reading)
+{
+	names_deinit(&reading->sources);
+	free((void *)reading->workload_names);
+}
 
 bool results_lie_in(const char *dir)
 {
@@ -16,180 +34,107 @@ bool results_lie_in(const char *dir)
 	return dirs.count;
 }
 
-static void add_reading(struct runs *runs, struct measured_run *run, const struct reading *reading)
+/* A source has the name that its first run gives it; without a run, its own. */
+static uint32_t add_source(struct manifest_reading *reading, const char *source, const char *name)
 {
-	AUTO_FREE char *name = xstrndup(reading->name, strcspn(reading->name, ":"));
-	const char *unit = strrchr(name, '_');
-	run_add_metric(
-		runs, run,
-		(struct metric){ reading->name, unit ? unit + 1 : "", false, reading->value });
+	size_t count = reading->sources.count;
+	uint32_t id = names_intern(&reading->sources, source, strlen(source));
+	if (id == count)
+		*ARRAY_PUSH(reading->workload_names, count) = name;
+	return id;
 }
 
-static struct error *summarise_whole(struct runs *runs, struct capture *capture,
-				     struct summary **out)
+/* Separate experiments may have had a trace in different places, so they meet by name. */
+static struct compared_workload *find_workload(struct manifest_reading *reading, const char *source)
 {
-	TRY(capture_summarise(capture, out));
-	bool whole = (*out)->run_count;
-	for (size_t i = 0; i < (*out)->run_count; i++)
-		whole &= (*out)->runs[i].complete;
-	return whole ? NULL : error_new("%s", summary_fault(runs, *out, capture->path));
-}
-
-/* Summarises the first of @paths, and takes all files of that capture out of them. */
-static struct error *summarise_next(struct runs *runs, struct strlist *paths, struct summary **out)
-{
-	AUTO_FREE char *path = paths->items[0];
-	memmove(paths->items, paths->items + 1, paths->count-- * sizeof(*paths->items));
-	AUTO(capture) *capture = NULL;
-	TRY(capture_open(path, &capture));
-	gather_files(capture, paths);
-	return summarise_whole(runs, capture, out);
-}
-
-/* A command may replay its trace several times. Those are not independent, so they count once. */
-static void average_into_first(struct summary *summary)
-{
-	for (size_t i = 0; i < summary->runs->metric_count; i++) {
-		struct metric *metric = &summary->runs->metrics[i];
-		size_t count = 1;
-		for (size_t later = 1; later < summary->run_count; later++) {
-			const struct run_summary *run = &summary->runs[later];
-			const struct measured_run view = { .metrics = run->metrics,
-							   .metric_count = run->metric_count };
-			const struct metric *same = run_find_metric(&view, metric->name);
-			if (same && same->perturbed == metric->perturbed)
-				metric->value += (same->value - metric->value) / (double)++count;
-		}
-	}
-}
-
-static void take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
-			 struct summary *summary)
-{
-	average_into_first(summary);
-	for (size_t i = 0; i < summary->run_count; i++)
-		group_take_summary(runs, group, run, &summary->runs[i]);
-	runs_take_warnings(runs, summary);
-}
-
-static void flag_left_out(struct measured_run *run, const struct error *err)
-{
-	strlist_addf(&run->flags, "a capture is left out: %s", err->message);
-}
-
-void group_take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
-			struct capture *capture)
-{
-	AUTO(summary) *summary = NULL;
-	AUTO(error) *err = summarise_whole(runs, capture, &summary);
-	if (err)
-		flag_left_out(run, err);
-	else
-		take_capture(runs, group, run, summary);
-}
-
-static void take_record(struct runs *runs, struct run_group *group, struct measured_run *run,
-			const struct run_record *record)
-{
-	for (size_t i = 0; i < record->metrics.count; i++)
-		add_reading(runs, run, &record->metrics.items[i]);
-	strlist_add_all(&run->flags, &record->flags);
-	if (record->attempts > 1)
-		strlist_addf(&run->flags, "took %" PRId64 " attempts", record->attempts);
-	group_note_trait(runs, group, (struct trait){ "renderer", record->renderer }, true);
-	if (!record->trace_sha256)
-		return;
-	AUTO_FREE char *hash = xasprintf("%.*s", TRAIT_HASH_DIGITS, record->trace_sha256);
-	AUTO_FREE char *commands = strlist_join(&record->commands, " ");
-	group_note_trait(runs, group, (struct trait){ "trace hash", hash }, false);
-	group_note_flags(runs, group, commands);
-}
-
-/* A command's elapsed time goes first among the run's metrics, then those of each capture. */
-static struct error *add_run(struct runs *runs, struct run_group *group, const char *dir,
-			     const struct run_record *record)
-{
-	const struct reading *elapsed =
-		record->trace_sha256 ? NULL : readings_find(&record->metrics, ELAPSED_METRIC);
-	const char *label = arena_printf(&runs->arena, "round %" PRId64, record->round);
-	struct measured_run *run = NULL;
-	if (elapsed) {
-		run = group_add_run(group, label, record->round);
-		add_reading(runs, run, elapsed);
-	}
-	STRLIST(paths);
-	for (size_t i = 0; i < record->captures.count; i++) {
-		AUTO_FREE char *path = path_join(dir, record->captures.items[i]);
-		strlist_add(&paths, path);
-	}
-	while (paths.count) {
-		AUTO(summary) *summary = NULL;
-		AUTO(error) *err = summarise_next(runs, &paths, &summary);
-		if (err && !run)
-			return TAKE(err);
-		if (!run)
-			run = group_add_run(group, label, record->round);
-		if (err)
-			flag_left_out(run, err);
-		else
-			take_capture(runs, group, run, summary);
-	}
-	if (!run)
-		return error_new("round %" PRId64 " has neither a capture nor a time",
-				 record->round);
-	take_record(runs, group, run, record);
-	return NULL;
-}
-
-/* Separate experiments may have had a trace in different places, so they meet @by_name. */
-static struct compared_workload *find_workload(struct runs *runs, const struct manifest *manifest,
-					       const char *source, bool by_name)
-{
-	const char *name = source;
-	for (size_t i = 0; i < manifest->run_count && name == source; i++) {
-		if (!strcmp(manifest->runs[i].source, source))
-			name = manifest->runs[i].workload;
-	}
-	struct compared_workload *workload = runs_workload(runs, by_name ? name : source);
+	uint32_t id = add_source(reading, source, source);
+	const char *name = reading->workload_names[id];
+	struct compared_workload *workload =
+		runs_workload(reading->runs, reading->only_side ? name : source);
 	if (workload->name == workload->key)
-		workload->name = arena_strdup(&runs->arena, name);
+		workload->name = arena_strdup(&reading->runs->arena, name);
 	return workload;
 }
 
-static struct error *read_shard(struct runs *runs, const struct shard *shard,
-				const size_t *only_side)
+/* Which of our sides the manifest's side @name is; none, if it is not read. */
+static bool find_side(const struct manifest_reading *reading, const char *name, size_t *side)
 {
-	const struct manifest *manifest = shard->manifest;
-	for (size_t i = 0; i < manifest->side_count; i++) {
-		const struct side_record *side = &manifest->sides[i];
-		runs_read_hardware(runs, only_side ? *only_side : runs_side_index(runs, side->name),
-				   shard->dir, side->hardware);
+	*side = reading->only_side ? reading->as_side : runs_side_index(reading->runs, name);
+	return !reading->only_side || !strcmp(name, reading->only_side);
+}
+
+static const char *keep(struct runs *runs, const char *text)
+{
+	return text ? arena_strdup(&runs->arena, text) : NULL;
+}
+
+static void read_side(struct manifest_reading *reading, const struct side_record *record)
+{
+	struct runs *runs = reading->runs;
+	size_t side;
+	if (!find_side(reading, record->name, &side))
+		return;
+	struct side_origin *origin = &runs->origins[side];
+	if (!origin->experiment) {
+		AUTO_FREE char *real = realpath(reading->place.dir, NULL);
+		origin->experiment = keep(runs, real);
+		origin->device = keep(runs, record->device);
+		origin->board = keep(runs, record->board);
 	}
-	for (size_t i = 0; i < manifest->sources.count; i++) {
-		struct compared_workload *workload =
-			find_workload(runs, manifest, manifest->sources.items[i], only_side);
-		for (size_t side = 0; side < runs->sides.count; side++) {
-			if (!only_side || side == *only_side)
-				workload->groups[side].planned = (size_t)manifest->rounds;
-		}
-	}
-	for (size_t i = 0; i < manifest->run_count; i++) {
-		const struct run_record *record = &manifest->runs[i];
-		if (manifest_find_run(manifest, record->source, record->side, record->round) !=
-		    record)
+	runs_read_hardware(runs, side, reading->place.dir, record->hardware);
+	const struct manifest *manifest = reading->place.manifest;
+	for (size_t i = 0; i < manifest->sources.count; i++)
+		find_workload(reading, manifest->sources.items[i])->groups[side].planned +=
+			(size_t)manifest->rounds;
+}
+
+static struct error *index_runs(struct manifest_reading *reading)
+{
+	CLEANUP(names_deinit) struct names seen = { 0 };
+	for (size_t i = 0; i < reading->place.manifest->run_count; i++) {
+		const struct run_record *record = &reading->place.manifest->runs[i];
+		AUTO_FREE char *key =
+			xasprintf("%" PRIu32 " %" PRId64 " %s",
+				  add_source(reading, record->source, record->workload),
+				  record->round, record->side);
+		if (names_intern(&seen, key, strlen(key)) != i)
 			return error_new("%s/" MANIFEST_NAME ": runs[%zu] repeats an earlier run",
-					 shard->dir, i);
-		struct compared_workload *workload =
-			find_workload(runs, manifest, record->source, only_side);
-		size_t side = only_side ? *only_side : runs_side_index(runs, record->side);
-		struct run_group *group = &workload->groups[side];
-		AUTO(error) *err =
-			run_record_is_ok(record)
-				? add_run(runs, group, shard->dir, record)
-				: error_new("%s", text_or(record->error, record->status));
+					 reading->place.dir, i);
+	}
+	return NULL;
+}
+
+/* What a failed run left, it left for people to look at. */
+static void read_record(struct manifest_reading *reading, const struct run_record *record)
+{
+	size_t side;
+	if (!find_side(reading, record->side, &side))
+		return;
+	struct run_group *group = &find_workload(reading, record->source)->groups[side];
+	if (!run_record_is_ok(record)) {
+		group_add_failure(reading->runs, group, text_or(record->error, record->status),
+				  !strcmp(text_or(record->failed_by, ""), "workload"));
+		return;
+	}
+	AUTO(error) *err = group_add_record(reading->runs, group, &reading->place, record);
+	if (err)
+		group_add_failure(reading->runs, group, err->message, false);
+}
+
+static struct error *read_shard(struct manifest_reading how, const struct shard *shard)
+{
+	CLEANUP(manifest_reading_deinit) struct manifest_reading reading = how;
+	const struct manifest *manifest = reading.place.manifest = shard->manifest;
+	reading.place.dir = shard->dir;
+	struct runs *runs = reading.runs;
+	runs->no_check = manifest->no_check && (runs->no_check || !runs->manifests);
+	runs->manifests++;
+	TRY(index_runs(&reading));
+	for (size_t i = 0; i < manifest->side_count; i++)
+		read_side(&reading, &manifest->sides[i]);
+	for (size_t i = 0; i < manifest->run_count; i++) {
+		read_record(&reading, &manifest->runs[i]);
 		TRY(interrupt_check());
-		if (err)
-			group_add_failure(runs, group, err->message);
 	}
 	return NULL;
 }
@@ -197,31 +142,36 @@ static struct error *read_shard(struct runs *runs, const struct shard *shard,
 /* Traces of one name from two folders go by their sources. */
 static void tell_names_apart(struct runs *runs)
 {
+	CLEANUP(names_deinit) struct names names = { 0 };
+	AUTO_FREE size_t *first_with = xcalloc(runs->workload_count + 1, sizeof(*first_with));
 	for (size_t i = 0; i < runs->workload_count; i++) {
-		const char *name = runs->workloads[i].name;
-		for (size_t later = i + 1; later < runs->workload_count; later++) {
-			if (strcmp(runs->workloads[later].name, name))
-				continue;
-			runs->workloads[later].name = runs->workloads[later].key;
-			runs->workloads[i].name = runs->workloads[i].key;
+		struct compared_workload *workload = &runs->workloads[i];
+		size_t count = names.count;
+		uint32_t id = names_intern(&names, workload->name, strlen(workload->name));
+		if (id == count) {
+			first_with[id] = i;
+			continue;
 		}
+		workload->name = workload->key;
+		runs->workloads[first_with[id]].name = runs->workloads[first_with[id]].key;
 	}
 }
 
-static struct error *read_shards(struct runs *runs, const struct shards *shards,
-				 const size_t *only_side)
+static struct error *read_shards(struct manifest_reading how, const struct shards *shards)
 {
+	struct runs *runs = how.runs;
 	const struct manifest *first = shards->items->manifest;
 	if (!text_is_empty(first->metric))
 		runs->metric = arena_strdup(&runs->arena, first->metric);
-	runs->same_within_pct = first->same_within_pct;
+	if (first->same_within_pct > 0)
+		runs->same_within_pct = first->same_within_pct;
 	if (shards->gap) {
 		runs->gap = arena_strdup(&runs->arena, shards->gap);
 		strlist_add(&runs->warnings, shards->gap);
 	}
 	strlist_add_all(&runs->warnings, &shards->warnings);
 	for (size_t i = 0; i < shards->count; i++)
-		TRY(read_shard(runs, &shards->items[i], only_side));
+		TRY(read_shard(how, &shards->items[i]));
 	tell_names_apart(runs);
 	return NULL;
 }
@@ -236,19 +186,76 @@ struct error *runs_read_results(struct runs *runs, const char *dir)
 				 "compare it with",
 				 dir, first->baseline);
 	for (size_t i = 0; i < first->side_count; i++)
-		strlist_add(&runs->sides, first->sides[i].name);
+		runs_add_side(runs, first->sides[i].name);
 	runs->baseline = runs_side_index(runs, first->baseline);
 	runs->paired = true;
-	return read_shards(runs, &shards, NULL);
+	return read_shards((struct manifest_reading){ runs }, &shards);
 }
 
 struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side)
 {
 	CLEANUP(shards_deinit) struct shards shards = { 0 };
 	TRY(shards_read(dir, &shards));
-	if (shards.items->manifest->side_count > 1)
+	const struct manifest *first = shards.items->manifest;
+	if (first->side_count > 1)
 		return error_new("%s compares several sides already: name it alone, or name the "
 				 "subdirectory of one side",
 				 dir);
-	return read_shards(runs, &shards, &side);
+	return read_shards(
+		(struct manifest_reading){ runs, .only_side = first->baseline, .as_side = side },
+		&shards);
+}
+
+static bool any_lies_in(const struct strlist *paths, const char *folder)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		const char *rest = text_after(paths->items[i], folder);
+		if (rest && *rest == '/')
+			return true;
+	}
+	return false;
+}
+
+/* Reads the manifest above @dir, and returns the name of the side that owns @dir, or NULL. */
+static const char *find_owner(const char *dir, struct shards *shards)
+{
+	AUTO_FREE char *real = realpath(dir, NULL);
+	if (!real)
+		return NULL;
+	AUTO_FREE char *parent = path_dir(real), *path = path_join(parent, MANIFEST_NAME);
+	if (!path_exists(path))
+		return NULL;
+	AUTO(error) *err = shards_read(parent, shards);
+	if (err)
+		return NULL;
+	const struct manifest *manifest = shards->items->manifest;
+	const char *folder = path_base(real);
+	for (size_t i = 0; i < manifest->run_count; i++) {
+		const struct run_record *run = &manifest->runs[i];
+		if (any_lies_in(&run->captures, folder) || any_lies_in(&run->attachments, folder))
+			return run->side;
+	}
+	for (size_t i = 0; i < manifest->side_count; i++) {
+		if (!strcmp(manifest->sides[i].name, folder))
+			return manifest->sides[i].name;
+	}
+	return NULL;
+}
+
+bool results_have_side_in(const char *dir)
+{
+	CLEANUP(shards_deinit) struct shards shards = { 0 };
+	return find_owner(dir, &shards);
+}
+
+/* Its files alone would not tell of runs that failed, or that a timer stopped. */
+struct error *runs_read_side_folder(struct runs *runs, const char *dir, size_t side)
+{
+	CLEANUP(shards_deinit) struct shards shards = { 0 };
+	const char *owner = find_owner(dir, &shards);
+	if (!owner)
+		return error_new("%s is not the folder of a side", dir);
+	return read_shard((struct manifest_reading){ runs, .only_side = owner, .as_side = side,
+						     .place.captures_lead = true },
+			  shards.items);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/jsonfile.h"
+#include "verdict/metrics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,12 +34,41 @@ void runs_deinit(struct runs *runs)
 			group_deinit(&runs->workloads[i].groups[side]);
 	}
 	free(runs->workloads);
-	for (size_t side = 0; runs->hardware && side < runs->sides.count; side++)
-		json_object_put(runs->hardware[side]);
-	free(runs->hardware);
+	names_deinit(&runs->workload_keys);
+	for (size_t side = 0; side < runs->sides.count; side++)
+		json_object_put(runs->origins[side].hardware);
+	free(runs->origins);
 	strlist_deinit(&runs->sides);
 	strlist_deinit(&runs->warnings);
 	arena_deinit(&runs->arena);
+}
+
+void runs_add_side(struct runs *runs, const char *name)
+{
+	size_t count = runs->sides.count;
+	(void)ARRAY_PUSH(runs->origins, count);
+	strlist_add(&runs->sides, name);
+}
+
+static bool known_to_differ(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) != 0;
+}
+
+bool runs_differ_in_time(const struct runs *runs, size_t side)
+{
+	const char *a = runs->origins[runs->baseline].experiment;
+	const char *b = runs->origins[side].experiment;
+	return !runs->paired && (!a || !b || strcmp(a, b) != 0);
+}
+
+/* Two experiments may call one board by two names. */
+bool runs_differ_in_board(const struct runs *runs, size_t side)
+{
+	const struct side_origin *a = &runs->origins[runs->baseline], *b = &runs->origins[side];
+	bool by_address_alone = runs_differ_in_time(runs, side) && a->board && b->board;
+	return known_to_differ(a->board, b->board) ||
+	       (!by_address_alone && known_to_differ(a->device, b->device));
 }
 
 size_t runs_side_index(const struct runs *runs, const char *name)
@@ -51,10 +81,9 @@ size_t runs_side_index(const struct runs *runs, const char *name)
 
 struct compared_workload *runs_workload(struct runs *runs, const char *key)
 {
-	for (size_t i = 0; i < runs->workload_count; i++) {
-		if (!strcmp(runs->workloads[i].key, key))
-			return &runs->workloads[i];
-	}
+	uint32_t id = names_intern(&runs->workload_keys, key, strlen(key));
+	if (id < runs->workload_count)
+		return &runs->workloads[id];
 	struct compared_workload *workload = ARRAY_PUSH(runs->workloads, runs->workload_count);
 	workload->key = workload->name = arena_strdup(&runs->arena, key);
 	workload->groups = arena_alloc(&runs->arena, runs->sides.count * sizeof(struct run_group));
@@ -77,10 +106,12 @@ struct measured_run *group_add_run(struct run_group *group, const char *label, i
 	return run;
 }
 
-void group_add_failure(struct runs *runs, struct run_group *group, const char *why)
+void group_add_failure(struct runs *runs, struct run_group *group, const char *why,
+		       bool by_workload)
 {
-	if (!group->failed++)
-		group->first_failure = arena_strndup(&runs->arena, why, strcspn(why, "\n"));
+	if (!group->failed++ || (by_workload && !group->failed_by_workload))
+		group->failure = arena_strndup(&runs->arena, why, strcspn(why, "\n"));
+	group->failed_by_workload |= by_workload;
 }
 
 const struct metric *run_find_metric(const struct measured_run *run, const char *name)
@@ -150,9 +181,11 @@ static void add_to_sum(struct breakdown_sum *sum, const struct breakdown *more)
 static void take_losses(struct measured_run *run, const struct run_summary *summary)
 {
 	for (size_t i = 0; i < summary->loss_count; i++) {
-		if (!summary->losses[i].is_routine)
-			strlist_addf(&run->flags, "%s: %" PRId64, summary->losses[i].what,
-				     summary->losses[i].count);
+		const struct loss *loss = &summary->losses[i];
+		if (loss->is_routine)
+			continue;
+		AUTO_FREE char *what = key_in_words(loss->what, strlen(loss->what));
+		strlist_addf(&run->flags, "%s: %" PRId64, what, loss->count);
 	}
 }
 
@@ -169,7 +202,7 @@ void group_take_summary(struct runs *runs, struct run_group *group, struct measu
 			strlist_add(&run->flags, "left out of the causes: its times are too large");
 	}
 	for (size_t i = 0; i < summary->trait_count; i++)
-		group_note_trait(runs, group, summary->traits[i], false);
+		group_note_trait(runs, group, summary->traits[i], TRAIT_OF_WORK);
 	take_losses(run, summary);
 }
 

@@ -7,12 +7,14 @@
 #include "base/names.h"
 #include "model/summary.h"
 #include "results/capture.h"
+#include "results/manifest.h"
 
 struct measured_run {
 	const char *label; /* "round 3", or the file */
 	int64_t round;	   /* 0 where there were no rounds */
 	struct metric *metrics;
 	size_t metric_count;
+	int64_t timer_step_ns; /* of its elapsed time; 0 if that is too fine to matter */
 	struct strlist flags;
 };
 
@@ -24,10 +26,18 @@ struct breakdown_sum {
 	size_t run_count;
 };
 
-/* Something that should be the same in all runs, and the values that it had. */
+/* What it means if runs differ in a trait. */
+enum trait_kind {
+	TRAIT_OF_WORK,	    /* they cannot be compared */
+	TRAIT_OF_SIDE,	    /* the same, but only within a side */
+	TRAIT_OF_PROFILING, /* what the profiler measured or slowed cannot be compared */
+	TRAIT_OF_NAME,	    /* perhaps nothing: files get renamed */
+};
+
+/* Something that should be the same in all runs, and the first few values that it had. */
 struct trait_values {
 	const char *name;
-	bool may_differ; /* between sides, though not within one */
+	enum trait_kind kind;
 	struct strlist values;
 };
 
@@ -37,7 +47,9 @@ struct run_group {
 	size_t run_count;
 	size_t planned; /* 0 without a manifest */
 	size_t failed;
-	const char *first_failure;
+	const char *failure;	 /* the first; of the workload's own, if there is any */
+	bool failed_by_workload; /* it crashed or hung, at least once */
+	const char *untimed;	 /* why some run's elapsed time says nothing of the work, or NULL */
 	struct breakdown_sum *sums;
 	size_t sum_count;
 	struct trait_values *traits;
@@ -50,24 +62,35 @@ struct compared_workload {
 	struct run_group *groups; /* one for each side */
 };
 
+/* Where a side was measured. What is not known is NULL. */
+struct side_origin {
+	const char *device, *board;
+	const char *experiment;	      /* its result directory, as a real path */
+	struct json_object *hardware; /* the board's description */
+};
+
 struct runs {
 	const char *origin; /* the operands */
 	struct strlist sides;
+	struct side_origin *origins; /* one for each side */
 	size_t baseline;
 	bool paired;
 	const char *metric;	/* the manifest's choice, or NULL */
 	double same_within_pct; /* the same, or 0 */
 	const char *gap;	/* says which whole workloads are absent; NULL if none is */
-	struct json_object *
-		*hardware; /* each side's hardware description or NULL; or NULL itself */
+	bool no_check;		/* every manifest says so */
+	size_t manifests;
 	struct compared_workload *workloads;
 	size_t workload_count;
+	struct names workload_keys; /* an id is an index of the workloads, while they are read */
 	struct strlist warnings;
 	size_t capture_warnings;
 	struct arena arena;
 };
 
 void runs_deinit(struct runs *runs);
+
+void runs_add_side(struct runs *runs, const char *name);
 
 /* The number of sides if there is none of that name. */
 size_t runs_side_index(const struct runs *runs, const char *name);
@@ -77,7 +100,8 @@ struct compared_workload *runs_workload(struct runs *runs, const char *key);
 
 /* The result is valid until the group's next run is added. */
 struct measured_run *group_add_run(struct run_group *group, const char *label, int64_t round);
-void group_add_failure(struct runs *runs, struct run_group *group, const char *why);
+void group_add_failure(struct runs *runs, struct run_group *group, const char *why,
+		       bool by_workload);
 
 /* The first value of a name stays, unless it was perturbed and this one is not. */
 void run_add_metric(struct runs *runs, struct measured_run *run, struct metric metric);
@@ -95,10 +119,30 @@ void runs_take_warnings(struct runs *runs, const struct summary *summary);
 const char *runs_group_name(struct runs *runs, const struct compared_workload *workload,
 			    size_t side);
 
-/* read_results.c: a result directory, or shards. With two, each must have one side. */
+/* Whether it is known that @side and the baseline had two boards; or shared no rounds. */
+bool runs_differ_in_board(const struct runs *runs, size_t side);
+bool runs_differ_in_time(const struct runs *runs, size_t side);
+
+/*
+ * read_results.c: a result directory, or shards. To be read as one @side, it must have only one, or
+ * be the folder of one.
+ */
 bool results_lie_in(const char *dir);
+bool results_have_side_in(const char *dir);
 MUST_CHECK struct error *runs_read_results(struct runs *runs, const char *dir);
 MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side);
+MUST_CHECK struct error *runs_read_side_folder(struct runs *runs, const char *dir, size_t side);
+
+/* read_record.c */
+struct record_place {
+	const struct manifest *manifest;
+	const char *dir;
+	bool captures_lead; /* their metrics come before a command's elapsed time */
+};
+/* Of a run that succeeded. Fails, and adds none, if it gives no figure. */
+MUST_CHECK struct error *group_add_record(struct runs *runs, struct run_group *group,
+					  const struct record_place *place,
+					  const struct run_record *record);
 
 /* Adds one more capture to @run, or a flag that says why not. */
 void group_take_capture(struct runs *runs, struct run_group *group, struct measured_run *run,
@@ -114,6 +158,18 @@ void runs_read_hardware(struct runs *runs, size_t side, const char *dir, const c
 
 /* unlike_work.c. A NULL @value is not known, and is not noted. */
 void group_note_trait(struct runs *runs, struct run_group *group, struct trait trait,
-		      bool may_differ);
-void group_note_flags(struct runs *runs, struct run_group *group, const char *command);
+		      enum trait_kind kind);
 void runs_warn_of_differences(struct runs *runs);
+
+/*
+ * Why @side and the baseline cannot be compared on @workload, or NULL. With @profiled, on a metric
+ * that a profiler measured or slowed. It lies in the arena.
+ */
+const char *runs_unlike_work(struct runs *runs, const struct compared_workload *workload,
+			     size_t side, bool profiled);
+
+/* Two operands of one workload each meet whatever its names, if other work would be noticed. */
+void runs_join_lone_workloads(struct runs *runs, bool no_check);
+
+/* replay_flags.c: notes the traits of the shell lines that replayed a trace. */
+void group_note_flags(struct runs *runs, struct run_group *group, const char *lines);

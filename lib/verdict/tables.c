@@ -6,14 +6,37 @@
 #define SHORT_TABLE_ROWS 12
 
 static const struct table_column verdict_columns[] = {
-	{ "workload" },	      { "metric" },   { "baseline" },
-	{ "side" },	      { "runs_a" },   { "runs_b" },
-	{ "change_pct" },     { "low_pct" },  { "high_pct" },
-	{ "verdict" },	      { "primary" },  { "higher_is_better" },
-	{ "median_a" },	      { "median_b" }, { "unit" },
-	{ "test" },	      { "p" },	      { "confidence_pct" },
-	{ "runs_to_settle" }, { "profiled" }, { "missing" },
-	{ "gate" },	      { 0 },
+	{ "workload" },
+	{ "metric" },
+	{ "baseline" },
+	{ "side" },
+	{ "runs_a" },
+	{ "runs_b" },
+	{ "change_pct" },
+	{ "low_pct" },
+	{ "high_pct" },
+	{ "verdict" },
+	{ "primary" },
+	{ "higher_is_better" },
+	{ "median_a" },
+	{ "median_b" },
+	{ "unit" },
+	{ "test" },
+	{ "p" },
+	{ "confidence_pct" },
+	{ "runs_to_settle" },
+	{ "profiled" },
+	{ "missing" },
+	{ "gate" },
+	{ "reason" },
+	{ "reason_kind" },
+	{ "failed_a" },
+	{ "failed_b" },
+	{ "step" },
+	{ "widened_by" },
+	{ "other_board" },
+	{ "other_time" },
+	{ 0 },
 };
 static const struct table_schema verdict_schema = { "verdict", verdict_columns, FOR_PROGRAMS };
 
@@ -52,20 +75,16 @@ static const struct table_column flagged_columns[] = {
 };
 static const struct table_schema flagged_schema = { "flagged", flagged_columns };
 
-/* NaN unless more runs are what it takes. */
-static double runs_to_settle(const struct metric_comparison *comparison)
-{
-	const struct judgement *judgement = &comparison->judgement;
-	return judgement->outcome == OUTCOME_INCONCLUSIVE && !isnan(judgement->change_pct)
-		       ? judgement_runs_to_settle(judgement)
-		       : NAN;
-}
-
 static void add_program_row(const struct verdict *verdict,
 			    const struct metric_comparison *comparison, struct table *table)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	const struct metric *metric = &comparison->metric;
+	enum open_reason reason = comparison_reason(verdict, comparison);
+	STRBUF(sentences);
+	if (reason != REASON_NONE)
+		comparison_add_reason(verdict, comparison, &sentences);
+	double step = fmax(judgement->rules.step_a, judgement->rules.step_b);
 	TABLE_ADD(table, cell_text(comparison->workload->name), cell_text(metric->name),
 		  cell_text(verdict_baseline(verdict)),
 		  cell_text(verdict_side(verdict, comparison->side)),
@@ -73,15 +92,22 @@ static void add_program_row(const struct verdict *verdict,
 		  cell_real(judgement->change_pct), cell_real(judgement->low_pct),
 		  cell_real(judgement->high_pct), cell_text(outcome_names[comparison->outcome]),
 		  cell_bool(comparison->primary),
-		  cell_if(*metric->unit, cell_bool(metric->higher_is_better)),
+		  cell_if(*metric->unit || judgement->runs_a, cell_bool(metric->higher_is_better)),
 		  cell_real(judgement->median_a), cell_real(judgement->median_b),
 		  cell_text(text_or(metric->unit, NULL)), cell_text(test_names[judgement->test]),
 		  cell_real(judgement->p),
 		  cell_real(100 - 100 * JUDGE_ALPHA / (double)judgement->rules.comparisons),
-		  cell_real(runs_to_settle(comparison)), cell_bool(metric->perturbed),
-		  cell_text(comparison->lack),
+		  cell_real(comparison_runs_to_settle(verdict, comparison)),
+		  cell_bool(metric->perturbed), cell_text(comparison->lack),
 		  cell_if(comparison->primary && verdict->options.gated,
-			  cell_text(gate_names[comparison->gate])));
+			  cell_text(gate_names[comparison->gate])),
+		  cell_text(sentences.length ? sentences.data + 1 : NULL),
+		  cell_text(reason_words[reason].key),
+		  cell_int((int64_t)baseline_runs(verdict, comparison)->failed),
+		  cell_int((int64_t)side_runs(comparison)->failed),
+		  cell_if(step > 0, cell_real(step)), cell_real(judgement->widening),
+		  cell_bool(runs_differ_in_board(&verdict->runs, comparison->side)),
+		  cell_bool(runs_differ_in_time(&verdict->runs, comparison->side)));
 }
 
 static void hide_nameless(const struct verdict *verdict, struct table *table)
@@ -114,10 +140,11 @@ static struct table *people_table(const struct verdict *verdict, struct report *
 static void add_outcome(const struct verdict *verdict, const struct metric_comparison *comparison,
 			struct strbuf *text)
 {
-	double runs = runs_to_settle(comparison);
+	double runs = comparison_runs_to_settle(verdict, comparison);
+	const char *brief = reason_words[comparison_reason(verdict, comparison)].brief;
 	strbuf_adds(text, outcome_names[comparison->outcome]);
-	if (comparison->lack)
-		strbuf_adds(text, ", runs missing");
+	if (brief || comparison->lack)
+		strbuf_addf(text, ", %s", text_or(brief, reason_words[REASON_MISSING_RUNS].brief));
 	else if (comparison->primary && runs <= JUDGE_MOST_ADVISED_RUNS)
 		strbuf_addf(text, ", needs about %.0f runs", runs);
 	if (comparison->primary && verdict->options.gated && comparison->gate != GATE_PASS)
@@ -165,7 +192,7 @@ void verdict_add_tables(const struct verdict *verdict, struct report *report)
 			TABLE_ADD(report_table(report, &geomean_schema),
 				  cell_text(verdict_baseline(verdict)),
 				  cell_text(verdict_side(verdict, side)),
-				  cell_text(mean.metric ? mean.metric->name : "performance"),
+				  cell_text(mean.first ? mean.first->metric.name : "performance"),
 				  cell_int((int64_t)mean.workloads), cell_real(mean.change_pct),
 				  cell_real(mean.low_pct), cell_real(mean.high_pct));
 	}

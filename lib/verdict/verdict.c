@@ -28,10 +28,18 @@ static void name_sides(struct runs *runs, const struct operand operands[2])
 	char *names[2];
 	path_tell_apart(paths[0], paths[1], names);
 	for (int side = 0; side < 2; side++) {
-		strlist_add(&runs->sides, names[side]);
+		runs_add_side(runs, names[side]);
 		free(names[side]);
 	}
 	runs->origin = arena_printf(&runs->arena, "%s and %s", paths[0], paths[1]);
+}
+
+static struct error *read_directory(struct runs *runs, const char *dir, size_t side)
+{
+	if (results_lie_in(dir))
+		return runs_read_results_as(runs, dir, side);
+	return results_have_side_in(dir) ? runs_read_side_folder(runs, dir, side)
+					 : runs_read_directory(runs, dir, side);
 }
 
 static struct error *read_two(struct runs *runs, const struct operand operands[2])
@@ -41,8 +49,7 @@ static struct error *read_two(struct runs *runs, const struct operand operands[2
 	for (size_t side = 0; side < 2; side++) {
 		const char *dir = operand_directory(&operands[side]);
 		if (dir)
-			TRY(results_lie_in(dir) ? runs_read_results_as(runs, dir, side)
-						: runs_read_directory(runs, dir, side));
+			TRY(read_directory(runs, dir, side));
 	}
 	for (size_t side = 0; side < 2; side++) {
 		if (!operand_directory(&operands[side]))
@@ -72,6 +79,7 @@ static struct error *settle_options(struct verdict *verdict)
 	if (!options->same_within_pct)
 		options->same_within_pct =
 			runs->same_within_pct ? runs->same_within_pct : VERDICT_SAME_WITHIN_PCT;
+	options->no_check |= runs->no_check;
 	const char *baseline = TAKE(options->baseline);
 	if (text_is_empty(baseline))
 		return NULL;
@@ -89,6 +97,8 @@ struct error *verdict_reach_operands(const struct operand *operands, size_t coun
 	verdict->options = *options;
 	TRY(read_operands(&verdict->runs, operands, count));
 	TRY(settle_options(verdict));
+	if (count == 2)
+		runs_join_lone_workloads(&verdict->runs, verdict->options.no_check);
 	runs_warn_of_differences(&verdict->runs);
 	TRY(verdict_compare(verdict));
 	*out = TAKE(verdict);

@@ -16,19 +16,6 @@ struct quantity change_text(double pct)
 	return out;
 }
 
-enum unit metric_unit(const struct metric *metric)
-{
-	if (!strcmp(metric->unit, "ns"))
-		return UNIT_NS;
-	return !strcmp(metric->unit, "bytes") ? UNIT_BYTES : UNIT_NUMBER;
-}
-
-const char *metric_title(const struct metric *metric)
-{
-	const char *name = text_or(metric->name, "no metric");
-	return !strcmp(name, "fps") ? "FPS" : !strcmp(name, "elapsed_ns") ? "elapsed time" : name;
-}
-
 void interval_add(struct strbuf *text, double low_pct, double high_pct)
 {
 	strbuf_addf(text, "%s to %s", change_text(low_pct).text, change_text(high_pct).text);
@@ -38,8 +25,8 @@ static void add_figures(const struct metric_comparison *comparison, struct strbu
 {
 	const struct judgement *judgement = &comparison->judgement;
 	enum unit unit = metric_unit(&comparison->metric);
-	strbuf_addf(text, ": %s ", metric_title(&comparison->metric));
-	if (!judgement->not_positive)
+	strbuf_addf(text, ": %s ", comparison->label);
+	if (!isnan(judgement->change_pct))
 		strbuf_addf(text, "%s ", change_text(judgement->change_pct).text);
 	strbuf_addc(text, '(');
 	if (judgement->test != TEST_NONE) {
@@ -51,29 +38,6 @@ static void add_figures(const struct metric_comparison *comparison, struct strbu
 		    MAX(judgement->runs_a, judgement->runs_b) > 1 ? "median " : "",
 		    quantity_text(judgement->median_a, unit).text,
 		    quantity_text(judgement->median_b, unit).text);
-}
-
-static void add_advice(struct strbuf *text, double runs)
-{
-	if (runs > JUDGE_MOST_ADVISED_RUNS)
-		strbuf_addf(text, " Even %d runs a side may not settle it.",
-			    JUDGE_MOST_ADVISED_RUNS);
-	else
-		strbuf_addf(text, " About %.0f runs a side should settle it.", runs);
-}
-
-/* Returns whether there is one: something other than noise. */
-static bool add_obstacle(const struct metric_comparison *comparison, struct strbuf *text)
-{
-	const struct judgement *judgement = &comparison->judgement;
-	if (comparison->lack)
-		strbuf_addf(text, " Runs are missing: %s.", comparison->lack);
-	else if (judgement->not_positive)
-		strbuf_adds(text, " A value that is not above zero has no change in percent.");
-	else if (judgement->test == TEST_NONE)
-		strbuf_addf(text, " Too few runs: it takes at least %zu a side.",
-			    verdict_least_runs(judgement->rules.paired));
-	return comparison->lack || judgement->test == TEST_NONE;
 }
 
 void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
@@ -92,10 +56,7 @@ void comparison_describe(const struct verdict *verdict, const struct metric_comp
 	if (judgement->runs_a && judgement->runs_b)
 		add_figures(comparison, text);
 	strbuf_addc(text, '.');
-	add_obstacle(comparison, text);
-	if (!comparison->lack && comparison->outcome == OUTCOME_INCONCLUSIVE &&
-	    !isnan(judgement->variance))
-		add_advice(text, judgement_runs_to_settle(judgement));
+	comparison_add_reason(verdict, comparison, text);
 }
 
 void comparison_describe_gate(const struct verdict *verdict,
@@ -109,7 +70,6 @@ void comparison_describe_gate(const struct verdict *verdict,
 		strbuf_addf(text, "%s is at most %g%% worse.", side, limit_pct);
 	} else {
 		strbuf_addf(text, "%s may or may not be more than %g%% worse.", side, limit_pct);
-		if (!add_obstacle(comparison, text))
-			add_advice(text, judgement_runs_to_gate(&comparison->judgement, limit_pct));
+		comparison_add_gate_reason(verdict, comparison, text);
 	}
 }

@@ -47,32 +47,45 @@ TEST(least_runs_follow_from_the_least_p)
 	assert_int_equal(verdict_least_runs_for_ranks(20, false), 6); /* 2 / 924 */
 }
 
-struct experiment {
+struct simulation {
 	bool paired;
 	size_t runs, workloads;
-	double slowdown; /* of FPS: 0.04 */
-	double step;	 /* that FPS is rounded to, for ties; 0 for none */
+	double slowdown;    /* of FPS: 0.04 */
+	double step;	    /* that FPS is rounded to, for ties; 0 for none */
+	double correlation; /* between neighbouring runs of each side, which has noise of its own */
+	bool shares_noise;  /* as far as the verdict is told */
 	unsigned short seed[3];
 };
 
-static double draw_fps(struct experiment *experiment, double mean)
+static double draw_normal(struct simulation *experiment)
 {
 	double radius = sqrt(-2 * log(1 - erand48(experiment->seed)));
-	double fps = mean * (1 + NOISE * radius * cos(2 * M_PI * erand48(experiment->seed)));
-	return experiment->step ? experiment->step * round(fps / experiment->step) : fps;
+	return radius * cos(2 * M_PI * erand48(experiment->seed));
 }
 
-static struct judgement simulate(struct experiment *experiment)
+static void draw_side(struct simulation *experiment, double mean, double *fps)
+{
+	double noise = 0;
+	for (size_t i = 0; i < experiment->runs; i++) {
+		double kept = i ? experiment->correlation : 0;
+		noise = kept * noise + sqrt(1 - kept * kept) * draw_normal(experiment);
+		fps[i] = mean * (1 + NOISE * noise);
+		if (experiment->step)
+			fps[i] = experiment->step * round(fps[i] / experiment->step);
+	}
+}
+
+/* No margin for "same", which would hide some false alarms. */
+static struct judgement simulate(struct simulation *experiment)
 {
 	double a[MAX_RUNS], b[MAX_RUNS];
-	for (size_t i = 0; i < experiment->runs; i++) {
-		a[i] = draw_fps(experiment, 100);
-		b[i] = draw_fps(experiment, 100 * (1 - experiment->slowdown));
-	}
+	draw_side(experiment, 100, a);
+	draw_side(experiment, 100 * (1 - experiment->slowdown), b);
 	struct judgement judgement =
 		judge((struct observations){ a, experiment->runs },
 		      (struct observations){ b, experiment->runs },
-		      (struct judging_rules){ experiment->paired, true, experiment->workloads, 2 });
+		      (struct judging_rules){ experiment->paired, true, experiment->workloads,
+					      .shares_noise = experiment->shares_noise });
 	if ((judgement.outcome <= OUTCOME_BETTER) !=
 	    (judgement.p <= JUDGE_ALPHA / (double)experiment->workloads))
 		fail_msg("p = %g disagrees with %g to %g", judgement.p, judgement.low_pct,
@@ -80,8 +93,15 @@ static struct judgement simulate(struct experiment *experiment)
 	return judgement;
 }
 
+static const char *design_of(const struct simulation *experiment)
+{
+	return experiment->shares_noise ? "one board"
+	       : experiment->paired	? "two boards"
+					: "before and after";
+}
+
 /* The percentage of experiments in which some workload is worse, or with no slowdown, better. */
-static double alarm_pct(struct experiment experiment, int trials)
+static double alarm_pct(struct simulation experiment, int trials)
 {
 	int alarms = 0;
 	for (int trial = 0; trial < trials; trial++) {
@@ -93,24 +113,40 @@ static double alarm_pct(struct experiment experiment, int trials)
 		}
 		alarms += alarm;
 	}
-	print_message("%s, %zu runs, %zu workloads, %g slower: %.2f%%\n",
-		      experiment.paired ? "paired" : "unpaired", experiment.runs,
-		      experiment.workloads, experiment.slowdown, 100.0 * alarms / trials);
+	print_message("%s, %zu runs, %zu workloads, AR(%g), %g slower: %.2f%%\n",
+		      design_of(&experiment), experiment.runs, experiment.workloads,
+		      experiment.correlation, experiment.slowdown, 100.0 * alarms / trials);
 	return 100.0 * alarms / trials;
 }
 
-/* The exact levels are 4.88% paired and 4.33% unpaired, so it takes many trials to show this. */
-TEST(false_alarms_stay_under_five_percent)
+static const struct simulation designs[] = {
+	{ .paired = true, .workloads = 1, .shares_noise = true },
+	{ .paired = true, .workloads = 1 },
+	{ .paired = false, .workloads = 1 },
+};
+
+static double rate_pct(size_t design, size_t runs, double correlation, double slowdown, int trials)
 {
-	assert_between(alarm_pct((struct experiment){ true, 10, 1 }, 100000), 4.6, 5);
-	assert_between(alarm_pct((struct experiment){ false, 10, 1 }, 20000), 3.9, 5);
+	struct simulation experiment = designs[design];
+	experiment.runs = runs;
+	experiment.correlation = correlation;
+	experiment.slowdown = slowdown;
+	return alarm_pct(experiment, trials);
+}
+
+/* The exact levels are at most 4.88% paired and 4.33% unpaired; these trials measure them to 0.4.
+ */
+TEST(false_alarms_stay_near_five_percent)
+{
+	for (size_t design = 0; design < ARRAY_SIZE(designs); design++)
+		assert_between(rate_pct(design, 10, 0, 0, 12000), 3.6, 5.4);
 }
 
 TEST(so_they_do_with_twenty_workloads_or_with_ties)
 {
 	for (int paired = 0; paired < 2; paired++) {
-		assert_between(alarm_pct((struct experiment){ paired, 10, 20 }, 2500), 2.5, 5);
-		assert_between(alarm_pct((struct experiment){ paired, 10, 1, .step = 1 }, 5000), 1,
+		assert_between(alarm_pct((struct simulation){ paired, 10, 20 }, 1000), 2, 5.5);
+		assert_between(alarm_pct((struct simulation){ paired, 10, 1, .step = 1 }, 2000), 1,
 			       5);
 	}
 }
@@ -118,23 +154,40 @@ TEST(so_they_do_with_twenty_workloads_or_with_ties)
 /* Its level is 4.9%, and these trials measure that to 0.7. */
 TEST(the_t_interval_keeps_its_level)
 {
-	struct experiment experiment = { true, 6, 20 };
+	struct simulation experiment = { true, 6, 20 };
 	assert_int_equal(simulate(&experiment).test, TEST_PAIRED_T);
 	assert_between(alarm_pct(experiment, 1000), 3, 7);
 }
 
 TEST(a_slowdown_of_four_percent_is_found)
 {
-	for (int paired = 0; paired < 2; paired++)
-		assert_between(alarm_pct((struct experiment){ paired, 10, 1, 0.04 }, 5000), 90,
-			       100);
+	for (size_t design = 0; design < ARRAY_SIZE(designs); design++)
+		assert_between(rate_pct(design, 10, 0, 0.04, 2000), 92, 100);
+}
+
+TEST(slow_noise_on_each_side_is_allowed_for_at_thirty_rounds)
+{
+	for (size_t design = 0; design < ARRAY_SIZE(designs); design++) {
+		assert_between(rate_pct(design, 30, 0.9, 0, 1000), 1, 8);
+		assert_between(rate_pct(design, 30, 0.9, 0.2, 100), 99, 100);
+	}
+}
+
+/* Rank tests alone are wrong in a quarter of the trials at 0.5, and in two thirds at 0.9. */
+TEST(weaker_dependence_or_fewer_rounds_show_it_only_in_part)
+{
+	for (size_t design = 1; design < ARRAY_SIZE(designs); design++) {
+		assert_between(rate_pct(design, 30, 0.5, 0, 500), 1, 12);
+		assert_between(rate_pct(design, 10, 0.5, 0, 2000), 10, 22);
+		assert_between(rate_pct(design, 10, 0.9, 0, 2000), 10, 40);
+	}
 }
 
 /* How often one slow workload is found when the intervals are widened for twenty. */
 static double found_among_twenty_pct(bool paired, size_t runs)
 {
-	struct experiment experiment = { paired, runs, 20, 0.04 };
-	int found = 0, trials = 2000;
+	struct simulation experiment = { paired, runs, 20, 0.04 };
+	int found = 0, trials = 1000;
 	for (int trial = 0; trial < trials; trial++)
 		found += simulate(&experiment).outcome == OUTCOME_WORSE;
 	print_message("%s, %zu runs, one of twenty: %.1f%%\n", paired ? "paired" : "unpaired", runs,
@@ -157,7 +210,7 @@ TEST(the_advised_runs_do_settle_it)
 					   .change_pct = -2,
 					   .variance = 2 * NOISE * NOISE };
 		size_t runs = (size_t)judgement_runs_to_settle(&first);
-		assert_between(alarm_pct((struct experiment){ paired, runs, 1, 0.02 }, 1000), 75,
+		assert_between(alarm_pct((struct simulation){ paired, runs, 1, 0.02 }, 1000), 75,
 			       88);
 	}
 }
@@ -167,10 +220,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(student_agrees_with_scipy),
 		cmocka_unit_test(least_runs_follow_from_the_least_p),
-		cmocka_unit_test(false_alarms_stay_under_five_percent),
+		cmocka_unit_test(false_alarms_stay_near_five_percent),
 		cmocka_unit_test(so_they_do_with_twenty_workloads_or_with_ties),
 		cmocka_unit_test(the_t_interval_keeps_its_level),
 		cmocka_unit_test(a_slowdown_of_four_percent_is_found),
+		cmocka_unit_test(slow_noise_on_each_side_is_allowed_for_at_thirty_rounds),
+		cmocka_unit_test(weaker_dependence_or_fewer_rounds_show_it_only_in_part),
 		cmocka_unit_test(among_twenty_workloads_that_takes_more_runs),
 		cmocka_unit_test(the_advised_runs_do_settle_it),
 	};

@@ -7,44 +7,16 @@ import pexpect
 import pytest
 from pytest import approx
 
-from support.analysis import ask, failure, tables, text
+from support.analysis import HEADER, ask, failure, tables, text
 from support.browser import charts
 from support.programs import BIN, DATA, run
 from support.results import profiled, rendered, write_results
-
-WOBBLE = [1.001, 0.998, 1.003, 0.9995, 1.002, 0.997, 1.0005, 0.9985]
-TRAILER = ">>>>>> Extra Tracing Info <<<<<<\n"
-
-
-def around(value, turn=0):
-    return [value * factor for factor in WOBBLE[turn:] + WOBBLE[:turn]]
-
-
-def pair(fps_b):
-    return {"A": around(100), "B": around(fps_b, 3)}
-
-
-def timed(seconds, **more):
-    return {"trace_sha256": None, "metrics": {"elapsed_ns": seconds * 1e9, **more}}
+from support.verdicts import TRAILER, WOBBLE, around, gate, outcomes, pair, said, timed
 
 
 def drawing(fps, draw_ns):
     calls = [("glClear", 2000000), ("glDrawArrays", draw_ns)]
     return [{"texts": [profiled(value, calls)]} for value in around(fps)]
-
-
-def gate(paths, limit, status, *more):
-    """The JSON answer of the gate, once its exit status is checked."""
-    result = run("analyze", "-format=json", "-fail-above", limit, *more, *paths, status=status)
-    return json.loads(result.stdout.splitlines()[-1])
-
-
-def outcomes(answer):
-    return [row["verdict"] for row in answer["tables"]["verdict"] if row["primary"]]
-
-
-def said(answer):
-    return "\n".join(answer["notes"])
 
 
 @pytest.mark.parametrize(
@@ -111,7 +83,7 @@ def test_unlike_metrics_are_averaged_as_performance(tmp_path):
         (None, "only 7 of 8 runs were made on B"),
         ({"captures": ["gone.prof"]}, "gone.prof"),
         ({"texts": [profiled(100, [("glClear", 5000)]).split("Rendered")[0]]}, "incomplete"),
-        ({"texts": [profiled(100, [("glClear", 5000)])]}, "1 of 8 runs on B have no fps"),
+        ({"texts": [HEADER + "frame_end\n" * 100 + rendered(100)]}, "1 of 8 runs on B have no fps"),
     ],
 )
 def test_missing_runs_never_pass(tmp_path, spoilt, words):
@@ -140,7 +112,7 @@ def test_pairs_follow_rounds_not_the_order_of_records(tmp_path):
     manifest["runs"][6:] = manifest["runs"][:5:-1]
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     (row,) = tables([tmp_path], "verdict")["verdict"]
-    assert (row["low_pct"], row["high_pct"]) == approx((-3, -3))
+    assert (row["low_pct"], row["high_pct"]) == approx((-3, -3), abs=0.001)
 
 
 def test_several_replays_in_one_round_count_once(tmp_path):

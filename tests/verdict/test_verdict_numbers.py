@@ -84,7 +84,9 @@ def test_ties_and_zeros_count_against_a_change(tmp_path):
 def test_equal_runs_are_the_same(tmp_path, workloads):
     write_results(tmp_path, {f"w{i}": {"A": [60] * 6, "B": [60] * 6} for i in range(workloads)})
     row = first_row([tmp_path])
-    assert [row[key] for key in ("low_pct", "high_pct", "p", "verdict")] == [0, 0, 1, "same"]
+    assert (row["p"], row["verdict"], row["step"]) == (1, "same", approx(0.0001))
+    # The replayer prints six digits, so each 60 lies between 59.99995 and 60.00005.
+    assert (row["low_pct"], row["high_pct"]) == approx((-0.01 / 60, 0.01 / 60), rel=1e-4)
 
 
 def test_bonferroni_counts_workloads_and_sides(tmp_path):
