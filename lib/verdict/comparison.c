@@ -154,7 +154,7 @@ static void check_work(struct verdict *verdict, struct metric_comparison *compar
 		one_profiled ? one_profiled : comparison_unlike_amounts(verdict, comparison);
 	if (own && comparison->primary)
 		strlist_add(&verdict->runs.warnings, own);
-	if (verdict->options.no_check)
+	if (verdict->options.no_check || comparison->unlike)
 		return;
 	bool profiled =
 		metric->perturbed || (comparison->primary && !metric_is(metric, FPS_METRIC));
@@ -262,11 +262,13 @@ static struct error *compare_workload(struct verdict *verdict,
 		compare(verdict,
 			(struct metric_comparison){ workload, side, primary, .primary = true });
 		flag_outliers(&verdict->comparisons[verdict->count - 1], &workload->groups[side]);
+		const char *unlike = verdict->comparisons[verdict->count - 1].unlike;
 		for (size_t i = 0; i < list.count; i++) {
 			TRY(interrupt_check());
 			if (primary_goes_with(&primary, &list.items[i]))
-				compare(verdict, (struct metric_comparison){ workload, side,
-									     list.items[i] });
+				compare(verdict,
+					(struct metric_comparison){ workload, side, list.items[i],
+								    .unlike = unlike });
 		}
 	}
 	flag_outliers(&verdict->comparisons[first], &workload->groups[runs->baseline]);

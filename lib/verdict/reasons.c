@@ -192,6 +192,15 @@ static void list_unshared(const struct verdict *verdict, size_t side, struct str
 			a->board && b->board ? "a time" : "a time, and perhaps not a board");
 }
 
+/* They set an end of the interval, or are wider than the margin. */
+static bool steps_matter(const struct judgement *judgement)
+{
+	return judgement->low_pct == judgement->step_low_pct ||
+	       judgement->high_pct == judgement->step_high_pct ||
+	       judgement->step_high_pct - judgement->step_low_pct >
+		       2 * judgement->rules.same_within_pct;
+}
+
 void comparison_list_caveats(const struct verdict *verdict,
 			     const struct metric_comparison *comparison, struct strlist *caveats)
 {
@@ -208,9 +217,7 @@ void comparison_list_caveats(const struct verdict *verdict,
 	if (untimed && !comparison->untimed && comparison->metric.name)
 		strlist_addf(caveats, "The verdict is on %s. Elapsed time is not judged: %s.",
 			     comparison->label, untimed);
-	bool is_bound = judgement->low_pct == judgement->step_low_pct ||
-			judgement->high_pct == judgement->step_high_pct;
-	if (is_bound && metric_is(&comparison->metric, ELAPSED_METRIC) &&
+	if (steps_matter(judgement) && metric_is(&comparison->metric, ELAPSED_METRIC) &&
 	    comparison_reason(verdict, comparison) != REASON_COARSE_STEPS) {
 		STRBUF(text);
 		add_steps(comparison, &text);

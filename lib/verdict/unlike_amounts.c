@@ -51,11 +51,11 @@ static const char *compare_spans(struct verdict *verdict,
  * one count, and a fixed time counts in the ratio of the rates: some element must come near either.
  */
 static const char *compare_buffers(struct verdict *verdict,
-				   const struct metric_comparison *comparison)
+				   const struct metric_comparison *comparison, double rates)
 {
 	const struct breakdown_sum *a = find_kind(baseline_runs(verdict, comparison), "element");
 	const struct breakdown_sum *b = find_kind(side_runs(comparison), "element");
-	double rates = comparison->judgement.median_b / comparison->judgement.median_a;
+
 	const char *element = NULL;
 	double counts[2] = { 0 };
 	for (size_t in_a = 0; a && b && in_a < a->total.count; in_a++) {
@@ -88,7 +88,11 @@ const char *comparison_unlike_amounts(struct verdict *verdict,
 		return NULL;
 	if (metric_is(&comparison->metric, SPAN_TOTAL_METRIC))
 		return compare_spans(verdict, comparison);
-	return metric_is(&comparison->metric, PIPELINE_RATE_METRIC)
-		       ? compare_buffers(verdict, comparison)
+	if (metric_is(&comparison->metric, PIPELINE_RATE_METRIC))
+		return compare_buffers(verdict, comparison,
+				       comparison->judgement.median_b /
+					       comparison->judgement.median_a);
+	return metric_is(&comparison->metric, ELAPSED_METRIC)
+		       ? compare_buffers(verdict, comparison, 1)
 		       : NULL;
 }

@@ -227,6 +227,13 @@ def test_plain_captures_show_how_much_was_done(tmp_path, a, b, words):
         assert outcomes(gate(paths, 5, 0)) == ["better"]
 
 
+@pytest.mark.parametrize("metric", ["buffers_per_s", "elapsed_ns"])
+def test_fewer_buffers_make_no_metric_better(tmp_path, metric):
+    a, b = (commands(count / 100, texts=[pipeline(count, 10)]) for count in (100, 10))
+    rows = gate(sides(tmp_path, a, b, metric=metric), 5, 4)["tables"]["verdict"]
+    assert len(rows) > 2 and {row["reason_kind"] for row in rows} == {"unlike_work"}
+
+
 def ticks(milliseconds, **record):
     return [{"trace_sha256": None, "metrics": {"elapsed_ns": milliseconds * 10**6}, **record}] * 6
 
@@ -246,6 +253,8 @@ def test_an_interval_is_never_narrower_than_the_timers_step(tmp_path, record):
     answer = gate(timed_as(0, 100), 5, 3)
     assert row_of(answer)["low_pct"] == approx(100 * 95 / 10 - 100) and "busybox" in said(answer)
     assert outcomes(gate(timed_as(100, 0), 5, 0)) == ["better"]
+    scattered = [ticks(ms, **record)[0] for ms in (100, 300, 100, 400, 200, 500)]
+    assert "busybox" in said(gate(sides(tmp_path, ticks(50, **record), scattered), 5, 3))
 
 
 def test_a_fine_timer_goes_unmentioned(tmp_path):
