@@ -93,7 +93,8 @@ static inline const struct run_group *side_runs(const struct metric_comparison *
 /* verdict_report(), under a title. */
 struct report *verdict_page(const struct verdict *verdict, bool full);
 
-/* unlike_amounts.c: how the captures show that the sides did not do equally much, or NULL. */
+/* unlike_amounts.c: how the captures show that the sides did not do, or trace, equally much, or
+ * NULL. */
 const char *comparison_unlike_amounts(struct verdict *verdict,
 				      const struct metric_comparison *comparison);
 

@@ -81,11 +81,34 @@ static const char *compare_buffers(struct verdict *verdict,
 		       : NULL;
 }
 
+/* Plain captures do not name their collectors, but each of those leaves times of its own kind. */
+static const char *compare_tracing(struct verdict *verdict,
+				   const struct metric_comparison *comparison)
+{
+	static const char *const kinds[] = { "task", "element", "span" };
+	const struct run_group *a = baseline_runs(verdict, comparison), *b = side_runs(comparison);
+	if ((a->planned && b->planned) || metric_is(&comparison->metric, FPS_METRIC))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		bool on_a = find_kind(a, kinds[i]), on_b = find_kind(b, kinds[i]);
+		if (on_a != on_b)
+			return arena_printf(&verdict->runs.arena,
+					    "%ss were traced on %s alone, which slows that side",
+					    kinds[i],
+					    on_a ? verdict_baseline(verdict)
+						 : verdict_side(verdict, comparison->side));
+	}
+	return NULL;
+}
+
 const char *comparison_unlike_amounts(struct verdict *verdict,
 				      const struct metric_comparison *comparison)
 {
 	if (!comparison->primary || !comparison->judgement.runs_a || !comparison->judgement.runs_b)
 		return NULL;
+	const char *tracing = compare_tracing(verdict, comparison);
+	if (tracing)
+		return tracing;
 	if (metric_is(&comparison->metric, SPAN_TOTAL_METRIC))
 		return compare_spans(verdict, comparison);
 	if (metric_is(&comparison->metric, PIPELINE_RATE_METRIC))

@@ -234,6 +234,18 @@ def test_fewer_buffers_make_no_metric_better(tmp_path, metric):
     assert len(rows) > 2 and {row["reason_kind"] for row in rows} == {"unlike_work"}
 
 
+def test_plain_captures_show_what_else_was_traced(tmp_path):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for directory in paths:
+        directory.mkdir()
+        for i in range(4):
+            (directory / f"cam.20240131-12000{i}.log").write_text(pipeline(20, 10))
+    gate(paths, 5, 0)
+    for i in range(4):
+        (paths[0] / f"cam.20240131-12000{i}.json").write_text(spans(5, 100))
+    left_open(paths, "unlike_work", "spans were traced on a alone")
+
+
 def ticks(milliseconds, **record):
     return [{"trace_sha256": None, "metrics": {"elapsed_ns": milliseconds * 10**6}, **record}] * 6
 
