@@ -19,7 +19,7 @@ struct target_flags {
 	{ "ssh-config", "FILE", "instead of ~/.ssh/config", .text = &(values).ssh_config_file }, \
 	{ "known-hosts", "FILE", "instead of ~/.ssh/known_hosts", \
 	  .text = &(values).known_hosts_file }, \
-	{ "host-key-policy", "POLICY", "accept-new (default), strict or off", \
+	{ "host-key-policy", "POLICY", "accept-new, strict or off (default: as your SSH config says)", \
 	  .text = &(values).host_key_policy, .choices = "accept-new strict off" }, \
 	{ "allow-sha1", NULL, "accept a server that has only SHA-1", \
 	  .boolean = &(values).allow_sha1 }, \

@@ -1,29 +1,47 @@
 #include "remote/auth.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "remote/login_attempt.h"
+#include "remote/patterns.h"
 #include "remote/prompt.h"
 
-#include <errno.h>
-
-#define PROMPT_TRIES 3
 #define MAX_QUESTION_ROUNDS 10
+#define PASSWORD_METHODS ((int)(SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE))
 
-struct login_attempt {
-	struct hop *hop;
-	ssh_session session;
-	struct strlist tried;	    /* what was refused or unusable, for the error */
-	struct strlist locked_keys; /* need a passphrase that we do not have */
-	bool link_failed;
-	struct ssh_counter_struct traffic; /* since the last answer to a credential */
+static const struct login_method {
+	int bit;
+	const char *name;
+	enum ssh_keyword keyword;
+	bool is_missing; /* in boardprof */
+} methods[] = {
+	{ SSH_AUTH_METHOD_PUBLICKEY, "publickey", OPTION_PUBKEY_LOGIN },
+	{ SSH_AUTH_METHOD_PASSWORD, "password", OPTION_PASSWORD_LOGIN },
+	{ SSH_AUTH_METHOD_INTERACTIVE, "keyboard-interactive", OPTION_INTERACTIVE_LOGIN },
+	{ SSH_AUTH_METHOD_PUBLICKEY, "smart card", OPTION_PKCS11_PROVIDER, true },
+	{ SSH_AUTH_METHOD_GSSAPI_MIC, "GSSAPI", OPTION_GSSAPI_LOGIN, true },
+	{ SSH_AUTH_METHOD_HOSTBASED, "host-based", OPTION_HOSTBASED_LOGIN, true },
 };
 
-static bool server_takes(struct login_attempt *attempt, int methods)
+/* The line that rules the method out, or NULL. */
+static const char *forbidden_by(const struct ssh_options *options,
+				const struct login_method *method)
 {
-	return !attempt->link_failed && (ssh_userauth_list(attempt->session, NULL) & methods);
+	if (option_is(options, method->keyword, "no"))
+		return option_place(options, method->keyword);
+	const char *preferred = text_or(option_text(options, OPTION_PREFERRED_METHODS), "*");
+	return pattern_list_matches(preferred, method->name)
+		       ? NULL
+		       : option_place(options, OPTION_PREFERRED_METHODS);
 }
 
-static bool accepted(struct login_attempt *attempt, int result, const char *what, const char *which)
+int login_methods(struct login_attempt *attempt, int wanted)
+{
+	if (attempt->link_failed)
+		return 0;
+	return ssh_userauth_list(attempt->session, NULL) & attempt->safe_methods & wanted;
+}
+
+bool login_accepted(struct login_attempt *attempt, int result, const char *what, const char *which)
 {
 	if (result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN)
 		attempt->link_failed = true;
@@ -35,72 +53,14 @@ static bool accepted(struct login_attempt *attempt, int result, const char *what
 	return result == SSH_AUTH_SUCCESS;
 }
 
-/* A secret from the variable that the config names, or for the board itself from our own. */
-static const char *secret_from_env(struct login_attempt *attempt, const char *named,
-				   const char *ours)
+const char *login_secret(struct login_attempt *attempt, const char *named, const char *ours)
 {
-	const char *secret = named ? getenv(named) : attempt->hop->is_target ? getenv(ours) : NULL;
-	if (named && !secret)
-		strlist_addf(&attempt->tried, "$%s is not set", named);
-	return secret;
-}
-
-/* libssh calls this only for an encrypted key, which is how we tell one from a wrong file. */
-static int note_locked(const char *prompt, char *buffer, size_t length, int echo, int verify,
-		       void *locked)
-{
-	(void)prompt, (void)buffer, (void)length, (void)echo, (void)verify;
-	*(bool *)locked = true;
-	return -1;
-}
-
-static ssh_key load_key(const char *path, const char *passphrase, bool *locked)
-{
-	ssh_key key = NULL;
-	ssh_pki_import_privkey_file(path, passphrase, note_locked, locked, &key);
-	return key;
-}
-
-static bool offer_key(struct login_attempt *attempt, ssh_key key, const char *path)
-{
-	int result = ssh_userauth_publickey(attempt->session, NULL, key);
-	if (result == SSH_AUTH_DENIED && attempt->hop->login->allow_sha1 &&
-	    ssh_key_type(key) == SSH_KEYTYPE_RSA) { /* some servers announce SHA-2, yet refuse it */
-		ssh_options_set(attempt->session, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES,
-				"ssh-ed25519,ecdsa-sha2-nistp256,ssh-rsa");
-		result = ssh_userauth_publickey(attempt->session, NULL, key);
-	}
-	ssh_key_free(key);
-	return accepted(attempt, result, "the key ", path);
-}
-
-static bool try_key_file(struct login_attempt *attempt, const char *path)
-{
-	if (!server_takes(attempt, SSH_AUTH_METHOD_PUBLICKEY))
-		return false;
-	if (access(path, R_OK)) {
-		strlist_addf(&attempt->tried, "the key %s: %s", path, strerror(errno));
-		return false;
-	}
-	bool locked = false;
-	ssh_key key = load_key(path, NULL, &locked);
-	const char *passphrase = NULL;
-	if (locked)
-		passphrase = text_or(attempt->hop->typed_passphrase,
-				     secret_from_env(attempt, attempt->hop->login->passphrase_env,
-						     "BOARDPROF_PASSPHRASE"));
-	if (passphrase)
-		key = load_key(path, passphrase, &locked);
-	if (key)
-		return offer_key(attempt, key, path);
-
-	if (locked)
-		strlist_add(&attempt->locked_keys, path);
-	strlist_addf(&attempt->tried, "%s %s", path,
-		     passphrase ? "was not unlocked by the passphrase"
-		     : locked	? "needs a passphrase (use ssh-agent, or set BOARDPROF_PASSPHRASE)"
-				: "is not a private key");
-	return false;
+	if (!named)
+		return attempt->hop->is_target ? getenv(ours) : NULL;
+	AUTO_FREE char *note = xasprintf("$%s is not set", named);
+	if (!getenv(named) && !strlist_has(&attempt->tried, note))
+		strlist_add(&attempt->tried, note);
+	return getenv(named);
 }
 
 static int answer_questions(struct login_attempt *attempt, const char *password)
@@ -113,7 +73,7 @@ static int answer_questions(struct login_attempt *attempt, const char *password)
 			char echo = 0, *typed = NULL;
 			const char *question = ssh_userauth_kbdint_getprompt(session, i, &echo);
 			const char *answer = echo ? NULL : TAKE(password);
-			if (!answer)
+			if (!answer && !option_is_on(&attempt->hop->options, OPTION_BATCH_MODE))
 				answer = typed =
 					prompt_ask(echo, "(%s) %s", attempt->hop->label, question);
 			ssh_userauth_kbdint_setanswer(session, i, text_or(answer, ""));
@@ -124,112 +84,69 @@ static int answer_questions(struct login_attempt *attempt, const char *password)
 	return result;
 }
 
-static bool try_password(struct login_attempt *attempt, const char *password)
+static bool try_password(struct login_attempt *attempt, const char *password, int allowed)
 {
-	if (!password ||
-	    !server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE))
+	if (!password || !login_methods(attempt, allowed & PASSWORD_METHODS))
 		return false;
+	attempt->has_sent_password = true;
 	int result = SSH_AUTH_DENIED;
-	if (server_takes(attempt, SSH_AUTH_METHOD_PASSWORD))
+	if (login_methods(attempt, allowed & SSH_AUTH_METHOD_PASSWORD))
 		result = ssh_userauth_password(attempt->session, NULL, password);
-	if (result == SSH_AUTH_DENIED && server_takes(attempt, SSH_AUTH_METHOD_INTERACTIVE))
+	if (result == SSH_AUTH_DENIED &&
+	    login_methods(attempt, allowed & SSH_AUTH_METHOD_INTERACTIVE))
 		result = answer_questions(attempt, password);
-	return accepted(attempt, result, "the password", "");
-}
-
-static bool try_configured_key(struct login_attempt *attempt)
-{
-	const char *path = attempt->hop->login->key_file;
-	return path && try_key_file(attempt, path);
+	return login_accepted(attempt, result, "the password", "");
 }
 
 static bool try_known_password(struct login_attempt *attempt)
 {
-	const struct hop *hop = attempt->hop;
-	const char *from_env =
-		secret_from_env(attempt, hop->login->password_env, "BOARDPROF_PASSWORD");
-	bool config_first = hop->login->password && !(hop->login->password_env && from_env);
-	return try_password(attempt, text_or(hop->typed_password,
-					     config_first ? hop->login->password : from_env));
-}
-
-static bool try_identity_files(struct login_attempt *attempt)
-{
-	const struct strlist *files = &attempt->hop->identity_files;
-	for (size_t i = 0; i < files->count; i++)
-		if (try_key_file(attempt, files->items[i]))
-			return true;
-	return false;
-}
-
-static bool try_agent(struct login_attempt *attempt)
-{
-	if (text_is_empty(getenv("SSH_AUTH_SOCK")) ||
-	    !server_takes(attempt, SSH_AUTH_METHOD_PUBLICKEY) ||
-	    (attempt->hop->identities_only && !attempt->locked_keys.count))
-		return false;
-	return accepted(attempt, ssh_userauth_agent(attempt->session, NULL),
-			"every key of ssh-agent", "");
-}
-
-static bool try_default_keys(struct login_attempt *attempt)
-{
-	static const char *const names[] = { "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa",
-					     "~/.ssh/id_rsa" };
-	if (attempt->hop->login->key_file || attempt->hop->identity_files.count)
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		AUTO_FREE char *path = path_expand_home(names[i]);
-		if (path_exists(path) && try_key_file(attempt, path))
-			return true;
-	}
-	return false;
-}
-
-static void remember(char **secret, char *typed)
-{
-	secret_free(*secret);
-	*secret = typed;
-}
-
-static bool ask_passphrases(struct login_attempt *attempt)
-{
-	struct hop *hop = attempt->hop;
-	for (size_t i = 0; i < attempt->locked_keys.count && !attempt->link_failed; i++) {
-		const char *path = attempt->locked_keys.items[i];
-		ssh_key key = NULL;
-		for (int try = 0; try < PROMPT_TRIES && !key; try++) {
-			remember(&hop->typed_passphrase,
-				 prompt_ask(false, "Passphrase for %s: ", path));
-			if (text_is_empty(hop->typed_passphrase))
-				break;
-			key = load_key(path, hop->typed_passphrase, &(bool){ false });
-		}
-		if (key && offer_key(attempt, key, path))
-			return true;
-	}
-	return false;
+	const struct login_config *login = attempt->hop->login;
+	const char *from_env = login_secret(attempt, login->password_env, "BOARDPROF_PASSWORD");
+	bool config_first = login->password && !(login->password_env && from_env);
+	bool is_configured = login->password || login->password_env;
+	return !attempt->has_sent_password &&
+	       try_password(attempt,
+			    text_or(attempt->hop->typed_password,
+				    config_first ? login->password : from_env),
+			    is_configured ? PASSWORD_METHODS : attempt->allowed_methods);
 }
 
 static bool ask_password(struct login_attempt *attempt)
 {
 	struct hop *hop = attempt->hop;
-	for (int try = 0; try < PROMPT_TRIES; try++) {
-		if (!server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE))
+	int tries = option_number(&hop->options, OPTION_PASSWORD_PROMPTS, PROMPT_TRIES);
+	for (int try = 0; try < tries && hop_may_ask(hop); try++) {
+		if (!login_methods(attempt, attempt->allowed_methods & PASSWORD_METHODS))
 			return false;
-		remember(&hop->typed_password, prompt_ask(false, "Password for %s: ", hop->label));
+		secret_free(hop->typed_password);
+		hop->typed_password = prompt_ask(false, "Password for %s: ", hop->label);
 		if (!hop->typed_password)
 			return false;
-		if (try_password(attempt, hop->typed_password))
+		if (try_password(attempt, hop->typed_password, attempt->allowed_methods))
 			return true;
 	}
 	return false;
 }
 
-/* What has worked once is not in doubt, and nobody may be there when a reconnect is refused. */
-static bool ask_the_user(struct login_attempt *attempt)
+/* The lines that kept us from a way in which the server offers, or that ask for one we lack. */
+static void note_lines(struct login_attempt *attempt)
 {
-	return !attempt->hop->has_logged_in && (ask_passphrases(attempt) || ask_password(attempt));
+	const struct ssh_options *options = &attempt->hop->options;
+	for (const struct login_method *each = methods; each < methods + ARRAY_SIZE(methods);
+	     each++) {
+		if (!login_methods(attempt, each->bit))
+			continue;
+		if (each->is_missing && option_is_on(options, each->keyword))
+			strlist_addf(&attempt->tried,
+				     "%s asks for a %s login, which boardprof lacks",
+				     option_place(options, each->keyword), each->name);
+		else if (!each->is_missing && forbidden_by(options, each))
+			strlist_addf(&attempt->tried, "%s rules out a %s login",
+				     forbidden_by(options, each), each->name);
+	}
+	if (attempt->offered.count && option_text(options, OPTION_USER_KEY_ALGORITHMS))
+		strlist_addf(&attempt->tried, "%s says which keys count",
+			     option_place(options, OPTION_USER_KEY_ALGORITHMS));
 }
 
 static struct error *explain_failure(struct login_attempt *attempt)
@@ -239,27 +156,42 @@ static struct error *explain_failure(struct login_attempt *attempt)
 	if (attempt->link_failed && !attempt->traffic.in_packets)
 		return error_of(ERROR_LINK, "the connection failed during the login: %s", cause);
 	if (attempt->link_failed)
-		strlist_addf(&attempt->tried, "the server hung up (%s)", cause);
+		strlist_addf(&attempt->tried, "it ended with \"%s\"", cause);
+	note_lines(attempt);
 	AUTO_FREE char *tried = strlist_join(&attempt->tried, "; ");
-	bool takes_password =
-		server_takes(attempt, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE);
 	return error_new(
 		"login failed: %s. Check the user name (USER@BOARD), and give a key that the board accepts (-i, publicKeyFilepath or ssh-agent; ssh-copy-id installs one)%s",
 		text_or(tried, "no key or password was at hand"),
-		takes_password ? " or a password (passwordEnv, or BOARDPROF_PASSWORD)" : "");
+		login_methods(attempt, PASSWORD_METHODS)
+			? " or a password (passwordEnv, or BOARDPROF_PASSWORD)"
+			: "");
 }
 
-struct error *auth_log_in(struct hop *hop, ssh_session session)
+struct error *auth_log_in(struct hop *hop, ssh_session session, bool is_in_doubt)
 {
+	/* The password comes again for a server that takes it only after a key. */
 	static bool (*const steps[])(struct login_attempt *) = {
-		try_configured_key, try_known_password, try_identity_files,
-		try_agent,	    try_default_keys,	ask_the_user,
+		login_try_configured_key,
+		try_known_password,
+		login_try_identity_files,
+		login_try_agent,
+		login_ask_passphrases,
+		try_known_password,
+		ask_password,
 	};
 	/* This also makes the server list its methods. */
 	int result = ssh_userauth_none(session, NULL);
 	struct login_attempt attempt = {
-		hop, session, .link_failed = result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN
+		hop,
+		session,
+		.safe_methods = is_in_doubt ? ~PASSWORD_METHODS : ~0,
+		.link_failed = result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN,
 	};
+	for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
+		if (!methods[i].is_missing && !forbidden_by(&hop->options, &methods[i]))
+			attempt.allowed_methods |= methods[i].bit;
+	login_prepare_keys(&attempt);
+
 	bool in = result == SSH_AUTH_SUCCESS;
 	ssh_set_counters(session, NULL, &attempt.traffic);
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && !in; i++)
@@ -268,6 +200,9 @@ struct error *auth_log_in(struct hop *hop, ssh_session session)
 
 	hop->has_logged_in |= in;
 	struct error *err = in ? NULL : explain_failure(&attempt);
+	agent_destroy(attempt.agent);
+	public_keys_deinit(&attempt.certificates);
+	strlist_deinit(&attempt.offered);
 	strlist_deinit(&attempt.tried);
 	strlist_deinit(&attempt.locked_keys);
 	return err;

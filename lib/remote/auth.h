@@ -8,4 +8,5 @@
 
 #include <libssh/libssh.h>
 
-MUST_CHECK struct error *auth_log_in(struct hop *hop, ssh_session session);
+/* A server whose identity @is_in_doubt gets no password. */
+MUST_CHECK struct error *auth_log_in(struct hop *hop, ssh_session session, bool is_in_doubt);

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "remote/algorithms.h"
 #include "remote/auth.h"
 #include "remote/host_keys.h"
 
@@ -15,18 +16,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-
-/* AES-GCM is the fastest wherever there are AES instructions; Dropbear has only the others. */
-#define CIPHERS                                                                                    \
-	"aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com,aes128-ctr,aes256-ctr"
-#define OLD_CIPHERS CIPHERS ",aes128-cbc,aes256-cbc"
-#define OLD_MACS "hmac-sha2-256-etm@openssh.com,hmac-sha2-256,hmac-sha2-512,hmac-sha1"
-#define OLD_EXCHANGES                                                                              \
-	"curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,"                       \
-	"diffie-hellman-group14-sha256,diffie-hellman-group-exchange-sha256,"                      \
-	"diffie-hellman-group14-sha1,diffie-hellman-group-exchange-sha1,diffie-hellman-group1-sha1"
-#define OLD_USER_KEYS                                                                              \
-	"ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256,ssh-rsa"
 
 /* What libssh reports between getting the server's algorithms and having chosen among them. */
 #define PROGRESS_CHOOSING_ALGORITHMS 0.6F
@@ -48,10 +37,10 @@ static int connect_in_time(int fd, const struct addrinfo *address, int64_t timeo
 struct error *handshake_dial(const struct hop *hop, int64_t timeout_ns, int *out)
 {
 	char port[16];
-	snprintf(port, sizeof(port), "%d", hop->port);
+	snprintf(port, sizeof(port), "%d", hop->address.port);
 	struct addrinfo *addresses;
-	int code = getaddrinfo(hop->host, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM },
-			       &addresses);
+	int code = getaddrinfo(hop->address.host, port,
+			       &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &addresses);
 	if (code)
 		return error_of(ERROR_LINK, "cannot find the host: %s", gai_strerror(code));
 
@@ -84,19 +73,39 @@ static void set_options(ssh_session session, const struct hop *hop, int64_t time
 	ssh_options_set(session, SSH_OPTIONS_KNOWNHOSTS, "/dev/null");
 	ssh_options_set(session, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null");
 
-	bool old = hop->login->allow_sha1;
-	AUTO_FREE char *host_keys = host_keys_algorithms(hop);
-	ssh_options_set(session, SSH_OPTIONS_USER, hop->user);
+	ssh_options_set(session, SSH_OPTIONS_USER, hop->address.user);
 	ssh_options_set(session, SSH_OPTIONS_TIMEOUT, &(long){ timeout_ns / NS_PER_S });
-	ssh_options_set(session, SSH_OPTIONS_HOSTKEYS, host_keys);
-	ssh_options_set(session, SSH_OPTIONS_CIPHERS_C_S, old ? OLD_CIPHERS : CIPHERS);
-	ssh_options_set(session, SSH_OPTIONS_CIPHERS_S_C, old ? OLD_CIPHERS : CIPHERS);
-	if (old) {
-		ssh_options_set(session, SSH_OPTIONS_KEY_EXCHANGE, OLD_EXCHANGES);
-		ssh_options_set(session, SSH_OPTIONS_HMAC_C_S, OLD_MACS);
-		ssh_options_set(session, SSH_OPTIONS_HMAC_S_C, OLD_MACS);
-		ssh_options_set(session, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES, OLD_USER_KEYS);
+}
+
+static struct error *set_algorithms(ssh_session session, const struct hop *hop,
+				    const struct strlist *host_key_algorithms)
+{
+	static const struct {
+		enum ssh_keyword keyword;
+		enum ssh_options_e option;
+	} lists[] = {
+		{ OPTION_KEX_ALGORITHMS, SSH_OPTIONS_KEY_EXCHANGE },
+		{ OPTION_CIPHERS, SSH_OPTIONS_CIPHERS_C_S },
+		{ OPTION_CIPHERS, SSH_OPTIONS_CIPHERS_S_C },
+		{ OPTION_MACS, SSH_OPTIONS_HMAC_C_S },
+		{ OPTION_MACS, SSH_OPTIONS_HMAC_S_C },
+		{ OPTION_HOST_KEY_ALGORITHMS, SSH_OPTIONS_HOSTKEYS },
+		{ OPTION_USER_KEY_ALGORITHMS, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		enum ssh_keyword keyword = lists[i].keyword;
+		STRLIST(names);
+		if (keyword == OPTION_HOST_KEY_ALGORITHMS)
+			host_keys_plain_algorithms(hop, host_key_algorithms, &names);
+		else
+			TRY(algorithms_choose(hop, keyword, &names));
+		AUTO_FREE char *list = strlist_join(&names, ",");
+		if (ssh_options_set(session, lists[i].option, list))
+			return error_new(
+				"%s: this libssh has none of %s",
+				text_or(option_place(&hop->options, keyword), "algorithms"), list);
 	}
+	return NULL;
 }
 
 static void note_progress(void *progress, float share)
@@ -120,12 +129,13 @@ static struct error *agree_on_keys(const struct hop *hop, ssh_session session, i
 		return NULL;
 
 	const char *cause = ssh_get_error(session);
-	if (progress == PROGRESS_CHOOSING_ALGORITHMS)
-		return error_new(
-			"no algorithm in common: %s%s", cause,
-			hop->login->allow_sha1
-				? ""
-				: ". For a server that has only SHA-1, set allowSha1 (or -allow-sha1)");
+	if (progress == PROGRESS_CHOOSING_ALGORITHMS) {
+		struct error *err = error_new("no algorithm in common: %s", cause);
+		if (!hop->login->allow_sha1)
+			err = error_append(err, ". For a server that has only SHA-1, set allowSha1 "
+						"(or -allow-sha1)");
+		return algorithms_explain(hop, err);
+	}
 	bool timed_out = clock_now_ns() - start_ns > timeout_ns - NS_PER_S;
 	return error_of(timed_out ? ERROR_LINK : ERROR_BUSY, "no SSH handshake: %s", cause);
 }
@@ -133,8 +143,9 @@ static struct error *agree_on_keys(const struct hop *hop, ssh_session session, i
 static struct error *connect_and_log_in(struct hop *hop, ssh_session session, int64_t timeout_ns)
 {
 	TRY(agree_on_keys(hop, session, timeout_ns));
-	TRY(host_keys_verify(hop, session));
-	return auth_log_in(hop, session);
+	bool is_in_doubt = false;
+	TRY(host_keys_verify(hop, session, &is_in_doubt));
+	return auth_log_in(hop, session, is_in_doubt);
 }
 
 struct interrupt_watch {
@@ -151,7 +162,8 @@ static void *cut_on_interrupt(void *argument)
 	return NULL;
 }
 
-struct error *handshake_log_in(struct hop *hop, int socket, int64_t timeout_ns, ssh_session *out)
+struct error *handshake_log_in(struct hop *hop, const struct strlist *host_key_algorithms,
+			       int socket, int64_t timeout_ns, ssh_session *out)
 {
 	AUTO_CLOSE int done_fd = eventfd(0, EFD_CLOEXEC);
 	int copy = done_fd < 0 ? -1 : fcntl(socket, F_DUPFD_CLOEXEC, 0);
@@ -164,7 +176,9 @@ struct error *handshake_log_in(struct hop *hop, int socket, int64_t timeout_ns, 
 
 	pthread_t watcher =
 		thread_start(cut_on_interrupt, &(struct interrupt_watch){ socket, done_fd });
-	struct error *err = connect_and_log_in(hop, session, timeout_ns);
+	struct error *err = set_algorithms(session, hop, host_key_algorithms);
+	if (!err)
+		err = connect_and_log_in(hop, session, timeout_ns);
 	eventfd_write(done_fd, 1);
 	pthread_join(watcher, NULL);
 	if (!err) {

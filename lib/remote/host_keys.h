@@ -1,7 +1,7 @@
 /*
- * Is this the board it claims to be? Keys are kept in OpenSSH's known_hosts files, under the hop's
- * key name. libssh's own check cannot file a key under a name of our choosing, and ignores
- * @revoked lines.
+ * Is this the board it claims to be? It is judged as ssh would judge it, by its key or certificate
+ * and the hop's known hosts. The one difference: where nothing says what to do with a new key, it
+ * is recorded without a question.
  */
 #pragma once
 
@@ -9,8 +9,21 @@
 
 #include <libssh/libssh.h>
 
-/* The host key algorithms to offer, with those of the keys on file first. The caller frees it. */
-char *host_keys_algorithms(const struct hop *hop);
+/*
+ * Adds the host key algorithms that ssh would offer, with those first that the known hosts can
+ * vouch for. Sets *@certificate_matters if one could change the outcome.
+ */
+MUST_CHECK struct error *host_keys_algorithms(const struct hop *hop, struct strlist *names,
+					      bool *certificate_matters);
 
-/* Applies the hop's policy to the key that the server has just shown. */
-MUST_CHECK struct error *host_keys_verify(const struct hop *hop, ssh_session session);
+/* The same for libssh, which knows only plain keys: that of the hop's certificate comes first. */
+void host_keys_plain_algorithms(const struct hop *hop, const struct strlist *names,
+				struct strlist *plain);
+
+/*
+ * Applies the hop's policy to the key that the server has just shown, and to the hop's certificate
+ * if it is for that key. Sets *@is_in_doubt for a
+ * changed or revoked key that the policy lets pass: such a server must get no password.
+ */
+MUST_CHECK struct error *host_keys_verify(const struct hop *hop, ssh_session session,
+					  bool *is_in_doubt);

@@ -1,23 +1,26 @@
 /*
- * What the user's OpenSSH configuration says about one host. libssh has a reader too, but it turns
- * ProxyJump into an ssh process, ignores negated patterns and fails on newer Match lines.
+ * What the user's OpenSSH configuration says about one host: its files, Include, Host and Match.
+ * libssh has a reader too, but it turns ProxyJump into an ssh process, ignores negated patterns and
+ * most options, and fails on newer Match lines.
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/strlist.h"
+#include "base/arena.h"
+#include "remote/openssh_options.h"
+#include "remote/openssh_tokens.h"
 
-struct host_settings {
-	char *host_name, *user, *key_alias, *identities_only;
+struct ssh_query {
+	const char *file; /* NULL: the user's and then the system's. "none": no file */
+	const char *host; /* as typed */
+	const char *user; /* this and the port win over the files, unless they are NULL and 0 */
 	int port;
-	char *proxy; /* ProxyJump or ProxyCommand, whichever came first */
-	bool proxy_is_command;
-	struct strlist identity_files, known_hosts_files;
+	bool runs_nothing; /* every Match exec is taken to fail */
 };
 
-#define HOST_SETTINGS(name) CLEANUP(host_settings_deinit) struct host_settings name = { 0 }
-void host_settings_deinit(struct host_settings *settings);
+MUST_CHECK struct error *openssh_config_read(const struct ssh_query *query,
+					     struct ssh_options *options);
 
-/* Reads @path, or if that is NULL the user's file and then the system's. "none" reads nothing. */
-MUST_CHECK struct error *openssh_config_read(const char *path, const char *alias,
-					     struct host_settings *settings);
+/* Where the query leads under the @options found so far. */
+MUST_CHECK struct error *openssh_config_resolve(const struct ssh_query *query,
+						const struct ssh_options *options,
+						struct arena *arena, struct ssh_tokens *tokens);

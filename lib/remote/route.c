@@ -6,85 +6,145 @@
 #include "remote/prompt.h"
 
 #include <ctype.h>
-#include <pwd.h>
 
-static const char *local_user(struct arena *arena)
-{
-	const struct passwd *entry = getpwuid(getuid());
-	return arena_strdup(arena, entry ? entry->pw_name : text_or(getenv("USER"), "root"));
-}
+#define DEFAULT_USER_KNOWN_HOSTS "~/.ssh/known_hosts ~/.ssh/known_hosts2"
+#define DEFAULT_GLOBAL_KNOWN_HOSTS "/etc/ssh/ssh_known_hosts /etc/ssh/ssh_known_hosts2"
+#define DEFAULT_IDENTITIES                                                                         \
+	"~/.ssh/id_ed25519 ~/.ssh/id_ecdsa ~/.ssh/id_rsa ~/.ssh/id_ed25519_sk ~/.ssh/id_ecdsa_sk"
 
-/* Fills in OpenSSH's %h, %p, %r, %n, %u and %d. */
-static const char *expand(struct ssh_route *route, const struct hop *hop, const char *pattern)
+/* Adds the option's words with their tokens filled in; none of them for "none". */
+static struct error *expand(const struct hop *hop, enum ssh_keyword keyword, enum token_use use,
+			    struct strlist *values)
 {
-	STRBUF(text);
-	for (const char *at = pattern; *at; at++) {
-		if (*at != '%' || !at[1]) {
-			strbuf_addc(&text, *at);
-			continue;
-		}
-		AUTO_FREE char *home = path_expand_home("~");
-		const char *values[] = { hop->host,
-					 arena_printf(&route->arena, "%d", hop->port),
-					 hop->user,
-					 text_or(hop->login->addr, ""),
-					 local_user(&route->arena),
-					 home,
-					 "%" };
-		static const char tokens[] = "hprnud%";
-		const char *token = strchr(tokens, *++at);
-		if (token)
-			strbuf_adds(&text, values[token - tokens]);
-		else
-			strbuf_add(&text, at - 1, 2);
+	const struct strlist *words = &hop->options.words[keyword];
+	for (size_t i = 0; i < words->count; i++) {
+		STRBUF(value);
+		TRY(error_prefix(ssh_tokens_expand(&hop->address, words->items[i], use, &value),
+				 "%s", hop->options.places[keyword].items[i]));
+		if (strcasecmp(words->items[i], "none"))
+			strlist_add(values, strbuf_text(&value));
 	}
-	return arena_strdup(&route->arena, strbuf_text(&text));
+	return NULL;
 }
 
-static void add_paths(struct ssh_route *route, const struct hop *hop,
-		      const struct strlist *patterns, struct strlist *paths)
+static struct error *expand_one(struct ssh_route *route, const struct hop *hop,
+				enum ssh_keyword keyword, enum token_use use, const char **value)
 {
-	for (size_t i = 0; i < patterns->count; i++) {
-		AUTO_FREE char *path = path_expand_home(expand(route, hop, patterns->items[i]));
-		strlist_add(paths, path);
+	STRLIST(values);
+	TRY(expand(hop, keyword, use, &values));
+	*value = values.count ? arena_strdup(&route->arena, values.items[0]) : NULL;
+	return NULL;
+}
+
+static void add_defaults(const char *names, bool only_existing, struct strlist *paths)
+{
+	STRLIST(words);
+	strlist_split(&words, names, " ");
+	for (size_t i = 0; i < words.count; i++) {
+		AUTO_FREE char *path = path_expand_home(words.items[i]);
+		AUTO_FREE char *public_half = xasprintf("%s.pub", path);
+		if (!only_existing || path_exists(path) || path_exists(public_half))
+			strlist_add(paths, path);
 	}
 }
 
-/* As OpenSSH writes it in known_hosts. */
-static const char *key_name(struct ssh_route *route, const char *host, int port)
+char *route_key_name(const char *host, int port)
 {
-	char *name = port == 22 ? arena_strdup(&route->arena, host)
-				: arena_printf(&route->arena, "[%s]:%d", host, port);
+	char *name = port == 22 ? xstrdup(host) : xasprintf("[%s]:%d", host, port);
 	for (char *at = name; *at; at++)
 		*at = tolower((unsigned char)*at);
 	return name;
 }
 
-static void fill_hop(struct ssh_route *route, struct hop *hop, struct host_settings *settings)
+static const char *key_name(struct ssh_route *route, const char *host, int port)
 {
-	const struct login_config *login = hop->login;
-	struct arena *arena = &route->arena;
-	hop->user = arena_strdup(
-		arena, text_or(login->username, text_or(settings->user, local_user(arena))));
-	if (!hop->port)
-		hop->port = settings->port ? settings->port : 22;
-	if (settings->host_name)
-		hop->host = expand(route, hop, settings->host_name);
-	hop->label = arena_printf(arena, strchr(hop->host, ':') ? "%s@[%s]:%d" : "%s@%s:%d",
-				  hop->user, hop->host, hop->port);
-	hop->key_name = settings->key_alias ? key_name(route, settings->key_alias, 22)
-					    : key_name(route, hop->host, hop->port);
-	hop->identities_only = !strcasecmp(text_or(settings->identities_only, "no"), "yes");
-	add_paths(route, hop, &settings->identity_files, &hop->identity_files);
+	AUTO_FREE char *name = route_key_name(host, port);
+	return arena_strdup(&route->arena, name);
+}
 
-	if (login->known_hosts_file) {
-		strlist_add(&hop->known_hosts_files, login->known_hosts_file);
-		return;
+/* Our knownHostsFile stands in for the user's files, and for the system's unless they are named. */
+static struct error *find_known_hosts(struct ssh_route *route, struct hop *hop)
+{
+	struct strlist *files = &hop->known_hosts_files;
+	const char *ours = hop->login->known_hosts_file;
+	if (ours)
+		strlist_add(files, ours);
+	else if (option_text(&hop->options, OPTION_USER_KNOWN_HOSTS))
+		TRY(expand(hop, OPTION_USER_KNOWN_HOSTS, TOKENS_IN_PATH, files));
+	else
+		add_defaults(DEFAULT_USER_KNOWN_HOSTS, false, files);
+	hop->new_keys_file = files->count ? files->items[0] : NULL;
+
+	if (!ours && !option_text(&hop->options, OPTION_GLOBAL_KNOWN_HOSTS))
+		add_defaults(DEFAULT_GLOBAL_KNOWN_HOSTS, false, files);
+	TRY(expand(hop, OPTION_GLOBAL_KNOWN_HOSTS, TOKENS_IN_PATH, files));
+	return expand_one(route, hop, OPTION_REVOKED_HOST_KEYS, TOKENS_IN_PATH,
+			  &hop->revoked_keys_file);
+}
+
+static struct error *find_identities(struct ssh_route *route, struct hop *hop, bool is_guest)
+{
+	TRY(expand(hop, OPTION_IDENTITY_FILE, TOKENS_IN_PATH, &hop->identity_files));
+	TRY(expand(hop, OPTION_CERTIFICATE_FILE, TOKENS_IN_PATH, &hop->certificate_files));
+	/* An IdentityFile for all hosts was not written with a guest in mind. */
+	if (!hop->login->key_file &&
+	    (is_guest || !option_text(&hop->options, OPTION_IDENTITY_FILE)))
+		add_defaults(DEFAULT_IDENTITIES, true, &hop->identity_files);
+
+	const char *agent = option_text(&hop->options, OPTION_IDENTITY_AGENT);
+	if (!agent || !strcmp(agent, "SSH_AUTH_SOCK"))
+		agent = "$SSH_AUTH_SOCK";
+	if (*agent != '$' || agent[1] == '{')
+		return expand_one(route, hop, OPTION_IDENTITY_AGENT, TOKENS_IN_PATH,
+				  &hop->agent_socket);
+	hop->agent_socket = text_or(getenv(agent + 1), NULL);
+	return NULL;
+}
+
+static struct error *fill_hop(struct ssh_route *route, struct hop *hop, bool is_guest)
+{
+	const struct ssh_tokens *address = &hop->address;
+	hop->label =
+		arena_printf(&route->arena, strchr(address->host, ':') ? "%s@[%s]:%d" : "%s@%s:%d",
+			     address->user, address->host, address->port);
+	hop->certified_name = key_name(route, text_or(address->key_alias, address->host), 22);
+	hop->key_name = hop->certified_name;
+	if (!address->key_alias && address->port != 22) {
+		hop->portless_key_name = is_guest ? NULL : hop->key_name;
+		hop->key_name = key_name(route, address->host, address->port);
 	}
-	if (!settings->known_hosts_files.count)
-		strlist_add(&settings->known_hosts_files, "~/.ssh/known_hosts");
-	strlist_add(&settings->known_hosts_files, "/etc/ssh/ssh_known_hosts");
-	add_paths(route, hop, &settings->known_hosts_files, &hop->known_hosts_files);
+	TRY(find_known_hosts(route, hop));
+	return find_identities(route, hop, is_guest);
+}
+
+/* Whether ssh would look the name up, and might then read other blocks and keys for another. */
+static bool may_be_renamed(const struct hop *hop)
+{
+	const struct ssh_options *options = &hop->options;
+	const char *host = hop->address.host;
+	bool is_address = strchr(host, ':') || !host[strspn(host, "0123456789.")];
+	if (is_address || !option_is_on(options, OPTION_CANONICALIZE) ||
+	    (!hop->is_direct && !option_is(options, OPTION_CANONICALIZE, "always")))
+		return false;
+	int dots = 0;
+	for (const char *at = host; *at; at++)
+		dots += *at == '.';
+	return option_is_on(options, OPTION_CANONICAL_CNAMES) ||
+	       (option_is_on(options, OPTION_CANONICAL_DOMAINS) &&
+		dots <= option_number(options, OPTION_CANONICAL_MAX_DOTS, 1));
+}
+
+static struct error *refuse_unsupported(const struct hop *hop)
+{
+	if (hop->proxy_command && option_is_on(&hop->options, OPTION_PROXY_USE_FDPASS))
+		return error_new("%s: boardprof needs a ProxyCommand that passes the bytes itself",
+				 option_place(&hop->options, OPTION_PROXY_USE_FDPASS));
+	if (may_be_renamed(hop))
+		return error_new("%s: boardprof does not look up other names for \"%s\". "
+				 "Give its full name, or set this to no for it",
+				 option_place(&hop->options, OPTION_CANONICALIZE),
+				 hop->address.host);
+	return NULL;
 }
 
 static struct error *add_hop(struct ssh_route *route, const struct login_config *login, int depth);
@@ -107,13 +167,17 @@ static struct error *add_jumps(struct ssh_route *route, const struct login_confi
 	return NULL;
 }
 
+/* Takes what @options holds. */
 static struct error *push_hop(struct ssh_route *route, const struct login_config *login,
-			      const char *host, int64_t port, struct hop **out)
+			      const struct ssh_query *query, struct ssh_options *options,
+			      struct hop **out)
 {
 	if (route->count == ROUTE_MAX_HOPS)
-		return error_new("more than %d logins in a row to reach %s", ROUTE_MAX_HOPS, host);
+		return error_new("more than %d logins in a row to reach %s", ROUTE_MAX_HOPS,
+				 query->host);
 	*out = &route->hops[route->count++];
-	**out = (struct hop){ .login = login, .host = host, .port = (int)port };
+	**out = (struct hop){ .login = login, .options = *options };
+	*options = (struct ssh_options){ 0 };
 	return NULL;
 }
 
@@ -122,31 +186,41 @@ static struct error *add_hop(struct ssh_route *route, const struct login_config 
 	if (depth > ROUTE_MAX_HOPS)
 		return error_new("the ProxyJump settings of %s lead round in a circle",
 				 login->addr);
-	HOST_SETTINGS(settings);
-	TRY(openssh_config_read(login->ssh_config_file, login->addr, &settings));
+	struct ssh_query query = { login->ssh_config_file, text_or(login->addr, ""),
+				   login->username, (int)login->port, route->runs_nothing };
+	CLEANUP(ssh_options_deinit) struct ssh_options options = { 0 };
+	TRY(openssh_config_read(&query, &options));
 
 	/* As in OpenSSH, only the first of a list of jumps has its own way there. */
-	bool has_proxy = !route->count && settings.proxy && strcasecmp(settings.proxy, "none");
-	if (has_proxy && !settings.proxy_is_command)
-		TRY(add_jumps(route, login, settings.proxy, depth));
+	if (!route->count && option_is_on(&options, OPTION_PROXY_JUMP))
+		TRY(add_jumps(route, login, option_text(&options, OPTION_PROXY_JUMP), depth));
 
 	struct hop *hop;
-	TRY(push_hop(route, login, login->addr, login->port, &hop));
-	fill_hop(route, hop, &settings);
-	if (has_proxy && settings.proxy_is_command)
-		hop->proxy_command = expand(route, hop, settings.proxy);
-	return NULL;
+	TRY(push_hop(route, login, &query, &options, &hop));
+	TRY(openssh_config_resolve(&query, &hop->options, &route->arena, &hop->address));
+	if (route->count == 1)
+		TRY(expand_one(route, hop, OPTION_PROXY_COMMAND, TOKENS_IN_COMMAND,
+			       &hop->proxy_command));
+	hop->is_direct = route->count == 1 && !hop->proxy_command;
+	TRY(refuse_unsupported(hop));
+	return fill_hop(route, hop, false);
 }
 
+/* The SSH configuration says how far a guest is trusted, but not where or who it is. */
 static struct error *add_guest(struct ssh_route *route, const struct login_config *login,
 			       const struct tunnel_config *tunnel)
 {
 	TRY(add_hop(route, &tunnel->server, 0));
 	const struct hop *gateway = &route->hops[route->count - 1];
+	struct ssh_query query = { login->ssh_config_file, tunnel->target_addr, login->username,
+				   (int)tunnel->target_port, route->runs_nothing };
+	CLEANUP(ssh_options_deinit) struct ssh_options options = { 0 };
+	TRY(openssh_config_read(&query, &options));
 	struct hop *guest;
-	TRY(push_hop(route, login, tunnel->target_addr, tunnel->target_port, &guest));
-	HOST_SETTINGS(none);
-	fill_hop(route, guest, &none);
+	TRY(push_hop(route, login, &query, &options, &guest));
+	TRY(openssh_config_resolve(&query, &(struct ssh_options){ 0 }, &route->arena,
+				   &guest->address));
+	TRY(fill_hop(route, guest, true));
 	/* Guests of different gateways tend to have the same private address. */
 	guest->key_name = arena_printf(&route->arena, "%s+%s", gateway->key_name, guest->key_name);
 	guest->label = arena_printf(&route->arena, "%s via %s", guest->label, gateway->label);
@@ -175,6 +249,9 @@ void route_deinit(struct ssh_route *route)
 	for (struct hop *hop = route->hops; hop < route->hops + route->count; hop++) {
 		strlist_deinit(&hop->known_hosts_files);
 		strlist_deinit(&hop->identity_files);
+		strlist_deinit(&hop->certificate_files);
+		ssh_options_deinit(&hop->options);
+		public_key_deinit(&hop->certificate);
 		secret_free(hop->typed_password);
 		secret_free(hop->typed_passphrase);
 	}

@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "remote/certificate_fetch.h"
 #include "remote/handshake.h"
+#include "remote/host_keys.h"
 #include "remote/link.h"
 #include "remote/random.h"
 
@@ -33,7 +35,8 @@ static struct error *open_carrier(struct ssh_board *ssh, size_t index)
 	struct process *carrier = &ssh->connections[index].carrier;
 	if (index)
 		return link_open(ssh->connections[index - 1].link,
-				 &(struct stream_request){ .host = hop->host, .port = hop->port },
+				 &(struct stream_request){ .host = hop->address.host,
+							   .port = hop->address.port },
 				 carrier);
 	if (hop->proxy_command)
 		return ssh->here->ops->start(ssh->here, hop->proxy_command, false, carrier);
@@ -69,20 +72,41 @@ static void ssh_board_disconnect(struct board *board)
 		error_destroy(close_connection(ssh, i));
 }
 
+/* Puts what the carrier has to say, if anything, in the place of a failure of the link. */
+static struct error *blame_carrier(struct ssh_board *ssh, size_t index, struct error *err)
+{
+	if (err && (err->kind == ERROR_LINK || err->kind == ERROR_BUSY))
+		return error_first(close_connection(ssh, index), err);
+	return err;
+}
+
 static struct error *open_connection(struct ssh_board *ssh, size_t index)
 {
+	struct hop *hop = &ssh->route.hops[index];
 	struct hop_connection *connection = &ssh->connections[index];
-	TRY(open_carrier(ssh, index));
-	connection->has_carrier = true;
-	ssh_session session;
 	int64_t timeout_ns = ssh->board.link_timeout_ns;
 	/* A slow board is silent while it computes keys or looks up our name. */
 	int64_t patience_ns = MAX(timeout_ns, DEFAULT_LINK_TIMEOUT_S * NS_PER_S);
-	struct error *err = handshake_log_in(&ssh->route.hops[index], connection->carrier.io,
-					     patience_ns, &session);
-	if (err && (err->kind == ERROR_LINK || err->kind == ERROR_BUSY))
-		return error_first(close_connection(ssh, index), err);
-	TRY(err);
+
+	STRLIST(algorithms);
+	bool certificate_matters;
+	TRY(host_keys_algorithms(hop, &algorithms, &certificate_matters));
+	public_key_deinit(&hop->certificate);
+	if (certificate_matters) {
+		TRY(open_carrier(ssh, index));
+		connection->has_carrier = true;
+		TRY(blame_carrier(ssh, index,
+				  certificate_fetch(connection->carrier.io, patience_ns,
+						    &algorithms, &hop->certificate)));
+		error_destroy(close_connection(ssh, index));
+	}
+
+	TRY(open_carrier(ssh, index));
+	connection->has_carrier = true;
+	ssh_session session = NULL;
+	TRY(blame_carrier(
+		ssh, index,
+		handshake_log_in(hop, &algorithms, connection->carrier.io, patience_ns, &session)));
 	connection->link = link_create(session, timeout_ns);
 	return NULL;
 }

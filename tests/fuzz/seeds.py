@@ -1,5 +1,6 @@
 """Small, valid inputs for each fuzz target. Those that once found a fault lie in found/."""
 import bz2
+import base64
 import collections
 import gzip
 import hashlib
@@ -108,6 +109,18 @@ def tracer_file(path, each=3):
                     payload += shape + b"".join(map(long_varint, [kind, track, step, *values]))
         out += chunk_of(tag, payload)
     return out
+
+
+def handshake(certificate):
+    """What an SSH server says, up to the certificate on this line."""
+
+    def strings(*texts):
+        return b"".join(len(text).to_bytes(4, "big") + text for text in texts)
+
+    name, encoded = certificate.split()[:2]
+    lists = [b"curve25519-sha256", name.replace(b"ssh-rsa", b"rsa-sha2-512"), *[b"none"] * 8]
+    messages = b"\x14" + bytes(16) + strings(*lists), b"\x1f" + strings(base64.b64decode(encoded))
+    return b"hello\r\nSSH-2.0-x\r\n" + strings(*(b"\4" + each + bytes(4) for each in messages))
 
 
 def mediapipe():
@@ -261,7 +274,10 @@ def build():
         "config": [path.read_bytes() for path in sorted((ROOT / "examples").glob("*.json"))]
         + [written["config.json"], parts('{"include": ["b"]}', written["config.json"])],
         "ssh-config": [parts(written["ssh_config"], "Host *\n  Port=2200\n")],
-        "known-hosts": [written["known_hosts"]],
+        "known-hosts": [
+            parts(written["known_hosts"], handshake(line), written["revoked_keys"])
+            for line in written["host_certificates"].splitlines()
+        ],
         "words": [parts("A=1 B='x y' sh -c 'r [[trace-file]]' >\"[[prof-file]]\"", "a b.trace")]
         + [
             b"user@[::1]:2222",

@@ -1,17 +1,24 @@
 /* Targets for what people write, and for the records and archives that they hand over. */
 #include "fuzz.h"
 
+#include "base/text.h"
 #include "chromeos/frame_loop.h"
 #include "chromeos/records/record.h"
 #include "config/config.h"
 #include "onboard/tracer/settings.h"
+#include "remote/algorithms.h"
+#include "remote/certificate.h"
+#include "remote/certificate_fetch.h"
 #include "remote/host_keys.h"
+#include "remote/revoked_keys.h"
 #include "results/hardware.h"
 #include "run/runners/apitrace/template.h"
 #include "traces/cache.h"
 #include "traces/game_info.h"
 #include "traces/trace_id.h"
 #include "traces/unpack.h"
+
+#include <sys/socket.h>
 
 /* The second part can be included as "b". */
 static const char *save_with_include(struct sample *sample)
@@ -45,18 +52,51 @@ static struct error *fuzz_ssh_config(struct sample *sample)
 	REQUIRE(!symlink(".", ".ssh"));
 	struct login_config login = { .addr = "board",
 				      .ssh_config_file = save_with_include(sample) };
-	CLEANUP(route_deinit) struct ssh_route route = { 0 };
-	return route_plan(&route, &login, NULL);
+	CLEANUP(route_deinit) struct ssh_route route = { .runs_nothing = true };
+	TRY(route_plan(&route, &login, NULL));
+	for (int keyword = OPTION_KEX_ALGORITHMS; keyword <= OPTION_CA_ALGORITHMS; keyword++) {
+		STRLIST(names);
+		TRY(algorithms_choose(&route.hops[route.count - 1], keyword, &names));
+		REQUIRE(names.count);
+	}
+	return NULL;
 }
 
+static struct error *fetch_certificate(const struct strbuf *said, const struct strlist *algorithms,
+				       struct public_key *key)
+{
+	int pair[2];
+	REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+	AUTO_CLOSE int ours = pair[0];
+	AUTO_CLOSE int theirs = pair[1];
+	send(theirs, strbuf_text(said), said->length, MSG_DONTWAIT);
+	shutdown(theirs, SHUT_WR);
+	TRY(certificate_fetch(ours, 0, algorithms, key));
+	return key->type ? NULL : error_new("no certificate");
+}
+
+/* The second part is what a server says up to its certificate, and the third the revoked keys. */
 static struct error *fuzz_known_hosts(struct sample *sample)
 {
 	struct hop hop = { &(struct login_config){ 0 }, .key_name = "board" };
 	strlist_add(&hop.known_hosts_files, fuzz_save("a", &sample->parts[0]));
-	AUTO_FREE char *algorithms = host_keys_algorithms(&hop);
+	STRLIST(algorithms);
+	REQUIRE(!host_keys_algorithms(&hop, &algorithms, &(bool){ false }));
 	strlist_deinit(&hop.known_hosts_files);
-	REQUIRE(strstr(algorithms, "ssh-ed25519") && strstr(algorithms, "rsa-sha2-512"));
-	return NULL;
+	REQUIRE(strlist_has(&algorithms, "ssh-ed25519") &&
+		strlist_has(&algorithms, "rsa-sha2-512"));
+
+	PUBLIC_KEY(key);
+	TRY(fetch_certificate(&sample->parts[1], &algorithms, &key));
+	AUTO_FREE char *line = public_key_line(wire_of(&key.whole));
+	PUBLIC_KEY(again);
+	REQUIRE(public_key_parse_line(line, &again) && public_key_is(&again, wire_of(&key.plain)));
+	REQUIRE(!public_key_rsa_bits(&key) == !!strcmp(key.type, "ssh-rsa"));
+	if (public_key_is_certificate(&key))
+		certificate_fault(&key, "board", &algorithms);
+	if (text_after(strbuf_text(&sample->parts[2]), "SSHKRL")) /* that is ssh-keygen's to read */
+		return NULL;
+	return revoked_keys_check(fuzz_save("b", &sample->parts[2]), &key);
 }
 
 /* Words of the command line and of the config that have a syntax of their own. */
