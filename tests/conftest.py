@@ -5,6 +5,7 @@ import pytest
 from support.browser import browser, chromium  # noqa: F401
 from support.programs import MAY_SKIP, ROOT, SANITIZER_STATUS, plain_build  # noqa: F401
 from support.qemu import qemu_board  # noqa: F401
+from support.shells import board_sh  # noqa: F401
 from support.sshd import server, start_relay, start_server  # noqa: F401
 
 for sanitizer in ("ASAN", "UBSAN"):
