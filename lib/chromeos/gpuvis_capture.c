@@ -101,9 +101,22 @@ static struct error *run_scripts(const struct gpuvis_capture *capture, const cha
 struct error *gpuvis_capture_start(struct gpuvis_capture *capture)
 {
 	TRY(inspect_host(capture));
-	capture->script_dir = find_scripts(capture->config->local_dir);
-	if (!capture->script_dir)
+	const struct gpuvis_config *config = capture->config;
+	AUTO_FREE char *dir = find_scripts(config->local_dir);
+	if (!config->use_scripts) {
+		if (dir)
+			log_note(
+				"Tracing with the ftrace collector. GpuVis.useScripts would run the scripts in %s.",
+				dir);
 		return ftrace_start(capture->host, capture->profiler);
+	}
+	if (!dir)
+		return error_new(
+			"GpuVis.useScripts is set, but %s has neither sample/%s nor scripts/%s",
+			text_or(config->local_dir, "."), script_names[0], script_names[0]);
+	log_warning(
+		"GpuVis's scripts change the host OS for good: they make trace-cmd setuid root and trace_marker writable by all, and end everybody else's tracing");
+	capture->script_dir = TAKE(dir);
 	TRY(upload_scripts(capture));
 	AUTO_FREE char *stop = script_line(capture, "./trace-cmd-stop-tracing.sh");
 	JOB(undo, .line = stop, .env = &capture->config->env, .timeout_ns = SCRIPT_TIMEOUT_NS);
@@ -177,10 +190,29 @@ static struct error *fetch_ours(struct gpuvis_capture *capture)
 	return keep(capture, dat, name);
 }
 
+/* From 3.1 on trace-cmd writes version 7, which GpuVis rejects. The eleventh byte is the version.
+ */
+static struct error *convert_to_version_6(const struct gpuvis_capture *capture)
+{
+	AUTO_FREE char *line = script_line(
+		capture,
+		"is_7() { [ \"$(dd if=\"$1\" bs=1 skip=10 count=1 2>/dev/null)\" = 7 ]; }\n"
+		"for file in *.dat; do ! is_7 \"$file\" || {\n"
+		"trace-cmd convert --file-version 6 --compression none -i \"$file\" -o ../6.dat &&\n"
+		"! is_7 ../6.dat && mv -f ../6.dat \"$file\"; } || echo ERROR; done");
+	JOB(job, .line = line, .env = &capture->config->env, .timeout_ns = SCRIPT_TIMEOUT_NS);
+	TRY(job_run(capture->host, &job));
+	if (job.status)
+		log_warning(
+			"the capture is a trace.dat of version 7, which analyze reads but GpuVis does not, and the host OS could not convert it. Try: trace-cmd convert --file-version 6 --compression none -i FILE -o NEW");
+	return NULL;
+}
+
 struct error *gpuvis_capture_fetch(struct gpuvis_capture *capture)
 {
 	if (!capture->script_dir)
 		return fetch_ours(capture);
+	TRY(convert_to_version_6(capture));
 	STRBUF(script);
 	lease_begin_script(capture->host, &script);
 	strbuf_adds(

@@ -1,6 +1,6 @@
 /*
- * Tracing the host OS for GpuVis: with the capture scripts that come with GpuVis, if the user has
- * them, and otherwise with our own ftrace collector.
+ * Tracing the host OS for GpuVis: with our own ftrace collector, or on request with the capture
+ * scripts that come with GpuVis, whose changes to the host nothing undoes.
  */
 #pragma once
 

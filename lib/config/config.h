@@ -57,7 +57,7 @@ struct profiler_config {
 };
 
 struct control_config {
-	const char *sysfs_root;
+	const char *sysfs_root, *procfs_root, *power_supply;
 	const char *cpu_frequency, *gpu_frequency; /* "min", "max" or MHz */
 	double max_celsius, min_idle_percent;
 	int64_t wait_timeout_s;
@@ -117,6 +117,7 @@ struct device_info_config {
 
 struct gpuvis_config {
 	const char *working_dir, *local_dir, *frame_loop, *viewer;
+	bool use_scripts;
 	struct strlist env;
 };
 

@@ -1,6 +1,11 @@
 # shellcheck shell=sh
 # Functions for every script that runs under a lease.
 
+# mksh R59 keeps for good its copy of the first descriptor that an exec replaces. Were that our
+# channel, a helper in the background would hold it open.
+exec 9</dev/null
+exec 9<&-
+
 fail() {
 	printf '%s\n' "$*" >&2
 	exit 1

@@ -102,6 +102,19 @@ void readings_set(struct readings *readings, const char *name, double value)
 	reading->value = value;
 }
 
+void readings_set_for(struct readings *readings, const char *name, const char *source, double value)
+{
+	AUTO_FREE char *full = xasprintf("%s%s%s", name, source ? ":" : "", source ? source : "");
+	if (isfinite(value))
+		readings_set(readings, full, value);
+}
+
+void readings_add(struct readings *readings, const char *name, double value)
+{
+	const struct reading *sum = readings_find(readings, name);
+	readings_set(readings, name, (sum ? sum->value : 0) + value);
+}
+
 void readings_deinit(struct readings *readings)
 {
 	for (size_t i = 0; i < readings->count; i++)

@@ -24,6 +24,10 @@ struct readings {
 };
 
 void readings_set(struct readings *readings, const char *name, double value);
+/* Sets "NAME:SOURCE", or "NAME" if @source is NULL, unless @value is NaN or infinite. */
+void readings_set_for(struct readings *readings, const char *name, const char *source,
+		      double value);
+void readings_add(struct readings *readings, const char *name, double value); /* to 0, if new */
 const struct reading *readings_find(const struct readings *readings, const char *name);
 void readings_deinit(struct readings *readings);
 

@@ -1,5 +1,6 @@
-# shellcheck shell=sh disable=SC2154,SC2016
-# Reading a board's sensors and setting its clocks, under the root $sys.
+# shellcheck shell=sh disable=SC2154
+# Reading a board's sensors, under the root $sys. Readings leave as they are, since mksh counts in
+# 32 bits. Given: supply, a power supply that the user vouches for.
 
 policies=$sys/devices/system/cpu/cpufreq
 
@@ -22,98 +23,126 @@ is_gpu() {
 	esac
 }
 
-sample_thermal() {
-	for at in "$sys"/class/thermal/thermal_zone*; do
-		get "$at/type"
-		emit "temp_mc:${at##*zone}-$value" "$at/temp"
+# Sets card, for the folder of one of xe's GTs.
+name_gt() {
+	card=${1#"$sys"/class/drm/} gt=${1%/freq0}
+	card=${card%%/*}-${gt##*/}
+}
+
+sample_time() {
+	read -r value _ </proc/uptime
+	echo "time_s $value"
+	read -r _ user nice system idle iowait irq softirq steal _ </proc/stat
+	for value in "user $user" "nice $nice" "system $system" "idle $idle" "iowait $iowait" \
+		"irq $irq" "softirq $softirq" "steal $steal"; do
+		echo "ticks:$value"
 	done
+}
+
+# scaling_cur_freq is what the kernel asked for, and cpuinfo_cur_freq, which is root's, what it got.
+sample_cpus() {
+	for at in "$policies"/policy*; do
+		emit "cpu_limit_khz:${at##*/}" "$at/scaling_max_freq"
+		get "$at/cpuinfo_cur_freq"
+		case $value in
+		[1-9]*) echo "cpu_khz:${at##*/} $value" ;;
+		*) emit "cpu_khz:${at##*/}" "$at/scaling_cur_freq"; continue ;;
+		esac
+		# On x86, scaling_cur_freq is no request but a measured average, boost included.
+		get "$at/scaling_driver"
+		case $value in
+		acpi-cpufreq | amd-pstate* | intel_*) ;;
+		*) emit "cpu_asked_khz:${at##*/}" "$at/scaling_cur_freq" ;;
+		esac
+	done
+}
+
+sample_gpus() {
+	for at in "$sys"/class/devfreq/*; do
+		! is_gpu "$at" || emit "gpu_hz:${at##*/}" "$at/cur_freq"
+	done
+	for at in "$sys"/class/drm/card[0-9]; do
+		emit "gpu_mhz:${at##*/}" "$at/gt_act_freq_mhz"
+		emit "gpu_limited:${at##*/}" "$at/gt/gt0/throttle_reason_status"
+	done
+	for at in "$sys"/class/drm/card[0-9]/device/tile*/gt*/freq0; do
+		name_gt "$at"
+		emit "gpu_mhz:$card" "$at/act_freq"
+		emit "gpu_limited:$card" "$at/throttle/status"
+	done
+}
+
+# Those that act on clocks; a fan holds nothing back.
+sample_cooling() {
 	for at in "$sys"/class/thermal/cooling_device*; do
 		get "$at/type"
 		case $value in
 		*cpufreq* | *devfreq* | *idle* | *powerclamp | Processor) emit "cooling:${at##*device}-$value" "$at/cur_state" ;;
 		esac
 	done
+}
+
+sample_thermal() {
+	for at in "$sys"/class/thermal/thermal_zone*; do
+		get "$at/type"
+		emit "temp_mc:${at##*zone}-$value" "$at/temp"
+	done
+	sample_cooling
 	for at in "$sys"/devices/system/cpu/cpu[0-9]*; do
 		emit "throttles:${at##*/}" "$at/thermal_throttle/core_throttle_count"
 	done
 }
 
-sample_power() {
-	for at in "$sys"/class/hwmon/hwmon*/energy*_input "$sys"/class/hwmon/hwmon*/power*_input; do
-		monitor=${at%/*} channel=${at##*/}
-		case $channel in energy*) kind=energy_uj ;; *) kind=power_uw ;; esac
-		emit "$kind:${monitor##*/}-${channel%_input}" "$at"
+sample_hwmon() {
+	for monitor in "$sys"/class/hwmon/hwmon*; do
+		get "$monitor/name"
+		chip=$value
+		for at in "$monitor"/temp*_input "$monitor"/energy*_input "$monitor"/power*_input \
+			"$monitor"/power*_average "$monitor"/freq1_input; do
+			channel=${monitor##*/}-${at##*/}
+			channel=${channel%_*}
+			case $chip/${at##*/} in
+			# To ask a disk is to wake it, and the loose pins of a PC's Super I/O chip read as 100 °C and more.
+			drivetemp/* | nvme/* | nct6*/temp* | it8*/temp* | w83*/temp*) ;;
+			*/temp*) { get "${at%_*}_fault" && [ "$value" != 0 ]; } || emit "temp_mc:$channel" "$at" ;;
+			*/energy*) emit "energy_uj:$channel" "$at" ;;
+			*/power*_input) emit "power_uw:$channel" "$at" ;;
+			*/power*) get "${at%_*}_input" || emit "power_uw:$channel" "$at" ;;
+			amdgpu/freq*) emit "gpu_hz:${monitor##*/}" "$at" ;;
+			esac
+		done
 	done
+}
+
+# A USB-C port shows the voltage and current that were agreed with the charger, whatever flows.
+is_contract() {
+	case $1 in tcpm-source-psy-* | ucsi-source-psy-*) ;; *) return 1 ;; esac
+}
+
+# What flows into a battery is not what the board uses, nor is what a mouse takes from its own.
+feeds_the_board() {
+	get "$1/type" && [ "$value" = Battery ] && get "$1/status" && [ "$value" = Discharging ] &&
+		! { get "$1/scope" && [ "$value" = Device ]; }
+}
+
+sample_supplies() {
 	for at in "$sys"/class/power_supply/*; do
-		# What flows into a battery is not what the board uses.
-		get "$at/status"
-		[ "${value:-Discharging}" = Discharging ] || continue
+		! is_contract "${at##*/}" || continue
+		[ "${at##*/}" = "$supply" ] || feeds_the_board "$at" || continue
 		if get "$at/power_now"; then
 			echo "power_uw:${at##*/} ${value#-}"
-		elif get "$at/voltage_now" && microvolts=$value && get "$at/current_now"; then
-			echo "power_uw:${at##*/} $((microvolts * ${value#-} / 1000000))"
+		else
+			emit "supply_uv:${at##*/}" "$at/voltage_now"
+			emit "supply_ua:${at##*/}" "$at/current_now"
 		fi
 	done
 }
 
-# Prints "NAME NUMBER" lines, the time first.
-sample() {
-	read -r value _ </proc/uptime
-	echo "time_s $value"
-	read -r _ user nice system idle waiting irq soft steal _ </proc/stat
-	echo "idle_ticks $((idle + waiting))"
-	echo "busy_ticks $((user + nice + system + irq + soft + steal))"
-	for at in "$policies"/policy*; do
-		emit "cpu_khz:${at##*/}" "$at/scaling_cur_freq"
-		emit "cpu_limit_khz:${at##*/}" "$at/scaling_max_freq"
-	done
-	for at in "$sys"/class/devfreq/*; do
-		! is_gpu "$at" || emit "gpu_hz:${at##*/}" "$at/cur_freq"
-	done
+# This and sample_time print "NAME NUMBER" lines.
+sample_sysfs() {
+	sample_cpus
+	sample_gpus
 	sample_thermal
-	sample_power
-}
-
-quoted() {
-	printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"
-}
-
-# pin NAME MIN_FILE MAX_FILE WANTED LOWEST HIGHEST: the undo is recorded before the change.
-pin() {
-	case $4 in min) wanted=$5 ;; max) wanted=$6 ;; *) wanted=$4 ;; esac
-	{ [ -w "$2" ] && [ -w "$3" ]; } || fail "cannot write $2: log in as root to pin frequencies"
-	{ get "$2" && old_min=$value && get "$3" && [ -n "$wanted" ] && [ -n "$5" ]; } || fail "cannot read the limits in ${2%/*}"
-	# The floor goes down first, as it may never lie above the ceiling.
-	printf 'echo %s >%s && echo %s >%s && echo %s >%s || failed=1; [ -z "$failed" ]\n' "$5" "$(quoted "$2")" \
-		"$value" "$(quoted "$3")" "$old_min" "$(quoted "$2")" >>"$work/undo.9-clocks" || exit
-	{ echo "$5" >"$2" && echo "$wanted" >"$3" && echo "$wanted" >"$2"; } || fail "$3 refused $wanted"
-	naps=0
-	until get "$2" && [ "$value" = "$wanted" ] && get "$3" && [ "$value" = "$wanted" ]; do
-		[ $((naps += 1)) -le 10 ] || fail "${2%/*} was set to $wanted but reads $value; its range is $5 to $6"
-		nap
-	done
-	echo "$1 $wanted"
-}
-
-pin_cpus() {
-	[ -d "$policies/policy0" ] || fail "no cpufreq policy in $policies: the CPU frequency cannot be pinned"
-	for policy in "$policies"/policy*; do
-		# A cluster that is offline has no limits to read.
-		get "$policy/cpuinfo_min_freq" || continue
-		lowest=$value
-		get "$policy/cpuinfo_max_freq"
-		pin "cpu_khz:${policy##*/}" "$policy/scaling_min_freq" "$policy/scaling_max_freq" "$1" "$lowest" "$value"
-	done
-}
-
-pin_gpus() {
-	found=
-	for device in "$sys"/class/devfreq/*; do
-		is_gpu "$device" || continue
-		found=yes
-		steps=$(tr -s ' ' '\n' <"$device/available_frequencies" | sort -n)
-		pin "gpu_hz:${device##*/}" "$device/min_freq" "$device/max_freq" "$1" \
-			"$(echo "$steps" | head -n 1)" "$(echo "$steps" | tail -n 1)"
-	done
-	[ -n "$found" ] || fail "no GPU in $sys/class/devfreq: its frequency cannot be pinned"
+	sample_hwmon
+	sample_supplies
 }

@@ -1,11 +1,12 @@
 """harvest -tool gpuvis with stand-ins for GpuVis's scripts and viewer, which trace nothing."""
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from support.lab import ES2, device, lab, on_terminal, save, wait_for_pid, wait_until_dead
-from support.programs import run
+from support.programs import DATA, run
 
 STEPS = ["setup", "start-tracing", "capture", "stop-tracing", "command", "status"]
 LOOPING = """#!/bin/sh
@@ -52,6 +53,7 @@ def flags(boards, loop=" 20 - 29,50 ", nap=0, **profiler):
         "localGpuVisDir": "gpuvis",
         "frameLoop": loop,
         "runGpuVis": "view",
+        "useScripts": True,
     }
     return [*save({**lab(target, traces=[ES2]), "GpuVis": gpuvis}), "-tool", "gpuvis"]
 
@@ -62,7 +64,7 @@ def steps(gateway):
 
 def test_unattended(boards):
     gateway, guest = boards
-    run("harvest", *flags(boards))
+    assert "change the host OS for good" in run("harvest", *flags(boards)).stderr
     assert steps(gateway) == STEPS[:4]
     loop = "--loop-begin=20 --loop-end=29 --loop-repeat-cnt=50"
     assert (guest.home / "arguments").read_text() == f"-b {loop} {guest.traces}/es2.trace\n"
@@ -100,3 +102,23 @@ def test_failures_stop_the_tracing(boards):
     assert "no trace-cmd" in run("harvest", *flags(boards), status=1).stderr
     assert steps(gateway) == ["setup", "start-tracing", "stop-tracing"]
     assert sorted(os.listdir("gpuvis")) == ["sample", "view"] and gateway.leftovers() == []
+
+
+def test_scripts_that_are_asked_for_must_be_there(boards):
+    Path("gpuvis/sample").rename("elsewhere")
+    assert "neither sample/trace-cmd-setup.sh" in run("harvest", *flags(boards), status=1).stderr
+
+
+def test_a_capture_of_version_7_is_converted(boards):
+    original, fetched = DATA / "sched" / "hog.v7z.dat", Path("gpuvis/crostini_t.dat")
+    add_to("capture", f"cat '{original}' >t.dat")
+    assert "version 7" not in run("harvest", *flags(boards)).stderr
+    assert fetched.read_bytes()[3:12] == b"tracing6\0"
+    reports = [subprocess.check_output(["trace-cmd", "report", dat]) for dat in (original, fetched)]
+    assert reports[0] == reports[1]
+
+
+def test_one_that_cannot_be_converted_is_kept_and_reported(boards):
+    add_to("capture", "echo ...tracing7 >t.dat")
+    assert "version 7, which analyze reads but GpuVis" in run("harvest", *flags(boards)).stderr
+    assert Path("gpuvis/crostini_t.dat").read_text() == "...tracing7\n"

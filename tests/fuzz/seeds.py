@@ -234,6 +234,12 @@ def build():
     text = "one\r\ntwo \xe9\U0001f600\nthree".replace("one", "line " * 4)
     sensors = "time_s {0}\nidle_ticks {0}\nbusy_ticks {0}\ncooling:fan {0}\ncpu_limit_khz:p0 9\n"
     sensors += "temp_mc:cpu 4500{0}\nenergy_uj:a {0}000\npower_uw:b 5000\nthrottles:cpu0 {0}\n"
+    sensors += "ticks:user {0}\nsupply_uv:c 4\nsupply_ua:c {0}\ncpu_khz:p0 3\ncpu_asked_khz:p0 9\n"
+    sensors += "7/comm:game\n" + "".join(
+        f"7/fdinfo/4:drm-{field}\n"
+        for field in ("driver: xe", "client-id: 1", "engine-a: {0}00 ns", "resident-b: {0} KiB")
+        + ("cycles-c: {0}", "total-cycles-c: {0}0", "engine-capacity-c: 2")
+    )
     job = b"<boardprof-output>frames 3\nwatched boardprof-live 1\r1\t2\t3\t4\tx\ty\r\nstatus 0\n"
     job += b"uptime 1.00 2.00\nwall 5.000000000 6.000000000\nsize 9\nfree 9\nlast x\n"
     cached = f"boardprof-cache 1\n{hashlib.sha256(b'x').hexdigest()}\nstamp\nplain\na.trace"

@@ -120,6 +120,8 @@ def test_throttling_in_the_middle_of_a_run_is_flagged_and_the_run_kept(sysfs):
 def test_energy_is_power_times_the_time_of_the_run(sysfs):
     battery = sysfs / "class/power_supply/battery"
     battery.mkdir(parents=True)
+    (battery / "type").write_text("Battery\n")
+    (battery / "status").write_text("Discharging\n")
     (battery / "voltage_now").write_text("5000000\n")
     (battery / "current_now").write_text("-2000000\n")
     run("harvest", *flags(sysfs, "sleep 0.6", collect=["sensors"]))
@@ -132,7 +134,7 @@ def test_energy_is_power_times_the_time_of_the_run(sysfs):
     assert (
         Path("r", record()["attachments"][0])
         .read_text()
-        .startswith("# boardprof-sensors 1\ntime_s ")
+        .startswith("# boardprof-sensors 2\ntime_s ")
     )
 
 

@@ -92,7 +92,7 @@ def test_tracing_ends_with_us_however_we_end(board):
     assert not board.sh(f"ls {TRACEFS}/instances") and results() == []
 
 
-def test_gpuvis_without_its_scripts_traces_the_gateway_with_our_collector(board):
+def test_gpuvis_traces_the_gateway_with_our_collector_though_its_scripts_are_there(board):
     # The guest is the board itself once more, reached through its own Dropbear.
     board.sh("ip link set lo up")
     guest = device(board, ssh={"addr": "localhost"}, exec_env="crostini")
@@ -101,8 +101,10 @@ def test_gpuvis_without_its_scripts_traces_the_gateway_with_our_collector(board)
         **lab(guest, traces=[make_trace()]),
         "GpuVis": {"chromeOSWorkingDir": "/tmp/capture", "localGpuVisDir": "out"},
     }
-    run("harvest", *save(config), "-tool", "gpuvis")
-    [dat] = results()
+    Path("out/sample").mkdir(parents=True)
+    Path("out/sample/trace-cmd-setup.sh").write_text("exit 1\n")
+    assert "GpuVis.useScripts" in run("harvest", *save(config), "-tool", "gpuvis").stderr
+    dat, _ = results()
     assert dat.name.startswith("crostini_trace_") and "sha256sum" in report(dat)
     assert board.sh("ls -A /tmp/capture") == ""
 
