@@ -12,7 +12,7 @@ REPORTING := $(READING) json-c libpcre2-8 cairo libprotobuf-c
 REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit
-MODULES_profile := $(REPORTING) $(REMOTE) libcurl
+MODULES_profile := $(REPORTING) $(REMOTE) libcurl snappy libbrotlidec
 MODULES_harvest := $(MODULES_profile)
 MODULES_get_device_info := $(READING) json-c libprotobuf-c $(REMOTE)
 

@@ -15,7 +15,7 @@ static struct command_line line = { .options = { .plan.program = "harvest",
 static struct harvest_options *const options = &line.options;
 static const char *tool_name = "profile", *fps_table, *result_dir, *shard;
 static int64_t runs = UNSET, warmup_runs = UNSET, seed = UNSET;
-static bool compare_fps;
+static bool compare_fps, no_check;
 
 static const struct flag flags[] = {
 	BOARD_FLAGS(line),
@@ -29,6 +29,7 @@ static const struct flag flags[] = {
 	{ "shard", "K/N", "run only every Nth trace, from the Kth on", .text = &shard },
 	{ "fail-above", "PERCENT", "exit 3 if a side is worse by more than this, 4 if unsure",
 	  .number = &line.options.verdict.fail_above_pct },
+	{ "no-check", NULL, "compare sides even if they did unlike work", .boolean = &no_check },
 	{ "compare-fps", NULL, "append the FPS of both devices to a table",
 	  .boolean = &compare_fps },
 	{ "out", "FILE", "that table (default compare_out.prof)", .text = &fps_table },
@@ -82,6 +83,7 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	TRY(take_count("-warmup-runs", warmup_runs, 0, CONFIG_MAX_RUNS, &settings->warmup_runs));
 	TRY(take_count("-seed", seed, 0, UINT32_MAX, &settings->seed.value));
 	settings->seed.given |= seed != UNSET;
+	settings->no_check |= no_check;
 	if (shard)
 		TRY(take_shard(&options->plan));
 	if (options->verdict.fail_above_pct < 0)

@@ -1,7 +1,7 @@
 #include "chromeos/frame_loop.h"
 
 #include "base/text.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
 #include <inttypes.h>
 

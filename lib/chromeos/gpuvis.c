@@ -7,7 +7,7 @@
 #include "chromeos/frame_loop.h"
 #include "chromeos/gpuvis_capture.h"
 #include "run/runners/apitrace/replayer.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
 #include <poll.h>
 
@@ -35,10 +35,10 @@ static struct error *check_config(const struct gpuvis_config *config, struct fra
 static struct error *write_template(struct gpuvis *gpuvis, char **template)
 {
 	struct side *side = gpuvis->side;
-	const struct pass_kind *passes[MAX_PASSES];
-	replayer_passes(side, passes);
+	const struct pass_kind *passes[RUNNER_MAX_PASSES];
+	apitrace_runner.list_passes(side, passes);
 	AUTO_FREE char *plain = NULL;
-	TRY(replayer_template(side, passes[0], &plain));
+	TRY(replayer_template(side, gpuvis->trace, passes[0], &plain));
 	if (gpuvis->loop) {
 		AUTO_FREE char *probe = frame_loop_probe(plain);
 		JOB(job, .line = probe, .env = &side->env,
@@ -74,9 +74,8 @@ static struct error *replay_and_capture(struct gpuvis *gpuvis)
 	struct lease *lease = testbed->lease;
 	AUTO_FREE char *template = NULL;
 	TRY(write_template(gpuvis, &template));
-	AUTO_FREE char *alias = path_join(lease->work_dir, "alias.trace");
-	STRBUF(line);
-	TRY(template_fill(template, testbed->trace_path, alias, "/dev/null", &line));
+	AUTO_FREE char *line = NULL;
+	TRY(template_fill(template, testbed, "/dev/null", &line));
 	TRY(error_prefix(gpuvis_capture_start(&gpuvis->capture), "%s", gpuvis->capture.host->name));
 	progress_end(gpuvis->capture.host->progress);
 
@@ -84,9 +83,9 @@ static struct error *replay_and_capture(struct gpuvis *gpuvis)
 	progress_begin(lease->progress, PROGRESS_TIME, 0, "replaying %s", gpuvis->trace->name);
 	if (gpuvis->asks)
 		log_note("Press Enter once the loop is playing, to capture it.");
-	JOB(job, .line = line.data, .env = &gpuvis->side->env,
-	    .timeout_ns = testbed_timeout_ns(testbed), .kill_line = testbed->profiler->kill_command,
-	    .measured = true, .tick = watch_for_enter, .context = gpuvis);
+	JOB(job, .line = line, .env = &gpuvis->side->env, .timeout_ns = testbed_timeout_ns(testbed),
+	    .kill_line = testbed->profiler->kill_command, .measured = true, .tick = watch_for_enter,
+	    .context = gpuvis);
 	AUTO(error) *err = job_run(lease, &job);
 	progress_end(lease->progress);
 	if (gpuvis->captured)
@@ -186,6 +185,7 @@ struct error *gpuvis_run(struct config *config, const struct plan_options *optio
 		{ host_lease, settings, testbed->profiler,
 		  text_or(guest->device.exec_env, plan->sides->name) },
 	};
+	TRY(plan_vet(plan, &apitrace_runner, trace));
 	struct error *err = capture_on_boards(&gpuvis);
 	if (!err)
 		err = show(settings, &gpuvis.capture.files);

@@ -53,7 +53,10 @@ struct profiler_config {
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
-	bool live; /* from the command line only */
+
+	/* From the command line only. */
+	bool live;
+	bool only_collects; /* the command is ours, and just lets the duration pass */
 };
 
 struct control_config {
@@ -102,6 +105,7 @@ struct harvest_config {
 	struct optional_int seed;
 	const char *result_dir, *baseline, *metric;
 	double same_within_percent;
+	bool no_check;
 	struct variant_list variants;
 };
 

@@ -5,6 +5,7 @@
 /* Each table defines OWNER as the struct that its keys fill. */
 #define FIELD(field) .offset = offsetof(struct OWNER, field)
 #define RANGE(low, high) .min = (low), .max = (high)
+#define MAY_CHANGE .may_change = true
 #define MEMBERS(keys, type) .members = (keys), .size = sizeof(struct type)
 
 #define OWNER login_config
@@ -55,20 +56,21 @@ static const struct key tunnel_keys[] = {
 #undef OWNER
 
 #define OWNER profiler_config
-static const struct key profiler_keys[] = {
-	{ "localTraceDir", KEY_PATH, FIELD(local_trace_dir),
+const struct key profiler_keys[] = {
+	{ "localTraceDir", KEY_PATH, FIELD(local_trace_dir), MAY_CHANGE,
 	  .help = "for `profile`: the directory of `traces`" },
-	{ "traces", KEY_PATHS, FIELD(traces), .help = "for `profile`: the traces to replay" },
+	{ "traces", KEY_PATHS, FIELD(traces), MAY_CHANGE,
+	  .help = "for `profile`: the traces to replay" },
 	{ "targetTraceDir", KEY_TEXT, FIELD(target_trace_dir),
 	  .help = "on the board, for traces and our temporary files",
 	  .by_default = "`/tmp/traces`" },
-	{ "keepTraceOnTarget", KEY_BOOL, FIELD(keep_trace_on_target),
+	{ "keepTraceOnTarget", KEY_BOOL, FIELD(keep_trace_on_target), MAY_CHANGE,
 	  .help = "leave traces on the board, to be reused" },
-	{ "localProfileDir", KEY_PATH, FIELD(local_profile_dir),
+	{ "localProfileDir", KEY_PATH, FIELD(local_profile_dir), MAY_CHANGE,
 	  .help = "for results; created if missing", .by_default = "`.`" },
-	{ "profileNameSuffix", KEY_TEXT, FIELD(name_suffix),
+	{ "profileNameSuffix", KEY_TEXT, FIELD(name_suffix), MAY_CHANGE,
 	  .help = "the end of profiles' names; less a final `.prof`, also in collectors' files" },
-	{ "localProfAppPath", KEY_PATH, FIELD(local_tools),
+	{ "localProfAppPath", KEY_PATH, FIELD(local_tools), MAY_CHANGE,
 	  .help = "a tool to upload, or a directory whose files are" },
 	{ "targetProfAppPath", KEY_TEXT, FIELD(target_tools),
 	  .help = "the tool's path on the board; for a directory, end it with `/`" },
@@ -80,9 +82,8 @@ static const struct key profiler_keys[] = {
 	{ "replayer", KEY_TEXT, FIELD(replayer),
 	  .help = "the program for passes, perhaps with arguments", .by_default = "found" },
 	{ "env", KEY_ENV, FIELD(env), .help = "variables for every command; values are literal" },
-	{ "collect", KEY_TEXTS, FIELD(collect),
-	  .help = "what else to record, around the first pass" },
-	{ "timeout", KEY_INT, FIELD(timeout_s), RANGE(-YEAR_S, YEAR_S),
+	{ "collect", KEY_TEXTS, FIELD(collect), .help = "what else to record" },
+	{ "timeout", KEY_INT, FIELD(timeout_s), RANGE(-YEAR_S, YEAR_S), MAY_CHANGE,
 	  .help = "seconds for each replay, command, `setup` or `cleanup`; negative means none",
 	  .by_default = "900" },
 	{ "duration", KEY_NUMBER, FIELD(duration_s), RANGE(0, YEAR_S),
@@ -94,14 +95,15 @@ static const struct key profiler_keys[] = {
 	{ "gstreamerPlugin", KEY_PATH, FIELD(gstreamer_plugin),
 	  .help = "a build of the GStreamer plugin to send to the board",
 	  .by_default = "the board's, else ours" },
-	{ "killCommand", KEY_TEXT, FIELD(kill_command), .help = "run on the board at a timeout" },
+	{ "killCommand", KEY_TEXT, FIELD(kill_command), MAY_CHANGE,
+	  .help = "run on the board at a timeout" },
 	{ "targetDisplay", KEY_WORD, FIELD(display), .help = "X display number" },
 	{ 0 },
 };
 #undef OWNER
 
 #define OWNER control_config
-static const struct key control_keys[] = {
+const struct key control_keys[] = {
 	{ "cpuMHz", KEY_FREQUENCY, FIELD(cpu_frequency), .help = "pin the CPUs to this clock" },
 	{ "gpuMHz", KEY_FREQUENCY, FIELD(gpu_frequency), .help = "pin the GPU to this clock" },
 	{ "maxCelsius", KEY_NUMBER, FIELD(max_celsius), RANGE(0, 200),
@@ -111,7 +113,7 @@ static const struct key control_keys[] = {
 	{ "waitTimeout", KEY_INT, FIELD(wait_timeout_s), RANGE(0, YEAR_S),
 	  .help = "the most seconds to wait for those, or for a thermal cap to lift before pinning",
 	  .by_default = "300" },
-	{ "powerCycleCommand", KEY_COMMAND, FIELD(power_cycle_command),
+	{ "powerCycleCommand", KEY_COMMAND, FIELD(power_cycle_command), MAY_CHANGE,
 	  .help = "run here when the board cannot be reached" },
 	{ "powerSupply", KEY_TEXT, FIELD(power_supply),
 	  .help = "an entry of `class/power_supply` that measures what the board draws; a discharging battery needs no naming" },
@@ -159,13 +161,13 @@ const struct key device_sections[] = {
 #undef OWNER
 
 #define OWNER variant_config
-static const struct key variant_keys[] = {
+const struct key variant_keys[] = {
 	{ "name", KEY_TEXT, FIELD(name), .help = "required; names the side" },
 	{ "device", KEY_TEXT, FIELD(device), .help = "the one board that runs it",
 	  .by_default = "all" },
 	{ "env", KEY_ENV, FIELD(env), .help = "variables on top of the board's" },
 	{ "command", KEY_COMMAND, FIELD(command),
-	  .help = "replaces `Harvest.command`, or the board's replay command" },
+	  .help = "replaces `Harvest.command`, which is not needed if all have one; or the board's replay command" },
 	{ "profCommand", KEY_TEXT, FIELD(command), .help = "another name for `command`" },
 	{ "replayer", KEY_TEXT, FIELD(replayer), .help = "replaces the board's" },
 	{ "setup", KEY_COMMAND, FIELD(setup), .help = "run on the board before each run" },
@@ -175,32 +177,36 @@ static const struct key variant_keys[] = {
 #undef OWNER
 
 #define OWNER harvest_config
-static const struct key harvest_keys[] = {
-	{ "traces", KEY_PATHS, FIELD(traces), .help = "paths or URLs" },
+const struct key harvest_keys[] = {
+	{ "traces", KEY_PATHS, FIELD(traces), MAY_CHANGE, .help = "paths or URLs" },
 	{ "command", KEY_COMMAND, FIELD(command), .help = "what to time, in place of traces" },
-	{ "traceCacheDir", KEY_PATH, FIELD(cache_dir), .help = "for downloaded and unpacked traces",
-	  .by_default = "`.`" },
-	{ "keepTracesInCache", KEY_BOOL, FIELD(keep_in_cache),
+	{ "traceCacheDir", KEY_PATH, FIELD(cache_dir), MAY_CHANGE,
+	  .help = "for downloaded and unpacked traces", .by_default = "`.`" },
+	{ "keepTracesInCache", KEY_BOOL, FIELD(keep_in_cache), MAY_CHANGE,
 	  .help = "leave them there afterwards" },
-	{ "unpackLimitGiB", KEY_NUMBER, FIELD(unpack_limit_gib), RANGE(0, 1 << 20),
+	{ "unpackLimitGiB", KEY_NUMBER, FIELD(unpack_limit_gib), RANGE(0, 1 << 20), MAY_CHANGE,
 	  .help = "the largest download or unpacked trace", .by_default = "64" },
-	{ "profileBinPath", KEY_TEXT, FIELD(profile_bin_path), .help = "accepted and ignored" },
+	{ "profileBinPath", KEY_TEXT, FIELD(profile_bin_path), MAY_CHANGE,
+	  .help = "accepted and ignored" },
 	{ "delay", KEY_INT, FIELD(delay_s), RANGE(-YEAR_S, YEAR_S),
 	  .help = "seconds before each replay but the first", .by_default = "0" },
-	{ "runs", KEY_INT, FIELD(runs), RANGE(1, CONFIG_MAX_RUNS),
+	{ "runs", KEY_INT, FIELD(runs), RANGE(1, CONFIG_MAX_RUNS), MAY_CHANGE,
 	  .help = "runs of each workload on each side", .by_default = "1" },
 	{ "warmupRuns", KEY_INT, FIELD(warmup_runs), RANGE(0, CONFIG_MAX_RUNS),
 	  .help = "runs before those, which are not kept", .by_default = "0" },
-	{ "seed", KEY_OPTIONAL_INT, FIELD(seed), RANGE(0, UINT32_MAX),
+	{ "seed", KEY_OPTIONAL_INT, FIELD(seed), RANGE(0, UINT32_MAX), MAY_CHANGE,
 	  .help = "for the order of sides within a round", .by_default = "random" },
-	{ "resultDir", KEY_PATH, FIELD(result_dir), .help = "keep the runs here, with a manifest" },
+	{ "resultDir", KEY_PATH, FIELD(result_dir), MAY_CHANGE,
+	  .help = "keep the runs here, with a manifest" },
 	{ "variants", KEY_VARIANTS, FIELD(variants), MEMBERS(variant_keys, variant_config),
 	  .help = "drivers, builds or settings to compare, each a side" },
-	{ "baseline", KEY_TEXT, FIELD(baseline),
+	{ "baseline", KEY_TEXT, FIELD(baseline), MAY_CHANGE,
 	  .help = "the side that the others are compared with", .by_default = "the first side" },
-	{ "metric", KEY_TEXT, FIELD(metric), .help = "what the verdict judges",
+	{ "metric", KEY_TEXT, FIELD(metric), MAY_CHANGE, .help = "what the verdict judges",
 	  .by_default = "the primary one" },
-	{ "sameWithinPercent", KEY_NUMBER, FIELD(same_within_percent), RANGE(0, 99),
+	{ "noCheck", KEY_BOOL, FIELD(no_check), MAY_CHANGE,
+	  .help = "compare sides that did unlike work, and only warn of a missing library" },
+	{ "sameWithinPercent", KEY_NUMBER, FIELD(same_within_percent), RANGE(0, 99), MAY_CHANGE,
 	  .help = "a change within this counts as the same", .by_default = "2" },
 	{ 0 },
 };

@@ -34,8 +34,12 @@ struct key {
 	int64_t min, max;
 	const char *help;	/* one line of Markdown */
 	const char *by_default; /* for people; the code that reads the field supplies the value */
+	bool may_change;	/* before a -resume, since it does not change what is measured */
 };
 
 /* The sections of a device (struct device_config), and the others (struct config). */
 extern const struct key device_sections[];
 extern const struct key tool_sections[];
+
+/* Of the structs that say how a side is run. */
+extern const struct key harvest_keys[], variant_keys[], profiler_keys[], control_keys[];

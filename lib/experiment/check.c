@@ -5,9 +5,10 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "run/checklist.h"
 #include "run/collector.h"
-#include "run/runners/apitrace/replayer.h"
-#include "run/runners/apitrace/template.h"
+#include "run/libraries.h"
+#include "run/template.h"
 
 static const char check_script[] = {
 #include "experiment/check.sh.inc"
@@ -16,42 +17,22 @@ static const char check_script[] = {
 struct checker {
 	struct plan *plan;
 	uint64_t largest_trace;
-	size_t failures;
+	struct checklist list;
 };
-
-static void PRINTF(4, 5)
-	say(struct checker *checker, bool good, const char *what, const char *format, ...)
-{
-	STRBUF(text);
-	STRBUF_ADD_ARGS(&text, format);
-	STRBUF(shown);
-	strbuf_add_printable(&shown, strbuf_text(&text));
-	log_result("  %-4s  %-9s %s", good ? "ok" : "FAIL", what, strbuf_text(&shown));
-	checker->failures += !good;
-}
-
-/* Says what @err says, if there is one, and destroys it. */
-static bool failed(struct checker *checker, const char *what, struct error *err)
-{
-	if (!err)
-		return false;
-	say(checker, false, what, "%s", err->message);
-	error_destroy(err);
-	return true;
-}
 
 static void check_traces(struct checker *checker)
 {
 	const struct plan *plan = checker->plan;
-	if (!plan->settings.command && plan->workload_count)
-		log_result("traces");
-	for (size_t i = 0; i < plan->workload_count && !plan->settings.command; i++) {
+	for (const struct workload *workload = plan->workloads;
+	     workload < plan->workloads + plan->workload_count && workload->entry; workload++) {
+		if (workload == plan->workloads)
+			log_result("traces");
 		uint64_t size = 0;
-		struct error *err =
-			trace_check(plan->workloads[i].entry, plan->options.single_board, &size);
-		if (!failed(checker, "trace", err))
-			say(checker, true, "trace", "%s (%s)", plan->workloads[i].source,
-			    size ? text_bytes(size).text : "size unknown");
+		struct error *err = trace_check(workload->entry, plan->options.single_board, &size);
+		if (!checklist_failed(&checker->list, "trace",
+				      err ? err : plan_vet_local(plan, workload)))
+			checklist_add(&checker->list, true, "trace", "%s (%s)", workload->source,
+				      size ? text_bytes(size).text : "size unknown");
 		checker->largest_trace = MAX(checker->largest_trace, size);
 	}
 }
@@ -66,10 +47,10 @@ static void check_results(struct checker *checker, const struct testbed *testbed
 		existing = path_dir(child);
 	}
 	if (path_is_dir(existing) && !access(existing, W_OK))
-		say(checker, true, "results", "go to %s", dir);
+		checklist_add(&checker->list, true, "results", "go to %s", dir);
 	else
-		say(checker, false, "results",
-		    "cannot write to %s. Choose another directory for them", dir);
+		checklist_add(&checker->list, false, "results",
+			      "cannot write to %s. Choose another directory for them", dir);
 }
 
 /* The program that a line starts with; NULL if only a shell could tell. */
@@ -79,66 +60,20 @@ static char *plain_program(const char *line)
 	return shell_is_plain(text_or(text_after(word, "~"), word)) ? TAKE(word) : NULL;
 }
 
-static bool will_be_uploaded(const struct testbed *testbed, const char *program)
+static void check_program(struct checker *checker, const struct side *side, const char *what,
+			  const char *program, const struct strbuf *answer)
 {
-	for (size_t i = 0; i < testbed->tool_count; i++)
-		if (!strcmp(path_base(testbed->tools[i].path), path_base(program)))
-			return true;
-	return false;
-}
-
-static void check_replayer(struct checker *checker, struct side *side)
-{
-	const struct testbed *testbed = side->testbed;
-	const struct pass_kind *passes[MAX_PASSES];
-	replayer_passes(side, passes);
-	AUTO_FREE char *template = NULL;
-	AUTO(error) *err = replayer_template(side, passes[0], &template);
-	const char *wanted = text_or(side->variant->replayer, testbed->profiler->replayer);
-	if (!err)
-		say(checker, true, "replayer", "%s", side->replayer);
-	else if (wanted ? will_be_uploaded(testbed, wanted)
-			: will_be_uploaded(testbed, "glretrace") ||
-				  will_be_uploaded(testbed, "eglretrace"))
-		say(checker, true, "replayer", "will be uploaded");
-	else
-		failed(checker, "replayer", TAKE(err));
-}
-
-static void check_program(struct checker *checker, const struct side *side, const char *program,
-			  const struct strbuf *answer)
-{
-	const char *what = checker->plan->settings.command ? "command" : "replayer";
 	AUTO_FREE char *found = answer_text(answer, "program");
 	if (!program)
-		say(checker, true, what,
-		    "not checked, as the line does not start with a plain program name");
-	else if (found || will_be_uploaded(side->testbed, program))
-		say(checker, true, what, "%s", text_or(found, "will be uploaded"));
+		checklist_add(&checker->list, true, what,
+			      "not checked, as the line does not start with a plain program name");
+	else if (found || testbed_uploads(side->testbed, program))
+		checklist_add(&checker->list, true, what, "%s", text_or(found, "will be uploaded"));
 	else
-		say(checker, false, what,
-		    "%s is not on the board. Install it, give its full path, or upload it with localProfAppPath",
-		    program);
-}
-
-static void check_display(struct checker *checker, const char *line, const struct strbuf *answer)
-{
-	AUTO_FREE char *display = answer_text(answer, "display");
-	AUTO_FREE char *renderer = answer_text(answer, "renderer");
-	if (renderer)
-		say(checker, true, "display", "%s, renderer %s", display, renderer);
-	else if (line && (strstr(line, "WAFFLE_PLATFORM=") || strstr(line, "DISPLAY=")))
-		say(checker, true, "display", "chosen by the command");
-	else if (display)
-		say(checker, false, "display",
-		    "cannot open %s. Start an X server there and allow this user (xhost +si:localuser:NAME), or correct targetDisplay",
-		    display);
-	else if (line && strstr(line, "glretrace") && !strstr(line, "eglretrace"))
-		say(checker, false, "display",
-		    "none, but glretrace needs one. Set targetDisplay, or use passes, which can do without");
-	else
-		say(checker, true, "display", "none%s",
-		    line ? "" : ", so replays use surfaceless EGL");
+		checklist_add(
+			&checker->list, false, what,
+			"%s is not on the board. Install it, give its full path, or upload it with localProfAppPath",
+			program);
 }
 
 static void check_space(struct checker *checker, const struct lease *lease,
@@ -147,23 +82,52 @@ static void check_space(struct checker *checker, const struct lease *lease,
 	int64_t free_kib;
 	uint64_t needed = checker->largest_trace + UPLOAD_SPARE_BYTES;
 	if (!answer_int(answer, "free", &free_kib))
-		say(checker, true, "disk", "df does not tell how much is free in %s",
-		    lease->trace_dir);
+		checklist_add(&checker->list, true, "disk",
+			      "df does not tell how much is free in %s", lease->trace_dir);
 	else if ((uint64_t)free_kib * 1024 >= needed)
-		say(checker, true, "disk", "%s free in %s", text_bytes(free_kib * 1024.0).text,
-		    lease->trace_dir);
+		checklist_add(&checker->list, true, "disk", "%s free in %s",
+			      text_bytes(free_kib * 1024.0).text, lease->trace_dir);
 	else
-		say(checker, false, "disk",
-		    "%s free in %s, but %s is needed. Free some space, or choose another targetTraceDir",
-		    text_bytes(free_kib * 1024.0).text, lease->trace_dir, text_bytes(needed).text);
+		checklist_add(
+			&checker->list, false, "disk",
+			"%s free in %s, but %s is needed. Free some space, or choose another targetTraceDir",
+			text_bytes(free_kib * 1024.0).text, lease->trace_dir,
+			text_bytes(needed).text);
 }
 
+static void check_libraries(struct checker *checker, const struct side *side,
+			    const struct runner *runner)
+{
+	AUTO_FREE char *tools = testbed_tool_dir(side->testbed);
+	LIBRARY_FAULTS(faults);
+	if (checklist_failed(&checker->list, "libraries", libraries_inspect(side, runner, &faults)))
+		return;
+	for (size_t i = 0; i < faults.fatal.count; i++) {
+		bool may_come = side->variant->setup ||
+				(tools && strstr(faults.fatal.items[i],
+						 text_or(text_after(tools, "~/"), tools)));
+		checklist_add(
+			&checker->list, may_come, "libraries", "%s. %s", faults.fatal.items[i],
+			may_come
+				? "It is looked for again after the uploads and the variant's setup"
+				: "Correct the path, or take it out");
+	}
+	for (size_t i = 0; i < faults.doubtful.count; i++)
+		checklist_add(&checker->list, true, "libraries", "%s", faults.doubtful.items[i]);
+	if (faults.checked && !faults.fatal.count && !faults.doubtful.count)
+		checklist_add(&checker->list, true, "libraries",
+			      "all that the variables name is there");
+}
+
+/* A board that is checked alone is checked for a trace. */
 static void check_side(struct checker *checker, struct side *side)
 {
+	const struct plan *plan = checker->plan;
+	const struct runner *runner =
+		plan->workload_count ? plan->workloads->runner
+				     : runner_for(plan->settings.command ? NULL : "", NULL);
 	struct lease *lease = side->testbed->lease;
-	const char *command = checker->plan->settings.command;
-	const char *line =
-		command ? text_or(side->variant->command, command) : side_replay_template(side);
+	const char *line = runner_own_line(runner, side);
 	AUTO_FREE char *program = line ? plain_program(line) : NULL;
 	STRBUF(script);
 	lease_begin_script(lease, &script);
@@ -174,27 +138,24 @@ static void check_side(struct checker *checker, struct side *side)
 	STRBUF(answer);
 	if (side->variant->name)
 		log_result(" as %s", side->name);
-	if (failed(checker, "shell", board_run(lease->board, script.data, &answer)))
+	if (checklist_failed(&checker->list, "shell",
+			     board_run(lease->board, script.data, &answer)))
 		return;
 	if (line)
-		check_program(checker, side, program, &answer);
-	else
-		check_replayer(checker, side);
-	if (!command)
-		check_display(checker, line, &answer);
+		check_program(checker, side, runner->player ? "replayer" : "command", program,
+			      &answer);
+	if (runner->check)
+		runner->check(side, &checker->list);
+	check_libraries(checker, side, runner);
 	check_space(checker, lease, &answer);
 }
 
 static void check_collectors(struct checker *checker, const struct testbed *testbed)
 {
-	const struct strlist *names = &testbed->profiler->collect;
-	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->items[i];
-		const struct collector *collector;
-		if (!failed(checker, name, collector_find(name, &collector)) && collector->check &&
-		    !failed(checker, name, collector->check(testbed->lease)))
-			say(checker, true, name, "can be collected");
-	}
+	for (const struct collector *const *each = testbed->collectors; *each; each++)
+		if ((*each)->check && !checklist_failed(&checker->list, (*each)->name,
+							(*each)->check(testbed->lease)))
+			checklist_add(&checker->list, true, (*each)->name, "can be collected");
 }
 
 static void check_testbed(struct checker *checker, struct testbed *testbed)
@@ -202,17 +163,17 @@ static void check_testbed(struct checker *checker, struct testbed *testbed)
 	struct lease *lease = testbed->lease;
 	log_result("%s", lease->name);
 	check_results(checker, testbed);
-	failed(checker, "tools", TAKE(lease->lost));
-	if (failed(checker, "login", board_advise(board_connect(lease->board))))
+	checklist_failed(&checker->list, "tools", TAKE(lease->lost));
+	if (checklist_failed(&checker->list, "login", board_advise(board_connect(lease->board))))
 		return;
-	say(checker, true, "login", "%s", lease->board->label);
+	checklist_add(&checker->list, true, "login", "%s", lease->board->label);
 
 	AUTO_FREE char *holder = NULL;
-	if (failed(checker, "disk", lease_try(lease, &holder)))
+	if (checklist_failed(&checker->list, "disk", lease_try(lease, &holder)))
 		return;
 	if (holder) {
-		say(checker, true, "lock",
-		    "in use by the %s, so it is not disturbed with more checks", holder);
+		checklist_add(&checker->list, true, "lock",
+			      "in use by the %s, so it is not disturbed with more checks", holder);
 		return;
 	}
 	const struct plan *plan = checker->plan;
@@ -220,11 +181,13 @@ static void check_testbed(struct checker *checker, struct testbed *testbed)
 		if (plan->sides[i].testbed == testbed)
 			check_side(checker, &plan->sides[i]);
 	check_collectors(checker, testbed);
-	if (!failed(checker, "clocks", control_pin(lease, testbed->control, &testbed->pinned)) &&
+	if (!checklist_failed(&checker->list, "clocks",
+			      control_pin(lease, testbed->control, &testbed->pinned)) &&
 	    testbed->pinned.count)
-		say(checker, true, "clocks", "%zu can be pinned", testbed->pinned.count);
+		checklist_add(&checker->list, true, "clocks", "%zu can be pinned",
+			      testbed->pinned.count);
 	progress_end(lease->progress);
-	failed(checker, "cleanup", lease_release(lease));
+	checklist_failed(&checker->list, "cleanup", lease_release(lease));
 }
 
 struct error *check_plan(struct plan *plan)
@@ -235,8 +198,8 @@ struct error *check_plan(struct plan *plan)
 		check_testbed(&checker, plan->testbeds[i]);
 		TRY(interrupt_check());
 	}
-	if (checker.failures)
-		return error_new("%zu of the checks failed", checker.failures);
+	if (checker.list.failures)
+		return error_new("%zu of the checks failed", checker.list.failures);
 	log_result("Ready: run it without -check.");
 	return NULL;
 }

@@ -12,7 +12,7 @@
 static bool names_command(const struct operands *operands)
 {
 	const char *first = operands->words.items[0];
-	return !operands->before_dashes && *first != '-' && !strstr(first, ".trace");
+	return !operands->before_dashes && *first != '-' && !trace_entry_is_named_as_one(first);
 }
 
 static struct error *check_usage(const struct command_line *line, const struct operands *operands)
@@ -131,8 +131,10 @@ static void just_collect(struct config *config, struct device_config **devices, 
 	config->harvest.traces = (struct strlist){ 0 };
 	config->harvest.command = arena_printf(&config->arena, "sleep %.7g",
 					       devices[0]->profile.profiler->duration_s);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		devices[i]->profile.profiler->duration_s = 0;
+		devices[i]->profile.profiler->only_collects = true;
+	}
 }
 
 static struct error *configure(struct command_line *line, const struct operands *operands,
@@ -155,7 +157,8 @@ static struct error *configure(struct command_line *line, const struct operands 
 		take_own_traces(config);
 	if (operands->words.count)
 		take_operands(operands, config);
-	else if (line->duration && count && !config->harvest.command)
+	else if (line->duration && count && !config->harvest.command &&
+		 !plan_runs_commands_of_variants(&config->harvest))
 		just_collect(config, devices, count);
 	line->options.plan.may_be_empty = line->options.check && !line->config_path;
 	return NULL;

@@ -6,26 +6,34 @@
 #include "base/thread.h"
 #include "experiment/prefetch.h"
 #include "run/description.h"
+#include "run/libraries.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 
 /* A side that fails this often in a row sits out the rest of a workload. */
 #define MAX_FAILURES_IN_A_ROW 3
+#define MAX_REMEMBERED_FLAGS 16
 
 struct experiment {
 	struct plan *plan;
 	struct store *store;
+	const struct round_policy *policy;
 	atomic_size_t failures;
-	size_t *lanes; /* for each side: sides of one lane take turns */
+	_Atomic(struct error *) refusal; /* why all further runs would be worthless */
+	bool *is_refused;		 /* for each workload */
+	size_t *lanes;			 /* for each side: sides of one lane take turns */
 
 	/* The present workload and round. Warm-up rounds count up to 0. */
 	const struct workload *workload;
+	const struct runner *runner;
 	const struct trace *trace;
 	char *name;
 	int64_t round;
 	size_t *order;
-	unsigned *strikes; /* for each side */
+	bool *takes_part;	     /* for each side */
+	unsigned *strikes;	     /* likewise */
+	struct strlist *flags_shown; /* likewise */
 };
 
 static void report_failure(struct experiment *experiment, struct error *err, const char *who,
@@ -96,8 +104,15 @@ static void stage(void *context, size_t index)
 	report_failure(experiment, err, testbed->lease->name, NULL);
 }
 
-/* A variant's setup may change the board, so such a side waits for its first run. */
-static void describe(void *context, size_t index)
+static void refuse(struct experiment *experiment, struct error *err)
+{
+	if (!atomic_compare_exchange_strong(&experiment->refusal, &(struct error *){ NULL }, err))
+		error_destroy(err);
+}
+
+/* A variant's setup may change the board, so such a side waits for its first run. So does one whose
+ * link fails here. */
+static void inspect_sides(void *context, size_t index)
 {
 	struct experiment *experiment = context;
 	const struct plan *plan = experiment->plan;
@@ -107,7 +122,12 @@ static void describe(void *context, size_t index)
 		    experiment->strikes[i] ||
 		    !first_missing_round(experiment, experiment->workload, side))
 			continue;
-		side_describe(side, experiment->trace);
+		AUTO(error) *err = libraries_require(side, experiment->runner);
+		if (err && err->kind == ERROR_FAILURE) {
+			refuse(experiment, error_prefix(TAKE(err), "%s", side->name));
+			return;
+		}
+		side_describe(side, experiment->runner, experiment->trace);
 		store_keep_description(experiment->store, side);
 	}
 }
@@ -147,20 +167,36 @@ static char *run_title(const struct experiment *experiment, const struct side *s
 	return strbuf_take(&title);
 }
 
+/* The same words after each round would hide all others. */
+static bool was_flagged_before(struct experiment *experiment, const struct side *side,
+			       const char *flag)
+{
+	struct strlist *shown = &experiment->flags_shown[side - experiment->plan->sides];
+	if (strlist_has(shown, flag))
+		return true;
+	if (shown->count < MAX_REMEMBERED_FLAGS)
+		strlist_add(shown, flag);
+	return false;
+}
+
 static bool run_side(struct experiment *experiment, struct side *side)
 {
 	AUTO_FREE char *dir = store_side_dir(experiment->store, side);
 	AUTO_FREE char *title = run_title(experiment, side);
 	AUTO_FREE char *trailer = harvest_trailer(experiment, side);
-	RUN(run, .side = side, .trace = experiment->trace,
-	    .command = experiment->plan->settings.command, .title = title, .dir = dir,
-	    .trailer_end = trailer);
+	RUN(run, .side = side, .runner = experiment->runner, .trace = experiment->trace,
+	    .title = title, .dir = dir, .trailer_end = trailer);
 	struct error *err = run_perform(&run);
 	store_keep_description(experiment->store, side);
 	for (size_t i = 0; i < run.record.flags.count; i++)
-		log_warning("%s: %s: %s", side->testbed->lease->name, title,
-			    run.record.flags.items[i]);
-	if (experiment->round >= 1 && !(err && err->kind == ERROR_INTERRUPTED))
+		if (!was_flagged_before(experiment, side, run.record.flags.items[i]))
+			log_warning("%s: %s: %s", side->testbed->lease->name, title,
+				    run.record.flags.items[i]);
+	/* A warm-up's figures are of no use, but that it crashed is. */
+	if (experiment->round >= 1
+		    ? !err || err->kind != ERROR_INTERRUPTED
+		    : run.workload_failed && !store_has_run(experiment->store, experiment->workload,
+							    side, experiment->round))
 		err = error_first(err, store_add(experiment->store, experiment->workload,
 						 experiment->name, experiment->round, &run, err));
 	bool succeeded = !err;
@@ -171,7 +207,7 @@ static bool run_side(struct experiment *experiment, struct side *side)
 static bool is_due(const struct experiment *experiment, size_t index)
 {
 	const struct side *side = &experiment->plan->sides[index];
-	if (interrupt_count() || side->testbed->lease->lost ||
+	if (interrupt_count() || !experiment->takes_part[index] || side->testbed->lease->lost ||
 	    experiment->strikes[index] >= MAX_FAILURES_IN_A_ROW)
 		return false;
 	if (experiment->round < 1)
@@ -219,17 +255,40 @@ static void shuffle(struct experiment *experiment)
 	}
 }
 
+struct error *round_verdict(const struct round *round, const struct verdict_options *options,
+			    struct verdict **out)
+{
+	struct verdict_options narrowed = *options;
+	narrowed.scope = (struct verdict_scope){ round->workload->source, round->number - 1 };
+	return verdict_reach(round->store->dir, NULL, &narrowed, out);
+}
+
+/* Returns whether there is another round. */
+static bool plan_round(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	if (experiment->refusal || experiment->round > plan->settings.runs || interrupt_count())
+		return false;
+	struct round round = { experiment->store, experiment->workload, experiment->round,
+			       memset(experiment->takes_part, true, plan->side_count) };
+	if (experiment->policy && round.number >= 1)
+		refuse(experiment, experiment->policy->choose(experiment->policy, &round));
+	return !experiment->refusal && memchr(round.takes_part, true, plan->side_count);
+}
+
 static void run_rounds(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
 	thread_each(plan->testbed_count, stage, experiment);
-	thread_each(plan->testbed_count, describe, experiment);
-	for (experiment->round = 1 - plan->settings.warmup_runs;
-	     experiment->round <= plan->settings.runs; experiment->round++) {
+	thread_each(plan->testbed_count, inspect_sides, experiment);
+	for (experiment->round = 1 - plan->settings.warmup_runs; plan_round(experiment);
+	     experiment->round++) {
 		shuffle(experiment);
 		thread_each(plan->testbed_count, run_lane, experiment);
 	}
 	thread_each(plan->testbed_count, unstage, experiment);
+	for (size_t i = 0; i < plan->side_count; i++)
+		strlist_deinit(&experiment->flags_shown[i]);
 }
 
 static bool any_board_is_left(const struct plan *plan)
@@ -238,6 +297,16 @@ static bool any_board_is_left(const struct plan *plan)
 		if (!plan->testbeds[i]->lease->lost)
 			return true;
 	return false;
+}
+
+/* No side gets a run of the present workload. */
+static void give_up_workload(struct experiment *experiment, struct error *err)
+{
+	error_destroy(store_name_workload(experiment->store, experiment->workload, NULL,
+					  &experiment->name));
+	excuse_sides(experiment, NULL, err);
+	report_failure(experiment, err, NULL, NULL);
+	free(TAKE(experiment->name));
 }
 
 static void run_workload(struct experiment *experiment, struct prefetch *prefetch,
@@ -249,19 +318,53 @@ static void run_workload(struct experiment *experiment, struct prefetch *prefetc
 	struct error *err = NULL;
 	if (workload->entry && any_board_is_left(experiment->plan))
 		err = prefetch_take(prefetch, workload, next, &trace);
+	experiment->trace = trace;
+	experiment->runner = runner_for(workload->entry, trace);
+	if (!err)
+		err = plan_vet(experiment->plan, experiment->runner, trace);
 	if (!err)
 		err = store_name_workload(experiment->store, workload, trace, &experiment->name);
-	experiment->trace = trace;
-	if (err) {
-		error_destroy(
-			store_name_workload(experiment->store, workload, NULL, &experiment->name));
-		excuse_sides(experiment, NULL, err);
-		report_failure(experiment, err, NULL, NULL);
-	} else {
+	if (err)
+		give_up_workload(experiment, err);
+	else
 		run_rounds(experiment);
-	}
 	prefetch_wait(prefetch);
 	free(TAKE(experiment->name));
+}
+
+/* A bad file is reported before the first run, not when its turn comes. */
+static void refuse_bad_files(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	for (size_t i = 0; i < plan->workload_count; i++) {
+		experiment->workload = &plan->workloads[i];
+		struct error *err = has_work(experiment, experiment->workload, NULL)
+					    ? plan_vet_local(plan, experiment->workload)
+					    : NULL;
+		experiment->is_refused[i] = err;
+		if (err)
+			give_up_workload(experiment, err);
+	}
+}
+
+/* Those that -resume has kept count as they did when they happened. */
+static void report_earlier_failures(struct experiment *experiment)
+{
+	const struct manifest *manifest = experiment->store->manifest;
+	const struct run_record *first = NULL;
+	size_t count = 0;
+	for (size_t i = 0; i < manifest->run_count; i++)
+		if (run_record_workload_failed(&manifest->runs[i]) && !count++)
+			first = &manifest->runs[i];
+	if (first)
+		report_failure(
+			experiment,
+			error_new(
+				"%zu earlier run%s failed, as %s on %s did: %.*s. A workload's own failures are kept, not repeated; once it is mended, choose another resultDir",
+				count, count == 1 ? "" : "s", first->workload, first->side,
+				(int)strcspn(text_or(first->error, ""), "\n"),
+				text_or(first->error, "")),
+			NULL, NULL);
 }
 
 static bool is_same_text(const char *one, const char *other)
@@ -328,21 +431,35 @@ static const struct workload *next_with_work(const struct experiment *experiment
 {
 	const struct plan *plan = experiment->plan;
 	for (; from < plan->workloads + plan->workload_count; from++)
-		if (has_work(experiment, from, NULL))
+		if (!experiment->is_refused[from - plan->workloads] &&
+		    has_work(experiment, from, NULL))
 			return from;
 	return NULL;
 }
 
-struct error *experiment_run(struct plan *plan, struct store *store, size_t *failures)
+struct error *experiment_run(struct plan *plan, struct store *store,
+			     const struct round_policy *policy, size_t *failures)
 {
 	AUTO_FREE size_t *lanes = xcalloc(plan->side_count, sizeof(*lanes));
 	AUTO_FREE size_t *order = xcalloc(plan->side_count, sizeof(*order));
 	AUTO_FREE unsigned *strikes = xcalloc(plan->side_count, sizeof(*strikes));
-	struct experiment experiment = { plan, store, .lanes = lanes, .order = order,
-					 .strikes = strikes };
+	AUTO_FREE bool *takes_part = xcalloc(plan->side_count, sizeof(*takes_part));
+	AUTO_FREE struct strlist *flags_shown = xcalloc(plan->side_count, sizeof(*flags_shown));
+	AUTO_FREE bool *is_refused = xcalloc(plan->workload_count + 1, sizeof(*is_refused));
+	struct experiment experiment = { plan,
+					 store,
+					 policy,
+					 .is_refused = is_refused,
+					 .lanes = lanes,
+					 .order = order,
+					 .takes_part = takes_part,
+					 .strikes = strikes,
+					 .flags_shown = flags_shown };
 	AUTO(prefetch) *prefetch = prefetch_create(plan);
 	for (size_t i = 0; i < plan->side_count; i++)
 		plan->sides[i].description_is_due = store->dir != NULL;
+	report_earlier_failures(&experiment);
+	refuse_bad_files(&experiment);
 
 	const struct workload *next =
 		plan->workloads ? next_with_work(&experiment, plan->workloads) : NULL;
@@ -351,9 +468,9 @@ struct error *experiment_run(struct plan *plan, struct store *store, size_t *fai
 		experiment.workload = next;
 		next = next_with_work(&experiment, next + 1);
 		run_workload(&experiment, prefetch, next);
-		err = interrupt_check();
+		err = error_first(atomic_exchange(&experiment.refusal, NULL), interrupt_check());
 	}
 	thread_each(plan->testbed_count, release_board, &experiment);
 	*failures = experiment.failures;
-	return err;
+	return error_first(err, store_save(store));
 }

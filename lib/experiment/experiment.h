@@ -7,9 +7,32 @@
 #pragma once
 
 #include "experiment/store.h"
+#include "verdict/verdict.h"
+
+/* The round that is about to be run, while no board is being measured. */
+struct round {
+	struct store *store;
+	const struct workload *workload;
+	int64_t number;	  /* from 1, up to the plan's runs */
+	bool *takes_part; /* for each side; all do, unless a policy says otherwise */
+};
+
+/* Decides between rounds what is run next. A round in which no side takes part ends the workload,
+ * and an error the experiment. */
+struct round_policy {
+	struct error *(*choose)(const struct round_policy *policy, struct round *round);
+	const void *context;
+};
+
+/* The verdict on the workload as if the rounds before this one were all. Needs a result directory,
+ * and two sides. */
+MUST_CHECK struct error *round_verdict(const struct round *round,
+				       const struct verdict_options *options, struct verdict **out);
 
 /*
  * A failed run or board is reported at once, counted in *@failures, and does not stop the rest.
- * The only error is an interruption.
+ * The errors are an interruption, and settings that would make the runs worthless. @policy may be
+ * NULL.
  */
-MUST_CHECK struct error *experiment_run(struct plan *plan, struct store *store, size_t *failures);
+MUST_CHECK struct error *experiment_run(struct plan *plan, struct store *store,
+					const struct round_policy *policy, size_t *failures);

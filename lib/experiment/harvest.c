@@ -1,11 +1,13 @@
 #include "experiment/harvest.h"
 
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "experiment/check.h"
 #include "experiment/experiment.h"
 #include "experiment/next_step.h"
+#include "experiment/refusals.h"
 #include "experiment/scores.h"
 #include "run/collectors/gstreamer_top.h"
 
@@ -23,6 +25,8 @@ static struct error *check_options(const struct plan *plan, const struct harvest
 	if (options->verdict.gated && plan->side_count < 2)
 		return error_of(ERROR_USAGE,
 				"-fail-above needs two sides: two devices, or variants");
+	if (plan->side_count > 1 && (options->verdict.gated || plan->settings.runs > 1))
+		TRY(refusals_check(plan, options->verdict.gated));
 	size_t least = verdict_least_runs(true);
 	if (plan->side_count > 1 && plan->result_dir && (size_t)plan->settings.runs < least)
 		log_warning(
@@ -89,10 +93,11 @@ static void note_scores(const struct store *store)
 	const struct plan *plan = store->plan;
 	for (size_t i = 0; i < plan->workload_count; i++) {
 		struct score score = score_of(store, &plan->workloads[i], plan->sides);
-		if (!isnan(score.value) && plan->settings.command)
+		if (!isnan(score.value) && plan->workloads[i].runner->figure.unit == UNIT_NS)
 			log_note("%s: %s", score.workload, TIME_TEXT(score.value));
 		else if (!isnan(score.value))
-			log_note("%s: %.2f fps", score.workload, score.value);
+			log_note("%s: %.2f %s", score.workload, score.value,
+				 plan->workloads[i].runner->figure.metric);
 	}
 }
 
@@ -104,12 +109,28 @@ static void note_pipelines(const struct store *store)
 	for (size_t i = 0; i < manifest->run_count; i++) {
 		const struct strlist *captures = &manifest->runs[i].captures;
 		STRLIST(paths);
-		for (size_t j = 0; j < captures->count; j++) {
+		for (size_t j = 0; j < captures->count && run_record_is_ok(&manifest->runs[i]);
+		     j++) {
 			AUTO_FREE char *path = path_join(store->dir, captures->items[j]);
 			strlist_add(&paths, path);
 		}
 		gstreamer_show_rankings(&paths);
 	}
+}
+
+/* Every round is run. But the first may show that none can settle anything, and then the user
+ * should not have to wait for the last to hear of it. */
+static struct error *look_after_first_round(const struct round_policy *policy, struct round *round)
+{
+	if (round->number != 2)
+		return NULL;
+	AUTO(verdict) *verdict = NULL;
+	AUTO(error) *err = round_verdict(round, policy->context, &verdict);
+	AUTO_FREE char *obstacle = err ? xstrdup(err->message) : verdict_obstacle(verdict);
+	if (obstacle && !interrupt_count())
+		log_warning("%s: going by the first round, there will be no verdict: %s",
+			    round->workload->source, obstacle);
+	return NULL;
 }
 
 struct error *harvest_run(struct config *config, const struct harvest_options *options,
@@ -125,7 +146,11 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	AUTO(store) *store = NULL;
 	TRY(store_open(plan, options->resume, &store));
 	size_t failures;
-	struct error *err = experiment_run(plan, store, &failures);
+	struct round_policy policy = { look_after_first_round, &options->verdict };
+	struct error *err = experiment_run(
+		plan, store, wants_verdict(plan, options) ? &policy : NULL, &failures);
+	if (err && err->kind != ERROR_INTERRUPTED)
+		return err;
 	if (err && store->dir)
 		return error_append(
 			err, "; the finished runs are in %s, and -resume%s continues them",

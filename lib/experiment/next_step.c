@@ -53,7 +53,7 @@ void next_step_note(const struct store *store)
 		STRBUF(words);
 		shell_add_words(&words, operands.items, operands.count);
 		log_note("Next: %sanalyze %s", programs_prefix("analyze"), words.data);
-	} else if (plan->settings.command && !plan->sides->testbed->profiler->collect.count) {
+	} else if (plan->workload_count && !plan->sides->testbed->profiler->collect.count) {
 		log_note("Next: add -collect ftrace, app or gstreamer to see where the time goes");
 	}
 	if (operands.count == 2 && plan->settings.runs == 1)

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "experiment/loose_files.h"
-#include "run/collector.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
 #define LONGEST_FILE_NAME 180
 
@@ -45,18 +45,6 @@ static void name_devices(const struct device_config *const *devices, size_t coun
 	}
 }
 
-static struct error *check_collectors(const struct device_config *device)
-{
-	const struct profiler_config *profiler = device->profile.profiler;
-	for (size_t i = 0; profiler && i < profiler->collect.count; i++) {
-		const struct collector *collector;
-		TRY(collector_find(profiler->collect.items[i], &collector));
-		if (strlist_has(&(struct strlist){ profiler->collect.items, i }, collector->name))
-			return error_new("collect: %s is listed twice", collector->name);
-	}
-	return NULL;
-}
-
 static struct error *add_testbeds(struct plan *plan, const struct config *config)
 {
 	const struct device_config *devices[CONFIG_MAX_DEVICES] = { &config->top };
@@ -73,15 +61,14 @@ static struct error *add_testbeds(struct plan *plan, const struct config *config
 		return error_new("%s: expected a Profile section at the top, or -target BOARD; "
 				 "as it stands, this is a config for harvest",
 				 config->path);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		TRY(config_check_device(config, devices[i]));
-		TRY(check_collectors(devices[i]));
-	}
 
 	name_devices(devices, count, &plan->device_names);
 	struct testbed_options options = {
 		.reinstall_tools = plan->options.reinstall_tools,
 		.always_copy_traces = plan->options.always_copy_traces,
+		.no_check = plan->settings.no_check,
 		.delay_ns = plan->settings.delay_s * NS_PER_S,
 	};
 	for (size_t i = 0; i < count; i++)
@@ -97,18 +84,8 @@ static struct error *add_side(struct plan *plan, const char *name, struct testbe
 	for (size_t i = 0; i < plan->side_count; i++)
 		if (!strcmp(plan->sides[i].name, safe))
 			return error_new("two sides are named \"%s\"", safe);
-	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
-	side_init(side, safe, testbed, variant);
-	if (!plan->settings.command && testbed->profiler->duration_s > 0)
-		return error_new(
-			"%s: a duration is for a command; a replay that is cut short gives no result",
-			safe);
-	const char *template = plan->settings.command ? NULL : side_replay_template(side);
-	if (template && !strstr(template, RESULT_PLACEHOLDER))
-		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER
-				 ", as in \"glretrace -b " TRACE_PLACEHOLDER
-				 " > " RESULT_PLACEHOLDER "\"",
-				 safe);
+	side_init(ARRAY_PUSH(plan->sides, plan->side_count), safe, testbed, variant,
+		  plan->settings.command);
 	return NULL;
 }
 
@@ -170,6 +147,44 @@ static struct error *choose_baseline(struct plan *plan)
 	return error_new("Harvest.baseline: expected one of %s, found \"%s\"", listed, wanted);
 }
 
+bool plan_runs_commands_of_variants(const struct harvest_config *settings)
+{
+	for (size_t i = 0; i < settings->variants.count && !settings->traces.count; i++) {
+		const char *line = settings->variants.items[i].command;
+		if (line && !strstr(line, RESULT_PLACEHOLDER))
+			return !settings->command;
+	}
+	return false;
+}
+
+static struct error *adopt_commands_of_variants(struct plan *plan)
+{
+	if (!plan_runs_commands_of_variants(&plan->settings))
+		return NULL;
+	for (size_t i = 0; i < plan->side_count; i++)
+		if (!plan->sides[i].command)
+			return error_new("%s has no command: give it one, or set Harvest.command",
+					 plan->sides[i].name);
+	plan->settings.command = "command"; /* as its name; no side runs that */
+	return NULL;
+}
+
+/* NULL unless the entry is a plain file on this machine. */
+static struct error *open_if_at_hand(const struct plan *plan, const char *entry,
+				     struct trace **trace)
+{
+	if (!entry || !trace_entry_is_plain_file(entry))
+		return NULL;
+	return trace_obtain(entry, &plan->settings, plan->options.single_board, NULL, trace);
+}
+
+static const struct runner *recognise(const struct plan *plan, const char *entry)
+{
+	AUTO(trace) *trace = NULL;
+	error_destroy(open_if_at_hand(plan, entry, &trace)); /* is met again, and reported then */
+	return runner_for(entry, trace);
+}
+
 static struct error *add_workloads(struct plan *plan)
 {
 	const struct strlist *entries = &plan->settings.traces;
@@ -187,10 +202,12 @@ static struct error *add_workloads(struct plan *plan)
 	STRLIST(sources);
 	for (size_t i = 0; i < (command ? 1 : entries->count); i++) {
 		AUTO_FREE char *name = command ? xstrdup("") : trace_entry_name(entries->items[i]);
-		AUTO_FREE char *label =
-			command ? xstrdup(command) : trace_entry_label(entries->items[i]);
-		struct workload workload = { command ? NULL : entries->items[i], NULL, i + 1,
+		AUTO_FREE char *label = command ? secrets_mask(command, NULL)
+						: trace_entry_label(entries->items[i]);
+		const char *entry = command ? NULL : entries->items[i];
+		struct workload workload = { entry, NULL, i + 1, recognise(plan, entry),
 					     strlist_has(&names, name) };
+		TRY(plan_vet(plan, workload.runner, NULL));
 		strlist_add(&names, name);
 		strlist_addf(&sources, strlist_has(&sources, label) ? "%s #%zu" : "%s", label,
 			     i + 1);
@@ -234,7 +251,8 @@ struct error *plan_create(const struct config *config, const struct plan_options
 	lease_owner_init(&plan->owner, options->program);
 	TRY(add_testbeds(plan, config));
 
-	struct error *(*const steps[])(struct plan *) = { add_sides, choose_baseline, add_workloads,
+	struct error *(*const steps[])(struct plan *) = { add_sides, choose_baseline,
+							  adopt_commands_of_variants, add_workloads,
 							  choose_result_dir };
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		struct error *err = steps[i](plan);
@@ -243,6 +261,21 @@ struct error *plan_create(const struct config *config, const struct plan_options
 	}
 	*out = TAKE(plan);
 	return NULL;
+}
+
+struct error *plan_vet(const struct plan *plan, const struct runner *runner,
+		       const struct trace *trace)
+{
+	for (size_t i = 0; i < plan->side_count && runner->vet; i++)
+		TRY(runner->vet(&plan->sides[i], trace));
+	return NULL;
+}
+
+struct error *plan_vet_local(const struct plan *plan, const struct workload *workload)
+{
+	AUTO(trace) *trace = NULL;
+	TRY(open_if_at_hand(plan, workload->entry, &trace));
+	return trace ? plan_vet(plan, workload->runner, trace) : NULL;
 }
 
 void plan_destroy(struct plan *plan)

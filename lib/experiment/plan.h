@@ -1,7 +1,7 @@
 /* What a configuration asks to be run, worked out and checked before any board is touched. */
 #pragma once
 
-#include "run/side.h"
+#include "run/runner.h"
 
 struct plan_options {
 	const char *program; /* its name, for those who wait for our lock */
@@ -13,10 +13,11 @@ struct plan_options {
 };
 
 struct workload {
-	const char *entry; /* a trace's path or URL; NULL for the command */
-	char *source;	   /* how it is shown and recorded */
-	size_t number;	   /* its place in the whole list, from 1, whatever the shard */
-	bool shares_name;  /* with another entry */
+	const char *entry;	     /* a trace's path or URL; NULL for the command */
+	char *source;		     /* how it is shown and recorded */
+	size_t number;		     /* its place in the whole list, from 1, whatever the shard */
+	const struct runner *runner; /* as far as can be told before any fetch */
+	bool shares_name;	     /* with another entry */
 };
 
 struct plan {
@@ -37,6 +38,16 @@ MUST_CHECK struct error *plan_create(const struct config *config,
 				     const struct plan_options *options, struct plan **out);
 void plan_destroy(struct plan *plan);
 DEFINE_AUTO(plan)
+
+/* Whether the variants' own commands are the workload, there being no other. */
+bool plan_runs_commands_of_variants(const struct harvest_config *settings);
+
+/* Fails if a side is sure to fail with @trace. */
+MUST_CHECK struct error *plan_vet(const struct plan *plan, const struct runner *runner,
+				  const struct trace *trace);
+
+/* The same for a workload, as far as can be told without fetching or unpacking. */
+MUST_CHECK struct error *plan_vet_local(const struct plan *plan, const struct workload *workload);
 
 /* A copy of @name that can be one part of a path. */
 char *plan_file_name(const char *name);

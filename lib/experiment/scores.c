@@ -22,9 +22,10 @@ struct score score_of(const struct store *store, const struct workload *workload
 		score.workload = run->workload;
 		if (strcmp(run->side, side->name))
 			continue;
-		const struct reading *elapsed = readings_find(&run->metrics, ELAPSED_METRIC);
-		double value = elapsed ? elapsed->value : run->fps;
-		if (run_record_is_ok(run) && value > 0)
+		const struct reading *figure =
+			readings_find(&run->metrics, workload->runner->figure.metric);
+		double value = figure ? figure->value : run->fps;
+		if (run_record_is_ok(run) && (figure || value > 0))
 			*ARRAY_PUSH(values, count) = value;
 		else
 			score.reason = text_or(run->error, "its output has no Rendered line");
@@ -39,24 +40,23 @@ struct score score_of(const struct store *store, const struct workload *workload
 void scores_report(const struct store *store, struct report *report)
 {
 	const struct plan *plan = store->plan;
-	bool timed = plan->settings.command;
+	const struct runner *runner = plan->workloads->runner;
 	const struct side *baseline = &plan->sides[plan->baseline];
 	size_t shown = MIN(plan->side_count, TABLE_MAX_COLUMNS / 2);
 
-	struct table_column columns[TABLE_MAX_COLUMNS + 1] = {
-		{ "workload", timed ? "command" : "trace", UNIT_TEXT }
-	};
+	struct table_column columns[TABLE_MAX_COLUMNS + 1] = { { "workload", runner->noun,
+								 UNIT_TEXT } };
 	size_t count = 1;
 	for (const struct side *side = plan->sides; side < plan->sides + shown; side++) {
 		columns[count++] =
-			(struct table_column){ side->name, side->name,
-					       timed ? UNIT_NS : UNIT_NUMBER, .missing = "failed" };
+			(struct table_column){ side->name, side->name, runner->figure.unit,
+					       .missing = "failed" };
 		if (side != baseline)
 			columns[count++] =
 				(struct table_column){ "share_pct", "of baseline", UNIT_PERCENT };
 	}
 	struct table *table = report_table(report, &(struct table_schema){ "scores", columns });
-	table_set_title(table, "%s%s%s%s", timed ? "Elapsed time" : "FPS",
+	table_set_title(table, "%s%s%s%s", runner->figure.title,
 			plan->settings.runs > 1 ? ", median of the runs" : "",
 			shown > 1 ? "; the baseline is " : "", shown > 1 ? baseline->name : "");
 

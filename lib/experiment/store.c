@@ -5,8 +5,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "experiment/loose_files.h"
+#include "experiment/resume.h"
+#include "experiment/settings.h"
 #include "results/hardware.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,41 +27,6 @@ static char *utc_text(time_t moment)
 	return xstrdup(text);
 }
 
-/* What decides the numbers. The address is left out, as a board may come back under another. */
-static char *fingerprint(const struct plan *plan, const struct side *side)
-{
-	const struct testbed *testbed = side->testbed;
-	const struct variant_config *variant = side->variant;
-	const char *texts[] = {
-		side_replay_template(side),
-		testbed->profiler->replayer,
-		variant->replayer,
-		variant->setup,
-		variant->cleanup,
-		testbed->control->cpu_frequency,
-		testbed->control->gpu_frequency,
-	};
-	STRLIST(parts);
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		strlist_add(&parts, text_or(texts[i], ""));
-	strlist_add_all(&parts, &testbed->profiler->passes);
-	strlist_add_all(&parts, &testbed->profiler->collect);
-	strlist_add_all(&parts, &side->env);
-	if (plan->settings.command)
-		strlist_addf(&parts, "%s\n%g", text_or(variant->command, plan->settings.command),
-			     testbed->profiler->duration_s);
-	for (size_t i = 0; i < testbed->tool_count; i++) {
-		const char *digest = ""; /* the upload reports a tool that cannot be read */
-		if (testbed->tools[i].upload.payload)
-			error_destroy(payload_sha256(testbed->tools[i].upload.payload, &digest));
-		strlist_add(&parts, digest);
-	}
-	AUTO_FREE char *joined = strlist_join(&parts, "\n");
-	char hex[65];
-	sha256_of_text(joined, hex);
-	return xstrdup(hex);
-}
-
 static struct manifest *describe_plan(const struct plan *plan)
 {
 	const struct harvest_config *settings = &plan->settings;
@@ -74,72 +41,28 @@ static struct manifest *describe_plan(const struct plan *plan)
 		.shards = plan->options.shards,
 		.baseline = xstrdup(plan->sides[plan->baseline].name),
 		.metric = copy_or_null(settings->metric),
+		.no_check = settings->no_check,
 		.same_within_pct = settings->same_within_percent,
 	};
 	for (size_t i = 0; i < plan->workload_count; i++)
 		strlist_add(&manifest->sources, plan->workloads[i].source);
 	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++) {
 		const struct lease *lease = side->testbed->lease;
-		*ARRAY_PUSH(manifest->sides, manifest->side_count) = (struct side_record){
+		struct side_record *record = ARRAY_PUSH(manifest->sides, manifest->side_count);
+		*record = (struct side_record){
 			.name = xstrdup(side->name),
 			.device = xstrdup(lease->name),
 			.variant = copy_or_null(side->variant->name),
 			.board = xstrdup(lease->board->label),
 			.exec_env = copy_or_null(lease->device->device.exec_env),
-			.settings_sha256 = plan->result_dir ? fingerprint(plan, side) : NULL,
 		};
+		if (plan->result_dir)
+			settings_record(plan, side, record);
 	}
 	return manifest;
 }
 
-static bool has_its_files(const struct store *store, const struct run_record *run)
-{
-	for (size_t i = 0; i < run->captures.count; i++) {
-		AUTO_FREE char *path = path_join(store->dir, run->captures.items[i]);
-		if (!path_exists(path)) {
-			log_warning("%s is gone, so that run is repeated", path);
-			return false;
-		}
-	}
-	return true;
-}
-
-/* More runs or traces may be asked for, but what was measured must mean the same. */
-static struct error *take_over(struct store *store)
-{
-	struct manifest *manifest = store->manifest;
-	AUTO(manifest) *earlier = NULL;
-	TRY(manifest_read(store->dir, &earlier));
-	for (size_t i = 0; i < MAX(manifest->side_count, earlier->side_count); i++) {
-		if (manifest->side_count != earlier->side_count ||
-		    strcmp(manifest->sides[i].name, earlier->sides[i].name))
-			return error_new("cannot resume %s: it has other sides than the config",
-					 store->dir);
-		if (strcmp(manifest->sides[i].settings_sha256,
-			   text_or(earlier->sides[i].settings_sha256, "")))
-			return error_new(
-				"cannot resume %s: the command, passes, tools, env or control of %s have changed. Restore them, or choose another resultDir",
-				store->dir, manifest->sides[i].name);
-		manifest->sides[i].hardware = TAKE(earlier->sides[i].hardware);
-	}
-	manifest->seed = earlier->seed;
-	free(manifest->created);
-	manifest->created = TAKE(earlier->created);
-	for (struct run_record *run = earlier->runs; run < earlier->runs + earlier->run_count;
-	     run++) {
-		if (!run_record_is_ok(run) || !has_its_files(store, run))
-			continue;
-		if (!strlist_has(&manifest->sources, run->source))
-			strlist_add(&manifest->sources, run->source);
-		manifest->rounds = MAX(manifest->rounds, run->round);
-		*ARRAY_PUSH(manifest->runs, manifest->run_count) = *run;
-		*run = (struct run_record){ 0 };
-	}
-	log_note("Resuming %s, which has %zu finished runs", store->dir, manifest->run_count);
-	return NULL;
-}
-
-static struct error *store_save(struct store *store)
+struct error *store_save(struct store *store)
 {
 	return store->dir ? manifest_write(store->manifest, store->dir) : NULL;
 }
@@ -159,12 +82,17 @@ static struct error *open_result_dir(struct store *store, bool resume)
 		return error_new("another harvest is writing to %s", store->dir);
 
 	AUTO_FREE char *path = path_join(store->dir, MANIFEST_NAME);
-	if (path_exists(path) && !resume)
+	AUTO(manifest) *earlier = NULL;
+	AUTO(error) *err = path_exists(path) ? manifest_read(store->dir, &earlier) : NULL;
+	/* One that was refused before its first run holds nothing to lose. */
+	bool has_runs = err || (earlier && earlier->run_count);
+	if (has_runs && !resume)
 		return error_new(
 			"%s already holds results: add -resume to continue them, or choose another resultDir",
 			store->dir);
-	if (path_exists(path))
-		TRY(take_over(store));
+	if (has_runs)
+		TRY(err ? TAKE(err)
+			: resume_take_over(store->plan, store->dir, earlier, store->manifest));
 	return store_save(store);
 }
 
@@ -235,6 +163,8 @@ struct error *store_name_workload(struct store *store, const struct workload *wo
 			taken |= !strcmp(run->workload, safe);
 			continue;
 		}
+		if (trace && !run->trace_sha256) /* it failed before that was known */
+			continue;
 		const char *digest = text_or(run->trace_sha256, "");
 		if (trace)
 			TRY(payload_sha256(trace->payload, &digest));
@@ -302,6 +232,26 @@ static struct error *commit_in_dir(const struct store *store, const struct run *
 	return output_commit_as(artifact->download.output, path);
 }
 
+/* Outside a result directory, an error that says it all needs no file beside it. */
+static bool is_worth_keeping(const struct store *store, const struct run *run)
+{
+	size_t lines = 0;
+	for (size_t i = 0; i < run->said.length; i++)
+		lines += run->said.data[i] == '\n';
+	return store->dir || lines > JOB_SHOWN_LINES || run->artifact_count > 1 ||
+	       (run->artifact_count && strcmp(run->artifacts->suffix, STDERR_SUFFIX) != 0);
+}
+
+/* The files of a failed run say so in their names, and none of them is a profile. */
+static void mark_as_failed(struct run *run)
+{
+	for (struct artifact *file = run->artifacts; file < run->artifacts + run->artifact_count;
+	     file++) {
+		AUTO_FREE char *suffix = file->suffix;
+		file->suffix = xasprintf(".failed%s", suffix);
+	}
+}
+
 static struct error *commit_files(const struct store *store, struct run *run, const char *name,
 				  int64_t round)
 {
@@ -317,6 +267,10 @@ static struct error *commit_files(const struct store *store, struct run *run, co
 			strlist_add(kind == ARTIFACT_ATTACHMENT ? &run->record.attachments
 								: &run->record.captures,
 				    path);
+			AUTO_FREE char *whole = path_join(store->dir, path);
+			struct stat status;
+			if (!stat(whole, &status))
+				readings_set(&run->record.file_bytes, path, (double)status.st_size);
 			if (store->plan->options.single_board)
 				log_result("%s=%s",
 					   kind == ARTIFACT_PROFILE ? "OutProfile" : "OutFile",
@@ -330,7 +284,10 @@ struct error *store_add(struct store *store, const struct workload *workload, co
 			int64_t round, struct run *run, const struct error *failure)
 {
 	pthread_mutex_lock(&store->mutex);
-	struct error *err = failure ? NULL : commit_files(store, run, name, round);
+	bool has_files = !failure || (run->workload_failed && is_worth_keeping(store, run));
+	if (failure)
+		mark_as_failed(run);
+	struct error *err = has_files ? commit_files(store, run, name, round) : NULL;
 	failure = failure ? failure : err;
 	struct run_record *record = &run->record;
 	record->workload = xstrdup(name);
@@ -339,11 +296,14 @@ struct error *store_add(struct store *store, const struct workload *workload, co
 	record->round = round;
 	record->status = xstrdup(failure ? "failed" : "ok");
 	record->error = failure ? xstrdup(failure->message) : NULL;
+	if (failure)
+		record->failed_by =
+			xstrdup(run->workload_failed ? FAILED_BY_WORKLOAD : FAILED_BY_BOARD);
 	record->started = utc_text(run->started ? run->started : time(NULL));
 
-	*ARRAY_PUSH(store->manifest->runs, store->manifest->run_count) = *record;
-	*record = (struct run_record){ 0 };
-	err = error_first(err, store_save(store));
+	manifest_add_run(store->manifest, record);
+	if (store->dir)
+		err = error_first(err, manifest_save_run(store->manifest, store->dir));
 	pthread_mutex_unlock(&store->mutex);
 	return err;
 }

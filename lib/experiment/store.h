@@ -20,6 +20,9 @@ MUST_CHECK struct error *store_open(const struct plan *plan, bool resume, struct
 void store_destroy(struct store *store);
 DEFINE_AUTO(store)
 
+/* Leaves the manifest as one file. Not while runs are being added. */
+MUST_CHECK struct error *store_save(struct store *store);
+
 /* The directory for a side's files. The caller frees it. */
 char *store_side_dir(const struct store *store, const struct side *side);
 
@@ -34,8 +37,8 @@ bool store_has_run(struct store *store, const struct workload *workload, const s
 		   int64_t round);
 
 /*
- * Names the run's files and records it; or, given a @failure, records only that. Takes the record
- * over. From any thread.
+ * Names the run's files and records it, as failed if there is a @failure. Takes the record over.
+ * From any thread.
  */
 MUST_CHECK struct error *store_add(struct store *store, const struct workload *workload,
 				   const char *name, int64_t round, struct run *run,

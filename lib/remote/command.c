@@ -15,7 +15,7 @@
 #define START_MARK "<boardprof-output>"
 #define IDLE_TIMEOUT_NS (600 * NS_PER_S)
 #define LAST_WORDS_NS NS_PER_S
-#define KEPT_ERROR_BYTES 8192
+#define KEPT_ERROR_BYTES 65536
 #define BLOCK_BYTES (256 * 1024)
 #define MAX_AT_ONCE 16
 

@@ -3,12 +3,14 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "base/text.h"
 
 #define STOP_TIMEOUT_NS (30 * NS_PER_S)
 #define GRACE_NS (10 * NS_PER_S) /* as in job.sh */
-#define SHOWN_LINES 12
+#define UPTIME_STEP_NS (10 * NS_PER_MS)
+#define KEPT_BYTES 16384 /* of each end of what a measured job says */
 
 static const char job_script[] = {
 #include "remote/job.sh.inc"
@@ -21,6 +23,7 @@ void job_deinit(struct job *job)
 {
 	free(job->result_last_line);
 	free(job->said);
+	free(job->leftover);
 }
 
 struct listener {
@@ -96,6 +99,7 @@ static void read_times(const struct strbuf *answer, struct job *job)
 	bool trusted = parse_span(answer, "wall", 9, &wall_ns, &fine_ns) && fine_ns > 0 &&
 		       llabs(fine_ns - coarse_ns) < 100 * NS_PER_MS;
 	job->elapsed_ns = trusted ? fine_ns : coarse_ns;
+	job->timer_step_ns = trusted ? 1 : UPTIME_STEP_NS;
 }
 
 /* Users' lines were written for the login shell, so bash runs them where that is bash. The shell is
@@ -103,15 +107,20 @@ static void read_times(const struct strbuf *answer, struct job *job)
 static void write_line(const struct job *job, struct strbuf *line)
 {
 	STRBUF(inner);
-	if (job->env)
-		shell_export(&inner, job->env);
+	/* Anyone on the board can read a shell's arguments, so secrets are set before it starts. */
+	for (size_t i = 0; job->env && i < job->env->count; i++)
+		shell_export(secret_is_assigned(job->env->items[i]) ? line : &inner,
+			     &(struct strlist){ job->env->items + i, 1 });
 	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
 	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
 	strbuf_addf(&inner, "trap %s; %s",
 		    job->duration_s > 0 || job->ends_at_ctrl_c ? "exit INT" : ": EXIT", job->line);
 	strbuf_adds(line,
 		    "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
-		    "exec $launcher \"$@\" -c ");
+		    "exec $launcher ");
+	if (job->wrapper)
+		shell_add_words(line, job->wrapper->items, job->wrapper->count);
+	strbuf_adds(line, " \"$@\" -c ");
 	shell_add_word(line, inner.data);
 }
 
@@ -147,7 +156,8 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	begin_script(lease, job, tag, script);
 	shell_assign(script, "measured", job->measured ? "yes" : "");
 	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
-	shell_assign(script, "count", job->count_frames ? "yes" : "");
+	shell_assign(script, "frame_mark", job->frame_mark);
+	shell_assign_int(script, "kept_bytes", KEPT_BYTES);
 	strbuf_addf(script, job->duration_s > 0 ? "duration=%.7g\n" : "duration=\n",
 		    job->duration_s);
 	shell_assign(script, "watched", job->watch.path);
@@ -194,6 +204,31 @@ static struct error *wind_down(struct lease *lease, struct board_command *comman
 						 : TAKE(err);
 }
 
+/* The board sends one byte too many where it has left some out. */
+static char *take_said(struct strbuf *errors)
+{
+	for (size_t i = 0; i < errors->length; i++)
+		if (!errors->data[i])
+			errors->data[i] = ' ';
+	if (errors->length <= 2 * KEPT_BYTES)
+		return strbuf_take(errors);
+	return xasprintf("%.*s\n[...]\n%s", KEPT_BYTES, errors->data,
+			 errors->data + errors->length - KEPT_BYTES);
+}
+
+static void read_results(const struct strbuf *answer, struct job *job)
+{
+	read_times(answer, job);
+	int64_t truth;
+	job->was_stopped = answer_int(answer, "stopped", &truth);
+	job->leftover = answer_text(answer, "leftover");
+	job->leftover_was_brief = answer_int(answer, "brief", &truth);
+	answer_int(answer, "size", &job->result_bytes);
+	if (!answer_int(answer, "free", &job->free_kib))
+		job->free_kib = -1;
+	job->result_last_line = answer_text(answer, "last");
+}
+
 struct error *job_run(struct lease *lease, struct job *job)
 {
 	STRBUF(answer);
@@ -214,7 +249,8 @@ struct error *job_run(struct lease *lease, struct job *job)
 		err = error_first(stop(lease, job, &command, tag), err);
 	else if (err && err->kind == ERROR_INTERRUPTED) /* before anything is undone beneath it */
 		err = error_first(err, end_processes(lease, tag));
-	job->said = strbuf_take(&command.errors);
+	job->said = take_said(&command.errors);
+	read_results(&answer, job);
 	if (err)
 		return job_explain(job, err);
 
@@ -222,24 +258,20 @@ struct error *job_run(struct lease *lease, struct job *job)
 	if (!answer_int(&answer, "status", &status) || status < 0 || status > INT_MAX)
 		return job_explain(job, error_new("the command's shell was killed"));
 	job->status = (int)status;
-	read_times(&answer, job);
-	answer_int(&answer, "size", &job->result_bytes);
-	if (!answer_int(&answer, "free", &job->free_kib))
-		job->free_kib = -1;
-	job->result_last_line = answer_text(&answer, "last");
 	return NULL;
 }
 
 struct error *job_explain(const struct job *job, struct error *err)
 {
 	STRLIST(lines);
-	strlist_split(&lines, text_or(job->said, ""), "\r\n");
+	AUTO_FREE char *said = err ? secrets_mask(text_or(job->said, ""), job->env) : NULL;
+	strlist_split(&lines, text_or(said, ""), "\r\n");
 	const char *last = text_or(job->result_last_line, "");
 	if (!strncasecmp(last, "error", strlen("error")))
 		strlist_add(&lines, last);
 	if (lines.count)
 		err = error_append(err, "\n  The board said:");
-	for (size_t i = lines.count - MIN(lines.count, SHOWN_LINES); i < lines.count; i++)
+	for (size_t i = lines.count - MIN(lines.count, JOB_SHOWN_LINES); i < lines.count; i++)
 		err = error_append(err, "\n  | %.300s", lines.items[i]);
 	return err;
 }

@@ -5,7 +5,11 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "remote/lease.h"
+
+#define JOB_BRIEF_NS (50 * NS_PER_MS) /* one nap of prelude.sh */
+#define JOB_SHOWN_LINES 12
 
 /* A small text file on the board, whose content is heard once a second while a job runs. */
 struct watch {
@@ -16,15 +20,16 @@ struct watch {
 
 struct job {
 	const char *line;
-	const struct strlist *env; /* NAME=value; may be NULL */
-	int64_t timeout_ns;	   /* 0 or less: none */
-	const char *kill_line;	   /* run first at a timeout; may be NULL */
-	double duration_s;	   /* if not 0: it gets a SIGINT then, and counts as a success */
-	bool ends_at_ctrl_c;	   /* the first one then does the same, and is no interruption */
-	bool measured;		   /* it is timed, and what it leaves running is ended */
-	bool show_stdout;	   /* in @said, with stderr; otherwise it is dropped */
-	const char *result_path;   /* the file that it writes; may be NULL */
-	bool count_frames;	   /* of that file, for the progress line */
+	const struct strlist *env;     /* NAME=value; may be NULL */
+	const struct strlist *wrapper; /* a command that runs the rest of its words; may be NULL */
+	int64_t timeout_ns;	       /* 0 or less: none */
+	const char *kill_line;	       /* run first at a timeout; may be NULL */
+	double duration_s;	 /* if not 0: it gets a SIGINT then, and counts as a success */
+	bool ends_at_ctrl_c;	 /* the first one then does the same, and is no interruption */
+	bool measured;		 /* it is timed, and what it leaves running is ended */
+	bool show_stdout;	 /* in @said, with stderr; otherwise it is dropped */
+	const char *result_path; /* the file that it writes; may be NULL */
+	const char *frame_mark;	 /* its lines that start so are counted, for the progress line */
 
 	/* Optional; called ten times a second. An ERROR_TIMEOUT from it stops the job as a timeout
 	 * does. */
@@ -34,10 +39,14 @@ struct job {
 
 	/* Results. */
 	int status;
-	int64_t uptime_ns, elapsed_ns;	/* the board's at the start, and how long it took */
+	int64_t uptime_ns, elapsed_ns; /* the board's at the start, and how long it took */
+	int64_t timer_step_ns;
+	bool was_stopped;		/* by its duration, or by Ctrl-C */
+	char *leftover;			/* the name of a process that it left running, or NULL */
+	bool leftover_was_brief;	/* all such ended by themselves, within JOB_BRIEF_NS */
 	int64_t result_bytes, free_kib; /* the latter is -1 if unknown */
 	char *result_last_line;
-	char *said; /* the last 4 KiB; also set at a timeout */
+	char *said; /* the last 4 KiB; if measured, the first and last 16. Also set at a timeout */
 };
 
 #define JOB(name, ...) CLEANUP(job_deinit) struct job name = { __VA_ARGS__ }

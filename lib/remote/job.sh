@@ -1,7 +1,9 @@
 # shellcheck shell=sh disable=SC2154
-# Runs a user's command line, times it, and answers with its status. The end of what it said goes
-# to stderr once it is over. Given: line, tag, measured, show_stdout, count, duration, result,
-# watched.
+# Runs a user's command line, times it, and answers with its status. What it said goes to stderr.
+# Given: line, tag, measured, show_stdout, frame_mark, kept_bytes, duration, result, watched.
+#
+# A helper in the background redirects by exec, first of all: under mksh it would otherwise keep a
+# copy of our channel open for as long as it sleeps.
 
 true >"$work/job.$tag" || exit
 
@@ -15,13 +17,15 @@ start() (
 	eval "$line" </dev/null 3>&-
 )
 
-# Reads only what is new, every other second.
+# Reads only what is new, every other second. Sizes are left to expr, as mksh has only 32 bits.
+# shellcheck disable=SC2003
 count_frames() {
+	exec 2>/dev/null
 	seen=0 frames=0
 	while sleep 2 >/dev/null; do
 		size=$(listed size "$result")
-		[ "$size" -gt "$seen" ] || continue
-		new=$(tail -c +$((seen + 1)) "$result" | head -c $((size - seen)) | grep -c '^frame_end')
+		grown=$(expr "$size" - "$seen") || continue
+		new=$(tail -c +"$(expr "$seen" + 1)" "$result" | head -c "$grown" | grep -c "^$frame_mark")
 		seen=$size frames=$((frames + new))
 		echo "frames $frames"
 	done
@@ -29,6 +33,7 @@ count_frames() {
 
 # Short enough for one write, which the answer cannot tear.
 watch_file() {
+	exec 2>/dev/null
 	while sleep 1 >/dev/null; do
 		[ ! -s "$watched" ] || printf 'watched %s\n' "$(head -c 2000 "$watched" | tr '\n' '\r')"
 	done
@@ -36,10 +41,23 @@ watch_file() {
 
 # As Ctrl-C would, so that the program can finish its files; then less gently.
 stop_in_time() {
+	exec >/dev/null 2>&1
 	sleep "$duration" || return
 	true >"$work/expired.$tag"
 	signal_tagged INT "$tag"
 	sleep 10 && end_tagged "$tag"
+}
+
+# What still runs may be the work itself, put in the background; or a helper that is about to end.
+end_leftovers() {
+	# shellcheck disable=SC2046 # a list
+	set -- $(tagged "$tag")
+	[ $# -gt 0 ] || return 0
+	name=$(cat "/proc/$1/comm" 2>/dev/null)
+	nap
+	echo "leftover $(cat "/proc/$1/comm" 2>/dev/null || echo "${name:-unnamed}")"
+	[ -n "$(tagged "$tag")" ] || echo "brief 1"
+	end_tagged "$tag"
 }
 
 if [ -z "$measured" ]; then
@@ -53,16 +71,16 @@ fi
 
 [ -z "$result" ] || rm -f "$result"
 helpers=
-if [ -n "$count" ]; then
-	count_frames 2>/dev/null &
+if [ -n "$frame_mark" ]; then
+	count_frames &
 	helpers=$!
 fi
 if [ -n "$watched" ]; then
-	watch_file 2>/dev/null &
+	watch_file &
 	helpers="$helpers $!"
 fi
 if [ -n "$duration" ]; then
-	stop_in_time >/dev/null 2>&1 &
+	stop_in_time &
 	helpers="$helpers $!"
 fi
 exec 3>&1
@@ -73,10 +91,10 @@ exec 3>&1
 	status=$?
 	wall1=$(date +%s.%N)
 	read -r up1 _ </proc/uptime
-	[ ! -e "$work/expired.$tag" ] || status=0
+	[ ! -e "$work/expired.$tag" ] || { status=0 && echo "stopped 1" >&3; }
 	printf 'status %s\nuptime %s %s\nwall %s %s\n' $status "$up0" "$up1" "$wall0" "$wall1" >&3
-	end_tagged "$tag"
-} 2>&1 | tail -c 4096 >&2
+	end_leftovers >&3
+} 2>&1 | { head -c "$kept_bytes" && tail -c $((kept_bytes + 1)); } >&2
 # shellcheck disable=SC2086 # a list
 [ -z "$helpers" ] || kill $helpers 2>/dev/null
 rm -f "$work/job.$tag" "$work/expired.$tag"

@@ -53,7 +53,8 @@ const char *stamp_in_name(const char *file)
 bool is_attachment(const char *path)
 {
 	return stamp_in_name(path_base(path)) &&
-	       (text_ends_with(path, ".out") || text_ends_with(path, ".sensors"));
+	       (text_ends_with(path, ".out") || text_ends_with(path, ".sensors") ||
+		text_ends_with(path, ".stderr"));
 }
 
 static char *recording_of(const struct capture *capture)

@@ -1,14 +1,23 @@
 #include "results/manifest.h"
 
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "io/jsonfile.h"
 #include "io/output.h"
+#include "io/textfile.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 
 #define FORMAT_NAME "boardprof-results"
 #define MANIFEST_MAX_BYTES (256 << 20)
+
+/* The file is written anew once the journal has this share of the runs: so after each of the first
+ * so many, and on average each run costs the writing of so many. */
+#define JOURNAL_SHARE 64
 
 enum field_type {
 	FIELD_TEXT,
@@ -51,6 +60,7 @@ static const struct field side_fields[] = {
 	{ FIELD(side_record, variant), FIELD_TEXT },
 	{ FIELD(side_record, board), FIELD_TEXT },
 	{ FIELD(side_record, exec_env), FIELD_TEXT },
+	{ FIELD(side_record, settings), FIELD_TEXTS },
 	{ FIELD(side_record, settings_sha256), FIELD_TEXT },
 	{ FIELD(side_record, hardware), FIELD_TEXT },
 	{ 0 },
@@ -68,6 +78,7 @@ static const struct field run_fields[] = {
 	{ FIELD(run_record, started), FIELD_TEXT },
 	{ FIELD(run_record, captures), FIELD_TEXTS },
 	{ FIELD(run_record, attachments), FIELD_TEXTS },
+	{ FIELD(run_record, file_bytes), FIELD_READINGS },
 	{ FIELD(run_record, metrics), FIELD_READINGS },
 	{ FIELD(run_record, higher_is_better), FIELD_TEXTS },
 	{ FIELD(run_record, timer_step_ns), FIELD_INT },
@@ -146,6 +157,19 @@ bool run_record_is_ok(const struct run_record *run)
 	return run->status && !strcmp(run->status, "ok");
 }
 
+bool run_record_workload_failed(const struct run_record *run)
+{
+	return !run_record_is_ok(run) && !strcmp(text_or(run->failed_by, ""), FAILED_BY_WORKLOAD);
+}
+
+void run_record_add_metric(struct run_record *run, const char *name, double value,
+			   enum direction direction)
+{
+	readings_set(&run->metrics, name, value);
+	if (direction == HIGHER_IS_BETTER && !strlist_has(&run->higher_is_better, name))
+		strlist_add(&run->higher_is_better, name);
+}
+
 struct manifest *manifest_create(void)
 {
 	return xcalloc(1, sizeof(struct manifest));
@@ -162,18 +186,34 @@ void manifest_destroy(struct manifest *manifest)
 	free_fields(manifest_fields, manifest);
 	free(manifest->sides);
 	free(manifest->runs);
+	free(manifest->run_of_key);
+	names_deinit(&manifest->run_keys);
 	free(manifest);
+}
+
+static char *run_key(const char *source, const char *side, int64_t round)
+{
+	return xasprintf("%" PRId64 " %zu %s%s", round, strlen(side), side, source);
 }
 
 struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,
 				     const char *side, int64_t round)
 {
-	for (size_t i = 0; i < manifest->run_count; i++) {
-		struct run_record *run = &manifest->runs[i];
-		if (run->round == round && !strcmp(run->side, side) && !strcmp(run->source, source))
-			return run;
-	}
-	return NULL;
+	AUTO_FREE char *key = run_key(source, side, round);
+	uint32_t id;
+	return names_find(&manifest->run_keys, key, strlen(key), &id)
+		       ? &manifest->runs[manifest->run_of_key[id]]
+		       : NULL;
+}
+
+void manifest_add_run(struct manifest *manifest, struct run_record *run)
+{
+	AUTO_FREE char *key = run_key(run->source, run->side, run->round);
+	size_t known = manifest->run_keys.count;
+	if (names_intern(&manifest->run_keys, key, strlen(key)) == known)
+		*ARRAY_PUSH(manifest->run_of_key, known) = manifest->run_count;
+	*ARRAY_PUSH(manifest->runs, manifest->run_count) = *run;
+	*run = (struct run_record){ 0 };
 }
 
 static struct json_object *number_to_json(double value)
@@ -222,7 +262,7 @@ static struct json_object *add_fields(struct json_object *object, const struct f
 	return object;
 }
 
-struct error *manifest_write(const struct manifest *manifest, const char *dir)
+struct error *manifest_write(struct manifest *manifest, const char *dir)
 {
 	struct json_object *root = json_object_new_object();
 	json_object_object_add(root, "format", json_object_new_string(FORMAT_NAME));
@@ -245,7 +285,26 @@ struct error *manifest_write(const struct manifest *manifest, const char *dir)
 	TRY(output_open(path, &output));
 	TRY(output_write(output, text, strlen(text)));
 	TRY(output_sync(output));
-	return output_commit(output);
+	TRY(output_commit(output));
+	manifest->written_count = manifest->run_count;
+	AUTO_FREE char *journal = path_join(dir, MANIFEST_JOURNAL_NAME);
+	return unlink(journal) && errno != ENOENT ? error_errno("cannot remove %s", journal) : NULL;
+}
+
+struct error *manifest_save_run(struct manifest *manifest, const char *dir)
+{
+	if ((manifest->run_count - manifest->written_count) * JOURNAL_SHARE >= manifest->run_count)
+		return manifest_write(manifest, dir);
+	AUTO(json_object) *run = add_fields(json_object_new_object(), run_fields,
+					    &manifest->runs[manifest->run_count - 1]);
+	AUTO_FREE char *path = path_join(dir, MANIFEST_JOURNAL_NAME);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+	if (fd >= 0 &&
+	    dprintf(fd, "%s\n", json_object_to_json_string_ext(run, JSON_C_TO_STRING_PLAIN)) > 0 &&
+	    !fdatasync(fd))
+		return NULL;
+	manifest->written_count = 0; /* so that no line follows one that may be torn */
+	return error_errno("cannot write %s", path);
 }
 
 static bool is_number(struct json_object *json)
@@ -319,6 +378,66 @@ static struct error *read_fields(struct json_object *object, const struct field 
 	return NULL;
 }
 
+static void mask(char **text, const struct strlist *env)
+{
+	AUTO_FREE char *plain = *text;
+	*text = plain ? secrets_mask(plain, env) : NULL;
+}
+
+/* Version 1 kept secrets, and said who had failed only in the words of the error. */
+static void upgrade_from_version_1(struct run_record *run)
+{
+	static const char *const workload_words[] = {
+		"exit status ",	   "timed out after ", "shell was killed", "only a part of it",
+		"no frame was",	   " are listed",      "run is not whole", "wrote nothing to",
+		" pass rendered ", "its output:",
+	};
+	AUTO_FREE char *line =
+		xstrndup(text_or(run->error, ""), strcspn(text_or(run->error, ""), "\n"));
+	bool is_own = false;
+	for (size_t i = 0; i < ARRAY_SIZE(workload_words); i++)
+		is_own |= strstr(line, workload_words[i]) && run->attempts;
+	is_own &= !strstr(line, "setup: ") && !strstr(line, "cleanup: ") &&
+		  !strstr(line, "disk is full");
+	if (!run_record_is_ok(run) && !run->failed_by)
+		run->failed_by = xstrdup(is_own ? FAILED_BY_WORKLOAD : FAILED_BY_BOARD);
+
+	mask(&run->source, NULL);
+	mask(&run->error, &run->env);
+	for (size_t i = 0; i < run->commands.count; i++)
+		mask(&run->commands.items[i], &run->env);
+	for (size_t i = 0; i < run->env.count; i++) {
+		AUTO_FREE char *plain = run->env.items[i];
+		run->env.items[i] = secrets_mask_variable(plain);
+	}
+}
+
+static struct error *read_run(struct json_object *object, bool may_repeat,
+			      struct manifest *manifest)
+{
+	CLEANUP(run_record_deinit) struct run_record run = { 0 };
+	TRY(read_fields(object, run_fields, &run));
+	if (manifest->version == 1)
+		upgrade_from_version_1(&run);
+	if (!may_repeat || !manifest_find_run(manifest, run.source, run.side, run.round))
+		manifest_add_run(manifest, &run);
+	return NULL;
+}
+
+/* A run on each line. A crash may have torn the last, or left runs that the file has too. */
+static struct error *read_journal(const char *path, char *text, struct manifest *manifest)
+{
+	size_t number = 1;
+	for (char *end; text && (end = strchr(text, '\n')); text = end + 1, number++) {
+		*end = '\0';
+		AUTO_FREE char *place = xasprintf("%s, line %zu", path, number);
+		AUTO(json_object) *run = NULL;
+		TRY(jsonfile_parse(place, text, &run));
+		TRY(error_prefix(read_run(run, true, manifest), "%s", place));
+	}
+	return NULL;
+}
+
 static struct error *read_root(struct json_object *root, struct manifest *manifest)
 {
 	const char *format = json_object_get_string(json_object_object_get(root, "format"));
@@ -330,6 +449,8 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 				 version, MANIFEST_VERSION);
 	manifest->version = version;
 	TRY(read_fields(root, manifest_fields, manifest));
+	for (size_t i = 0; i < manifest->sources.count && version == 1; i++)
+		mask(&manifest->sources.items[i], NULL);
 
 	struct json_object *sides = json_object_object_get(root, "sides");
 	struct json_object *runs = json_object_object_get(root, "runs");
@@ -342,23 +463,27 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 			read_fields(json_object_array_get_idx(sides, i), side_fields, side),
 			"sides[%zu]", i));
 	}
-	for (size_t i = 0; i < json_object_array_length(runs); i++) {
-		struct run_record *run = ARRAY_PUSH(manifest->runs, manifest->run_count);
-		TRY(error_prefix(read_fields(json_object_array_get_idx(runs, i), run_fields, run),
+	for (size_t i = 0; i < json_object_array_length(runs); i++)
+		TRY(error_prefix(read_run(json_object_array_get_idx(runs, i), false, manifest),
 				 "runs[%zu]", i));
-	}
 	return NULL;
 }
 
 struct error *manifest_read(const char *dir, struct manifest **out)
 {
+	/* The journal comes first: should harvest remove it meanwhile, the file has its runs. */
+	AUTO_FREE char *journal_path = path_join(dir, MANIFEST_JOURNAL_NAME);
+	STRBUF(journal);
+	AUTO(error) *unread = textfile_read_bytes(journal_path, MANIFEST_MAX_BYTES, &journal);
+	if (unread && path_exists(journal_path))
+		return TAKE(unread);
+
 	AUTO_FREE char *path = path_join(dir, MANIFEST_NAME);
-	struct json_object *root = NULL;
+	AUTO(json_object) *root = NULL;
 	TRY(jsonfile_read(path, MANIFEST_MAX_BYTES, &root));
 	AUTO(manifest) *manifest = manifest_create();
-	struct error *err = read_root(root, manifest);
-	json_object_put(root);
-	if (!err)
-		*out = TAKE(manifest);
-	return error_prefix(err, "%s", path);
+	TRY(error_prefix(read_root(root, manifest), "%s", path));
+	TRY(read_journal(journal_path, journal.data, manifest));
+	*out = TAKE(manifest);
+	return NULL;
 }

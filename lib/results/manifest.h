@@ -1,18 +1,22 @@
 /*
  * manifest.json, the index of a result directory: what was to be run, and how each run went.
- * harvest rewrites it after every run, and analyze reads it. docs/results.md gives the format.
+ * harvest saves it after every run, and analyze reads it. docs/results.md gives the format.
  * Paths are relative to the directory, and a text that is not known is NULL.
  */
 #pragma once
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/strlist.h"
 
 #include <stdint.h>
 
 #define MANIFEST_NAME "manifest.json"
-#define MANIFEST_VERSION 1
+#define MANIFEST_JOURNAL_NAME "manifest.journal"
+#define MANIFEST_VERSION 2
 #define ELAPSED_METRIC "elapsed_ns"
+#define FAILED_BY_WORKLOAD "workload"
+#define FAILED_BY_BOARD "board"
 
 /* Named numbers. Each name ends in its unit, or has it before a colon: "energy_j:hwmon0". */
 struct readings {
@@ -34,16 +38,19 @@ void readings_deinit(struct readings *readings);
 struct side_record {
 	char *name;
 	char *device, *variant, *board, *exec_env;
-	char *settings_sha256; /* of all that defines the side, to notice a change on -resume */
-	char *hardware;	       /* the file that describes the board */
+	struct strlist settings; /* "KEY DIGEST" for all that defines the side, for -resume */
+	char *settings_sha256;	 /* of those */
+	char *hardware;		 /* the file that describes the board */
 };
 
 struct run_record {
 	char *workload; /* its name */
 	char *source;	/* the entry of Harvest.traces, or the command */
 	char *side;
-	int64_t round; /* from 1. Runs of one workload and round were made together: a pair */
-	char *status;  /* "ok" or "failed" */
+	/* From 1. Runs of one workload and round were made together: a pair. Warm-up rounds count
+	 * up to 0, and are kept only if the workload failed. */
+	int64_t round;
+	char *status; /* "ok" or "failed" */
 	char *error;
 	/* Of a failed run: "workload" if it crashed, hung or gave no whole result; "board" if it
 	 * never had its chance, as after a lost link. */
@@ -53,6 +60,7 @@ struct run_record {
 
 	struct strlist captures;    /* files that analyze reads; the replay's profile comes first */
 	struct strlist attachments; /* other files: a command's output, sensor samples */
+	struct readings file_bytes; /* the size of each of those */
 	struct readings metrics;    /* measured around the run: "elapsed_ns" of a command */
 	struct strlist higher_is_better; /* the names of those of which more is better */
 	int64_t timer_step_ns;	   /* of the timer that gave "elapsed_ns"; 0 if that is not known */
@@ -70,6 +78,14 @@ struct run_record {
 
 void run_record_deinit(struct run_record *run);
 bool run_record_is_ok(const struct run_record *run);
+bool run_record_workload_failed(const struct run_record *run);
+
+enum direction {
+	LOWER_IS_BETTER,
+	HIGHER_IS_BETTER,
+};
+void run_record_add_metric(struct run_record *run, const char *name, double value,
+			   enum direction direction);
 
 struct manifest {
 	int version; /* of the file that it was read from */
@@ -83,8 +99,12 @@ struct manifest {
 	struct strlist sources; /* every workload that this directory is meant to hold */
 	struct side_record *sides;
 	size_t side_count;
-	struct run_record *runs; /* in the order in which they ended; warm-up runs are not kept */
+	struct run_record *runs; /* in the order in which they ended */
 	size_t run_count;
+
+	struct names run_keys; /* for manifest_find_run() */
+	size_t *run_of_key;
+	size_t written_count; /* of the runs, those in the file; the journal has the others */
 };
 
 struct manifest *manifest_create(void);
@@ -93,8 +113,14 @@ DEFINE_AUTO(manifest)
 
 MUST_CHECK struct error *manifest_read(const char *dir, struct manifest **out);
 
-/* Replaces the file in one step, and durably. */
-MUST_CHECK struct error *manifest_write(const struct manifest *manifest, const char *dir);
+/* Replaces the file in one step, and durably. It then holds all, and there is no journal. */
+MUST_CHECK struct error *manifest_write(struct manifest *manifest, const char *dir);
+
+/* Takes @run over. */
+void manifest_add_run(struct manifest *manifest, struct run_record *run);
+
+/* Saves the run that was added last, durably, at a cost that does not grow with the others. */
+MUST_CHECK struct error *manifest_save_run(struct manifest *manifest, const char *dir);
 
 struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,
 				     const char *side, int64_t round);

@@ -76,7 +76,8 @@ static struct error *check_manifest(const struct manifest *manifest)
 		const struct run_record *run = &manifest->runs[i];
 		if (manifest_side_index(manifest, run->side) == manifest->side_count)
 			return error_new("runs[%zu]: \"%s\" is none of the sides", i, run->side);
-		if (run->round < 1 || run->round > manifest->rounds)
+		if ((run->round < 1 && !run_record_workload_failed(run)) ||
+		    run->round > manifest->rounds)
 			return error_new("runs[%zu]: there is no round %" PRId64, i, run->round);
 	}
 	return NULL;

@@ -2,22 +2,20 @@
 
 #include <string.h>
 
-static const struct collector *const collectors[] = {
-	&app_collector,
-	&ftrace_collector,
-	&gstreamer_collector,
-	&sensors_collector,
+const struct collector *const collectors[] = {
+	&app_collector, &ftrace_collector, &gstreamer_collector, &sensors_collector, NULL,
 };
+_Static_assert(ARRAY_SIZE(collectors) <= MAX_COLLECTORS, "a pass has room for all");
 
 void collector_list_names(struct strlist *names)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(collectors); i++)
+	for (size_t i = 0; collectors[i]; i++)
 		strlist_add(names, collectors[i]->name);
 }
 
 struct error *collector_find(const char *name, const struct collector **found)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
+	for (size_t i = 0; collectors[i]; i++) {
 		*found = collectors[i];
 		if (!strcmp(name, collectors[i]->name))
 			return NULL;
@@ -30,8 +28,12 @@ struct error *collector_find(const char *name, const struct collector **found)
 
 struct error *collector_found_nothing(struct run *run, const char *name, const char *why)
 {
-	if (run->side->testbed->profiler->collect.count == 1 && !run->trace)
+	if (run->workload_failed) /* which is reason enough */
+		return NULL;
+	if (run->side->testbed->profiler->collect.count == 1 && !run->runner->gives_capture) {
+		run->workload_failed = true;
 		return error_new("nothing was recorded: %s", why);
+	}
 	strlist_addf(&run->record.flags, "%s: nothing was recorded: %s", name, why);
 	return NULL;
 }

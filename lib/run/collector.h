@@ -1,6 +1,7 @@
 /*
- * Something that is recorded on the board around a run; with several passes, around the first. To
- * add one, write its struct and give it a row in collector.c.
+ * Something that is recorded on the board around a pass. It may set variables for the workload,
+ * wrap it in a command, and run beside it. To add one, write its struct and give it a row in
+ * collector.c.
  *
  * A lost link may cut a run short at any point, after which it starts again from start(). So a
  * collector keeps no state here, tags what it leaves running (lease_begin_script() does), and
@@ -10,17 +11,34 @@
 
 #include "run/run.h"
 
+/* What it does to the workload's speed, and so whether it keeps out of the pass that is judged. */
+enum collector_cost {
+	COST_NONE,
+	COST_LIGHT, /* gets a pass of its own, unless running twice might do harm, as for a command
+		     */
+	COST_HEAVY, /* always gets one */
+};
+
 struct collector {
 	const char *name;
+	enum collector_cost cost;
+	/* That it can give a run, up to a NULL, without any ":TASK" or ":METER". May be NULL. */
+	const char *const *metrics;
+	bool measures_work; /* so that runs of a set duration can be judged */
+
 	/* Optional, for -check: whether the board allows it. */
 	struct error *(*check)(struct lease *lease);
-	/* May add to the run's env. */
+	/* May add to the run's env and wrapper. */
 	struct error *(*start)(struct run *run);
-	/* Also called when the workload failed. Names its files with run_expect_file(). */
+	/* Names its files with run_expect_file(). */
 	struct error *(*stop)(struct run *run);
-	/* Optional. Once the files are here: may add metrics and flags to the record. */
+	/* Optional. Once the files are here: may add artifacts, metrics and flags. It and stop()
+	 * are also called when the workload has failed. */
 	struct error *(*digest)(struct run *run);
 };
+
+/* Up to a NULL. */
+extern const struct collector *const collectors[];
 
 void collector_list_names(struct strlist *names);
 

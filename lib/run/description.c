@@ -3,10 +3,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "device/hardware.h"
-#include "run/runners/apitrace/replayer.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
-void side_describe(struct side *side, bool replays)
+void side_describe(struct side *side, const struct runner *runner, const struct trace *trace)
 {
 	if (!side->description_is_due)
 		return;
@@ -15,10 +14,10 @@ void side_describe(struct side *side, bool replays)
 	progress_begin(lease->progress, PROGRESS_TIME, 0, "describing the board%s%s",
 		       side->variant->name ? " as " : "", text_or(side->variant->name, ""));
 
-	const char *line = replays ? side_replay_template(side) : "";
+	const char *line = runner->player ? runner_own_line(runner, side) : NULL;
 	AUTO_FREE char *assignments =
 		line ? xstrndup(line, template_assignments_length(line)) : NULL;
-	AUTO_FREE char *replayer = line ? template_program(line) : replayer_path(side);
+	AUTO_FREE char *replayer = runner->player ? runner->player(side, trace) : NULL;
 	STRLIST(warnings);
 	struct probe_site site = { .board = lease->board, .warnings = &warnings };
 	struct hardware_options options = { &side->env, assignments, replayer };

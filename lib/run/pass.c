@@ -1,86 +1,47 @@
 #include "run/pass.h"
 
-#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "base/shell.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "run/board_state.h"
-#include "run/collector.h"
 #include "run/description.h"
-#include "run/runners/apitrace/template.h"
+#include "run/setup.h"
+#include "run/stderr.h"
 
 #define MAX_EXECUTIONS 4
-#define NOT_FOUND_STATUS 127
 
-static void forget_execution(struct pass *pass)
+void pass_deinit(struct pass *pass)
 {
 	job_deinit(&pass->job);
 	pass->job = (struct job){ 0 };
 	output_destroy(pass->download.output);
 	pass->download = (struct download){ 0 };
+	strlist_deinit(&pass->findings.totals);
 	free(TAKE(pass->template));
 	free(TAKE(pass->line));
 	free(TAKE(pass->result_path));
 	free(TAKE(pass->boot_id));
-	pass->executed = false;
+	pass->advice = pass->refusal = NULL;
+	pass->executed = pass->workload_failed = false;
 }
 
-void pass_deinit(struct pass *pass)
+const char *pass_output_path(const struct pass *pass)
 {
-	forget_execution(pass);
-	apitrace_facts_deinit(&pass->facts);
+	return output_draft_path(pass->download.output);
 }
 
-uint64_t pass_frames(const struct pass *pass)
+void pass_keep_output(struct pass *pass)
 {
-	uint64_t frames = 0;
-	for (size_t i = 0; i < pass->facts.rendered_count; i++)
-		frames += pass->facts.rendered[i].frames;
-	return frames;
+	if (pass->download.output && pass->download.done)
+		run_add_artifact(pass->run, ARTIFACT_ATTACHMENT, ".out",
+				 TAKE(pass->download.output));
 }
 
-static struct error *set_up_variant(struct pass *pass)
+static struct lease *lease_of(const struct pass *pass)
 {
-	const struct side *side = pass->run->side;
-	struct lease *lease = side->testbed->lease;
-	if (*pass->set_up_generation == lease->generation)
-		return NULL;
-	if (side->variant->cleanup) {
-		JOB(job, .line = side->variant->cleanup, .env = &side->env,
-		    .timeout_ns = testbed_timeout_ns(side->testbed));
-		TRY(job_record_undo(lease, VARIANT_UNDO, &job));
-	}
-	if (side->variant->setup) {
-		JOB(job, .line = side->variant->setup, .env = &side->env, .show_stdout = true,
-		    .timeout_ns = testbed_timeout_ns(side->testbed));
-		TRY(error_prefix(job_run(lease, &job), "setup"));
-		TRY(error_prefix(job_check(&job), "setup"));
-	}
-	*pass->set_up_generation = lease->generation;
-	return NULL;
-}
-
-static struct error *write_line(struct pass *pass)
-{
-	struct run *run = pass->run;
-	const char *work_dir = run->side->testbed->lease->work_dir;
-	pass->result_path = path_join(work_dir, "result");
-	STRBUF(line);
-	if (run->trace) {
-		TRY(replayer_template(run->side, pass->kind, &pass->template));
-		AUTO_FREE char *alias = path_join(work_dir, "alias.trace");
-		TRY(template_fill(pass->template, run->side->testbed->trace_path, alias,
-				  pass->result_path, &line));
-	} else {
-		pass->template = xstrdup(text_or(run->side->variant->command, run->command));
-		strbuf_adds(&line, "exec >");
-		shell_add_word(&line, pass->result_path);
-		strbuf_addf(&line, "\n%s", pass->template);
-	}
-	pass->line = strbuf_take(&line);
-	return NULL;
+	return pass->run->side->testbed->lease;
 }
 
 static struct error *settle(struct pass *pass)
@@ -109,111 +70,121 @@ static struct error *run_job(struct pass *pass)
 {
 	struct run *run = pass->run;
 	struct testbed *testbed = run->side->testbed;
-	bool counted = pass->kind->lists_calls;
-	progress_begin(testbed->lease->progress, counted ? PROGRESS_FRAMES : PROGRESS_TIME,
-		       pass->expected_frames, "%s %s%s%s%s", run->trace ? "replaying" : "running",
-		       run->title, pass->kind->flags ? ", " : "",
-		       pass->kind->flags ? pass->kind->name : "", pass->kind->flags ? " pass" : "");
-	log_detail("%s: %s", run->side->name, pass->line);
+	progress_begin(testbed->lease->progress,
+		       pass->kind->frame_mark ? PROGRESS_FRAMES : PROGRESS_TIME,
+		       pass->expected_frames, pass->title ? "%s %s, %s pass" : "%s %s%s",
+		       run->runner->verb, run->title, text_or(pass->title, ""));
+	AUTO_FREE char *shown = secrets_mask(pass->line, &run->env);
+	log_detail("%s: %s", run->side->name, shown);
 	pass->job = (struct job){
 		.line = pass->line,
-		.env = pass->is_first ? &run->env : &run->side->env,
+		.env = &run->env,
+		.wrapper = &run->wrapper,
 		.timeout_ns = testbed_timeout_ns(testbed),
 		.kill_line = testbed->profiler->kill_command,
-		.duration_s = run->trace ? 0 : testbed->profiler->duration_s,
-		.ends_at_ctrl_c = !run->trace && testbed->profiler->live,
+		.duration_s = pass->may_be_stopped ? testbed->profiler->duration_s : 0,
+		.ends_at_ctrl_c = pass->may_be_stopped && testbed->profiler->live,
 		.measured = true,
 		.result_path = pass->result_path,
-		.count_frames = counted,
-		.watch = pass->is_first ? run->watch : (struct watch){ 0 },
+		.frame_mark = pass->kind->frame_mark,
+		.watch = run->watch,
 	};
 	pass->executions++;
-	if (pass->is_first)
+	if (pass->opens_run)
 		run->started = time(NULL);
-	TRY(job_run(testbed->lease, &pass->job));
-	if (pass->is_first) {
-		run->uptime_ns = pass->job.uptime_ns;
-		run->elapsed_ns = pass->job.elapsed_ns;
-	}
-	return NULL;
+	struct error *err = job_run(testbed->lease, &pass->job);
+	pass->workload_failed = err && err->kind != ERROR_LINK && err->kind != ERROR_INTERRUPTED;
+	run->uptime_ns = pass->job.uptime_ns;
+	run->elapsed_ns = pass->job.elapsed_ns;
+	return err;
+}
+
+/* Fails if the job's status is a failure of the run. Sets *@again if the runner has another way. */
+static struct error *review_job(struct pass *pass, bool *again)
+{
+	const struct runner *runner = pass->run->runner;
+	*again = runner->review && runner->review(pass);
+	struct error *err = *again || pass->refusal ? NULL : job_check(&pass->job);
+	pass->workload_failed = err;
+	if (!pass->advice && (strcasestr(pass->job.said, "open display") ||
+			      strcasestr(text_or(pass->job.result_last_line, ""), "open display")))
+		pass->advice = "Name the board's X display with -display or targetDisplay.";
+	return pass->advice ? error_append(err, "\n  %s", pass->advice) : err;
 }
 
 /* Starts the collectors from @index on, runs the job, and stops them in the reverse order. */
-static struct error *run_collected(struct pass *pass, size_t index)
+static struct error *run_collected(struct pass *pass, size_t index, bool *again)
 {
-	const struct strlist *names = &pass->run->side->testbed->profiler->collect;
-	if (!pass->is_first || index == names->count)
-		return run_job(pass);
-	const struct collector *collector;
-	TRY(collector_find(names->items[index], &collector));
+	if (index == pass->collector_count) {
+		TRY(run_job(pass));
+		return review_job(pass, again);
+	}
+	const struct collector *collector = pass->collectors[index];
 	TRY(error_prefix(collector->start(pass->run), "%s", collector->name));
-	struct error *err = run_collected(pass, index + 1);
+	struct error *err = run_collected(pass, index + 1, again);
 	if (err && (err->kind == ERROR_LINK || err->kind == ERROR_INTERRUPTED))
-		return err; /* the watchdog stops them */
+		return err; /* the board stops them by itself */
 	return error_first(err, error_prefix(collector->stop(pass->run), "%s", collector->name));
 }
 
-/* What to do about the usual failures of a first try. Passes NULL through. */
-static struct error *advise(const struct pass *pass, struct error *err)
+/* Takes back what the collectors of an earlier pass or execution have asked for. */
+static void reset_launch(struct pass *pass)
 {
-	const struct run *run = pass->run;
-	if (run->trace && pass->kind->flags && !trace_looks_like_one(run->trace))
-		return error_append(err,
-				    "\n  Is %s a trace? \"apitrace trace PROGRAM\" records one.",
-				    run->trace->name);
-	if (!run->trace && pass->job.status == NOT_FOUND_STATUS)
-		return error_append(
-			err,
-			"\n  The program must be on the board. Each word after -- is one argument; for a line of shell, use -- sh -c LINE.");
-	if (strcasestr(pass->job.said, "open display") ||
-	    strcasestr(text_or(pass->job.result_last_line, ""), "open display"))
-		return error_append(
-			err, "\n  Name the board's X display with -display or targetDisplay.");
-	return err;
+	struct run *run = pass->run;
+	run_drop_artifacts(run, pass->first_artifact);
+	free(TAKE(run->watch.path));
+	strlist_deinit(&run->wrapper);
+	strlist_deinit(&run->env);
+	strlist_add_all(&run->env, &run->side->env);
 }
 
 static struct error *execute(struct pass *pass)
 {
 	struct run *run = pass->run;
-	struct side *side = run->side;
-	forget_execution(pass);
-	TRY(testbed_prepare(side->testbed, run->trace));
-	TRY(set_up_variant(pass));
-	side_describe(side, run->trace);
-	TRY(write_line(pass));
-	if (run->trace)
-		TRY(replayer_describe_gl(side, pass->template));
-	TRY(settle(pass));
-	if (pass->is_first) {
-		run_drop_artifacts(run);
-		free(TAKE(run->watch.path));
-		strlist_deinit(&run->env);
-		strlist_add_all(&run->env, &side->env);
-		TRY(note_state(run, &run->record.state_before));
+	struct lease *lease = lease_of(pass);
+	for (bool again = true; again;) {
+		pass_deinit(pass);
+		reset_launch(pass);
+		TRY(testbed_prepare(run->side->testbed, run->trace));
+		TRY(setup_perform(run));
+		side_describe(run->side, run->runner, run->trace);
+		pass->result_path = path_join(lease->work_dir, "result");
+		pass->boot_id = xstrdup(lease->boot_id);
+		TRY(run->runner->write_line(pass));
+		TRY(settle(pass));
+		if (pass->opens_run)
+			TRY(note_state(run, &run->record.state_before));
+		TRY(run_collected(pass, 0, &again));
 	}
-	TRY(run_collected(pass, 0));
-	if (replayer_fall_back(side, &pass->job))
-		return execute(pass);
-	pass->refusal = pass->is_first ? NULL : replayer_refusal(pass->kind, &pass->job);
-	if (!pass->refusal)
-		TRY(advise(pass, job_check(&pass->job)));
 	TRY(note_state(run, &run->record.state_after));
-
-	pass->download = (struct download){ pass->result_path, run->title, pass->job.result_bytes };
-	TRY(run_open_draft(run, &pass->download.output));
-	pass->boot_id = xstrdup(side->testbed->lease->boot_id);
+	pass->download.size = pass->job.result_bytes;
 	pass->executed = true;
+	return NULL;
+}
+
+static struct error *fetch(struct pass *pass)
+{
+	struct run *run = pass->run;
+	pass->download.path = pass->result_path;
+	pass->download.title = run->title;
+	if (!pass->download.output)
+		TRY(run_open_draft(run, &pass->download.output));
+	TRY(download_run(lease_of(pass), &pass->download));
+	TRY(output_flush(pass->download.output));
+	for (size_t i = pass->first_artifact; i < run->artifact_count; i++) {
+		TRY(download_run(lease_of(pass), &run->artifacts[i].download));
+		TRY(output_flush(run->artifacts[i].download.output));
+	}
 	return NULL;
 }
 
 /* Files from before a reboot may have their size and yet not their content. */
 static struct error *result_is_intact(const struct pass *pass, bool *intact)
 {
-	struct lease *lease = pass->run->side->testbed->lease;
 	uint64_t size = 0;
-	*intact = pass->executed && !strcmp(pass->boot_id, lease->boot_id);
+	*intact = pass->executed && !strcmp(pass->boot_id, lease_of(pass)->boot_id);
 	if (*intact)
-		TRY(download_size(lease, pass->result_path, &size));
+		TRY(download_size(lease_of(pass), pass->result_path, &size));
 	*intact = *intact && size == pass->download.size;
 	return NULL;
 }
@@ -222,8 +193,8 @@ static struct error *try_pass(void *context)
 {
 	struct pass *pass = context;
 	struct run *run = pass->run;
-	struct lease *lease = run->side->testbed->lease;
 	bool intact;
+	pass->workload_failed = false; /* an error that coincided with a lost link was the link's */
 	TRY(result_is_intact(pass, &intact));
 	if (!intact && pass->executions >= MAX_EXECUTIONS)
 		return error_new("gave up after it was interrupted %u times", pass->executions);
@@ -234,21 +205,82 @@ static struct error *try_pass(void *context)
 	}
 	if (!intact)
 		TRY(execute(pass));
+	return fetch(pass);
+}
 
-	TRY(download_run(lease, &pass->download));
-	TRY(output_flush(pass->download.output));
-	for (size_t i = 0; i < run->artifact_count; i++) {
-		TRY(download_run(lease, &run->artifacts[i].download));
-		TRY(output_flush(run->artifacts[i].download.output));
+static struct error *try_salvage(void *context)
+{
+	struct pass *pass = context;
+	if (strcmp(pass->boot_id, lease_of(pass)->boot_id))
+		return error_new("the board has been restarted");
+	TRY(download_size(lease_of(pass), pass->result_path, &pass->download.size));
+	return fetch(pass);
+}
+
+/* What a failed workload left is needed most. Returns whether it is here. */
+static bool salvage(struct pass *pass)
+{
+	AUTO(error) *err = lease_persist(lease_of(pass), try_salvage, pass);
+	if (err && err->kind != ERROR_INTERRUPTED)
+		log_warning("%s: %s: what the failed run left is lost: %s", pass->run->side->name,
+			    pass->run->title, err->message);
+	return !err;
+}
+
+static struct error *digest(struct pass *pass)
+{
+	struct run *run = pass->run;
+	struct error *first = NULL;
+	for (size_t i = 0; i < pass->collector_count; i++) {
+		const struct collector *collector = pass->collectors[i];
+		size_t before = run->artifact_count;
+		struct error *err = collector->digest ? collector->digest(run) : NULL;
+		if (err)
+			run_drop_artifacts(run, before);
+		first = error_first(first, error_prefix(err, "%s", collector->name));
 	}
-	return NULL;
+	return first;
+}
+
+static struct error *judge(struct pass *pass)
+{
+	struct run *run = pass->run;
+	if (pass->refusal)
+		return NULL;
+	struct error *err = stderr_review(run, &pass->job);
+	if (!err && run->runner->judge) {
+		err = run->runner->judge(pass);
+		pass->workload_failed = err;
+	}
+	/* Nothing that is written to a full disk can be whole. */
+	if (err && pass->job.free_kib >= 0 && pass->job.free_kib < 1024) {
+		err = error_append(err,
+				   "; the board's disk is full (no space left in targetTraceDir)");
+		pass->workload_failed = false;
+	}
+	run->frames = pass->findings.frames;
+	return job_explain(&pass->job, err);
 }
 
 struct error *pass_perform(struct pass *pass)
 {
-	struct error *err = lease_persist(pass->run->side->testbed->lease, try_pass, pass);
-	if (!err && pass->run->trace && !pass->refusal)
-		err = replayer_judge(&pass->job, pass->template,
-				     output_draft_path(pass->download.output), &pass->facts);
-	return pass->kind->flags ? error_prefix(err, "%s pass", pass->kind->name) : err;
+	struct run *run = pass->run;
+	pass->first_artifact = run->artifact_count;
+	struct error *err = lease_persist(lease_of(pass), try_pass, pass);
+	bool is_here = !err;
+	pass->workload_failed &= err && err->kind != ERROR_LINK && !lease_of(pass)->lost;
+	if (pass->workload_failed)
+		is_here = salvage(pass);
+	else if (is_here)
+		err = judge(pass);
+
+	stderr_keep(run, &pass->job);
+	run->workload_failed |= pass->workload_failed;
+	if (is_here)
+		err = error_first(err, digest(pass));
+	else
+		run_drop_artifacts(run, pass->first_artifact);
+	if (err && is_here && run->workload_failed)
+		pass_keep_output(pass);
+	return pass->title ? error_prefix(err, "%s pass", pass->title) : err;
 }

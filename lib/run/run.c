@@ -1,28 +1,32 @@
 #include "run/run.h"
 
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/text.h"
-#include "run/collector.h"
 #include "run/pass.h"
-#include "run/runners/apitrace/profile_file.h"
+#include "run/setup.h"
+#include "run/stderr.h"
 
 #include <inttypes.h>
 
-void run_drop_artifacts(struct run *run)
+void run_drop_artifacts(struct run *run, size_t first)
 {
-	for (size_t i = 0; i < run->artifact_count; i++) {
-		output_destroy(run->artifacts[i].download.output);
-		free(run->artifacts[i].suffix);
-		free(run->artifacts[i].remote_path);
+	while (run->artifact_count > first) {
+		struct artifact *artifact = &run->artifacts[--run->artifact_count];
+		output_destroy(artifact->download.output);
+		free(artifact->suffix);
+		free(artifact->remote_path);
 	}
-	free(TAKE(run->artifacts));
-	run->artifact_count = 0;
+	if (!first)
+		free(TAKE(run->artifacts));
 }
 
 void run_deinit(struct run *run)
 {
-	run_drop_artifacts(run);
+	run_drop_artifacts(run, 0);
 	strlist_deinit(&run->env);
+	strlist_deinit(&run->wrapper);
+	strbuf_deinit(&run->said);
 	free(run->watch.path);
 	run_record_deinit(&run->record);
 }
@@ -62,117 +66,114 @@ const char *run_file_path(const struct run *run, const char *suffix)
 	return NULL;
 }
 
-static struct error *check_frames_agree(const struct pass *passes, size_t count)
+static bool keeps_out(const struct collector *collector, const struct side *side,
+		      const struct runner *runner)
 {
-	for (size_t i = 1; i < count; i++) {
-		uint64_t first = pass_frames(&passes[0]), frames = pass_frames(&passes[i]);
-		if (!passes[i].refusal && frames != first)
+	const struct pass_kind *kinds[RUNNER_MAX_PASSES];
+	runner_list_passes(runner, side, kinds);
+	return collector->cost == COST_HEAVY ||
+	       (collector->cost == COST_LIGHT && runner->is_repeatable && !kinds[0]->is_profiled);
+}
+
+void run_list_slowing_collectors(const struct side *side, const struct runner *runner,
+				 struct strlist *names)
+{
+	for (const struct collector *const *each = side->testbed->collectors; *each; each++)
+		if ((*each)->cost != COST_NONE && !keeps_out(*each, side, runner))
+			strlist_add(names, (*each)->name);
+}
+
+/* The runner's passes, after one for the collectors that would slow the first of those. That one
+ * leads, so that a workload which always crashes is seen crashing. */
+struct schedule {
+	struct pass all[1 + RUNNER_MAX_PASSES];
+	struct pass *first, *own, *end;
+};
+
+static void schedule_deinit(struct schedule *schedule)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(schedule->all); i++)
+		pass_deinit(&schedule->all[i]);
+}
+
+static void schedule_passes(struct run *run, struct schedule *schedule)
+{
+	const struct pass_kind *kinds[RUNNER_MAX_PASSES];
+	size_t count = runner_list_passes(run->runner, run->side, kinds);
+	struct pass *apart = schedule->all, *own = schedule->own = apart + 1;
+	*apart = (struct pass){ run, kinds[0], "collectors'" };
+	for (size_t i = 0; i < count; i++)
+		own[i] = (struct pass){ run, kinds[i], kinds[i]->name };
+	schedule->end = own + count;
+
+	for (const struct collector *const *each = run->side->testbed->collectors; *each; each++) {
+		struct pass *pass = keeps_out(*each, run->side, run->runner) ? apart : own;
+		pass->collectors[pass->collector_count++] = *each;
+	}
+	schedule->first = apart->collector_count ? apart : own;
+	schedule->first->opens_run = true;
+}
+
+static struct error *perform_passes(struct run *run, struct schedule *schedule)
+{
+	const struct pass *own = schedule->own;
+	for (struct pass *pass = schedule->first; pass < schedule->end; pass++) {
+		pass->expected_frames = schedule->first->findings.frames;
+		struct error *err = pass_perform(pass);
+		if (pass->template && pass >= own) {
+			AUTO_FREE char *shown = secrets_mask(pass->template, &run->side->env);
+			strlist_add(&run->record.commands, shown);
+		}
+		if (err)
+			return err;
+		if (pass > own && !pass->refusal && pass->findings.frames != own->findings.frames) {
+			run->workload_failed = true;
 			return error_new("the %s pass rendered %" PRIu64
 					 " frames, but the %s pass %" PRIu64,
-					 passes[0].kind->name, first, passes[i].kind->name, frames);
+					 own->title, own->findings.frames, pass->title,
+					 pass->findings.frames);
+		}
 	}
 	return NULL;
 }
 
-static struct error *digest(struct run *run, struct pass *passes, size_t count)
+static struct error *run_passes(struct run *run)
 {
-	struct run_record *record = &run->record;
+	CLEANUP(schedule_deinit) struct schedule schedule = { 0 };
+	schedule_passes(run, &schedule);
+	struct error *err = perform_passes(run, &schedule);
+	TRY(error_first(err, setup_clean_up(run->side)));
 	if (run->trace) {
 		const char *digest;
 		TRY(payload_sha256(run->trace->payload, &digest));
-		record->trace_sha256 = xstrdup(digest);
-		const char *renderer = strstr(run->side->gl_info, "OpenGL renderer string: ");
-		if (renderer) {
-			renderer = strchr(renderer, ':') + 2;
-			record->renderer = xstrndup(renderer, strcspn(renderer, "\r\n"));
-		}
-		TRY(check_frames_agree(passes, count));
-		run->frames = pass_frames(&passes[0]);
-		record->fps = passes[0].facts.rendered_count ? passes[0].facts.rendered[0].fps : 0;
-		TRY(profile_file_make(run, passes, count));
-	} else {
-		readings_set(&record->metrics, ELAPSED_METRIC, (double)run->elapsed_ns);
-		if (passes[0].download.size)
-			run_add_artifact(run, ARTIFACT_ATTACHMENT, ".out",
-					 TAKE(passes[0].download.output));
+		run->record.trace_sha256 = xstrdup(digest);
 	}
-
-	const struct strlist *names = &run->side->testbed->profiler->collect;
-	for (size_t i = 0; i < names->count; i++) {
-		const struct collector *collector;
-		TRY(collector_find(names->items[i], &collector));
-		if (collector->digest)
-			TRY(error_prefix(collector->digest(run), "%s", collector->name));
-	}
+	run->record.fps = schedule.own->findings.fps;
+	if (run->runner->finish)
+		TRY(run->runner->finish(run, schedule.own, schedule.end - schedule.own));
+	pass_keep_output(schedule.own);
 	return NULL;
-}
-
-static struct error *try_cleanup(void *context)
-{
-	const struct testbed *testbed = context;
-	return lease_undo(testbed->lease, VARIANT_UNDO, testbed_timeout_ns(testbed));
-}
-
-static struct error *clean_up(const struct side *side)
-{
-	struct testbed *testbed = side->testbed;
-	struct error *err = lease_persist(testbed->lease, try_cleanup, testbed);
-	struct strlist others = { 0 };
-	for (size_t i = 0; i < testbed->uncleaned.count; i++)
-		if (strcmp(testbed->uncleaned.items[i], side->name))
-			strlist_add(&others, testbed->uncleaned.items[i]);
-	if (err)
-		strlist_add(&others, side->name);
-	strlist_deinit(&testbed->uncleaned);
-	testbed->uncleaned = others;
-	return error_prefix(err, "cleanup");
-}
-
-/* What another variant has set up may still be in place, and be measured as this one. */
-static void flag_leftovers(struct run *run)
-{
-	const struct strlist *names = &run->side->testbed->uncleaned;
-	for (size_t i = 0; i < names->count; i++)
-		if (strcmp(names->items[i], run->side->name))
-			strlist_addf(&run->record.flags, "unclean: the cleanup of %s had failed",
-				     names->items[i]);
-}
-
-static struct error *perform_passes(struct run *run, struct pass *passes, size_t count)
-{
-	struct lease *lease = run->side->testbed->lease;
-	unsigned set_up_generation = 0;
-	struct error *err = NULL;
-	for (size_t i = 0; i < count && !err; i++) {
-		passes[i].run = run;
-		passes[i].is_first = i == 0;
-		passes[i].set_up_generation = &set_up_generation;
-		passes[i].expected_frames = i ? pass_frames(&passes[0]) : 0;
-		err = pass_perform(&passes[i]);
-		if (passes[i].template)
-			strlist_add(&run->record.commands, passes[i].template);
-	}
-	if (run->side->variant->cleanup && !lease->lost)
-		err = error_first(err, clean_up(run->side));
-	return err ? err : digest(run, passes, count);
 }
 
 struct error *run_perform(struct run *run)
 {
-	static const struct pass_kind plain_command = { "command" };
-	const struct pass_kind *kinds[MAX_PASSES] = { &plain_command };
-	size_t count = run->trace ? replayer_passes(run->side, kinds) : 1;
-	struct pass passes[MAX_PASSES] = { 0 };
-	for (size_t i = 0; i < count; i++)
-		passes[i].kind = kinds[i];
-
+	const struct strlist *env = &run->side->env;
 	run->started = time(NULL);
 	run->record.attempts = 1;
-	strlist_add_all(&run->record.env, &run->side->env);
-	flag_leftovers(run);
-	struct error *err = perform_passes(run, passes, count);
+	for (size_t i = 0; i < env->count; i++) {
+		AUTO_FREE char *shown = secrets_mask_variable(env->items[i]);
+		strlist_add(&run->record.env, shown);
+	}
+	run_list_slowing_collectors(run->side, run->runner, &run->record.collectors);
+	setup_flag_leftovers(run);
+	struct error *err = run_passes(run);
 	progress_end(run->side->testbed->lease->progress);
-	for (size_t i = 0; i < count; i++)
-		pass_deinit(&passes[i]);
-	return err;
+	if (err && !run->workload_failed)
+		run_drop_artifacts(run, 0);
+	err = error_first(err, stderr_attach(run));
+	if (!err)
+		return NULL;
+	readings_deinit(&run->record.metrics);
+	AUTO_FREE char *message = secrets_mask(err->message, env);
+	return error_first(error_of(err->kind, "%s", message), err);
 }

@@ -2,12 +2,14 @@
 
 #include "base/text.h"
 #include "io/jsonfile.h"
+#include "run/runner.h"
 
 void side_init(struct side *side, const char *name, struct testbed *testbed,
-	       const struct variant_config *variant)
+	       const struct variant_config *variant, const char *command)
 {
 	static const struct variant_config plain;
 	*side = (struct side){ xstrdup(name), testbed, variant ? variant : &plain };
+	side->command = text_or(side->variant->command, command);
 	const char *display = testbed->profiler->display;
 	if (display)
 		strlist_addf(&side->env, "DISPLAY=%s%s", strchr(display, ':') ? "" : ":", display);
@@ -17,28 +19,33 @@ void side_init(struct side *side, const char *name, struct testbed *testbed,
 
 void side_deinit(struct side *side)
 {
+	for (size_t i = 0; i < side->notes_count; i++) {
+		if (side->notes[i].runner->forget)
+			side->notes[i].runner->forget(side->notes[i].notes);
+		free(side->notes[i].notes);
+	}
+	free(side->notes);
 	free(side->name);
 	strlist_deinit(&side->env);
-	free(side->replayer);
-	free(side->replayer_path);
 	json_object_put(side->hardware);
-	free(side->gl_info);
 }
 
-const char *side_getenv(const struct side *side, const char *name)
+void *side_notes(struct side *side, const struct runner *runner)
 {
-	for (size_t i = side->env.count; i-- > 0;) {
-		const char *rest = text_after(side->env.items[i], name);
+	for (size_t i = 0; i < side->notes_count; i++)
+		if (side->notes[i].runner == runner)
+			return side->notes[i].notes;
+	void *notes = xcalloc(1, runner->notes_size);
+	*ARRAY_PUSH(side->notes, side->notes_count) = (struct side_notes){ runner, notes };
+	return notes;
+}
+
+const char *env_value(const struct strlist *env, const char *name)
+{
+	for (size_t i = env->count; i-- > 0;) {
+		const char *rest = text_after(env->items[i], name);
 		if (rest && *rest == '=')
 			return rest + 1;
 	}
 	return NULL;
-}
-
-const char *side_replay_template(const struct side *side)
-{
-	const struct profiler_config *profiler = side->testbed->profiler;
-	if (side->variant->command)
-		return side->variant->command;
-	return profiler->passes.count ? NULL : profiler->command;
 }

@@ -3,29 +3,33 @@
 
 #include "run/testbed.h"
 
+struct runner;
+
 struct side {
 	char *name;
 	struct testbed *testbed;
 	const struct variant_config *variant; /* never NULL */
+	const char *command;		      /* the variant's, else the plan's; may be NULL */
 	struct strlist env;		      /* DISPLAY, the board's, then the variant's */
 
 	/* Learnt from the board. */
-	char *replayer;	     /* the start of a command line, for passes */
-	char *replayer_path; /* the program in that; NULL if it is several words */
-	bool display_failed, display_worked, surfaceless;
-	char *gl_info; /* what glxinfo printed */
-	unsigned gl_info_generation;
+	struct side_notes {
+		const struct runner *runner;
+		void *notes;
+	} * notes;
+	size_t notes_count;
+	unsigned libraries_generation; /* the lease's, when they were last found */
 	bool description_is_due;
 	struct json_object *hardware; /* from side_describe(), until it is stored */
 };
 
-/* @variant may be NULL. */
+/* @variant and @command may be NULL. */
 void side_init(struct side *side, const char *name, struct testbed *testbed,
-	       const struct variant_config *variant);
+	       const struct variant_config *variant, const char *command);
 void side_deinit(struct side *side);
 
-/* The value that the side's environment gives a variable, or NULL. */
-const char *side_getenv(const struct side *side, const char *name);
+/* What @runner has learnt of the side. It starts as zeros. */
+NEVER_NULL void *side_notes(struct side *side, const struct runner *runner);
 
-/* The user's own replay command; NULL if we are to build passes. */
-const char *side_replay_template(const struct side *side);
+/* The value that the last NAME=value of @env gives a variable, or NULL. */
+const char *env_value(const struct strlist *env, const char *name);

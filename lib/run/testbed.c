@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "run/collector.h"
 
 #define DEFAULT_TIMEOUT_S 900
 
@@ -30,6 +31,14 @@ char *testbed_tool_dir(const struct testbed *testbed)
 	return profiler->local_tools ? path_dir(text_or(profiler->target_tools, "")) : NULL;
 }
 
+bool testbed_uploads(const struct testbed *testbed, const char *program)
+{
+	for (size_t i = 0; i < testbed->tool_count; i++)
+		if (!strcmp(path_base(testbed->tools[i].path), path_base(program)))
+			return true;
+	return false;
+}
+
 static struct error *list_tools(struct testbed *testbed)
 {
 	const char *local = testbed->profiler->local_tools;
@@ -52,6 +61,17 @@ static struct error *list_tools(struct testbed *testbed)
 	return NULL;
 }
 
+static struct error *find_collectors(struct testbed *testbed)
+{
+	const struct strlist *names = &testbed->profiler->collect;
+	for (size_t i = 0; i < names->count; i++) {
+		if (strlist_has(&(struct strlist){ names->items, i }, names->items[i]))
+			return error_new("collect: %s is listed twice", names->items[i]);
+		TRY(collector_find(names->items[i], &testbed->collectors[i]));
+	}
+	return NULL;
+}
+
 struct error *testbed_create(struct lease_owner *owner, const struct device_config *device,
 			     const char *name, const struct testbed_options *options,
 			     struct testbed **out)
@@ -61,6 +81,7 @@ struct error *testbed_create(struct lease_owner *owner, const struct device_conf
 	testbed->profiler = device->profile.profiler ? device->profile.profiler : &defaults;
 	testbed->control = &device->profile.control;
 	testbed->options = *options;
+	TRY(find_collectors(testbed));
 	TRY(lease_create(owner, device, name, &testbed->lease));
 	testbed->lease->lost = error_prefix(list_tools(testbed), "localProfAppPath");
 	*out = TAKE(testbed);

@@ -9,9 +9,14 @@
 #include "run/control.h"
 #include "traces/trace.h"
 
+#define MAX_COLLECTORS 16
+
+struct collector;
+
 struct testbed_options {
 	bool reinstall_tools, always_copy_traces;
 	int64_t delay_ns;  /* before each replay but the first */
+	bool no_check;	   /* a library that is missing is only warned of */
 	bool record_state; /* temperatures and frequencies, around each run */
 };
 
@@ -24,6 +29,7 @@ struct testbed {
 	struct lease *lease;
 	const struct profiler_config *profiler; /* never NULL */
 	const struct control_config *control;
+	const struct collector *collectors[MAX_COLLECTORS]; /* up to a NULL */
 	struct testbed_options options;
 	bool has_replayed;
 	struct strlist uncleaned; /* sides whose last cleanup failed */
@@ -58,6 +64,9 @@ MUST_CHECK struct error *testbed_unstage(struct testbed *testbed);
 
 /* For a replay or a user's command; negative if there is none. */
 int64_t testbed_timeout_ns(const struct testbed *testbed);
+
+/* Whether a tool of that name is among those that go to the board. */
+bool testbed_uploads(const struct testbed *testbed, const char *program);
 
 /* The directory on the board that the tools go to, or NULL. The caller frees it. */
 char *testbed_tool_dir(const struct testbed *testbed);

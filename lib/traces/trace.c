@@ -75,28 +75,9 @@ static struct error *classify(const char *entry, const char *name, bool any_name
 		label, strchr(name, '.') ? "" : "; to run a command, put -- before it");
 }
 
-/* apitrace's usual container is "at", then chunks that each begin with their length. The replayer
- * plays one that is cut short as far as it goes, and exits with 0. */
-static struct error *check_whole(const struct payload *payload)
+static struct error *check_filled(const struct payload *payload)
 {
-	off_t size = payload->status.st_size, offset = 2;
-	unsigned char bytes[4];
-	if (!size)
-		return error_new("%s: the file is empty", payload->path);
-	if (pread(payload->fd, bytes, 2, 0) != 2 || memcmp(bytes, "at", 2))
-		return NULL;
-	while (pread(payload->fd, bytes, 4, offset) == 4) {
-		uint32_t length =
-			bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-		if (!length || length > (2 << 20)) /* not this container after all */
-			return NULL;
-		offset += 4 + length;
-	}
-	if (offset == size)
-		return NULL;
-	return error_new(
-		"%s: unexpected end of file: the trace is cut short. Copy it again, or keep its whole frames with `apitrace trim --frames=0-N`",
-		payload->path);
+	return payload->status.st_size ? NULL : error_new("%s: the file is empty", payload->path);
 }
 
 static struct error *download(const char *url, const struct trace_request *request,
@@ -178,7 +159,7 @@ static struct error *obtain(const char *entry, const struct trace_request *reque
 				: open_local(entry, &request->ending, &trace->payload));
 	if (request->ending.packaging != PLAIN)
 		TRY(unpack(request, trace));
-	return check_whole(trace->payload);
+	return check_filled(trace->payload);
 }
 
 struct error *trace_obtain(const char *entry, const struct harvest_config *settings, bool any_name,
@@ -203,11 +184,21 @@ struct error *trace_obtain(const char *entry, const struct harvest_config *setti
 	return err;
 }
 
-bool trace_looks_like_one(const struct trace *trace)
+bool trace_entry_is_plain_file(const char *entry)
 {
-	char magic[2];
-	return pread(trace->payload->fd, magic, 2, 0) == 2 &&
-	       (!memcmp(magic, "at", 2) || !memcmp(magic, "\x1f\x8b", 2));
+	struct ending ending;
+	AUTO(error) *err = classify(entry, path_base(entry), true, &ending);
+	return !fetch_is_url(entry) && !err && ending.packaging == PLAIN;
+}
+
+bool trace_entry_is_named_as_one(const char *entry)
+{
+	AUTO_FREE char *name = trace_entry_name(entry);
+	struct ending ending;
+	AUTO(error) *err = classify(entry, name, false, &ending);
+	if (!err && ending.packaging != PLAIN)
+		name[strlen(name) - strlen(ending.text)] = '\0';
+	return text_ends_with(name, ".trace");
 }
 
 void trace_destroy(struct trace *trace)
@@ -234,5 +225,5 @@ struct error *trace_check(const char *entry, bool any_name, uint64_t *size)
 	AUTO(payload) *payload = NULL;
 	TRY(open_local(entry, &ending, &payload));
 	*size = payload->status.st_size;
-	return ending.packaging == PLAIN ? check_whole(payload) : NULL;
+	return NULL;
 }

@@ -29,5 +29,6 @@ MUST_CHECK struct error *trace_check(const char *entry, bool any_name, uint64_t 
 char *trace_entry_name(const char *entry);
 char *trace_entry_label(const char *entry);
 
-/* Whether it begins as apitrace's files do. One packed with Brotli has no such mark. */
-bool trace_looks_like_one(const struct trace *trace);
+/* Whether it needs neither fetching nor unpacking; and whether it is NAME.trace, perhaps packed. */
+bool trace_entry_is_plain_file(const char *entry);
+bool trace_entry_is_named_as_one(const char *entry);

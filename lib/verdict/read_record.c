@@ -178,6 +178,8 @@ struct error *group_add_record(struct runs *runs, struct run_group *group,
 		else
 			take_capture(runs, group, run, summary);
 	}
+	if (!run && record->metrics.count && !record->fps) /* by a runner that makes no capture */
+		run = group_add_run(group, label, record->round);
 	if (!run)
 		return error_new("round %" PRId64 " has neither a capture nor a time",
 				 record->round);

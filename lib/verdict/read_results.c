@@ -83,21 +83,21 @@ static void read_side(struct manifest_reading *reading, const struct side_record
 	}
 	runs_read_hardware(runs, side, reading->place.dir, record->hardware);
 	const struct manifest *manifest = reading->place.manifest;
-	for (size_t i = 0; i < manifest->sources.count; i++)
+	if (runs->scope.source)
+		find_workload(reading, runs->scope.source)->groups[side].planned =
+			(size_t)runs->scope.rounds;
+	for (size_t i = 0; i < manifest->sources.count && !runs->scope.source; i++)
 		find_workload(reading, manifest->sources.items[i])->groups[side].planned +=
 			(size_t)manifest->rounds;
 }
 
 static struct error *index_runs(struct manifest_reading *reading)
 {
-	CLEANUP(names_deinit) struct names seen = { 0 };
 	for (size_t i = 0; i < reading->place.manifest->run_count; i++) {
 		const struct run_record *record = &reading->place.manifest->runs[i];
-		AUTO_FREE char *key =
-			xasprintf("%" PRIu32 " %" PRId64 " %s",
-				  add_source(reading, record->source, record->workload),
-				  record->round, record->side);
-		if (names_intern(&seen, key, strlen(key)) != i)
+		add_source(reading, record->source, record->workload);
+		if (manifest_find_run(reading->place.manifest, record->source, record->side,
+				      record->round) != record)
 			return error_new("%s/" MANIFEST_NAME ": runs[%zu] repeats an earlier run",
 					 reading->place.dir, i);
 	}
@@ -108,12 +108,15 @@ static struct error *index_runs(struct manifest_reading *reading)
 static void read_record(struct manifest_reading *reading, const struct run_record *record)
 {
 	size_t side;
-	if (!find_side(reading, record->side, &side))
+	struct verdict_scope scope = reading->runs->scope;
+	if (!find_side(reading, record->side, &side) ||
+	    (scope.source &&
+	     (strcmp(record->source, scope.source) != 0 || record->round > scope.rounds)))
 		return;
 	struct run_group *group = &find_workload(reading, record->source)->groups[side];
 	if (!run_record_is_ok(record)) {
 		group_add_failure(reading->runs, group, text_or(record->error, record->status),
-				  !strcmp(text_or(record->failed_by, ""), "workload"));
+				  run_record_workload_failed(record));
 		return;
 	}
 	AUTO(error) *err = group_add_record(reading->runs, group, &reading->place, record);

@@ -72,7 +72,8 @@ static void add_flag(struct flag_sets *sets, const char *word, const char *next)
 	const char *value = equals					       ? equals + 1
 			    : flag.takes_word || text_to_double(next, &number) ? next
 									       : "";
-	if (strchr(value, '/'))
+	/* A least time of 0 lists the same calls as none. */
+	if (strchr(value, '/') || (flag.effect == FLAG_TUNES_PROFILE && !strcmp(value, "0")))
 		value = "";
 	AUTO_FREE char *text =
 		xasprintf("%s%s%s", text_or(flag.same_as, name), *value ? " " : "", value);

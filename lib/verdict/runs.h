@@ -8,6 +8,7 @@
 #include "model/summary.h"
 #include "results/capture.h"
 #include "results/manifest.h"
+#include "verdict/verdict.h"
 
 struct measured_run {
 	const char *label; /* "round 3", or the file */
@@ -79,6 +80,7 @@ struct runs {
 	double same_within_pct; /* the same, or 0 */
 	const char *gap;	/* says which whole workloads are absent; NULL if none is */
 	bool no_check;		/* every manifest says so */
+	struct verdict_scope scope;
 	size_t manifests;
 	struct compared_workload *workloads;
 	size_t workload_count;

@@ -84,6 +84,9 @@ static void add_program_row(const struct verdict *verdict,
 	STRBUF(sentences);
 	if (reason != REASON_NONE)
 		comparison_add_reason(verdict, comparison, &sentences);
+	else if (comparison->primary && verdict->options.gated &&
+		 comparison->gate == GATE_UNDECIDED)
+		comparison_add_gate_reason(verdict, comparison, &sentences);
 	double step = fmax(judgement->rules.step_a, judgement->rules.step_b);
 	TABLE_ADD(table, cell_text(comparison->workload->name), cell_text(metric->name),
 		  cell_text(verdict_baseline(verdict)),

@@ -95,6 +95,7 @@ struct error *verdict_reach_operands(const struct operand *operands, size_t coun
 {
 	AUTO(verdict) *verdict = xcalloc(1, sizeof(*verdict));
 	verdict->options = *options;
+	verdict->runs.scope = options->scope;
 	TRY(read_operands(&verdict->runs, operands, count));
 	TRY(settle_options(verdict));
 	if (count == 2)
@@ -192,6 +193,17 @@ struct error *verdict_save(const struct verdict *verdict, const struct verdict_f
 	TRY(save_page(verdict, REPORT_MARKDOWN, files->markdown));
 	TRY(save_page(verdict, REPORT_HTML, files->html));
 	return files->junit ? verdict_save_junit(verdict, files->junit) : NULL;
+}
+
+char *verdict_obstacle(const struct verdict *verdict)
+{
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		if (comparison->primary && comparison->unlike)
+			return xasprintf("the sides did unlike work: %s", comparison->unlike);
+		if (comparison->primary && comparison->untimed)
+			return xasprintf("the work was not timed: %s", comparison->untimed);
+	}
+	return NULL;
 }
 
 enum exit_status verdict_status(const struct verdict *verdict)

@@ -11,6 +11,13 @@
 #define VERDICT_SAME_WITHIN_PCT 2.0
 #define VERDICT_MAX_RUNS 2000 /* a side: the rank tests take memory by the square */
 
+/* Of a result directory that is still being filled: one workload, as if its first rounds were all.
+ */
+struct verdict_scope {
+	const char *source; /* NULL: everything */
+	int64_t rounds;
+};
+
 /* The zero value takes the manifest's choices, else the defaults, and gates nothing. */
 struct verdict_options {
 	const char *metric; /* the primary metric */
@@ -20,6 +27,7 @@ struct verdict_options {
 	double fail_above_pct;
 	size_t cause_rows; /* in a table of causes */
 	bool no_check;	   /* sides are compared even if they did unlike work */
+	struct verdict_scope scope;
 };
 
 /*
@@ -48,6 +56,9 @@ DEFINE_AUTO(verdict)
 
 /* Adds the findings, warnings and tables; with @full, every row and a plot of every run. */
 void verdict_report(const struct verdict *verdict, bool full, struct report *report);
+
+/* What no number of runs would mend, such as unlike work; or NULL. The caller frees it. */
+char *verdict_obstacle(const struct verdict *verdict);
 
 /* Files to write; NULL for those that are not wanted. */
 struct verdict_files {

@@ -67,7 +67,7 @@ def test_rounds_are_shuffled_from_a_recorded_seed_and_end_in_a_verdict():
     assert len(set(rounds)) > 1
 
     recorded = manifest()
-    assert (recorded["version"], recorded["seed"]) == (1, 7)
+    assert (recorded["version"], recorded["seed"]) == (2, 7)
     assert [record["side"] for record in recorded["runs"]] == order[3:]
     last = recorded["runs"][-1]
     assert last["trace_sha256"] == hashlib.sha256(Path("a.trace").read_bytes()).hexdigest()

@@ -9,7 +9,8 @@
 #include "run/collector.h"
 #include "run/collectors/ftrace.h"
 #include "run/collectors/gstreamer_top.h"
-#include "run/runners/apitrace/replayer.h"
+#include "run/pass.h"
+#include "run/runners/apitrace/trace_head.h"
 
 #include <math.h>
 #include <sys/socket.h>
@@ -73,9 +74,24 @@ static struct error *fuzz_replayer(struct sample *sample)
 	AUTO(json_object) *results = NULL;
 	error_destroy(trace_results_describe(&paths, &(struct trace_result_options){ "user" },
 					     &warnings, &results));
-	struct job job = { .result_bytes = (int64_t)sample->parts[0].length, .said = "" };
-	CLEANUP(apitrace_facts_deinit) struct apitrace_facts facts = { 0 };
-	return replayer_judge(&job, "glretrace", paths.items[0], &facts);
+	CLEANUP(pass_deinit)
+	struct pass pass = {
+		.template = xstrdup("glretrace"),
+		.job = { .result_bytes = (int64_t)sample->parts[0].length, .said = xstrdup("") },
+	};
+	REQUIRE(!output_open_draft(".", &pass.download.output));
+	REQUIRE(!output_write(pass.download.output, strbuf_text(&sample->parts[0]),
+			      sample->parts[0].length));
+	REQUIRE(!output_flush(pass.download.output));
+	return apitrace_runner.judge(&pass);
+}
+
+/* The start of a file that is to be replayed. */
+static struct error *fuzz_trace_head(struct sample *sample)
+{
+	AUTO(payload) *file = NULL;
+	REQUIRE(!payload_open(fuzz_save("game.trace", &sample->parts[0]), &file));
+	return trace_head_api(file) ? trace_head_check_whole(file) : error_new("it is no trace");
 }
 
 /* The collector's copies of tracefs, and the ring buffers' pages. */
@@ -122,6 +138,7 @@ static struct error *fuzz_sensors(struct sample *sample)
 const struct target board_targets[] = {
 	{ "probe", fuzz_probe },
 	{ "replayer", fuzz_replayer },
+	{ "trace-head", fuzz_trace_head },
 	{ "ftrace-pages", fuzz_ftrace_pages },
 	{ "job", fuzz_job },
 	{ "sensors", fuzz_sensors },

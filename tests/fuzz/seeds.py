@@ -298,6 +298,7 @@ def build():
         "archive": archives(game_info),
         "probe": [written["probe.txt"]],
         "replayer": [both, written["trailer.txt"], read("apitrace/bad.no-display.txt")],
+        "trace-head": [read("apitrace/es2.trace"), gzip.compress(b"\x05\0\0\1\x07eglBind")],
         "ftrace-pages": [pages],
         "job": [job],
         "sensors": ["".join(map(sensors.format, range(4))).encode()],

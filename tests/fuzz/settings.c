@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text.h"
+#include "base/secrets.h"
 #include "chromeos/frame_loop.h"
 #include "chromeos/records/record.h"
 #include "config/config.h"
@@ -12,7 +13,7 @@
 #include "remote/host_keys.h"
 #include "remote/revoked_keys.h"
 #include "results/hardware.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 #include "traces/cache.h"
 #include "traces/game_info.h"
 #include "traces/trace_id.h"
@@ -111,8 +112,11 @@ static struct error *fuzz_words(struct sample *sample)
 	free(frame_loop_apply(text, &loop));
 	free(frame_loop_probe(text));
 	REQUIRE(template_assignments_length(text) <= strlen(text));
-	STRBUF(line);
-	return template_fill(text, strbuf_text(&sample->parts[1]), "alias", "re sult", &line);
+	AUTO_FREE char *line = NULL;
+	free(secrets_mask(text, NULL));
+	struct testbed testbed = { &(struct lease){ .work_dir = "work" },
+				   .trace_path = (char *)strbuf_text(&sample->parts[1]) };
+	return template_fill(text, &testbed, "re sult", &line);
 }
 
 static struct error *fuzz_tracer_options(struct sample *sample)

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from support.lab import HERE, device, lab, save
 from support.programs import BIN, BUILD, ROOT, run
 
 EXAMPLES = re.findall(r"^```c\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.M | re.S)
@@ -58,8 +59,22 @@ def test_a_new_format_gets_commands_and_verdicts():
     assert "show-mean" in run(analyze, "-c", "help", "a/0.txt").stdout
 
 
-def test_a_new_collector_brings_its_file_back():
+def test_a_new_runner_gets_rounds_and_a_verdict_in_its_direction():
+    harvest = extend("harvest", "runner", "lib/run/runner.c")
+    Path("bench.trace").write_text("#!/bin/sh\necho >>log; echo Score: $SCORE.$(wc -l <log)")
+    variants = [{"name": n, "env": {"SCORE": s}} for n, s in dict(old=200, new=100).items()]
+    flags = save(lab(device(HERE), variants=variants, runs=6, resultDir="r"))
+    shown = run(harvest, *flags, "-fail-above", 5, "bench.trace", status=3).stdout
+    assert re.search(r"new is worse than old: score -(49|50)\.", shown)
+
+    Path("bench.trace").write_text("#!/bin/sh\necho oops")
+    assert "no score" in run(harvest, "-target", "local", "bench.trace", status=1).stderr
+
+
+def test_a_new_collector_wraps_the_command_in_a_pass_of_its_own():
     profile = extend("profile", "collector", "lib/run/collector.c")
-    run(profile, "-target", "local", "-collect", "interrupts", "--", "true")
-    (fetched,) = Path().glob("*.interrupts")
-    assert fetched.read_text().count("CPU0") == 2
+    line = "grep TracerPid /proc/self/status | cut -f2 >>tracers"
+    run(profile, "-target", "local", "-collect", "syscalls", "--", "sh", "-c", line)
+    (fetched,) = Path().glob("*.syscalls")
+    assert "execve" in fetched.read_text()
+    assert [pid != "0" for pid in Path("tracers").read_text().split()] == [True, False]

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
 #include "run/collectors/tracer_files.h"
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
 /* A program that links the library, in either way, has one of these two texts in it. */
 #define LOOK_INSIDE                                                                                \
@@ -15,8 +15,8 @@
 
 static char *why_no_file(struct run *run)
 {
-	const char *command = text_or(run->side->variant->command, text_or(run->command, ""));
-	AUTO_FREE char *program = template_program(command);
+	AUTO_FREE char *program =
+		template_program(text_or(runner_own_line(run->runner, run->side), ""));
 	STRBUF(script);
 	shell_assign(&script, "program", program);
 	strbuf_adds(&script, LOOK_INSIDE);
@@ -48,6 +48,10 @@ static struct error *digest(struct run *run)
 
 const struct collector app_collector = {
 	.name = "app",
+	.cost = COST_LIGHT,
+	.metrics = (const char *const[]){ "end_to_end_p50_ns", "end_to_end_p99_ns", "span_total_ns",
+					  NULL },
+	.measures_work = true,
 	.start = tracer_files_prepare,
 	.stop = tracer_files_expect,
 	.digest = digest,

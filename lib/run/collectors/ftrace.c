@@ -164,8 +164,14 @@ static struct error *digest(struct run *run)
 			       run_file_path(run, FTRACE_PAGES_FILE), draft, &run->record.flags);
 }
 
+#define OF_TASKS(measure) measure "_p50_ns", measure "_p99_ns", measure "_max_ns"
+
 const struct collector ftrace_collector = {
 	.name = "ftrace",
+	.cost = COST_LIGHT,
+	.metrics = (const char *const[]){ OF_TASKS("wakeup"), OF_TASKS("preemption"),
+					  OF_TASKS("activation"), OF_TASKS("runtime"),
+					  "cpu_total_ns", NULL },
 	.check = check,
 	.start = start,
 	.stop = stop,

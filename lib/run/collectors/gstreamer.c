@@ -110,7 +110,7 @@ static struct error *provide_plugin(struct run *run, char **why_not)
 /* The user's own value stays in front. */
 static void extend(struct run *run, const char *name, char separator, const char *more)
 {
-	const char *given = side_getenv(run->side, name);
+	const char *given = env_value(&run->side->env, name);
 	if (text_is_empty(given))
 		strlist_addf(&run->env, "%s=%s", name, more);
 	else
@@ -119,7 +119,7 @@ static void extend(struct run *run, const char *name, char separator, const char
 
 static struct error *start_plugin(struct run *run)
 {
-	if (!strstr(text_or(side_getenv(run->side, "GST_TRACERS"), ""), "boardprof"))
+	if (!strstr(text_or(env_value(&run->side->env, "GST_TRACERS"), ""), "boardprof"))
 		extend(run, "GST_TRACERS", ';', "boardprof");
 	if (run->side->testbed->profiler->live) {
 		run->watch = (struct watch){ board_path(run, "live"), gstreamer_show_live,
@@ -210,6 +210,10 @@ static struct error *gstreamer_digest(struct run *run)
 
 const struct collector gstreamer_collector = {
 	.name = "gstreamer",
+	.cost = COST_LIGHT,
+	.metrics = (const char *const[]){ "buffers_per_s", "latency_p50_ns", "latency_p99_ns",
+					  "element_total_ns", "cpu_total_ns", NULL },
+	.measures_work = true,
 	.start = gstreamer_start,
 	.stop = gstreamer_stop,
 	.digest = gstreamer_digest,

@@ -53,6 +53,8 @@ static struct error *sensors_digest(struct run *run)
 const struct collector sensors_collector = {
 	.name = "sensors",
 	.check = sensors_check,
+	.metrics = (const char *const[]){ "peak_celsius", "cpu_load_pct", "energy_j",
+					  "energy_per_frame_j", NULL },
 	.start = sensors_start,
 	.stop = sensors_stop,
 	.digest = sensors_digest,

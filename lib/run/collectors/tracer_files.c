@@ -13,14 +13,6 @@
 /* Each is an open draft until the run is stored. */
 #define MAX_FILES 400
 
-static const char *env_value(const struct strlist *env, const char *prefix)
-{
-	const char *value = NULL;
-	for (size_t i = 0; i < env->count; i++)
-		value = text_after(env->items[i], prefix) ?: value;
-	return value;
-}
-
 static struct error *call(struct run *run, const char *commands, struct strbuf *output)
 {
 	struct lease *lease = run->side->testbed->lease;
@@ -39,7 +31,7 @@ struct error *tracer_files_prepare(struct run *run)
 	strlist_add(&run->env, output);
 	/* Without keep, programs that run one after another would each replace the last's file. */
 	strlist_addf(&run->env, "BOARDPROF_OPTIONS=%s,keep=1",
-		     text_or(env_value(&run->env, "BOARDPROF_OPTIONS="), ""));
+		     text_or(env_value(&run->env, "BOARDPROF_OPTIONS"), ""));
 	return call(run, "rm -rf \"$dir\" && mkdir \"$dir\"", NULL);
 }
 

@@ -2,30 +2,28 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "formats/apitrace/merge.h"
 #include "io/input_lines.h"
+#include "model/apitrace_facts.h"
+#include "run/runners/apitrace/replayer.h"
 
 #include <inttypes.h>
 
 static struct pass *find_pass(struct pass *passes, size_t count, const char *name)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!strcmp(passes[i].kind->name, name) && !passes[i].refusal)
+		if (!strcmp(text_or(passes[i].kind->name, ""), name) && !passes[i].refusal)
 			return &passes[i];
 	return NULL;
-}
-
-static const char *draft_of(const struct pass *pass)
-{
-	return output_draft_path(pass->download.output);
 }
 
 static struct error *copy_rows(const struct pass *pass, struct output *file)
 {
 	AUTO(input) *input = NULL;
-	TRY(input_open(draft_of(pass), &input));
+	TRY(input_open(pass_output_path(pass), &input));
 	AUTO(line_reader) *lines = line_reader_create(input);
 	for (;;) {
 		struct line line;
@@ -46,12 +44,13 @@ static struct error *merge_rows(const struct run *run, const struct pass *gpu,
 	struct apitrace_merge_options options = { .rows_only = true, .allow_unmeasured = true };
 	struct apitrace_merge_result result = { 0 };
 	progress_end(progress);
-	struct error *err = apitrace_merge(draft_of(gpu), draft_of(cpu), file, &options, &result);
+	struct error *err = apitrace_merge(pass_output_path(gpu), pass_output_path(cpu), file,
+					   &options, &result);
 	for (size_t i = 0; i < result.warnings.count; i++) {
 		const char *warning = result.warnings.items[i], *rest;
-		if ((rest = text_after(warning, draft_of(gpu))))
+		if ((rest = text_after(warning, pass_output_path(gpu))))
 			strlist_addf(notes, "the gpu pass%s", rest);
-		else if ((rest = text_after(warning, draft_of(cpu))))
+		else if ((rest = text_after(warning, pass_output_path(cpu))))
 			strlist_addf(notes, "the cpu pass%s", rest);
 		else
 			strlist_add(notes, warning);
@@ -76,8 +75,8 @@ static struct error *join_passes(const struct run *run, struct pass *passes, siz
 	}
 	TRY(run_open_draft(run, file));
 	TRY(cpu && gpu ? merge_rows(run, gpu, cpu, *file, notes) : copy_rows(profiled, *file));
-	for (size_t i = 0; i < passes[0].facts.rendered_count; i++)
-		fprintf(output_stream(*file), "%s\n", passes[0].facts.rendered[i].line);
+	for (size_t i = 0; i < passes[0].findings.totals.count; i++)
+		fprintf(output_stream(*file), "%s\n", passes[0].findings.totals.items[i]);
 	return NULL;
 }
 
@@ -92,12 +91,14 @@ static void add_line(struct strbuf *trailer, const char *key, const char *value)
 static void add_command(struct strbuf *text, const struct strlist *env, const char *line)
 {
 	for (size_t i = 0; i < env->count; i++) {
-		const char *value = strchr(env->items[i], '=') + 1;
-		strbuf_add(text, env->items[i], value - env->items[i]);
+		AUTO_FREE char *variable = secrets_mask_variable(env->items[i]);
+		const char *value = strchr(variable, '=') + 1;
+		strbuf_add(text, variable, value - variable);
 		shell_add_word(text, value);
 		strbuf_addc(text, ' ');
 	}
-	strbuf_adds(text, line);
+	AUTO_FREE char *masked = secrets_mask(line, env);
+	strbuf_adds(text, masked);
 }
 
 static void write_trailer(const struct run *run, const struct pass *passes, size_t count,
@@ -108,7 +109,7 @@ static void write_trailer(const struct run *run, const struct pass *passes, size
 	STRBUF(command);
 	add_command(&command, &side->env, passes[0].line);
 	add_line(trailer, "CMD", command.data);
-	strbuf_adds(trailer, side->gl_info);
+	strbuf_adds(trailer, replayer_of(run->side)->gl_info);
 	if (!text_ends_with(trailer->data, "\n"))
 		strbuf_addc(trailer, '\n');
 
@@ -116,7 +117,7 @@ static void write_trailer(const struct run *run, const struct pass *passes, size
 	add_line(trailer, "TRACE_SHA256", run->record.trace_sha256);
 	for (size_t i = 0; i < count; i++) {
 		STRBUF(pass);
-		strbuf_addf(&pass, "%s %.3f s: ", passes[i].kind->name,
+		strbuf_addf(&pass, "%s %.3f s: ", text_or(passes[i].kind->name, "replay"),
 			    (double)passes[i].job.elapsed_ns / NS_PER_S);
 		add_command(&pass, &side->env, passes[i].line);
 		add_line(trailer, "PASS", pass.data);
@@ -125,6 +126,10 @@ static void write_trailer(const struct run *run, const struct pass *passes, size
 		add_line(trailer, "NOTE", notes->items[i]);
 	for (size_t i = 0; i < run->record.flags.count; i++)
 		add_line(trailer, "NOTE", run->record.flags.items[i]);
+	STRLIST(said);
+	strlist_split(&said, strbuf_text(&run->said), "\r\n");
+	for (size_t i = 0; i < said.count; i++)
+		add_line(trailer, "STDERR", said.items[i]);
 	strbuf_adds(trailer, text_or(run->trailer_end, ""));
 }
 
@@ -142,20 +147,22 @@ struct error *profile_file_make(struct run *run, struct pass *passes, size_t cou
 	AUTO(output) *file = NULL;
 	TRY(join_passes(run, passes, count, &file, &notes));
 	if (passes[count - 1].refusal)
-		strlist_addf(&notes, "no GPU times, as the replayer refused them: %s",
-			     passes[count - 1].refusal);
-	if (!passes[0].facts.rendered_count)
+		strlist_addf(
+			&notes,
+			"no GPU times, as the replayer refused them (for GLES they need apitrace 13): %s",
+			passes[count - 1].refusal);
+	if (!passes[0].findings.totals.count)
 		strlist_add(
 			&notes,
 			"the output has no Rendered line, so nothing shows that the run was whole");
 	for (size_t i = 0; i < notes.count; i++)
 		log_warning("%s: %s: %s", run->side->name, run->title, notes.items[i]);
 
-	if (passes[0].kind->lists_calls)
+	if (passes[0].kind->is_profiled)
 		strlist_add(
 			&notes,
 			"the FPS is that of a profiled run, and includes the cost of profiling");
-	if (run->side->display_failed)
+	if (replayer_of(run->side)->display_failed)
 		strlist_add(&notes,
 			    "the display could not be opened, so the replay ran without one");
 	if (run->record.attempts > 1)
@@ -167,6 +174,8 @@ struct error *profile_file_make(struct run *run, struct pass *passes, size_t cou
 	strbuf_adds(&trailer, ends_in_newline(file) ? "" : "\n");
 	write_trailer(run, passes, count, &notes, &trailer);
 	TRY(output_write(file, trailer.data, trailer.length));
+	strbuf_deinit(&run->said);
+	output_destroy(TAKE(passes[0].download.output));
 	run_add_artifact(run, ARTIFACT_PROFILE, ".prof", TAKE(file));
 	return NULL;
 }

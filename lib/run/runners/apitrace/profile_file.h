@@ -3,5 +3,5 @@
 
 #include "run/pass.h"
 
-/* Adds it to the run's artifacts. May take a pass's draft for that. */
+/* Adds it to the run's artifacts. Takes the run's stderr for that, and the first pass's output. */
 MUST_CHECK struct error *profile_file_make(struct run *run, struct pass *passes, size_t count);

@@ -4,63 +4,57 @@
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "formats/apitrace/scan.h"
-#include "run/runners/apitrace/template.h"
-
-#include <inttypes.h>
+#include "run/checklist.h"
+#include "run/runners/apitrace/trace_head.h"
+#include "run/template.h"
 
 #define SURFACELESS "WAFFLE_PLATFORM=surfaceless_egl"
-/* eglretrace looks for libEGL.so, which only boards with the development package have. */
-#define PRELOAD_EGL "LD_PRELOAD=\"libEGL.so.1 $LD_PRELOAD\""
+/* eglretrace looks for libEGL.so, which only boards with the development package have. The first
+ * library to define a function wins, so the user's come first. */
+#define PRELOAD_EGL "LD_PRELOAD=\"$LD_PRELOAD libEGL.so.1\""
 #define GL_INFO_TIMEOUT_NS (30 * NS_PER_S)
 
 static const char replayer_script[] = {
 #include "run/runners/apitrace/replayer.sh.inc"
 };
-
-/* With both clocks in one run, the CPU columns would be read from the GPU's. A --min-cpu-time
- * other than 0 drops rows, and also skips the call of that number. */
-static const struct pass_kind pass_kinds[MAX_PASSES] = {
-	{ "fps", "-b" },
-	{ "cpu", "--pcpu --min-cpu-time=0", true },
-	{ "gpu", "--pgpu", true },
+static const char display_script[] = {
+#include "run/runners/apitrace/display.sh.inc"
 };
 
-size_t replayer_passes(const struct side *side, const struct pass_kind *passes[MAX_PASSES])
+void replayer_forget(void *notes)
 {
-	static const struct pass_kind own = { "replay" }, own_profiled = { "replay", NULL, true };
-	const char *template = side_replay_template(side);
-	if (template) {
-		passes[0] = strstr(template, " --p") ? &own_profiled : &own;
-		return 1;
-	}
-	const struct strlist *wanted = &side->testbed->profiler->passes;
-	size_t count = 0;
-	for (size_t i = 0; i < MAX_PASSES; i++)
-		if (!wanted->count || strlist_has(wanted, pass_kinds[i].name))
-			passes[count++] = &pass_kinds[i];
-	return count;
+	struct replayer *replayer = notes;
+	free(replayer->start);
+	free(replayer->path);
+	free(replayer->gl_info);
 }
 
-static struct error *find_replayer(struct side *side)
+const char *replayer_wanted(const struct side *side)
 {
-	const struct testbed *testbed = side->testbed;
-	AUTO_FREE char *tools = testbed_tool_dir(testbed);
+	return text_or(side->variant->replayer, side->testbed->profiler->replayer);
+}
+
+struct error *replayer_find(struct side *side, const struct trace *trace)
+{
+	struct replayer *replayer = replayer_of(side);
+	bool is_egl = trace && trace_head_api(trace->payload) == TRACE_API_EGL;
+	if (replayer->start && replayer->is_for_egl == is_egl)
+		return NULL;
+	AUTO_FREE char *tools = testbed_tool_dir(side->testbed);
 	STRBUF(script);
-	lease_begin_script(testbed->lease, &script);
+	lease_begin_script(side->testbed->lease, &script);
 	shell_export(&script, &side->env);
-	shell_assign_path(&script, "wanted",
-			  text_or(side->variant->replayer, testbed->profiler->replayer));
+	shell_assign_path(&script, "wanted", replayer_wanted(side));
 	shell_assign_path(&script, "tools", tools);
-	shell_assign(&script, "no_display", side->display_failed ? "yes" : "");
+	shell_assign(&script, "no_display", replayer->display_failed ? "yes" : "");
+	shell_assign(&script, "egl", is_egl ? "yes" : "");
 	strbuf_adds(&script, replayer_script);
 	STRBUF(answer);
-	TRY(board_run(testbed->lease->board, script.data, &answer));
+	TRY(board_run(side->testbed->lease->board, script.data, &answer));
 
 	AUTO_FREE char *words = answer_text(&answer, "words");
 	AUTO_FREE char *program = words ? template_program(words) : answer_text(&answer, "program");
 	AUTO_FREE char *surfaceless = answer_text(&answer, "surfaceless");
-	side->surfaceless = surfaceless != NULL;
 	STRBUF(start);
 	strbuf_adds(&start, surfaceless ? SURFACELESS " " : "");
 	if (text_ends_with(text_or(program, ""), "eglretrace"))
@@ -70,61 +64,57 @@ static struct error *find_replayer(struct side *side)
 	else
 		shell_add_word(&start, text_or(program, ""));
 	strbuf_adds(&start, surfaceless ? " --headless" : "");
-	side->replayer = strbuf_take(&start);
-	free(side->replayer_path);
-	side->replayer_path = TAKE(program);
+	free(replayer->start);
+	free(replayer->path);
+	replayer->start = strbuf_take(&start);
+	replayer->path = TAKE(program);
+	replayer->surfaceless = surfaceless != NULL;
+	replayer->is_for_egl = is_egl;
 	return NULL;
 }
 
-char *replayer_path(struct side *side)
+struct error *replayer_template(struct side *side, const struct trace *trace,
+				const struct pass_kind *kind, char **template)
 {
-	if (!side->replayer)
-		error_destroy(find_replayer(side));
-	return side->replayer_path ? xstrdup(side->replayer_path) : NULL;
-}
-
-struct error *replayer_template(struct side *side, const struct pass_kind *pass, char **template)
-{
-	if (!pass->flags) {
-		*template = xstrdup(side_replay_template(side));
+	if (!kind->arguments) {
+		*template = xstrdup(apitrace_runner.own_line(side));
 		return NULL;
 	}
-	if (!side->replayer)
-		TRY(find_replayer(side));
-	*template = xasprintf("%s %s " TRACE_PLACEHOLDER " > " RESULT_PLACEHOLDER, side->replayer,
-			      pass->flags);
+	TRY(replayer_find(side, trace));
+	*template = xasprintf("%s %s " TRACE_PLACEHOLDER " > " RESULT_PLACEHOLDER,
+			      replayer_of(side)->start, kind->arguments);
 	return NULL;
+}
+
+bool replayer_lacked_display(const struct job *job)
+{
+	return strstr(job->said, "unable to open display") ||
+	       strstr(job->said, "waffle_display_connect failed");
 }
 
 bool replayer_fall_back(struct side *side, const struct job *job)
 {
-	bool no_display = strstr(job->said, "unable to open display") ||
-			  strstr(job->said, "waffle_display_connect failed");
+	struct replayer *replayer = replayer_of(side);
 	/* A display that is lost later is a failure: replays without it would not compare. */
-	side->display_worked |= !job->status;
-	if (side->display_worked || !no_display || !side->replayer || side->surfaceless ||
-	    side->display_failed || side_getenv(side, "WAFFLE_PLATFORM"))
+	replayer->display_worked |= !job->status;
+	if (replayer->display_worked || !replayer_lacked_display(job) || !replayer->start ||
+	    replayer->surfaceless || replayer->display_failed ||
+	    env_value(&side->env, "WAFFLE_PLATFORM"))
 		return false;
 	log_warning(
 		"%s: the display %s cannot be opened, so replays run without one (surfaceless EGL)",
-		side->name, text_or(side_getenv(side, "DISPLAY"), "of the login"));
-	side->display_failed = true;
-	side->gl_info_generation = 0;
-	free(TAKE(side->replayer));
+		side->name, text_or(env_value(&side->env, "DISPLAY"), "of the login"));
+	replayer->display_failed = true;
+	replayer->gl_info_generation = 0;
+	free(TAKE(replayer->start));
 	return true;
-}
-
-const char *replayer_refusal(const struct pass_kind *pass, const struct job *job)
-{
-	if (strcmp(pass->name, "gpu") || !job->status)
-		return NULL;
-	return strstr(text_or(job->result_last_line, ""), "cannot profile");
 }
 
 struct error *replayer_describe_gl(struct side *side, const char *template)
 {
+	struct replayer *replayer = replayer_of(side);
 	struct lease *lease = side->testbed->lease;
-	if (side->gl_info_generation == lease->generation)
+	if (replayer->gl_info_generation == lease->generation)
 		return NULL;
 	int length = (int)template_assignments_length(template);
 	AUTO_FREE char *line = xasprintf(
@@ -136,50 +126,61 @@ struct error *replayer_describe_gl(struct side *side, const char *template)
 	AUTO(error) *err = job_run(lease, &job);
 	if (err && err->kind != ERROR_TIMEOUT)
 		return TAKE(err);
-	free(side->gl_info);
-	side->gl_info = xstrdup(err || job.status ? "" : job.said);
-	side->gl_info_generation = lease->generation;
+	free(replayer->gl_info);
+	replayer->gl_info = xstrdup(err || job.status ? "" : job.said);
+	replayer->gl_info_generation = lease->generation;
 	return NULL;
 }
 
-static struct error *find_fault(const struct job *job, const char *template,
-				const struct apitrace_facts *facts)
+static void check_program(struct side *side, struct checklist *list)
 {
-	if (facts->cut_trace || strstr(job->said, "unexpected end of file"))
-		return error_new("the trace is cut short, so only a part of it was replayed");
-	uint64_t frames = 0;
-	for (size_t i = 0; i < facts->rendered_count; i++)
-		frames += facts->rendered[i].frames;
-	if (facts->rendered_count && !frames)
-		return error_new("no frame was rendered: is this a trace with whole frames?");
-	if (facts->rendered_count && facts->has_header && !facts->metric_table &&
-	    frames != facts->frames)
-		return error_new("%" PRIu64 " frames were rendered, but %" PRIu64 " are listed",
-				 frames, facts->frames);
-	if (facts->rendered_count && !facts->cut_line)
-		return NULL;
-	if (facts->has_header || facts->error_line || facts->cut_line ||
-	    strstr(template, "retrace") || strstr(template, "apitrace"))
-		return error_new("the run is not whole: its output has no Rendered line%s%s",
-				 facts->error_line ? ", and says " : "",
-				 text_or(facts->error_line, ""));
-	return NULL;
+	const struct testbed *testbed = side->testbed;
+	const char *wanted = replayer_wanted(side);
+	AUTO(error) *err = replayer_find(side, NULL);
+	if (!err)
+		checklist_add(list, true, "replayer", "%s", replayer_of(side)->start);
+	else if (wanted ? testbed_uploads(testbed, wanted)
+			: testbed_uploads(testbed, "glretrace") ||
+				  testbed_uploads(testbed, "eglretrace"))
+		checklist_add(list, true, "replayer", "will be uploaded");
+	else
+		checklist_failed(list, "replayer", TAKE(err));
 }
 
-struct error *replayer_judge(const struct job *job, const char *template, const char *path,
-			     struct apitrace_facts *facts)
+static void check_display(struct side *side, const char *line, struct checklist *list)
 {
-	struct error *err = NULL;
-	if (!job->result_bytes)
-		err = error_new("the command wrote nothing to " RESULT_PLACEHOLDER);
-	else if (!(err = apitrace_overview(path, facts)))
-		err = find_fault(job, template, facts);
-	else if (text_after(err->message, path)) /* a name that means nothing to the user */
-		err = error_first(error_of(err->kind, "its output%s", err->message + strlen(path)),
-				  err);
+	STRBUF(script);
+	lease_begin_script(side->testbed->lease, &script);
+	shell_export(&script, &side->env);
+	strbuf_adds(&script, display_script);
+	STRBUF(answer);
+	if (checklist_failed(list, "display",
+			     board_run(side->testbed->lease->board, script.data, &answer)))
+		return;
+	AUTO_FREE char *display = answer_text(&answer, "display");
+	AUTO_FREE char *renderer = answer_text(&answer, "renderer");
+	if (renderer)
+		checklist_add(list, true, "display", "%s, renderer %s", display, renderer);
+	else if (line && (strstr(line, "WAFFLE_PLATFORM=") || strstr(line, "DISPLAY=")))
+		checklist_add(list, true, "display", "chosen by the command");
+	else if (display)
+		checklist_add(
+			list, false, "display",
+			"cannot open %s. Start an X server there and allow this user (xhost +si:localuser:NAME), or correct targetDisplay",
+			display);
+	else if (line && strstr(line, "glretrace") && !strstr(line, "eglretrace"))
+		checklist_add(
+			list, false, "display",
+			"none, but glretrace needs one. Set targetDisplay, or use passes, which can do without");
+	else
+		checklist_add(list, true, "display", "none%s",
+			      line ? "" : ", so replays use surfaceless EGL");
+}
 
-	if (err && job->free_kib >= 0 && job->free_kib < 1024)
-		err = error_append(err,
-				   "; the board's disk is full (no space left in targetTraceDir)");
-	return job_explain(job, err);
+void replayer_check(struct side *side, struct checklist *list)
+{
+	const char *line = apitrace_runner.own_line(side);
+	if (!line)
+		check_program(side, list);
+	check_display(side, line, list);
 }

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# Finds the replayer. Given: wanted (the user's choice), tools (a directory), and no_display.
+# Finds the replayer. Given: wanted (the user's choice), tools (a directory), no_display, and egl
+# (the trace is of an EGL program, which glretrace would play through GLX).
 
 [ -z "$tools" ] || PATH=$tools:$PATH
 PATH=$PATH:/usr/local/bin:/usr/local/graphics/bin:/opt/apitrace/bin
@@ -8,6 +9,7 @@ if [ -n "$WAFFLE_PLATFORM" ]; then
 	names=eglretrace
 elif [ -n "$DISPLAY" ] && [ -z "$no_display" ]; then
 	names='glretrace eglretrace'
+	[ -z "$egl" ] || names='eglretrace glretrace'
 else
 	# Only eglretrace can do without a display, and it plays GLX traces too.
 	echo "surfaceless yes"

@@ -1,5 +1,6 @@
-#include "run/runners/apitrace/template.h"
+#include "run/template.h"
 
+#include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
 
@@ -31,9 +32,11 @@ static void add_path(struct strbuf *line, const char *path, char quote)
 	strbuf_add(line, &quote, leave);
 }
 
-struct error *template_fill(const char *template, const char *trace, const char *alias,
-			    const char *result, struct strbuf *line)
+struct error *template_fill(const char *template, const struct testbed *testbed, const char *result,
+			    char **line)
 {
+	const char *trace = testbed->trace_path;
+	AUTO_FREE char *alias = path_join(testbed->lease->work_dir, "alias.trace");
 	STRBUF(filled);
 	char quote = 0;
 	bool among_words = false, uses_alias = false;
@@ -60,12 +63,11 @@ struct error *template_fill(const char *template, const char *trace, const char 
 				"profCommand has a placeholder inside a quoted command, so targetTraceDir needs a name without spaces or special characters");
 		add_path(&filled, path, quote);
 	}
-	if (uses_alias) {
-		shell_add_words(line, (char *const[]){ "ln", "-sf", (char *)trace, (char *)alias },
-				4);
-		strbuf_adds(line, "; ");
-	}
-	strbuf_adds(line, strbuf_text(&filled));
+	STRBUF(link);
+	if (uses_alias)
+		shell_add_words(&link, (char *const[]){ "ln", "-sf", (char *)trace, alias }, 4);
+	*line = xasprintf("%s%s%s", strbuf_text(&link), uses_alias ? "; " : "",
+			  strbuf_text(&filled));
 	return NULL;
 }
 

@@ -1,0 +1,113 @@
+#include "base/secrets.h"
+
+#include "base/shell.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+/* A shorter value, such as the 1 of USE_TOKEN=1, would be found all over. */
+#define SHORTEST_BARE_SECRET 6
+
+/* These mark a secret where a word of the name ends in them, in either case. */
+static const char *const sure_endings[] = {
+	"TOKEN",  "SECRET",	"SECRETS",     "PASSWORD", "PASSWD",	    "PASSPHRASE",
+	"APIKEY", "CREDENTIAL", "CREDENTIALS", "COOKIE",   "AUTHORIZATION",
+};
+
+/* These only at its end, and in capitals: pass=2 and key-int=30 are an encoder's settings. */
+static const char *const last_words[] = { "_KEY", "_PASS", "_PWD", "_AUTH", "_PAT" };
+
+static bool marks_secret(const char *start, size_t length)
+{
+	AUTO_FREE char *name = xasprintf("_%.*s", (int)length, start);
+	for (size_t i = 0; i < ARRAY_SIZE(sure_endings); i++) {
+		for (const char *at = name; (at = strcasestr(at, sure_endings[i])); at++)
+			if (!isalpha((unsigned char)at[strlen(sure_endings[i])]))
+				return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(last_words); i++)
+		if (text_ends_with(name, last_words[i]))
+			return strcmp(name, "_PWD") != 0;
+	return strstr(name, "_API_KEY") || strstr(name, "_ACCESS_KEY") ||
+	       strstr(name, "_PRIVATE_KEY");
+}
+
+bool secret_is_assigned(const char *assignment)
+{
+	size_t length = shell_name_length(assignment);
+	return length && assignment[length] == '=' && marks_secret(assignment, length);
+}
+
+/* The end of a value in a shell line. @quote is the one that stands before its name, or 0. */
+static const char *value_end(const char *at, char quote)
+{
+	for (char opened = quote; *at && *at != '\n'; at++) {
+		if (*at == '\\' && at[1] && quote != '\'')
+			at++;
+		else if (quote && *at == quote && quote == opened && !text_after(at, "'\\''"))
+			break;
+		else if (quote ? *at == quote : *at == '\'' || *at == '"')
+			quote = quote ? 0 : *at;
+		else if (!quote && strchr(" \t\r;&|<>", *at))
+			break;
+	}
+	return at;
+}
+
+/* For "://user:password@host": the length of the password, which starts at *@password; or 0. */
+static size_t url_password(const char *at, const char **password)
+{
+	const char *user = text_after(at, "://");
+	const char *host = user ? memrchr(user, '@', strcspn(user, "/ \t\n")) : NULL;
+	const char *colon = host ? memchr(user, ':', host - user) : NULL;
+	*password = colon ? colon + 1 : NULL;
+	return colon ? host - *password : 0;
+}
+
+static size_t bare_secret_length(const char *at, const struct strlist *values)
+{
+	size_t longest = 0;
+	for (size_t i = 0; i < values->count; i++)
+		if (text_after(at, values->items[i]))
+			longest = MAX(longest, strlen(values->items[i]));
+	return longest;
+}
+
+char *secrets_mask(const char *text, const struct strlist *env)
+{
+	STRLIST(values);
+	for (size_t i = 0; env && i < env->count; i++) {
+		const char *value = strchr(env->items[i], '=') + 1;
+		if (secret_is_assigned(env->items[i]) && strlen(value) >= SHORTEST_BARE_SECRET)
+			strlist_add(&values, value);
+	}
+	STRBUF(masked);
+	for (const char *at = text; *at;) {
+		char before = at > text ? at[-1] : ' ';
+		const char *secret = at;
+		size_t length = bare_secret_length(at, &values);
+		if (!length && !isalnum((unsigned char)before) && before != '_' &&
+		    secret_is_assigned(at)) {
+			secret = strchr(at, '=') + 1;
+			const char *end = value_end(secret, strchr("'\"", before) ? before : 0);
+			length = MAX((size_t)(end - secret), bare_secret_length(secret, &values));
+		}
+		if (!length)
+			length = url_password(at, &secret);
+		if (!length) {
+			strbuf_addc(&masked, *at++);
+			continue;
+		}
+		strbuf_add(&masked, at, secret - at);
+		strbuf_adds(&masked, SECRET_MASK);
+		at = secret + length;
+	}
+	return strbuf_take(&masked);
+}
+
+char *secrets_mask_variable(const char *assignment)
+{
+	if (!secret_is_assigned(assignment))
+		return secrets_mask(assignment, NULL);
+	return xasprintf("%.*s=" SECRET_MASK, (int)shell_name_length(assignment), assignment);
+}

@@ -1,0 +1,177 @@
+/* Replays of apitrace's traces: by passes of our own, or by the user's replay command. */
+#include "base/text.h"
+#include "formats/apitrace/scan.h"
+#include "run/runners/apitrace/profile_file.h"
+#include "run/runners/apitrace/replayer.h"
+#include "run/runners/apitrace/trace_head.h"
+#include "run/template.h"
+
+#include <inttypes.h>
+
+#define FRAME_MARK "frame_end"
+
+/* With both clocks in one run, the CPU columns would be read from the GPU's. A number in
+ * --min-cpu-time also skips the call of that number, and in a trimmed trace call 0 may create the
+ * context; with none, every row is kept and no call skipped. */
+static const struct pass_kind pass_kinds[] = {
+	{ "fps", "-b" },
+	{ "cpu", "--pcpu --min-cpu-time=", true, FRAME_MARK },
+	{ "gpu", "--pgpu", true, FRAME_MARK },
+};
+
+static const char *own_line(const struct side *side)
+{
+	const struct profiler_config *profiler = side->testbed->profiler;
+	return text_or(side->variant->command, profiler->passes.count ? NULL : profiler->command);
+}
+
+/* Anything else is the user's own program, which may read and print what it likes. */
+static bool runs_apitrace(const char *line)
+{
+	return strstr(line, "retrace") || strstr(line, "apitrace");
+}
+
+static struct error *vet(const struct side *side, const struct trace *trace)
+{
+	const char *line = own_line(side);
+	if (side->testbed->profiler->duration_s > 0)
+		return error_new(
+			"%s: a duration is for a command; a replay that is cut short gives no result",
+			side->name);
+	if (line && !strstr(line, RESULT_PLACEHOLDER))
+		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER
+				 ", as in \"glretrace -b " TRACE_PLACEHOLDER
+				 " > " RESULT_PLACEHOLDER "\"",
+				 side->name);
+	if (!trace)
+		return NULL;
+	TRY(trace_head_check_whole(trace->payload));
+	const char *player = text_or(line, replayer_wanted(side));
+	bool gets_file = !line || strstr(line, TRACE_PLACEHOLDER);
+	if (gets_file && (!player || runs_apitrace(player)) && !trace_head_api(trace->payload))
+		return error_new("%s is no trace of apitrace's. \"apitrace trace PROGRAM\" records "
+				 "one; to run a command, put -- before it",
+				 trace->payload->path);
+	return NULL;
+}
+
+static size_t list_passes(const struct side *side, const struct pass_kind *kinds[RUNNER_MAX_PASSES])
+{
+	static const struct pass_kind own, own_profiled = { NULL, NULL, true, FRAME_MARK };
+	const char *line = own_line(side);
+	if (line) {
+		kinds[0] = strstr(line, " --p") ? &own_profiled : &own;
+		return 1;
+	}
+	const struct strlist *wanted = &side->testbed->profiler->passes;
+	size_t count = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(pass_kinds); i++)
+		if (!wanted->count || strlist_has(wanted, pass_kinds[i].name))
+			kinds[count++] = &pass_kinds[i];
+	return count;
+}
+
+static struct error *write_line(struct pass *pass)
+{
+	struct side *side = pass->run->side;
+	TRY(replayer_template(side, pass->run->trace, pass->kind, &pass->template));
+	TRY(template_fill(pass->template, side->testbed, pass->result_path, &pass->line));
+	return replayer_describe_gl(side, pass->template);
+}
+
+static bool review(struct pass *pass)
+{
+	const struct job *job = &pass->job;
+	struct side *side = pass->run->side;
+	if (replayer_fall_back(side, job))
+		return true;
+	const struct pass_kind *kinds[RUNNER_MAX_PASSES];
+	list_passes(side, kinds);
+	if (job->status && pass->kind == &pass_kinds[2] && pass->kind != kinds[0])
+		pass->refusal = strstr(text_or(job->result_last_line, ""), "cannot profile");
+	if (replayer_of(side)->surfaceless && strstr(job->said, "unable to open display"))
+		pass->advice =
+			"Only an apitrace that was built with Waffle, as Debian's is, replays "
+			"without a display. Name the board's with -display or targetDisplay.";
+	return false;
+}
+
+static struct error *find_fault(const struct pass *pass, const struct apitrace_facts *facts)
+{
+	uint64_t frames = pass->findings.frames;
+	if (facts->cut_trace || strstr(pass->job.said, "unexpected end of file"))
+		return error_new("the trace is cut short, so only a part of it was replayed");
+	if (facts->rendered_count && !frames)
+		return error_new("no frame was rendered: is this a trace with whole frames?");
+	if (facts->rendered_count && facts->has_header && !facts->metric_table &&
+	    frames != facts->frames)
+		return error_new("%" PRIu64 " frames were rendered, but %" PRIu64 " are listed",
+				 frames, facts->frames);
+	if (facts->rendered_count && !facts->cut_line)
+		return NULL;
+	if (facts->has_header || facts->error_line || facts->cut_line ||
+	    runs_apitrace(pass->template))
+		return error_new("the run is not whole: its output has no Rendered line%s%s",
+				 facts->error_line ? ", and says " : "",
+				 text_or(facts->error_line, ""));
+	return NULL;
+}
+
+/* The replayer exits with 0 after many failures. Output of another program is let through. */
+static struct error *judge(struct pass *pass)
+{
+	if (!pass->job.result_bytes)
+		return error_new("the command wrote nothing to " RESULT_PLACEHOLDER);
+	const char *path = pass_output_path(pass);
+	CLEANUP(apitrace_facts_deinit) struct apitrace_facts facts = { 0 };
+	struct error *err = apitrace_overview(path, &facts);
+	if (err) { /* the draft's name means nothing to the user */
+		const char *rest = text_after(err->message, path);
+		return rest ? error_first(error_of(err->kind, "its output%s", rest), err) : err;
+	}
+	for (size_t i = 0; i < facts.rendered_count; i++) {
+		pass->findings.frames += facts.rendered[i].frames;
+		strlist_add(&pass->findings.totals, facts.rendered[i].line);
+	}
+	pass->findings.fps = facts.rendered_count ? facts.rendered[0].fps : 0;
+	return find_fault(pass, &facts);
+}
+
+static struct error *finish(struct run *run, struct pass *passes, size_t count)
+{
+	const char *renderer = strstr(replayer_of(run->side)->gl_info, "OpenGL renderer string: ");
+	if (renderer) {
+		renderer = strchr(renderer, ':') + 2;
+		run->record.renderer = xstrndup(renderer, strcspn(renderer, "\r\n"));
+	}
+	return profile_file_make(run, passes, count);
+}
+
+static char *player(struct side *side, const struct trace *trace)
+{
+	if (own_line(side))
+		return template_program(own_line(side));
+	error_destroy(replayer_find(side, trace)); /* why there is none is for a pass to say */
+	return replayer_of(side)->path ? xstrdup(replayer_of(side)->path) : NULL;
+}
+
+const struct runner apitrace_runner = {
+	.noun = "trace",
+	.verb = "replaying",
+	.figure = { "fps", "FPS", UNIT_NUMBER },
+	.metrics = (const char *const[]){ "cpu_total_ns", "gpu_total_ns", "frame_p50_ns",
+					  "frame_p99_ns", NULL },
+	.is_repeatable = true,
+	.gives_capture = true,
+	.vet = vet,
+	.list_passes = list_passes,
+	.own_line = own_line,
+	.write_line = write_line,
+	.review = review,
+	.judge = judge,
+	.finish = finish,
+	.player = player,
+	.check = replayer_check,
+	.notes_size = sizeof(struct replayer),
+	.forget = replayer_forget,
+};
