@@ -11,6 +11,8 @@
 #include "run/stderr.h"
 
 #define MAX_EXECUTIONS 4
+/* Less is a header and a last line, which the error shows. */
+#define LEAST_USEFUL_CAPTURE_BYTES 1024
 
 void pass_deinit(struct pass *pass)
 {
@@ -269,7 +271,8 @@ struct error *pass_perform(struct pass *pass)
 	struct error *err = lease_persist(lease_of(pass), try_pass, pass);
 	bool is_here = !err;
 	pass->workload_failed &= err && err->kind != ERROR_LINK && !lease_of(pass)->lost;
-	if (pass->workload_failed)
+	bool job_failed = pass->workload_failed;
+	if (job_failed)
 		is_here = salvage(pass);
 	else if (is_here)
 		err = judge(pass);
@@ -278,9 +281,10 @@ struct error *pass_perform(struct pass *pass)
 	run->workload_failed |= pass->workload_failed;
 	if (is_here)
 		err = error_first(err, digest(pass));
-	else
+	if (err && !(is_here && pass->workload_failed))
 		run_drop_artifacts(run, pass->first_artifact);
-	if (err && is_here && run->workload_failed)
+	if (is_here && job_failed &&
+	    (!run->runner->gives_capture || pass->download.size >= LEAST_USEFUL_CAPTURE_BYTES))
 		pass_keep_output(pass);
 	return pass->title ? error_prefix(err, "%s pass", pass->title) : err;
 }

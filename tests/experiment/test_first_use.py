@@ -26,7 +26,7 @@ PROGRAMS = pytest.mark.parametrize("program", ["profile", "harvest"])
         ([*LOCAL, "glxgears"], 1, "to run a command, put -- before it"),
         ([*LOCAL, "--", "echo a | wc"], 1, "use -- sh -c LINE"),
         ([*LOCAL, "--", "sh", "-c", "echo Error: cannot open display; false"], 1, "with -display"),
-        ([*LOCAL, "-replayer", "false", "a.trace"], 1, "Is a.trace a trace?"),
+        ([*LOCAL, "-replayer", "false", "a.trace"], 1, "is no trace of apitrace"),
     ],
 )
 def test_a_mistake_is_told_how_to_mend(program, words, status, remedy):

@@ -155,7 +155,7 @@ def test_bad_traces_do_not_stop_the_good_one(server):
         "cut short",
         "is empty",
         "absent.trace: No such file",
-        "noise.trace: fps pass",
+        "noise.trace is no trace",
     ):
         assert expected in result.stderr
 
@@ -196,3 +196,31 @@ def test_check_lists_every_failure_with_its_remedy(server):
         "FAIL +login .*refused.*Check the address",
         run("profile", *save(config), "-check", ES2, status=1).stdout,
     )
+
+
+def test_a_replay_that_is_killed_leaves_its_calls_so_far(server):
+    command = f"{SURFACELESS} --pcpu [[trace-file]] | head -n 99 > [[prof-file]]; kill -KILL $$"
+    result = run("profile", *save(device(server, profCommand=command)), GEARS, status=1)
+    [partial] = Path("out").glob("*.failed.out")
+    assert announced(result) == [] and len(partial.read_text().splitlines()) == 99
+    assert "glCallList" in run("analyze", "-c", "show-calls", partial).stdout
+
+
+@pytest.mark.parametrize("trace, replayer", [(ES2, "eglretrace"), (GEARS, "glretrace")])
+def test_with_a_display_a_trace_is_replayed_through_its_own_api(display, trace, replayer):
+    flags = ["-target", "local", "-target-dir", "t", "-passes", "fps", "-display", display]
+    [path] = announced(run("profile", *flags, trace))
+    assert re.search(f"^PASS: fps .*/{replayer} -b", parts(path)[1], re.M)
+
+
+def test_a_collector_that_slows_keeps_out_of_the_fps_pass():
+    replayer = Path("replayer").absolute()
+    replayer.write_text(
+        '#!/bin/sh\necho "$2 ${BOARDPROF_OUTPUT:+traced}" >>log\n'
+        f'[ -z "$BOARDPROF_OUTPUT" ] && {rendered(90)} || {rendered(30)}'
+    )
+    replayer.chmod(0o755)
+    flags = ["-target", "local", "-target-dir", "t", "-passes", "fps", "-replayer", replayer]
+    result = run("profile", *flags, "-collect", "app", ES2)
+    assert Path("log").read_text().splitlines() == ["-b traced", "-b "]
+    assert "average of 90 fps" in parts(announced(result)[0])[0][0]

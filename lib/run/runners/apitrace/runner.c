@@ -89,6 +89,9 @@ static bool review(struct pass *pass)
 	list_passes(side, kinds);
 	if (job->status && pass->kind == &pass_kinds[2] && pass->kind != kinds[0])
 		pass->refusal = strstr(text_or(job->result_last_line, ""), "cannot profile");
+	if (job->status && pass->kind->arguments && !trace_head_api(pass->run->trace->payload))
+		pass->advice =
+			"The file is no trace of apitrace's. \"apitrace trace PROGRAM\" records one.";
 	if (replayer_of(side)->surfaceless && strstr(job->said, "unable to open display"))
 		pass->advice =
 			"Only an apitrace that was built with Waffle, as Debian's is, replays "
