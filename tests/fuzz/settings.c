@@ -1,8 +1,8 @@
 /* Targets for what people write, and for the records and archives that they hand over. */
 #include "fuzz.h"
 
-#include "base/text.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "chromeos/frame_loop.h"
 #include "chromeos/records/record.h"
 #include "config/config.h"
