@@ -1,7 +1,7 @@
 # Compiling and linking. Every .c file under lib/ goes into one archive, from which each program
 # takes what it uses, so a new file needs no rule.
 
-CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
+MAKEFLAGS += --no-builtin-rules
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 JOBS := $(shell nproc 2>/dev/null || echo 1)
@@ -11,7 +11,19 @@ ifdef SANITIZE
 BUILD := build/sanitize
 BIN := $(BUILD)/bin
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Tests make thousands of short runs, so with GCC this build is made to compile, link and start
+# quickly. Only the code that all of a large input goes through is made to run quickly.
+ifeq ($(CFLAGS)$(findstring clang,$(shell $(CC) --version)),)
+INLINE_CHECKS := --param asan-instrumentation-with-call-threshold
+CFLAGS := -Og -g1 $(INLINE_CHECKS)=0 -Wno-maybe-uninitialized
+$(foreach dir,base io stats,$(BUILD)/obj/lib/$(dir)/%.o): \
+	private COMPILE += -O1 $(INLINE_CHECKS)=7000
+SANITIZED_LINK := -no-pie -static-libasan -static-libubsan \
+	$(if $(shell command -v ld.gold),-fuse-ld=gold)
+endif
+CFLAGS ?= -O1 -g1
 else
+CFLAGS ?= -O2 $(if $(CI),,-g)
 BUILD := build
 BIN := bin
 endif
@@ -31,8 +43,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBOARDPROF_VERSION=\"$(VERSION)\" \
 	-Ilib -I$(BUILD)/gen -I$(BUILD)/gen/proto $(MODULE_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(SOURCE_FLAGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
-link = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
-	-Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
+link = $(CC) -pthread $(SANITIZERS) $(SANITIZED_LINK) $(CFLAGS) $(LDFLAGS) -o $@ \
+	$(filter %.o %.a,$^) -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIB_SOURCES := $(sort $(shell find lib -name '*.c' ! -path 'lib/onboard/gst-plugin/*'))

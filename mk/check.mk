@@ -40,11 +40,13 @@ test-plain:
 # With its default budget of 225000 steps a function, the analyser alone would outlast CI.
 TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=12000
 
-# An object stands for its file's headers, and has been through the compiler's warnings.
+# An object stands for its file's headers, and has been through the compiler's warnings. Huge
+# pages save clang-tidy a sixth of its time.
 define run_tidy
 $(call say,TIDY,$*)
 @mkdir -p $(@D)
-$(Q)clang-tidy --quiet $(patsubst $(BUILD)/obj/%.o,%.c,$(filter %.o,$(if $(filter .clang-tidy,$?),$^,$?))) \
+$(Q)GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
+	$(patsubst $(BUILD)/obj/%.o,%.c,$(filter %.o,$(if $(filter .clang-tidy,$?),$^,$?))) \
 	-- $(TIDY_BUDGET) $(SOURCE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 @mv $@.log $@
 endef

@@ -8,6 +8,8 @@ from support.qemu import qemu_board  # noqa: F401
 from support.shells import board_sh  # noqa: F401
 from support.sshd import server, start_relay, start_server  # noqa: F401
 
+FIRST_NICENESS = os.nice(0)
+
 for sanitizer in ("ASAN", "UBSAN"):
     os.environ[f"{sanitizer}_OPTIONS"] = f"exitcode={SANITIZER_STATUS}"
 os.environ["TSAN_OPTIONS"] = f"exitcode={SANITIZER_STATUS}:halt_on_error=1:atexit_sleep_ms=0"
@@ -34,6 +36,13 @@ def pytest_collection_modifyitems(items):
         if (group := costly_fixture(item)) and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: ("qemu_board" not in item.fixturenames, not costly_fixture(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Workers give way to the QEMU board, whose tests would otherwise end long after the rest."""
+    if hasattr(item.config, "workerinput") and "qemu_board" not in item.fixturenames:
+        os.nice(max(0, FIRST_NICENESS + 5 - os.nice(0)))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -185,7 +185,7 @@ def test_the_neon_tokenizer_equals_the_portable_one(tmp_path):
         *(f"lib/formats/apitrace/{name}.c" for name in ("tokenize", "tokenize_neon", "fields")),
         *(f"lib/base/{name}.c" for name in ("names", "arena", "mem", "strbuf")),
     ]
-    flags = ["-std=c11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Ilib", "-static"]
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-Wall", "-Wextra", "-Ilib", "-static"]
     subprocess.run([compiler, *flags, *sources, "-o", tmp_path / "test"], cwd=ROOT, check=True)
     assert subprocess.check_output([emulator, tmp_path / "test"], text=True) == "neon agrees\n"
 

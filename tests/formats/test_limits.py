@@ -27,10 +27,10 @@ TRACER = b"boardprof-trace 1 app\nP\x08\0\0\0\1\1\1\1\0\0\0\0"
 
 
 @functools.cache
-def reserved_by_sanitizers():
-    """The address space of a program that has only started, in bytes: some terabytes."""
+def address_space_at_start(folder):
+    """In bytes, of an analyze that waits for its input. The sanitizers reserve terabytes."""
     os.mkfifo("idle")
-    with subprocess.Popen([programs.BIN / "analyze", "-c", "show-prof", "idle"]) as process:
+    with subprocess.Popen([folder / "analyze", "-c", "show-prof", "idle"]) as process:
         with open("idle", "w"):
             pages = Path(f"/proc/{process.pid}/statm").read_text().split()[0]
             process.kill()
@@ -39,8 +39,8 @@ def reserved_by_sanitizers():
 
 
 def within(mib):
-    """Bounds the address space. ASan has small blocks in what it reserved, so it bounds those."""
-    size = mib * MIB + (programs.BIN != PLAIN_BIN and reserved_by_sanitizers())
+    """Leaves as much room under sanitizers as without. ASan's small blocks get a bound apart."""
+    size = mib * MIB + address_space_at_start(programs.BIN) - address_space_at_start(PLAIN_BIN)
     bounds = f":allocator_may_return_null=1:quarantine_size_mb=1:hard_rss_limit_mb={mib + 64}"
     return {
         "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size)),
@@ -216,7 +216,9 @@ HONEST = {
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_running_out_of_memory_is_one_error(name):
+def test_running_out_of_memory_is_one_error(name, request):
+    if name == "mediapipe":  # it is small blocks that run out, which ASan cannot let fail
+        request.getfixturevalue("plain_build")
     line = refusal("analyze", "-c", "report r.html", save(endless(*HONEST[name])), mib=96)
     assert "out of memory" in line
     assert os.listdir() == ["input"]

@@ -24,7 +24,8 @@ UNUSED_PARTS = (
 )
 KERNEL_ARGUMENTS = (
     "console=ttyS0 quiet mitigations=off rodata=off cryptomgr.notests tsc=reliable no_timer_check "
-    f"init_on_alloc=0 audit=0 lsm=capability acpi=noirq initcall_blacklist={UNUSED_PARTS}"
+    "init_on_alloc=0 audit=0 lsm=capability acpi=noirq norandmaps transparent_hugepage=never "
+    f"cgroup_disable=memory hardened_usercopy=off initcall_blacklist={UNUSED_PARTS}"
 )
 
 

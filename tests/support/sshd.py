@@ -2,6 +2,7 @@
 
 nss_wrapper gives a server its private user, so this works with or without root.
 """
+import functools
 import glob
 import os
 import socket
@@ -42,6 +43,11 @@ def make_key(path, kind="ed25519", passphrase=""):
     return Path(path)
 
 
+@functools.cache
+def hashed_password():
+    return subprocess.check_output(["openssl", "passwd", "-5", PASSWORD], text=True).strip()
+
+
 def wait_for(condition, what, limit_s=HANG_LIMIT_S):
     deadline = time.monotonic() + limit_s
     while not (result := condition()):
@@ -76,9 +82,8 @@ class Server:
         self.start()
 
     def _add_user(self, shell):
-        hashed = subprocess.check_output(["openssl", "passwd", "-5", PASSWORD], text=True).strip()
         (self.dir / "passwd").write_text(
-            f"{USER}:{hashed}:{os.getuid()}:{os.getgid()}::{self.home}:{shell}\n"
+            f"{USER}:{hashed_password()}:{os.getuid()}:{os.getgid()}::{self.home}:{shell}\n"
             "sshd:*:65534:65534::/:/bin/false\n"
         )
         (self.dir / "group").write_text(f"{USER}:x:{os.getgid()}:\n")
