@@ -47,6 +47,13 @@ void strlist_split(struct strlist *list, const char *text, const char *separator
 	}
 }
 
+char *strlist_take_first(struct strlist *list)
+{
+	char *first = list->items[0];
+	memmove(list->items, list->items + 1, list->count-- * sizeof(*list->items));
+	return first;
+}
+
 bool strlist_has(const struct strlist *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -21,6 +21,9 @@ void strlist_add_all(struct strlist *list, const struct strlist *more);
 /* Adds the non-empty pieces of @text between any of the bytes in @separators. */
 void strlist_split(struct strlist *list, const char *text, const char *separators);
 
+/* Removes the first item, of which there must be one, and hands it to the caller. */
+char *strlist_take_first(struct strlist *list);
+
 bool strlist_has(const struct strlist *list, const char *text);
 void strlist_sort(struct strlist *list);
 char *strlist_join(const struct strlist *list, const char *separator);

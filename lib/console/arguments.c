@@ -203,14 +203,14 @@ static const struct command_option *find_positional(const struct command_option 
 	return NULL;
 }
 
-static struct error *unknown_option(const struct command *command, const char *word)
+static struct error *unknown_option(const struct usage *usage, const char *word)
 {
-	if (!command->options)
+	if (!*usage->options)
 		return error_new("unexpected \"%s\": this command takes no options", word);
 	AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
 	struct suggestion near = { .word = name };
 	const struct command_option *meant = NULL;
-	for (const struct command_option *const *option = command->options; *option; option++) {
+	for (const struct command_option *const *option = usage->options; *option; option++) {
 		suggestion_offer(&near, (*option)->name);
 		if (near.best == (*option)->name)
 			meant = *option;
@@ -219,11 +219,11 @@ static struct error *unknown_option(const struct command *command, const char *w
 		AUTO_FREE char *form = option_form(meant);
 		return error_new("unknown option \"%s\"; did you mean %s?", word, form);
 	}
-	const struct command_option *filter = option_find(command->options, "f=");
+	const struct command_option *filter = option_find(usage->options, "f=");
 	if (filter && filter->type == OPTION_PATTERN && !filter->positional && !strchr(word, '='))
 		return error_new("unknown option \"%s\"; to filter by name, write f=%s", word,
 				 word);
-	return error_new("unknown option \"%s\"; see \"help %s\"", word, command->name);
+	return error_new("unknown option \"%s\"; see \"help %s\"", word, usage->command->name);
 }
 
 static struct error *add_argument(const struct command_option *option, const char *value,
@@ -237,11 +237,10 @@ static struct error *add_argument(const struct command_option *option, const cha
 	return parse_value(argument);
 }
 
-static struct error *parse_word(const struct command *command,
-				const struct command_option *const *tolerated, const char *word,
-				struct query *query)
+static struct error *parse_word(const struct usage *usage, const char *word, struct query *query)
 {
-	const struct command_option *const *lists[] = { command->options, tolerated };
+	const struct command_option *const *lists[] = { usage->options,
+							*usage->options ? usage->tolerated : NULL };
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		const struct command_option *option = option_find(lists[i], word);
 		const char *value = word;
@@ -257,24 +256,22 @@ static struct error *parse_word(const struct command *command,
 			continue;
 		}
 		TRY(error_prefix(add_argument(option, value, query), "%s", word));
-		if (lists[i] == tolerated) {
+		if (lists[i] == usage->tolerated) {
 			struct argument *ignored = &query->arguments[query->argument_count - 1];
 			ignored->option = NULL;
-			log_warning("%s has no use for %s, and ignores it", command->name, word);
+			log_warning("%s has no use for %s, and ignores it", usage->command->name,
+				    word);
 		}
 		return NULL;
 	}
-	return unknown_option(command, word);
+	return unknown_option(usage, word);
 }
 
-struct error *arguments_parse(const struct command *command,
-			      const struct command_option *const *tolerated, char *const *words,
-			      struct query *query)
+struct error *arguments_parse(const struct usage *usage, char *const *words, struct query *query)
 {
 	for (; *words; words++)
-		TRY(parse_word(command, command->options ? tolerated : NULL, *words, query));
-	for (const struct command_option *const *option = command->options; option && *option;
-	     option++) {
+		TRY(parse_word(usage, *words, query));
+	for (const struct command_option *const *option = usage->options; *option; option++) {
 		if ((*option)->required && !query_argument(query, *option)) {
 			AUTO_FREE char *form = option_form(*option);
 			return error_new("%s is missing: %s", form, (*option)->help);
@@ -288,6 +285,7 @@ void arguments_deinit(struct query *query)
 	for (size_t i = 0; i < query->argument_count; i++) {
 		free(query->arguments[i].text);
 		pattern_destroy(query->arguments[i].pattern);
+		error_destroy(query->arguments[i].failure);
 	}
 	free(query->arguments);
 }

@@ -3,10 +3,19 @@
 
 #include "console/command.h"
 
-/* @tolerated, which may be NULL, lists options that are checked and then ignored with a warning. */
-MUST_CHECK struct error *arguments_parse(const struct command *command,
-					 const struct command_option *const *tolerated,
-					 char *const *words, struct query *query);
+/* A command as it is used on the parts that are open. */
+#define USAGE_MAX_OPTIONS 24
+struct usage {
+	const struct command *command;
+	enum part_kind part; /* that it is turned to first, if it needs any */
+	unsigned parts;	     /* that it may draw on */
+	const struct command_option *options[USAGE_MAX_OPTIONS + 1]; /* up to a NULL */
+	/* These are checked, and then ignored with a warning. May be NULL. */
+	const struct command_option *const *tolerated;
+};
+
+MUST_CHECK struct error *arguments_parse(const struct usage *usage, char *const *words,
+					 struct query *query);
 void arguments_deinit(struct query *query);
 
 /* The option among @options that "name" or "name=value" means, or NULL. */

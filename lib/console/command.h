@@ -6,21 +6,23 @@
  *		.name = "file", .type = OPTION_FILE, .argument = "FILE.html",
  *		.positional = true, .required = true, .help = "where the page goes",
  *	};
- *	const struct command report_command = {
- *		.name = "report", .summary = "write a page", .help = "...",
- *		.options = OPTIONS(&option_file, &option_limit), .captures = 1, .run = run_report,
+ *	const struct command flame_command = {
+ *		.name = "flame", .summary = "draw the spans", .help = "...",
+ *		.options = OPTIONS(&option_file), .needs = PART_BIT(PART_SPANS), .run = run_flame,
  *	};
  */
 #pragma once
 
 #include "measures/causes.h"
+#include "model/view.h"
+#include "report/columns.h"
 #include "results/capture.h"
 
 #include <stdint.h>
 
 struct pattern;
 
-/* Both ends belong to it. Its unit is the format's: frames, or nanoseconds. */
+/* Both ends belong to it. Its unit is the part's: frames, or nanoseconds. */
 struct range {
 	int64_t first, last;
 };
@@ -31,7 +33,7 @@ static inline bool range_is_all(struct range range)
 	return range.first == INT64_MIN && range.last == INT64_MAX;
 }
 
-/* In nanoseconds. See time_range.h. */
+/* In nanoseconds. See range.h. */
 struct time_range {
 	struct range range;
 	bool absolute; /* on the capture's own clock, not from its start */
@@ -67,9 +69,10 @@ struct command_option {
 #define OPTIONS(...) ((const struct command_option *const[]){ __VA_ARGS__, NULL })
 #define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Options that mean the same in every format. */
-extern const struct command_option option_p1, option_p2; /* see query_side() */
-extern const struct command_option option_limit;	 /* n=N: see limit_rows() */
+/* Options that mean the same for every part. A command's sides bring the first two. */
+extern const struct command_option option_p1, option_p2;
+extern const struct command_option option_threshold; /* see struct views */
+extern const struct command_option option_limit;     /* n=N: see limit_rows() */
 
 /* An option as it was given. Beside @text, the member that suits its type is set. */
 struct argument {
@@ -80,6 +83,7 @@ struct argument {
 	struct range range;
 	bool absolute; /* of a range of times */
 	struct pattern *pattern;
+	struct error *failure; /* of the pattern, on some name */
 };
 
 /* What lasts from one command to the next. */
@@ -88,7 +92,7 @@ struct workspace {
 	size_t count;
 	struct range range;	 /* narrows every command */
 	char range_text[64];	 /* for people: "frames 10-20"; empty if nothing is left out */
-	struct time_range times; /* the same for formats with a time axis */
+	struct time_range times; /* the same for parts with a time axis */
 	bool interactive;	 /* a person is at the prompt */
 	bool finished;		 /* quit was given */
 	struct {
@@ -107,18 +111,42 @@ static inline const char *workspace_directory(const struct workspace *workspace)
 	return first ? first : workspace->operands[1].directory;
 }
 
+/* Which operands a command looks at. */
+enum command_sides {
+	EACH_SIDE,  /* all that are open, or the one that p1 or p2 names */
+	ONE_SIDE,   /* the first, unless p2 is given */
+	FIRST_SIDE, /* with no choice */
+	BOTH_SIDES, /* of which there must be two */
+};
+
+#define NO_THRESHOLD (-1)
+
+struct views {
+	struct view items[2];
+	size_t count;
+	int64_t threshold_ns; /* what option_threshold says, or NO_THRESHOLD */
+};
+
+#define FOR_EACH_VIEW(view, views)                                                                 \
+	for (const struct view *(view) = (views)->items; (view) < (views)->items + (views)->count; \
+	     (view)++)
+
 /* One command line, parsed. */
 struct query {
 	struct workspace *workspace;
-	/* Each operand's capture of the command's format, loaded; the second may be NULL. Both are
-	 * NULL for a command that needs no captures. */
+	enum command_sides sides;
+	/* For a command that needs parts: the set that the line may draw on; each operand's capture
+	 * of the one that it is turned to, or NULL; and the views of those that it covers. */
+	unsigned parts;
 	struct capture *captures[2];
+	struct views views;
+	bool on_page; /* what is added goes into a report's page */
 	struct argument *arguments;
 	size_t argument_count;
 };
 
-/* What a command answers. Someone who types another format's command is pointed to the first of
- * this format's that answers the same. */
+/* What a command answers. Someone who types another part's command is pointed to the first for
+ * the open ones that answers the same. */
 enum question {
 	ASKS_OTHER,
 	ASKS_COSTS,   /* where the time went, by name */
@@ -129,18 +157,41 @@ enum question {
 	ASKS_DIFFERENCE,
 };
 
+/* The commands to which every part may contribute. See part.h. */
+enum common_command {
+	NOT_COMMON,
+	SHOW_PROF,
+	EXPLAIN,
+	PLOT,
+	EXPORT,
+	REPORT,
+	COMMON_COMMANDS
+};
+
+typedef struct error *view_command(const struct query *query, const struct view *view,
+				   struct report *report);
+
 struct command {
 	const char *name;
-	const char *alias;   /* what other formats call it, or NULL; a true name goes first */
+	const char *alias; /* what it is called for other parts, or NULL; a true name goes first */
 	const char *summary; /* one line, in lower case, without a full stop */
 	const char *help;    /* paragraphs of lines up to 80 columns; may be NULL */
 	const struct command_option *const *options; /* OPTIONS(...), or NULL */
-	/* How many captures must be loaded: 1 or 2. With 0 nothing is loaded for the command, which
-	 * may still summarise the workspace's operands. */
-	int captures;
+	/* The set of parts of which it needs one, loaded. With none, nothing is loaded for the
+	 * command, which may still summarise the workspace's operands. */
+	unsigned needs;
+	enum common_command
+		common; /* in place of that: it draws on the parts that contribute to it */
+	enum command_sides sides;
+	/* One of the two. The second runs for each view; beside another, under its name. */
 	struct error *(*run)(const struct query *query, struct report *report);
+	view_command *run_each;
 	enum question question;
-	/* Optional, for help: whether the query's first capture holds what the command shows. */
+	/* Optional. Fails, with advice, for a view that lacks what the command is about. */
+	struct error *(*check)(const struct view *view);
+	/* Optional, for help, as is that: whether there is anything to show of a view; or, for a
+	 * command that needs no part, of the operands. */
+	bool (*shows)(const struct view *view);
 	bool (*applies)(const struct query *query);
 };
 
@@ -156,20 +207,28 @@ double query_number(const struct query *query, const struct command_option *opti
 const char *query_text(const struct query *query, const struct command_option *option,
 		       const char *fallback);
 
+/* Whether @name passes @option, which is a pattern; all do if that was not given. If matching
+ * fails, none passes from then on, and so does query_check(), which ends every command. */
+bool query_matches(const struct query *query, const struct command_option *option,
+		   const char *name);
+MUST_CHECK struct error *query_check(const struct query *query);
+
 /* 0 or 1 if p1 or p2 was given, else -1. The parser refuses p2 where there is one operand. */
 int query_side(const struct query *query);
 
-/* The sides that a command covers: the one that p1 or p2 names, else all that are open. */
-static inline bool query_covers(const struct query *query, int side)
+static inline const struct view *query_first_view(const struct query *query)
 {
-	return query->captures[side] && query_side(query) != !side;
+	return query->views.items;
 }
-#define FOR_EACH_SIDE(side, query)                                                                 \
-	for (int(side) = !query_covers(query, 0); (side) < 2 && query_covers(query, side); (side)++)
+
+static inline const struct view *query_last_view(const struct query *query)
+{
+	return &query->views.items[query->views.count - 1];
+}
 
 static inline bool query_covers_both(const struct query *query)
 {
-	return query_covers(query, 0) && query_covers(query, 1);
+	return query->views.count == 2;
 }
 
 /* What n says; without it, a few rows for people and all for programs. */

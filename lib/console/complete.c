@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "console/arguments.h"
 #include "console/catalogue.h"
+#include "console/part.h"
 #include "console/words.h"
 
 /* The word is @kept bytes that stay as they are, then a part that candidates must start with. */
@@ -48,8 +48,16 @@ static void offer_files(struct candidates *candidates)
 	}
 }
 
+void capture_list_names(const struct capture *capture, enum part_kind kind, struct strlist *names)
+{
+	enum part_kind host = part_host(capture_parts(capture), kind);
+	struct view view = view_of(&capture->parts, host, capture->label);
+	if (capture->loaded && part_consoles[host]->list_names)
+		part_consoles[host]->list_names(&view, names);
+}
+
 static void offer_names(struct candidates *candidates, const struct workspace *workspace,
-			const struct format *format)
+			enum part_kind part)
 {
 	for (size_t i = candidates->kept; candidates->word[i]; i++) {
 		if (strchr("^(|", candidates->word[i]))
@@ -57,9 +65,9 @@ static void offer_names(struct candidates *candidates, const struct workspace *w
 	}
 	STRLIST(names);
 	for (size_t side = 0; side < workspace->count; side++) {
-		const struct capture *capture = operand_find(&workspace->operands[side], format);
-		if (capture && capture->data && format->list_names)
-			format->list_names(capture, &names);
+		const struct capture *capture = operand_find(&workspace->operands[side], part);
+		if (capture)
+			capture_list_names(capture, part, &names);
 	}
 	strlist_sort(&names);
 	for (size_t i = 0; i < names.count; i++) {
@@ -69,7 +77,7 @@ static void offer_names(struct candidates *candidates, const struct workspace *w
 }
 
 static void offer_values(struct candidates *candidates, const struct workspace *workspace,
-			 const struct format *format, const struct command_option *option)
+			 enum part_kind part, const struct command_option *option)
 {
 	for (const char *const *choice = option->choices; choice && *choice; choice++)
 		offer(candidates, *choice);
@@ -80,31 +88,31 @@ static void offer_values(struct candidates *candidates, const struct workspace *
 	else if (option->type == OPTION_FILE)
 		offer_files(candidates);
 	else if (option->type == OPTION_PATTERN || option->type == OPTION_NAME)
-		offer_names(candidates, workspace, format);
+		offer_names(candidates, workspace, part);
 }
 
 static void offer_arguments(struct candidates *candidates, const struct workspace *workspace,
 			    const char *command_name)
 {
-	struct catalogue_entry entry;
-	AUTO(error) *unknown = catalogue_find(workspace, command_name, &entry);
+	struct usage entry;
+	AUTO(error) *unknown = catalogue_find(workspace, command_name, NULL, &entry);
 	if (unknown)
 		return;
-	const struct command_option *const *options = entry.command->options;
+	const struct command_option *const *options = entry.options;
 	const struct command_option *named = option_find(options, candidates->word);
 	if (named && strchr(candidates->word, '=')) {
 		candidates->kept = strcspn(candidates->word, "=") + 1;
-		offer_values(candidates, workspace, entry.format, named);
+		offer_values(candidates, workspace, entry.part, named);
 		return;
 	}
-	for (; options && *options && !candidates->kept; options++) {
+	for (; *options && !candidates->kept; options++) {
 		const struct command_option *option = *options;
 		AUTO_FREE char *name = xasprintf("%s=", option->name);
 		if (option_is_keyed(option) && (option != &option_p2 || workspace->count > 1))
 			offer(candidates, option->type == OPTION_FLAG ? option->name : name);
 		/* Names are many, and would hide the options. */
 		if (option->positional && (*candidates->word || !option_is_keyed(option)))
-			offer_values(candidates, workspace, entry.format, option);
+			offer_values(candidates, workspace, entry.part, option);
 	}
 }
 

@@ -12,3 +12,6 @@ struct completion {
 /* @line ends at the cursor. */
 struct completion complete_line(const struct workspace *workspace, const char *line);
 void completion_deinit(struct completion *completion);
+
+/* Adds the names in a part of @capture, if that is loaded. */
+void capture_list_names(const struct capture *capture, enum part_kind kind, struct strlist *names);

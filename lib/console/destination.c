@@ -1,11 +1,8 @@
 #include "console/destination.h"
 
-#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "report/picture.h"
-
-#define MANY_SPANS 2000000
 
 const struct command_option option_picture = {
 	.name = "out",
@@ -13,15 +10,6 @@ const struct command_option option_picture = {
 	.argument = "FILE",
 	.help = "where the picture goes: a .png or .svg file",
 	.alias = "file",
-};
-const struct command_option option_trace = {
-	.name = "file",
-	.type = OPTION_FILE,
-	.argument = "FILE.json",
-	.help = "where the trace goes",
-	.positional = true,
-	.required = true,
-	.alias = "out",
 };
 
 static bool is_file_of(const char *path, const struct capture *capture)
@@ -36,6 +24,7 @@ static bool is_file_of(const char *path, const struct capture *capture)
 struct error *query_destination(const struct query *query, const struct command_option *option,
 				const char *fallback, const char **path)
 {
+	TRY(query_check(query));
 	*path = query_text(query, option, fallback);
 	const struct workspace *workspace = query->workspace;
 	for (size_t side = 0; side < workspace->count; side++) {
@@ -67,19 +56,9 @@ struct error *query_save_plot(const struct query *query, const struct plot *plot
 		return NULL;
 	const char *path;
 	TRY(query_destination(query, &option_picture, fallback, &path));
-	TRY(interrupt_check());
 	TRY(picture_save(plot, path));
 	report_note(report, "Wrote %s.", path);
 	if (query->workspace->interactive)
 		picture_show(path);
 	return NULL;
-}
-
-void export_add_note(const char *path, const char *what, const char *label, int64_t spans,
-		     struct report *report)
-{
-	report_note(report, "Wrote %s: %s of %s. Open it in Perfetto.", path, what, label);
-	warn_of_ending(path, ".json", report);
-	if (spans > MANY_SPANS)
-		report_note(report, "Viewers are slow on so many spans; range narrows the export.");
 }

@@ -4,7 +4,8 @@
 #include "console/command.h"
 #include "report/report.h"
 
-/* The value of @option, else @fallback. Fails if that is one of the open captures. */
+/* The value of @option, else @fallback. Fails if that is one of the open captures, or as
+ * query_check() does. */
 MUST_CHECK struct error *query_destination(const struct query *query,
 					   const struct command_option *option,
 					   const char *fallback, const char **path);
@@ -19,10 +20,3 @@ extern const struct command_option option_picture;
  * a person at the prompt. */
 MUST_CHECK struct error *query_save_plot(const struct query *query, const struct plot *plot,
 					 const char *fallback, struct report *report);
-
-/* The operand of "export". */
-extern const struct command_option option_trace;
-
-/* Says that @path now holds @what of the capture @label, which makes @spans spans in all. */
-void export_add_note(const char *path, const char *what, const char *label, int64_t spans,
-		     struct report *report);

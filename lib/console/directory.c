@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "console/selection.h"
-#include "console/spans/format.h"
 #include "console/verdict_commands.h"
 #include "formats/tracer_file/rotated.h"
 #include "results/gather.h"
@@ -15,15 +14,15 @@
 #define MAX_DEPTH 2
 #define GREETED_FILES 5
 
-/* Where the one capture of @format lies, or NULL. All names have that @start. */
+/* Where the one capture of part @kind lies, or NULL. All names have that @start. */
 static struct error *find_by_start(const struct gathering *found, const char *start,
-				   const struct format *format, struct capture ***place)
+				   enum part_kind kind, struct capture ***place)
 {
 	*place = NULL;
 	for (const struct operand *run = found->runs; run < found->runs + found->count; run++) {
 		for (size_t i = 0; i < run->count; i++) {
 			const struct capture *capture = run->captures[i];
-			if (!capture || capture->format != format)
+			if (!capture || capture->format->part != kind)
 				continue;
 			if (*place)
 				return error_new(
@@ -55,7 +54,7 @@ static void warn_of_other_processes(struct capture *capture)
 		AUTO_FREE char *run = tracer_run_of(path);
 		if (strcmp(path_base(run), name) != 0)
 			continue;
-		strlist_addf(&capture->warnings,
+		strlist_addf(&capture->parts.warnings,
 			     "%s: other processes, as in %s, are left out; to read all, open their "
 			     "directory or give the start of their names",
 			     capture->path, other);
@@ -67,7 +66,7 @@ struct error *operand_open_run(const char *path, struct operand *operand)
 {
 	if (!strcmp(path, "-") || path_exists(path)) {
 		TRY(operand_open(path, operand));
-		struct capture *spans = operand_find(operand, &spans_format);
+		struct capture *spans = operand_find(operand, PART_SPANS);
 		if (spans && spans->rereadable)
 			warn_of_other_processes(spans);
 		return NULL;
@@ -76,9 +75,9 @@ struct error *operand_open_run(const char *path, struct operand *operand)
 	AUTO_FREE char *dir = path_dir(path), *start = xasprintf("%s.", path_base(path));
 	if (path_is_dir(dir) && !access(dir, R_OK | X_OK))
 		TRY(gather_starting(dir, start, &found));
-	for (const struct format *const *format = formats; *format; format++) {
+	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		struct capture **place;
-		TRY(find_by_start(&found, start, *format, &place));
+		TRY(find_by_start(&found, start, kind, &place));
 		if (place)
 			*ARRAY_PUSH(operand->captures, operand->count) = TAKE(*place);
 	}
@@ -107,7 +106,7 @@ static void enter_run(struct operand *operand, struct gathering *gathering)
 	}
 	AUTO_FREE char *names = strlist_join(&others, ", ");
 	if (others.count)
-		strlist_addf(&operand->captures[0]->warnings,
+		strlist_addf(&operand->captures[0]->parts.warnings,
 			     "%s: left out, as no captures: %.300s", operand->run_directory, names);
 }
 
@@ -162,46 +161,43 @@ static const struct table_column columns[] = {
 };
 static const struct table_schema schema = { "profiles", columns };
 
-static struct error *add_captures(const struct operand *run, struct pattern *filter,
-				  struct table *table)
+static void add_captures(const struct operand *run, const struct query *query, struct table *table)
 {
 	for (size_t i = 0; i < run->count; i++) {
 		const struct capture *capture = run->captures[i];
-		bool matches;
-		TRY(pattern_match(filter, capture->path, &matches));
-		if (matches)
+		if (query_wants(query, capture->path))
 			TABLE_ADD(table, cell_text(capture->label), cell_text(capture->path),
-				  cell_text(capture->format->name));
+				  cell_text(part_types[capture->format->part].name));
 	}
-	return NULL;
 }
 
-static struct error *add_directory(const char *dir, int depth, struct pattern *filter,
+static struct error *add_directory(const char *dir, int depth, const struct query *query,
 				   struct table *table)
 {
 	GATHERING(found);
 	TRY(gather_directory(dir, &found));
 	for (size_t i = 0; i < found.count; i++)
-		TRY(add_captures(&found.runs[i], filter, table));
+		add_captures(&found.runs[i], query, table);
 	for (size_t i = 0; i < found.others.count && depth < MAX_DEPTH; i++) {
 		const char *path = found.others.items[i];
 		if (path_is_dir(path) && !access(path, R_OK | X_OK))
-			TRY(add_directory(path, depth + 1, filter, table));
+			TRY(add_directory(path, depth + 1, query, table));
 	}
 	return NULL;
 }
 
-static struct error *list_captures(const struct workspace *workspace, struct selection selection,
+static struct error *list_captures(const struct query *query, struct selection selection,
 				   struct report *report)
 {
+	const struct workspace *workspace = query->workspace;
 	struct table *table = report_table(report, &schema);
 	for (size_t side = 0; side < workspace->count; side++) {
 		const struct operand *operand = &workspace->operands[side];
 		size_t first = table->row_count;
-		TRY(operand->directory
-			    ? add_directory(operand->directory, 0, selection.filter, table)
-			    : add_captures(operand, selection.filter, table));
-		if (table->row_count == first && !selection.filter)
+		if (operand->directory)
+			TRY(add_directory(operand->directory, 0, query, table));
+		add_captures(operand, query, table);
+		if (table->row_count == first && !selection.filtered)
 			return error_new("%s holds no captures; name a file or directory that "
 					 "profile or harvest wrote",
 					 operand->directory);
@@ -212,7 +208,7 @@ static struct error *list_captures(const struct workspace *workspace, struct sel
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	return list_captures(query->workspace, query_selection(query), report);
+	return list_captures(query, query_selection(query), report);
 }
 
 const struct command directory_prof_command = {
@@ -231,7 +227,8 @@ struct error *greet_directory(struct workspace *workspace, struct report *report
 		return verdict_greet(workspace, report);
 	}
 	report_heading(report, "p1 = %s, a directory of runs", workspace_directory(workspace));
-	TRY(list_captures(workspace, (struct selection){ .limit = GREETED_FILES }, report));
+	TRY(list_captures(&(struct query){ workspace },
+			  (struct selection){ .limit = GREETED_FILES }, report));
 	report_finding(report, "To look into a run, start analyze with its file. For a verdict, "
 			       "start it with this directory and a second one.");
 	strlist_add(next, "show-prof");

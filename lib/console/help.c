@@ -1,6 +1,6 @@
 /* The help command, which reads the same rows as the parser. */
-#include "console/arguments.h"
 #include "console/catalogue.h"
+#include "console/part.h"
 #include "report/report.h"
 
 #include <ctype.h>
@@ -30,15 +30,25 @@ static const struct table_schema option_schema = { "options", option_columns,
 						   .layout = LAYOUT_FIXED };
 
 /* Whether it has anything to show of any operand. */
-static bool has_data(struct workspace *workspace, struct catalogue_entry entry)
+static bool has_data(struct workspace *workspace, const struct usage *usage)
 {
-	for (size_t side = 0; side < workspace->count && entry.command->applies; side++) {
-		struct query query = { workspace,
-				       { operand_find(&workspace->operands[side], entry.format) } };
-		if (entry.command->applies(&query))
+	const struct command *command = usage->command;
+	if (command->applies && !command->applies(&(struct query){ workspace }))
+		return false;
+	bool (*shows)(const struct view *) =
+		command->common ? part_consoles[usage->part]->to[command->common]->shows
+				: command->shows;
+	for (size_t side = 0; side < workspace->count && usage->parts; side++) {
+		const struct capture *capture =
+			operand_find(&workspace->operands[side], usage->part);
+		if (!capture)
+			continue;
+		struct view view = view_of(&capture->parts, usage->part, capture->label);
+		AUTO(error) *err = command->check ? command->check(&view) : NULL;
+		if (!err && (!shows || shows(&view)))
 			return true;
 	}
-	return !entry.command->applies;
+	return !usage->parts;
 }
 
 static void note_names(const char *lead, const struct strlist *names, struct report *report)
@@ -56,12 +66,12 @@ static void list_commands(struct workspace *workspace, struct report *report)
 	report_heading(report, "Commands");
 	struct table *table = report_table(report, &command_schema);
 	for (size_t i = 0; i < catalogue.count; i++) {
-		struct catalogue_entry entry = catalogue.entries[i];
-		const struct command *command = entry.command;
-		if ((size_t)command->captures > workspace->count)
+		const struct usage *entry = &catalogue.entries[i];
+		const struct command *command = entry->command;
+		if (command->sides == BOTH_SIDES && workspace->count < 2)
 			strlist_add(&for_two, command->name);
 		else if (!has_data(workspace, entry))
-			strlist_add(entry.format ? &empty : &for_two, command->name);
+			strlist_add(entry->parts ? &empty : &for_two, command->name);
 		else
 			TABLE_ADD(table, cell_text(command->name), cell_text(command->summary));
 	}
@@ -70,33 +80,35 @@ static void list_commands(struct workspace *workspace, struct report *report)
 						  : "With two captures, also",
 		   &for_two, report);
 	note_names("Nothing was recorded for", &empty, report);
-	const struct operand *first = workspace->operands;
-	if (first->count > 1)
+	unsigned stored = operand_parts(workspace->operands), others = stored & (stored - 1);
+	if (others)
 		report_note(report,
-			    "Where formats share a command, %s has it; %s:COMMAND picks the other.",
-			    first->captures[0]->format->name, first->captures[1]->format->name);
+			    "Where parts share a command, %s leads; %s:COMMAND picks the other.",
+			    part_types[__builtin_ctz(stored)].name,
+			    part_types[__builtin_ctz(others)].name);
 	report_note(report, "\"help COMMAND\" gives the options. Tab completes.");
 }
 
-static void describe_command(const struct command *command, struct report *report)
+static void describe_command(const struct usage *entry, struct report *report)
 {
+	const struct command *command = entry->command;
 	STRBUF(usage);
-	for (const struct command_option *const *option = command->options; option && *option;
-	     option++) {
+	for (const struct command_option *const *option = entry->options; *option; option++) {
 		AUTO_FREE char *form = option_form(*option);
 		strbuf_addf(&usage, (*option)->required ? " %s" : " [%s]", form);
 	}
 	report_finding(report, "%s%s", command->name, strbuf_text(&usage));
 	report_line(report, "%c%s.", toupper(*command->summary), command->summary + 1);
-	if (command->help)
-		report_line(report, "\n%s", command->help);
+	AUTO_FREE char *paragraphs = usage_help(entry);
+	if (*paragraphs)
+		report_line(report, "\n%s", paragraphs);
 	if (command->alias)
 		report_line(report, "\nAlso called %s.", command->alias);
-	if (!command->options)
+	if (!*entry->options)
 		return;
 	report_line(report, "%s", "");
 	struct table *table = report_table(report, &option_schema);
-	for (const struct command_option *const *option = command->options; *option; option++) {
+	for (const struct command_option *const *option = entry->options; *option; option++) {
 		AUTO_FREE char *form = option_form(*option);
 		table->columns[0].width = MIN(table->columns[0].width, -(int)strlen(form) - 1);
 		STRBUF(help);
@@ -114,9 +126,9 @@ static struct error *run_help(const struct query *query, struct report *report)
 		list_commands(query->workspace, report);
 		return NULL;
 	}
-	struct catalogue_entry entry;
-	TRY(catalogue_find(query->workspace, name, &entry));
-	describe_command(entry.command, report);
+	struct usage entry;
+	TRY(catalogue_find(query->workspace, name, NULL, &entry));
+	describe_command(&entry, report);
 	return NULL;
 }
 

@@ -16,15 +16,9 @@ const struct command_option option_list_order = {
 	.choices = CHOICES("time", "duration"),
 };
 
-struct pattern *query_pattern(const struct query *query, const struct command_option *option)
-{
-	const struct argument *given = query_argument(query, option);
-	return given ? given->pattern : NULL;
-}
-
 struct selection query_selection(const struct query *query)
 {
-	return (struct selection){ query_pattern(query, &option_filter),
+	return (struct selection){ query_argument(query, &option_filter),
 				   query_integer(query, &option_limit, 0) };
 }
 
@@ -42,7 +36,7 @@ size_t selection_count(struct selection selection, size_t count, const char *thi
 	size_t shown = limit_rows(count, selection.limit);
 	if (shown < count)
 		report_note(report, "%zu of %zu %s; n=0 shows all.", shown, count, things);
-	else if (!count && selection.filter)
+	else if (!count && selection.filtered)
 		report_note(report, "No %s match; leave the filter out to see their names.",
 			    things);
 	else if (!count)

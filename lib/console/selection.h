@@ -2,20 +2,22 @@
 #pragma once
 
 #include "console/command.h"
-#include "measures/pattern.h"
 #include "report/report.h"
 
 /* The zero value is everything. */
 struct selection {
-	struct pattern *filter;
+	bool filtered;
 	int64_t limit;
 };
 
 extern const struct command_option option_filter;
 struct selection query_selection(const struct query *query);
 
-/* The value of an option that is a pattern, or NULL. */
-struct pattern *query_pattern(const struct query *query, const struct command_option *option);
+/* Whether @name passes option_filter. */
+static inline bool query_wants(const struct query *query, const char *name)
+{
+	return query_matches(query, &option_filter, name);
+}
 
 /* Returns how many of the @count @things that passed the filter are to be shown. Adds a note if
  * that is not all, or if there are none. */

@@ -3,10 +3,10 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "console/arguments.h"
 #include "console/catalogue.h"
 #include "console/directory.h"
-#include "console/scheduled/join.h"
+#include "console/join.h"
+#include "console/spans/commands.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -66,9 +66,11 @@ static void announce_start(const struct capture *capture, void *unused)
 static void announce_end(const struct capture *capture, void *unused)
 {
 	(void)unused;
-	log_note("%s read from %s", capture->extent, capture->path);
-	for (size_t i = 0; i < capture->warnings.count; i++)
-		log_warning("%s", capture->warnings.items[i]);
+	FOR_EACH_PART(kind, capture_parts(capture))
+		log_note("%s read from %s", part_facts(&capture->parts, kind).extent,
+			 capture->path);
+	for (size_t i = 0; i < capture->parts.warnings.count; i++)
+		log_warning("%s", capture->parts.warnings.items[i]);
 }
 
 static void for_each_capture(const struct workspace *workspace,
@@ -83,8 +85,8 @@ static void for_each_capture(const struct workspace *workspace,
 
 static void add_warnings(const struct capture *capture, void *report)
 {
-	for (size_t i = 0; i < capture->warnings.count; i++)
-		report_warning(report, "%s", capture->warnings.items[i]);
+	for (size_t i = 0; i < capture->parts.warnings.count; i++)
+		report_warning(report, "%s", capture->parts.warnings.items[i]);
 }
 
 void session_add_warnings(const struct session *session, struct report *report)
@@ -96,9 +98,10 @@ static struct error *check_formats(const struct operand *one, const struct opera
 {
 	for (size_t i = 0; i < one->count && other->count; i++) {
 		const struct capture *capture = one->captures[i];
-		if (!operand_find(other, capture->format))
+		if (!operand_find(other, capture->format->part))
 			return error_new("%s is %s, and %s %s: open them one at a time",
-					 capture->path, capture->format->summary,
+					 capture->path,
+					 part_types[capture->format->part].description,
 					 text_or(other->run_directory, other->captures[0]->path),
 					 other->run_directory ? "holds none" : "is not");
 	}
@@ -109,12 +112,12 @@ static struct error *check_sides(const struct workspace *workspace, bool skip_ch
 {
 	const struct operand *first = &workspace->operands[0], *second = &workspace->operands[1];
 
-	for (size_t i = 0; i < second->count; i++) {
-		const struct capture *b = second->captures[i], *a = operand_find(first, b->format);
-		if (skip_check || !a->format->check)
+	FOR_EACH_PART(kind, operand_parts(first) & operand_parts(second)) {
+		if (skip_check || !part_consoles[kind]->check_pair)
 			continue;
 		STRLIST(notes);
-		struct error *err = a->format->check(a, b, &notes);
+		struct error *err = part_consoles[kind]->check_pair(
+			operand_find(first, kind), operand_find(second, kind), &notes);
 		for (size_t note = 0; note < notes.count; note++)
 			log_note("%s", notes.items[note]);
 		TRY(error_append(err, "; -no-check compares them all the same"));
@@ -139,30 +142,23 @@ struct error *session_load(struct session *session)
 	return NULL;
 }
 
-static struct error *attach_captures(struct session *session, const struct format *format,
-				     struct query *query)
-{
-	TRY(session_load(session));
-	for (size_t side = 0; side < session->workspace.count; side++)
-		query->captures[side] = operand_find(&session->workspace.operands[side], format);
-	return NULL;
-}
-
 static struct error *greet_side(struct session *session, int side, struct report *report,
 				struct strlist *next)
 {
-	const struct operand *operand = &session->workspace.operands[side];
-	for (size_t i = 0; i < operand->count; i++) {
-		const struct capture *capture = operand->captures[i];
-		struct query query = { .workspace = &session->workspace };
-		TRY(attach_captures(session, capture->format, &query));
-		AUTO_FREE char *lead = i ? xstrdup("with") : xasprintf("p%d =", side + 1);
-		report_heading(report, "%s %s, %s%s", lead, capture->label,
-			       capture->format->summary, capture->complete ? "" : " (incomplete)");
-		if (capture->format->greet)
-			TRY(capture->format->greet(&query, side, report, next));
+	unsigned parts = operand_parts(&session->workspace.operands[side]);
+	FOR_EACH_PART(kind, parts) {
+		struct query query = { &session->workspace };
+		TRY(query_turn_to(&query, kind));
+		const struct view *view = side ? query_last_view(&query) : query_first_view(&query);
+		struct part_facts facts = part_facts(&query.captures[side]->parts, kind);
+		AUTO_FREE char *lead = parts & (PART_BIT(kind) - 1) ? xstrdup("with")
+								    : xasprintf("p%d =", side + 1);
+		report_heading(report, "%s %s, %s%s", lead, view->label,
+			       part_types[kind].description, facts.complete ? "" : " (incomplete)");
+		if (part_consoles[kind]->greet)
+			part_consoles[kind]->greet(&query, view, report, next);
 		else
-			report_line(report, "  %s", capture->extent);
+			report_line(report, "  %s", facts.extent);
 	}
 	return NULL;
 }
@@ -175,15 +171,15 @@ struct error *session_greet(struct session *session, struct report *report)
 	if (workspace_directory(workspace)) {
 		TRY(greet_directory(workspace, report, &next));
 	} else {
-		const struct format *lead = workspace->operands->captures[0]->format;
-		if (workspace->count == 2 && format_find_command(lead, "explain"))
+		TRY(session_load(session));
+		unsigned parts = operand_parts(workspace->operands);
+		if (workspace->count == 2 && parts & parts_contributing(EXPLAIN))
 			strlist_add(&next, "explain");
 		for (size_t side = 0; side < workspace->count; side++)
 			TRY(greet_side(session, (int)side, report, side ? &of_second : &next));
-		if (joins_scheduler(workspace))
+		if (parts & split_spans_command.needs && parts & PART_BIT(PART_SCHED))
 			strlist_add(&next, split_spans_command.name);
-		if (format_find_command(lead, "report"))
-			strlist_add(&next, "report FILE.html");
+		strlist_add(&next, "report FILE.html");
 	}
 	AUTO_FREE char *commands = strlist_join(&next, ", ");
 	report_note(report, "\nTry %s%shelp. Tab completes; quit leaves.", commands,
@@ -198,68 +194,41 @@ static void remind_of_range(const char *before, const char *now, struct report *
 		report_note(report, "Only %s; \"range all\" brings back the rest.", now);
 }
 
-static struct error *run_entry(struct session *session, struct catalogue_entry entry,
-			       const struct strlist *words, struct report *report)
+static struct error *run_usage(const struct usage *usage, char *const *words, struct query *query,
+			       struct report *report)
 {
-	const struct command *command = entry.command;
-	if ((size_t)command->captures > session->workspace.count)
-		return error_new("%s needs two captures; start analyze with both", command->name);
-
-	CLEANUP(arguments_deinit) struct query query = { .workspace = &session->workspace };
-	struct error *err =
-		arguments_parse(command, entry.format ? entry.format->tolerated_options : NULL,
-				words->items + 1, &query);
-	if (!err && command->captures)
-		TRY(attach_captures(session, entry.format, &query));
-	const struct workspace before = session->workspace;
-	if (!err)
-		err = run_joined(command, &query, report);
-	if (command->captures) {
-		remind_of_range(before.range_text, session->workspace.range_text, report);
-		remind_of_range(before.times.text, session->workspace.times.text, report);
-	}
+	const struct command *command = usage->command;
+	TRY(arguments_parse(usage, words, query));
+	if (usage->parts)
+		TRY(query_turn_to(query, usage->part));
+	for (size_t i = 0; i < query->views.count && command->check; i++)
+		TRY(command->check(&query->views.items[i]));
+	struct error *err = command->run ? command->run(query, report)
+					 : query_run_each(query, command->run_each, report);
 	/* A computation that is interrupted may stop short, and leave the rest to this check. */
-	return error_prefix(err ? err : interrupt_check(), "%s", command->name);
-}
-
-static bool accepts(struct workspace *workspace, const struct command *command,
-		    const struct strlist *words)
-{
-	CLEANUP(arguments_deinit) struct query query = { .workspace = workspace };
-	AUTO(error) *err = arguments_parse(command, NULL, words->items + 1, &query);
-	return !err;
-}
-
-/* Beside a kernel trace, "latency" is a thread's if it names one, and else the leading format's. */
-static struct catalogue_entry
-settle_alias(struct workspace *workspace, struct catalogue_entry entry, const struct strlist *words)
-{
-	if (!entry.format || entry.format == workspace->operands->captures[0]->format)
-		return entry;
-	const struct format *lead = workspace->operands->captures[0]->format;
-	const struct command *other = format_find_command(lead, words->items[0]);
-	if (other && !accepts(workspace, entry.command, words) && accepts(workspace, other, words))
-		return (struct catalogue_entry){ other, lead };
-	return entry;
+	return error_first(query_check(query), err);
 }
 
 struct error *session_run(struct session *session, const struct strlist *words,
 			  struct report *report)
 {
-	struct catalogue_entry entry;
-	TRY(catalogue_find(&session->workspace, words->items[0], &entry));
-	/* The list of commands depends on what was recorded. */
-	if (entry.command == &help_command && words->count == 1)
+	/* Which commands there are depends on what was recorded. */
+	const char *name = words->items[0];
+	if (catalogue_needs_parts(name) || (!strcmp(name, help_command.name) && words->count == 1))
 		TRY(session_load(session));
-	TRY(run_entry(session, settle_alias(&session->workspace, entry, words), words, report));
-	/* This one command is about all that is open. */
-	const struct operand *first = &session->workspace.operands[0];
-	for (size_t i = 1;
-	     entry.format && i < first->count && !strcmp(words->items[0], "show-prof"); i++) {
-		entry.format = first->captures[i]->format;
-		entry.command = format_find_command(entry.format, words->items[0]);
-		if (entry.command)
-			TRY(run_entry(session, entry, words, report));
+	struct workspace *workspace = &session->workspace;
+	struct usage usage;
+	TRY(catalogue_find(workspace, name, words->items + 1, &usage));
+	const struct command *command = usage.command;
+	if (command->sides == BOTH_SIDES && workspace->count < 2)
+		return error_new("%s needs two captures; start analyze with both", command->name);
+
+	CLEANUP(arguments_deinit) struct query query = { workspace, command->sides, usage.parts };
+	const struct workspace before = *workspace;
+	TRY(error_prefix(run_usage(&usage, words->items + 1, &query, report), "%s", command->name));
+	if (usage.parts) {
+		remind_of_range(before.range_text, workspace->range_text, report);
+		remind_of_range(before.times.text, workspace->times.text, report);
 	}
 	return NULL;
 }

@@ -1,8 +1,8 @@
 #include "console/verdict_commands.h"
 
 #include "base/text.h"
+#include "console/common/page.h"
 #include "console/destination.h"
-#include "console/page.h"
 #include "measures/causes.h"
 #include "model/sched.h"
 #include "verdict/comparison.h"

@@ -32,7 +32,7 @@ static const char *file_fault(const char *path, const char *name, bool is_captur
 	struct stat status;
 	if (stat(path, &status))
 		return is_capture ? "is gone" : NULL;
-	const struct reading *size = readings_find(&run->file_bytes, name);
+	const struct named_value *size = readings_find(&run->file_bytes, name);
 	if (size ? (double)status.st_size < size->value : is_capture && !reads_whole(path))
 		return "is cut short";
 	readings_set(&run->file_bytes, name, (double)status.st_size);

@@ -22,7 +22,7 @@ struct score score_of(const struct store *store, const struct workload *workload
 		score.workload = run->workload;
 		if (strcmp(run->side, side->name))
 			continue;
-		const struct reading *figure =
+		const struct named_value *figure =
 			readings_find(&run->metrics, workload->runner->figure.metric);
 		double value = figure ? figure->value : run->fps;
 		if (run_record_is_ok(run) && (figure || value > 0))

@@ -1,23 +1,13 @@
-/* The kinds of file that hold spans. */
+/* What the readers of spans share. */
 #pragma once
 
-#include "io/input.h"
+#include "formats/format.h"
 #include "model/span_builder/builder.h"
 
-/* The files of one capture, opened one after the other. */
-struct span_files {
-	struct input *input; /* NULL after the last */
-	const struct strlist *more;
-	size_t opened;
-	struct input *owned;
-};
-MUST_CHECK struct error *span_files_next(struct span_files *files);
+/* Puts all of @files into @builder, and what is no span into @parts. */
+typedef struct error *span_reader(struct capture_files *files, struct span_builder *builder,
+				  struct parts *parts);
 
-struct span_reader {
-	bool (*sniff)(const char *head, size_t length);
-	struct error *(*read)(struct span_files *files, struct span_builder *builder);
-	/* As in struct format. Without it, a capture is one file. */
-	char *(*recording)(struct input *input);
-};
-
-extern const struct span_reader chrome_reader, mediapipe_reader, tracer_reader;
+/* Gives @parts the trace that @read builds, and warns of what was left out of it. */
+MUST_CHECK struct error *spans_read(struct capture_files *files, struct parts *parts,
+				    span_reader *read);

@@ -20,6 +20,8 @@ struct file_layer {
 	atomic_uint_least64_t bytes_read;
 	atomic_bool cancelled;
 	struct progress *progress;
+	input_source *source; /* in place of a file */
+	void *context;
 };
 
 struct input {
@@ -127,6 +129,28 @@ struct error *input_open(const char *path, struct input **out)
 struct error *input_open_binary(const char *path, const char *name, struct input **out)
 {
 	return open_input(path, name, false, out);
+}
+
+static struct error *fill_from_source(struct layer *layer, char *buffer, size_t size,
+				      size_t *length)
+{
+	struct file_layer *file = (struct file_layer *)layer;
+	return file->source(file->context, buffer, size, length);
+}
+
+struct error *input_open_source(const char *name, input_source *fill, void *context,
+				struct input **out)
+{
+	AUTO(input) *input = xcalloc(1, sizeof(*input));
+	input->name = xstrdup(name);
+	input->file = xcalloc(1, sizeof(*input->file));
+	*input->file = (struct file_layer){ { .fill = fill_from_source },
+					    .source = fill,
+					    .context = context };
+	input->top = &input->file->layer;
+	TRY(layer_peek(input->top));
+	*out = TAKE(input);
+	return NULL;
 }
 
 void input_destroy(struct input *input)

@@ -23,6 +23,11 @@ struct input;
 MUST_CHECK struct error *input_open(const char *path, struct input **out);
 /* The same for bytes that are not text: they are unpacked, and nothing else. Errors say @name. */
 MUST_CHECK struct error *input_open_binary(const char *path, const char *name, struct input **out);
+/* For text that lies inside another input. @fill yields at least one byte, or none at the end. It
+ * may be called on any thread, but on one at a time. */
+typedef struct error *input_source(void *context, char *buffer, size_t size, size_t *length);
+MUST_CHECK struct error *input_open_source(const char *name, input_source *fill, void *context,
+					   struct input **out);
 void input_destroy(struct input *input);
 DEFINE_AUTO(input)
 

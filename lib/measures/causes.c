@@ -232,10 +232,3 @@ void causes_add_table(const struct causes *causes, struct row_limits limits, str
 		add_rows(table, causes, reader == FOR_PEOPLE ? limits.people : limits.programs);
 	}
 }
-
-void causes_add_caveat(const char *label_a, const char *label_b, struct report *report)
-{
-	report_note(report, "A is %s and B is %s.", label_a, label_b);
-	report_note(report, "One run against one run cannot tell a change from noise: repeat both, "
-			    "and ask for a verdict.");
-}

@@ -1,6 +1,6 @@
 /*
  * Why B took more or less time than A, name by name. It works on breakdowns, so it serves every
- * format, and one run a side or many: with many, each figure is the mean of a run.
+ * part, and one run a side or many: with many, each figure is the mean of a run.
  */
 #pragma once
 
@@ -47,6 +47,3 @@ struct row_limits {
 
 /* The table "causes". */
 void causes_add_table(const struct causes *causes, struct row_limits limits, struct report *report);
-
-/* How every explanation of one run against one run ends. */
-void causes_add_caveat(const char *label_a, const char *label_b, struct report *report);

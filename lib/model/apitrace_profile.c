@@ -1,5 +1,7 @@
 #include "model/apitrace_profile.h"
 
+#include <math.h>
+
 void apitrace_profile_destroy(struct apitrace_profile *profile)
 {
 	if (!profile)
@@ -56,4 +58,23 @@ void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep)
 		error_destroy(narrow_column_set(&profile->columns.gpu_ns, cell, gpu_ns));
 	}
 	profile->keeps_implausible = keep;
+}
+
+struct error *sums_too_large(void)
+{
+	return error_new("the durations or pixel counts add up to more than 2^60, which no real "
+			 "run does");
+}
+
+struct error *apitrace_check_sums(const struct apitrace_profile *profile)
+{
+	/* Values that fit the narrow cells cannot reach the limit in any profile that fits in
+	 * memory. */
+	double sum = narrow_column_wide_magnitude(&profile->columns.cpu_ns) +
+		     narrow_column_wide_magnitude(&profile->columns.gpu_ns) +
+		     narrow_column_wide_magnitude(&profile->columns.pixels);
+	for (size_t i = 0; i < profile->frame_metrics_count; i++)
+		sum += fabs((double)profile->frame_metrics[i].cpu_ns) +
+		       fabs((double)profile->frame_metrics[i].gpu_ns);
+	return sum > MAX_SUM_NS ? sums_too_large() : NULL;
 }

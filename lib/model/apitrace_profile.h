@@ -184,3 +184,14 @@ static inline int64_t apitrace_frame_finished(const struct apitrace_profile *pro
 	const int64_t *times = profile->columns.frame_finished.data;
 	return frame < profile->columns.finished_count ? times[frame] : 0;
 }
+
+/* The output of -b: Rendered lines, and neither calls nor frames. */
+static inline bool has_only_runs(const struct apitrace_profile *profile)
+{
+	return !profile->facts.rows && !profile->facts.frames && profile->facts.rendered_count;
+}
+
+/* Fails if values are so large that sums of them, or differences of sums, could overflow. */
+#define MAX_SUM_NS 0x1p60
+MUST_CHECK struct error *apitrace_check_sums(const struct apitrace_profile *profile);
+MUST_CHECK struct error *sums_too_large(void);

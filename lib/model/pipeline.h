@@ -10,7 +10,6 @@
 #include "base/column.h"
 #include "base/names.h"
 #include "base/strlist.h"
-#include "io/input.h"
 #include "model/series.h"
 
 #define NOT_SET INT64_C(-1)
@@ -43,6 +42,7 @@ struct element {
 	bool live, synced, leaky;
 	bool clipped;	 /* its logged times overlapped other work, and were cut to fit */
 	uint64_t thread; /* that it last worked in; 0 if unknown */
+	bool changed_thread;
 
 	struct series work;	 /* the wall time of each call */
 	struct series side_work; /* of calls that handle no buffer through */
@@ -199,13 +199,6 @@ MUST_CHECK struct error *pipeline_add_detection(struct pipeline *pipeline,
 
 /* Ends a load: sorts by time, and makes names unique. Every pad must have its element. */
 void pipeline_finish(struct pipeline *pipeline);
-
-/* The three readers. */
-MUST_CHECK struct error *pipeline_read_plugin(struct input *input, const struct strlist *more_files,
-					      struct pipeline **out);
-MUST_CHECK struct error *pipeline_read_log(struct input *input, struct pipeline **out);
-MUST_CHECK struct error *pipeline_read_dot(struct input *input, struct pipeline **out);
-bool dot_sniff(const char *head, size_t length);
 
 /* GstBufferFlags from, and as, "DISCONT+MARKER". The first also takes the full names. */
 uint32_t buffer_flags_parse(const char *text);

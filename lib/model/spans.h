@@ -88,7 +88,7 @@ struct event_count {
 	char name[24];
 	int64_t count;
 };
-#define EVENT_KINDS 256
+#define SPAN_EVENT_KINDS 256
 
 struct span_trace {
 	enum span_source source;
@@ -112,7 +112,7 @@ struct span_trace {
 
 	int64_t first_ns, last_ns;
 	int64_t files, events;
-	struct event_count kinds[EVENT_KINDS];
+	struct event_count kinds[SPAN_EVENT_KINDS];
 	int64_t leftovers[LEFTOVERS];
 	bool cut_off;
 	struct strlist warnings;

@@ -38,7 +38,6 @@ void summary_destroy(struct summary *summary)
 		free(run->metrics);
 		free(run->losses);
 		free(run->traits);
-		free(run->frame_ns);
 	}
 	free(summary->runs);
 	strlist_deinit(&summary->warnings);
@@ -56,6 +55,11 @@ void run_summary_add_metric(struct run_summary *run, struct metric metric)
 	*ARRAY_PUSH(run->metrics, run->metric_count) = metric;
 }
 
+void run_summary_add_time(struct run_summary *run, const char *name, int64_t ns)
+{
+	run_summary_add_metric(run, (struct metric){ name, "ns", false, (double)ns });
+}
+
 void run_summary_add_trait(struct run_summary *run, struct trait trait)
 {
 	*ARRAY_PUSH(run->traits, run->trait_count) = trait;
@@ -63,6 +67,12 @@ void run_summary_add_trait(struct run_summary *run, struct trait trait)
 
 void run_summary_add_loss(struct run_summary *run, struct loss loss)
 {
+	for (struct loss *known = run->losses; known < run->losses + run->loss_count; known++) {
+		if (!strcmp(known->what, loss.what)) {
+			known->count += MIN(loss.count, INT64_MAX - known->count);
+			return;
+		}
+	}
 	if (loss.count)
 		*ARRAY_PUSH(run->losses, run->loss_count) = loss;
 }

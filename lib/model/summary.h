@@ -1,5 +1,5 @@
 /*
- * What is kept of a run when its rows are not: enough to compare many runs of any format, and to
+ * What is kept of a run when its rows are not: enough to compare many runs of any kind, and to
  * say where a difference comes from. A file may hold several runs.
  */
 #pragma once
@@ -72,8 +72,6 @@ struct run_summary {
 	size_t loss_count;
 	struct trait *traits;
 	size_t trait_count;
-	int64_t *frame_ns; /* each frame's time; NULL if not measured */
-	size_t frame_count;
 	bool complete;
 };
 
@@ -93,7 +91,9 @@ DEFINE_AUTO(summary)
 struct run_summary *summary_add_run(struct summary *summary);
 void run_summary_add_metric(struct run_summary *run, struct metric metric);
 
+/* The same for a time, of which less is better. */
+void run_summary_add_time(struct run_summary *run, const char *name, int64_t ns);
 void run_summary_add_trait(struct run_summary *run, struct trait trait);
 
-/* Does nothing if its count is 0. */
+/* Adds to one of the same name. Does nothing if its count is 0. */
 void run_summary_add_loss(struct run_summary *run, struct loss loss);

@@ -8,7 +8,8 @@
 /* When a capture's first and last events were, on its own clock. */
 struct time_axis {
 	int64_t first_ns, last_ns;
-	bool monotonic; /* the clock is known to be the board's CLOCK_MONOTONIC */
+	bool monotonic;	   /* the clock is known to be the board's CLOCK_MONOTONIC */
+	const char *clock; /* its name, if the file gives one */
 };
 
 /* On the capture's own clock, and within the capture. Both ends belong to it. */

@@ -6,13 +6,18 @@
 
 static const struct time_unit {
 	int64_t ns;
-	const char *suffix;
+	const char *suffixes[2]; /* ours, and ChromiumOS's */
 } time_units[] = {
-	{ 1, " nS" },
-	{ 1000, " uS" },
-	{ 1000000, " mS" },
-	{ 1000000000, " S" },
+	{ 1, { " ns", " nS" } },
+	{ 1000, { " µs", " uS" } },
+	{ 1000000, { " ms", " mS" } },
+	{ 1000000000, { " s", " S" } },
 };
+
+static bool is_time(enum unit unit)
+{
+	return unit == UNIT_NS || unit == UNIT_CHROMEOS_NS;
+}
 
 static const struct time_unit *time_unit_for(double ns)
 {
@@ -43,7 +48,7 @@ static void add_integer(struct strbuf *buf, int64_t value)
 }
 
 /* The same as "%.1f", several times faster. A tie is left to printf, which sees the double. */
-static bool add_whole_time(struct strbuf *buf, int64_t ns)
+static bool add_whole_time(struct strbuf *buf, int64_t ns, enum unit style)
 {
 	if (ns < 0 || ns > INT64_C(1) << 48)
 		return false;
@@ -55,7 +60,7 @@ static bool add_whole_time(struct strbuf *buf, int64_t ns)
 	tenths += twice_rest > unit->ns;
 	add_integer(buf, tenths / 10);
 	strbuf_add(buf, (char[]){ '.', (char)('0' + tenths % 10) }, 2);
-	strbuf_adds(buf, unit->suffix);
+	strbuf_adds(buf, unit->suffixes[style == UNIT_CHROMEOS_NS]);
 	return true;
 }
 
@@ -72,9 +77,12 @@ struct quantity quantity_text(double value, enum unit unit)
 		snprintf(text, size, value < 0 ? "-INF!" : "INF!");
 	} else if (magnitude >= 1e20) {
 		snprintf(text, size, "%.3g", value);
-	} else if (unit == UNIT_NS) {
+	} else if (unit == UNIT_MOMENT) {
+		snprintf(text, size, "%.6fs", trunc(value / 1e3) / 1e6);
+	} else if (is_time(unit)) {
 		const struct time_unit *scale = time_unit_for(value);
-		snprintf(text, size, "%.1f%s", value / (double)scale->ns, scale->suffix);
+		snprintf(text, size, "%.1f%s", value / (double)scale->ns,
+			 scale->suffixes[unit == UNIT_CHROMEOS_NS]);
 	} else if (unit == UNIT_BYTES) {
 		snprintf(text, size, "%s%s", value < 0 ? "-" : "", text_bytes(magnitude).text);
 	} else if (unit == UNIT_PERCENT) {
@@ -127,7 +135,7 @@ void cell_add_readable(struct strbuf *buf, struct cell cell, enum unit unit)
 			add_integer(buf, cell.integer);
 			return;
 		}
-		if (unit == UNIT_NS && add_whole_time(buf, cell.integer))
+		if (is_time(unit) && add_whole_time(buf, cell.integer, unit))
 			return;
 		break;
 	case CELL_REAL:

@@ -9,13 +9,15 @@
 
 enum unit {
 	UNIT_TEXT,
-	UNIT_BOOL,    /* yes, no */
-	UNIT_COUNT,   /* 300 */
-	UNIT_NUMBER,  /* 457.99; at least three significant digits */
-	UNIT_NS,      /* 1.5 uS, 20.0 mS */
-	UNIT_BYTES,   /* 1.5 MB */
-	UNIT_PERCENT, /* the cell holds 12.5 for 12.5% */
-	UNIT_RATIO,   /* 0.50000, 12.50, 1200, and INF! for infinity */
+	UNIT_BOOL,	  /* yes, no */
+	UNIT_COUNT,	  /* 300 */
+	UNIT_NUMBER,	  /* 457.99; at least three significant digits */
+	UNIT_NS,	  /* 1.5 µs, 20.0 ms */
+	UNIT_CHROMEOS_NS, /* 1.5 uS, 20.0 mS: only for the tables that copy ChromiumOS's */
+	UNIT_MOMENT,	  /* nanoseconds from an origin: 1.502341s, as range takes it */
+	UNIT_BYTES,	  /* 1.5 MB */
+	UNIT_PERCENT,	  /* the cell holds 12.5 for 12.5% */
+	UNIT_RATIO,	  /* 0.50000, 12.50, 1200, and INF! for infinity */
 };
 
 enum cell_kind {

@@ -1,9 +1,5 @@
 #include "report/columns.h"
 
-#include "base/clock.h"
-
-#include <inttypes.h>
-
 struct table *report_sided_table(struct report *report, const struct table_schema *schema,
 				 size_t sides)
 {
@@ -12,17 +8,24 @@ struct table *report_sided_table(struct report *report, const struct table_schem
 	return table;
 }
 
-struct short_text moment_text(int64_t ns)
-{
-	struct short_text moment;
-	snprintf(moment.text, sizeof(moment.text), "%s%" PRId64 ".%06" PRId64 "s",
-		 ns < 0 ? "-" : "", imaxabs(ns / NS_PER_S), imaxabs(ns % NS_PER_S / NS_PER_US));
-	return moment;
-}
-
 struct short_text others_text(size_t count)
 {
 	struct short_text others;
 	snprintf(others.text, sizeof(others.text), "(%zu other%s)", count, count == 1 ? "" : "s");
 	return others;
+}
+
+void table_tidy(struct table *table)
+{
+	table_hide_if_empty(table);
+	for (size_t column = 0; column < table->column_count; column++) {
+		size_t row = 0;
+		while (row < table->row_count &&
+		       table->cells[row * table->column_count + column].kind <= CELL_OMITTED)
+			row++;
+		enum audience *audience = &table->columns[column].audience;
+		if (row == table->row_count)
+			*audience =
+				audience_has(*audience, FOR_PROGRAMS) ? FOR_PROGRAMS : FOR_NOBODY;
+	}
 }

@@ -1,4 +1,4 @@
-/* Columns and cells that read the same in the tables of every format. */
+/* Columns and cells that read the same in the tables of every part. */
 #pragma once
 
 #include "base/text.h"
@@ -14,14 +14,11 @@
 struct table *report_sided_table(struct report *report, const struct table_schema *schema,
 				 size_t sides);
 
-/* A moment, counted from the origin: in nanoseconds for programs, and for people in seconds, as
- * range takes it. */
-#define MOMENT_COLUMNS                                                                             \
-	{ "start_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },                                 \
+/* When something began, counted from the origin. */
+#define MOMENT_COLUMN                                                                              \
 	{                                                                                          \
-		NULL, "at", UNIT_NUMBER, FOR_PEOPLE                                                \
+		"start_ns", "at", UNIT_MOMENT                                                      \
 	}
-struct short_text moment_text(int64_t ns);
 
 /* A struct duration_stats, without its count and total. */
 #define STATS_COLUMNS                                                                              \
@@ -56,3 +53,6 @@ static inline void table_hide_if_empty(struct table *table)
 						 ? FOR_PROGRAMS
 						 : FOR_NOBODY;
 }
+
+/* Hides from people a finished table if it is empty, or else its columns that are. */
+void table_tidy(struct table *table);

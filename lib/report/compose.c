@@ -14,18 +14,9 @@ struct table *report_shown_table(const struct report *report, const char *name)
 	return NULL;
 }
 
-static const struct table_column *find_column(const struct table *table, const char *key)
-{
-	for (size_t i = 0; table && i < table->column_count; i++) {
-		if (table->columns[i].key && !strcmp(table->columns[i].key, key))
-			return &table->columns[i];
-	}
-	return NULL;
-}
-
 struct cell table_cell(const struct table *table, size_t row, const char *key)
 {
-	const struct table_column *column = find_column(table, key);
+	const struct table_column *column = table_find_column(table, key);
 	if (!column || row >= table->row_count)
 		return cell_none();
 	struct cell cells[TABLE_MAX_COLUMNS];
@@ -73,7 +64,7 @@ void report_drop_repeats(struct report *report)
 
 void report_bars(struct report *report, const struct table *table, struct bar_options options)
 {
-	const struct table_column *column = find_column(table, options.value_key);
+	const struct table_column *column = table_find_column(table, options.value_key);
 	struct plot *plot = NULL;
 	for (size_t row = 0; column && row < MIN(table->row_count, options.rows); row++) {
 		struct cell value = table_cell(table, row, options.value_key);
@@ -81,9 +72,12 @@ void report_bars(struct report *report, const struct table *table, struct bar_op
 		if (!cell_is_number(value) || name.kind != CELL_TEXT)
 			continue;
 		if (!plot) {
-			plot = report_plot(report, options.title,
-					   (struct plot_axis){ NULL, column->unit },
-					   (struct plot_axis){ 0 });
+			plot = report_plot(
+				report, options.title,
+				(struct plot_axis){ NULL, column->unit == UNIT_CHROMEOS_NS
+								  ? UNIT_NS
+								  : column->unit },
+				(struct plot_axis){ 0 });
 			plot_add_series(plot, NULL, MARK_BAR, options.positive);
 			plot_add_series(plot, NULL, MARK_BAR, options.negative);
 		}

@@ -36,7 +36,7 @@ enum plot_color {
 
 struct plot_axis {
 	const char *label;
-	enum unit unit; /* of the ticks: UNIT_NS gives "20 mS", UNIT_COUNT whole numbers */
+	enum unit unit; /* of the ticks: UNIT_NS gives "20 ms", UNIT_COUNT whole numbers */
 	bool from_zero;
 	bool logarithmic; /* leaves out values that are not positive */
 };

@@ -72,7 +72,7 @@ static double round_step(const struct scale *scale, enum unit unit, int ticks)
 static struct quantity tick_label(double value, double step, double size, enum unit unit)
 {
 	static const char *const suffixes[UNIT_RATIO + 1][4] = {
-		[UNIT_NS] = { " nS", " uS", " mS", " S" },
+		[UNIT_NS] = { " ns", " µs", " ms", " s" },
 		[UNIT_BYTES] = { " B", " kB", " MB", " GB" },
 		[UNIT_PERCENT] = { "%" },
 	};

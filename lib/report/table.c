@@ -1,5 +1,8 @@
 #include "report/table.h"
 
+#include "base/strlist.h"
+#include "stats/order.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -8,12 +11,19 @@ struct table *table_create(const struct table_schema *schema)
 	size_t count = 0;
 	while (schema->columns[count].key || schema->columns[count].heading)
 		count++;
-	assert(count > 0 && count <= TABLE_MAX_COLUMNS);
+	assert(count > 0);
 
 	struct table *table = xcalloc(1, sizeof(*table));
-	table->columns = arena_alloc(&table->arena, (count + 1) * sizeof(*table->columns));
+	table->columns = arena_alloc(&table->arena, (2 * count + 1) * sizeof(*table->columns));
 	memcpy(table->columns, schema->columns, count * sizeof(*table->columns));
-	table->column_count = count;
+	table->column_count = table->own_count = count;
+	for (const struct table_column *own = schema->columns; own < schema->columns + count;
+	     own++) {
+		if (own->also)
+			table->columns[table->column_count++] =
+				(struct table_column){ own->also, .unit = own->unit, FOR_PROGRAMS };
+	}
+	assert(table->column_count <= TABLE_MAX_COLUMNS);
 	table->schema = *schema;
 	table->schema.columns = table->columns;
 	return table;
@@ -23,8 +33,9 @@ void table_destroy(struct table *table)
 {
 	if (!table)
 		return;
-	if (table->source.destroy)
-		table->source.destroy(table->source.context);
+	if (table->source.deinit)
+		table->source.deinit(table->source.context);
+	free(table->source.context);
 	free(table->cells);
 	arena_deinit(&table->arena);
 	free(table);
@@ -35,6 +46,14 @@ void table_set_title(struct table *table, const char *format, ...)
 	STRBUF(title);
 	STRBUF_ADD_ARGS(&title, format);
 	table->title = arena_strdup(&table->arena, strbuf_text(&title));
+}
+
+static void repeat_cells(const struct table *table, struct cell *cells)
+{
+	for (size_t own = 0, next = table->own_count; next < table->column_count; own++) {
+		if (table->columns[own].also)
+			cells[next++] = cells[own];
+	}
 }
 
 void table_add_row(struct table *table, const struct cell *cells, size_t count)
@@ -49,6 +68,7 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
 		if (row[i].kind == CELL_TEXT)
 			row[i].text = arena_strdup(&table->arena, row[i].text);
 	}
+	repeat_cells(table, row);
 }
 
 void table_set_source(struct table *table, struct row_source source)
@@ -68,6 +88,66 @@ void table_get_row(const struct table *table, size_t row, struct cell cells[TABL
 	for (size_t i = 0; i < width; i++)
 		cells[i] = cell_omitted();
 	table->source.fill(table->source.context, row, cells);
+	repeat_cells(table, cells);
+}
+
+const struct table_column *table_find_column(const struct table *table, const char *key)
+{
+	for (size_t i = 0; table && i < table->column_count; i++) {
+		if (table->columns[i].key && !strcmp(table->columns[i].key, key))
+			return &table->columns[i];
+	}
+	return NULL;
+}
+
+struct row_order {
+	const struct cell *rows;
+	size_t width, count;
+	size_t columns[TABLE_MAX_COLUMNS];
+	char marks[TABLE_MAX_COLUMNS];
+};
+
+static int compare_cells(struct cell a, struct cell b, char mark)
+{
+	if (a.kind == CELL_TEXT && b.kind == CELL_TEXT)
+		return mark == '~' ? strverscmp(a.text, b.text) : strcmp(a.text, b.text);
+	double left = cell_is_number(a) ? cell_number(a) : -INFINITY;
+	double right = cell_is_number(b) ? cell_number(b) : -INFINITY;
+	return ((left > right) - (left < right)) * (mark == '-' ? -1 : 1);
+}
+
+static bool row_is_before(const void *context, uint32_t a, uint32_t b)
+{
+	const struct row_order *by = context;
+	int order = 0;
+	for (size_t i = 0; i < by->count && !order; i++)
+		order = compare_cells(by->rows[a * by->width + by->columns[i]],
+				      by->rows[b * by->width + by->columns[i]], by->marks[i]);
+	return order < 0;
+}
+
+void table_sort(struct table *table, size_t first, const char *keys)
+{
+	size_t width = table->column_count, count = table->row_count - first;
+	if (!count)
+		return;
+	STRLIST(words);
+	strlist_split(&words, keys, " ");
+	struct cell *rows = &table->cells[first * width];
+	AUTO_FREE struct cell *unsorted = xreallocarray(NULL, count, width * sizeof(*rows));
+	struct row_order by = { memcpy(unsorted, rows, count * width * sizeof(*rows)), width,
+				words.count };
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+		const struct table_column *column =
+			table_find_column(table, word + strspn(word, "-~"));
+		assert(column);
+		by.columns[i] = column - table->columns;
+		by.marks[i] = *word;
+	}
+	AUTO_FREE uint32_t *order = order_by(count, row_is_before, &by);
+	for (size_t i = 0; i < count; i++)
+		memcpy(&rows[i * width], &unsorted[order[i] * width], width * sizeof(*rows));
 }
 
 size_t table_columns_for(const struct table *table, enum audience reader,

@@ -37,6 +37,9 @@ struct table_column {
 	/* LAYOUT_FIXED: @before, then the cell as by "%*s". LAYOUT_RECORD: the heading's width. */
 	const char *before;
 	int width;
+
+	/* The key that other tables have for the same idea. Programs get it too, after the rest. */
+	const char *also;
 };
 
 /* How text shows a table. */
@@ -60,14 +63,15 @@ struct row_source {
 	size_t count;
 	/* Rows are asked for in order, perhaps in several passes. Text lives to the next call. */
 	void (*fill)(void *context, size_t row, struct cell *cells);
-	void *context;
-	void (*destroy)(void *context); /* runs when the report is destroyed; may be NULL */
+	void *context;		       /* from malloc(): the table owns it */
+	void (*deinit)(void *context); /* runs before the table frees the context; may be NULL */
 };
 
 struct table {
 	struct table_schema schema;
 	struct table_column *columns; /* the table's own copy, which its maker may adjust */
 	size_t column_count;
+	size_t own_count; /* of those, the schema's; the rest repeat one under its other key */
 	size_t row_count;
 	const char *title; /* a line above it, for people; may be NULL */
 
@@ -95,6 +99,16 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count);
 void table_set_source(struct table *table, struct row_source source);
 
 void table_get_row(const struct table *table, size_t row, struct cell cells[TABLE_MAX_COLUMNS]);
+
+/* NULL if @table is, or has no column with @key. */
+const struct table_column *table_find_column(const struct table *table, const char *key);
+
+/*
+ * Sorts the rows from @first on by the columns that @keys names, parted by spaces; ties keep their
+ * order. "-key" has the greatest number first, and what was not measured last. "~key" has text in
+ * the order of versions, so "queue9" before "queue10".
+ */
+void table_sort(struct table *table, size_t first, const char *keys);
 
 static inline bool audience_has(enum audience audience, enum audience reader)
 {

@@ -140,7 +140,8 @@ static void terminal_text(struct canvas *canvas, struct plot_point at, enum anch
 		text += length;
 		size_t cells = readable_width(character);
 		if (cells)
-			put(terminal, x, at.y, character, character, ink);
+			put(terminal, x, at.y, character, strcmp(character, "µ") ? character : "u",
+			    ink);
 		if (cells > 1)
 			glyph_at(terminal, x + DOTS_ACROSS, at.y)->covered = true;
 		x += (double)cells * DOTS_ACROSS;

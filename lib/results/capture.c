@@ -3,17 +3,20 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "io/input.h"
-#include "model/summary.h"
+#include "measures/summarise.h"
 
 #include <sys/stat.h>
 
-static struct error *unknown_format(const char *name, const char *head, size_t length)
+static struct error *unknown_format(const struct input *input)
 {
+	size_t length;
+	const char *name = input_name(input), *head = input_head(input, &length);
 	if (!length)
 		return error_new("%s is empty", name);
 	STRBUF(known);
-	for (const struct format *const *format = formats; *format; format++)
-		strbuf_addf(&known, "%s%s", known.length ? ", or " : "", (*format)->summary);
+	FOR_EACH_PART(kind, formats_parts())
+		strbuf_addf(&known, "%s%s", known.length ? ", or " : "",
+			    part_types[kind].description);
 	if (memchr(head, 0, length))
 		return error_new("%s: expected %s, found binary data", name, strbuf_text(&known));
 	head += strspn(head, " \t\r\n");
@@ -29,11 +32,9 @@ struct error *capture_open(const char *path, struct capture **out)
 	capture->label = xstrdup(path_base(capture->path));
 	struct stat status;
 	capture->rereadable = strcmp(path, "-") && !stat(path, &status) && S_ISREG(status.st_mode);
-	size_t length;
-	const char *head = input_head(capture->input, &length);
-	capture->format = format_recognise(head, length);
+	capture->format = format_recognise(capture->input);
 	if (!capture->format)
-		return unknown_format(capture->path, head, length);
+		return unknown_format(capture->input);
 	*out = TAKE(capture);
 	return NULL;
 }
@@ -42,15 +43,44 @@ void capture_destroy(struct capture *capture)
 {
 	if (!capture)
 		return;
-	if (capture->data)
-		capture->format->destroy(capture->data);
+	parts_deinit(&capture->parts);
 	input_destroy(capture->input);
-	strlist_deinit(&capture->warnings);
 	strlist_deinit(&capture->more_files);
-	free(capture->extent);
 	free(capture->label);
 	free(capture->path);
 	free(capture);
+}
+
+unsigned capture_parts(const struct capture *capture)
+{
+	return capture->loaded ? parts_stored(&capture->parts) : PART_BIT(capture->format->part);
+}
+
+/* The commands look at one process: the first that holds anything. */
+static struct error *load_files(struct capture_files *files, struct capture *capture)
+{
+	PARTS(parts);
+	strlist_add_all(&parts.warnings, &capture->parts.warnings);
+	TRY(files->format->read(files, &parts));
+	while (files->rest.count && part_facts(&parts, files->format->part).empty) {
+		struct parts next = { .warnings = parts.warnings };
+		parts.warnings = (struct strlist){ 0 };
+		parts_deinit(&parts);
+		parts = next;
+		TRY(capture_files_next(files));
+		TRY(files->format->read(files, &parts));
+	}
+	AUTO_FREE char *others = strlist_join(&files->rest, ", ");
+	if (files->rest.count)
+		strlist_addf(&parts.warnings,
+			     "%s: the other processes of its run are left out; open each by name: "
+			     "%.300s",
+			     capture->path, others);
+	parts_deinit(&capture->parts);
+	capture->parts = parts;
+	parts = (struct parts){ 0 };
+	capture->loaded = true;
+	return NULL;
 }
 
 /* Fills @summary, or loads if that is NULL. */
@@ -63,15 +93,14 @@ static struct error *read_capture(struct capture *capture, struct summary *summa
 	if (!input)
 		TRY(input_open(capture->path, &input));
 	input_show_progress(input, progress);
-	if (summary && capture->format->summarise_files)
-		return capture->format->summarise_files(input, &capture->more_files, summary);
-	return summary ? capture->format->summarise(input, summary)
-		       : capture->format->load(input, capture);
+	CAPTURE_FILES(files, capture->format, input);
+	strlist_add_all(&files.rest, &capture->more_files);
+	return summary ? summarise_files(&files, summary) : load_files(&files, capture);
 }
 
 struct error *capture_load(struct capture *capture)
 {
-	return capture->data ? NULL : read_capture(capture, NULL);
+	return capture->loaded ? NULL : read_capture(capture, NULL);
 }
 
 struct error *capture_summarise(struct capture *capture, struct summary **out)
@@ -124,11 +153,24 @@ void operands_tell_apart(const struct operand operands[2])
 	}
 }
 
-struct capture *operand_find(const struct operand *operand, const struct format *format)
+unsigned operand_parts(const struct operand *operand)
 {
+	unsigned set = 0;
+	for (size_t i = 0; i < operand->count; i++)
+		set |= capture_parts(operand->captures[i]);
+	return set;
+}
+
+struct capture *operand_find(const struct operand *operand, enum part_kind kind)
+{
+	/* A file of its own goes before one that has the part on the side. */
+	struct capture *found = NULL;
+	kind = part_host(operand_parts(operand), kind);
 	for (size_t i = 0; i < operand->count; i++) {
-		if (operand->captures[i]->format == format)
-			return operand->captures[i];
+		struct capture *capture = operand->captures[i];
+		if (capture->format->part == kind ||
+		    (!found && capture_parts(capture) & PART_BIT(kind)))
+			found = capture;
 	}
-	return NULL;
+	return found;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "model/window.h"
+#include "model/summary.h"
 
 #include <stdint.h>
 
@@ -18,12 +18,8 @@ struct capture {
 	struct input *input; /* open from the recognition to the first reading */
 	bool rereadable;     /* a file, not a pipe */
 
-	/* Set by a load. */
-	void *data;    /* the format's own */
-	bool complete; /* the run reached its end, and so does the file */
-	char *extent;  /* how much was read: "300 frames" */
-	struct strlist warnings;
-	struct time_axis times; /* by formats that have one */
+	bool loaded;
+	struct parts parts; /* empty until then, but for warnings */
 };
 
 /* "-" is standard input. */
@@ -31,10 +27,13 @@ MUST_CHECK struct error *capture_open(const char *path, struct capture **out);
 void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture)
 
+/* The set of parts that it stores; before the load, those that its format always gives. */
+unsigned capture_parts(const struct capture *capture);
+
 /* Does nothing the second time. */
 MUST_CHECK struct error *capture_load(struct capture *capture);
 
-/* Streams the file, and keeps none of its rows. */
+/* Keeps none of its rows. */
 MUST_CHECK struct error *capture_summarise(struct capture *capture, struct summary **out);
 
 struct operand {
@@ -50,5 +49,7 @@ void operand_deinit(struct operand *operand);
 /* Lengthens the labels that both have, so that no command need care. */
 void operands_tell_apart(const struct operand operands[2]);
 
-/* The operand's capture of @format, or NULL. */
-struct capture *operand_find(const struct operand *operand, const struct format *format);
+/* The same set, of all its captures. */
+unsigned operand_parts(const struct operand *operand);
+/* The capture that stores that part, or else its host; or NULL. */
+struct capture *operand_find(const struct operand *operand, enum part_kind kind);

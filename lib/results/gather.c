@@ -88,7 +88,7 @@ static void take_files(struct capture *capture, struct strlist *paths, bool any_
 	for (size_t i = 0; i < all.count; i++) {
 		struct found found = { 0 };
 		bool belongs = recognise(all.items[i], &found) && found.recording &&
-			       found.capture->format == capture->format &&
+			       found.capture->format->part == capture->format->part &&
 			       (any_recording || !strcmp(found.recording, recording));
 		strlist_add(belongs ? &capture->more_files : paths, all.items[i]);
 		capture_destroy(found.capture);
@@ -119,10 +119,10 @@ static bool share_a_run_name(const struct capture *a, const struct capture *b)
 	return length == run_name_length(b->label) && !memcmp(a->label, b->label, length);
 }
 
-static bool belongs_of(const struct found *part, const struct found *first)
+static bool belongs_with(const struct found *part, const struct found *first)
 {
 	return first->capture && first->recording &&
-	       first->capture->format == part->capture->format &&
+	       first->capture->format->part == part->capture->format->part &&
 	       (stamp_in_name(part->capture->label)
 			? share_a_run_name(first->capture, part->capture)
 			: !strcmp(first->recording, part->recording));
@@ -133,7 +133,7 @@ static void join_files(struct finds *finds)
 	for (struct found *part = finds->items; part < finds->items + finds->count; part++) {
 		for (struct found *first = finds->items;
 		     part->capture && part->recording && first < part; first++) {
-			if (!belongs_of(part, first))
+			if (!belongs_with(part, first))
 				continue;
 			strlist_add(&first->capture->more_files, part->capture->path);
 			capture_destroy(TAKE(part->capture));
@@ -154,14 +154,14 @@ static void drop_exports(struct finds *finds, struct strlist *others)
 	}
 }
 
-/* Names that people chose need not agree, where there is one capture of each format. */
+/* Names that people chose need not agree, where there is one capture of each part. */
 static bool looks_like_one_run(const struct finds *finds)
 {
-	for (const struct format *const *format = formats; *format; format++) {
+	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		size_t count = 0;
 		for (size_t i = 0; i < finds->count; i++) {
 			const struct capture *capture = finds->items[i].capture;
-			if (capture && capture->format == *format &&
+			if (capture && capture->format->part == kind &&
 			    (count++ || stamp_in_name(capture->label)))
 				return false;
 		}
@@ -174,7 +174,7 @@ static void add_to_run(struct gathering *gathering, struct capture *capture, boo
 	struct operand *run = NULL;
 	for (size_t i = 0; i < gathering->count && !run; i++) {
 		struct operand *other = &gathering->runs[i];
-		if (!operand_find(other, capture->format) &&
+		if (!(operand_parts(other) & capture_parts(capture)) &&
 		    (one_run || share_a_run_name(other->captures[0], capture)))
 			run = other;
 	}
@@ -202,9 +202,9 @@ struct error *gather_starting(const char *dir, const char *start, struct gatheri
 	drop_exports(&finds, &gathering->others);
 	join_files(&finds);
 	bool one_run = looks_like_one_run(&finds);
-	for (const struct format *const *format = formats; *format; format++) {
+	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		for (size_t i = 0; i < finds.count; i++) {
-			if (finds.items[i].capture && finds.items[i].capture->format == *format)
+			if (finds.items[i].capture && finds.items[i].capture->format->part == kind)
 				add_to_run(gathering, TAKE(finds.items[i].capture), one_run);
 		}
 	}

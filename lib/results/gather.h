@@ -1,13 +1,13 @@
 /*
  * Which files belong together. Files of one recording, such as a rotated set, are one capture, and
- * captures of different formats that were made together are one run.
+ * captures of different parts that were made together are one run.
  */
 #pragma once
 
 #include "results/capture.h"
 
 struct gathering {
-	struct operand *runs; /* their captures, in the order of the table of formats */
+	struct operand *runs; /* their captures, in the order of their parts */
 	size_t count;
 	struct strlist others; /* the paths of what is no capture, or one of our own exports */
 };

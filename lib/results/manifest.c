@@ -95,7 +95,7 @@ static const struct field run_fields[] = {
 	{ 0 },
 };
 
-const struct reading *readings_find(const struct readings *readings, const char *name)
+const struct named_value *readings_find(const struct readings *readings, const char *name)
 {
 	for (size_t i = 0; i < readings->count; i++)
 		if (!strcmp(readings->items[i].name, name))
@@ -105,7 +105,7 @@ const struct reading *readings_find(const struct readings *readings, const char 
 
 void readings_set(struct readings *readings, const char *name, double value)
 {
-	struct reading *reading = (struct reading *)readings_find(readings, name);
+	struct named_value *reading = (struct named_value *)readings_find(readings, name);
 	if (!reading) {
 		reading = ARRAY_PUSH(readings->items, readings->count);
 		reading->name = xstrdup(name);
@@ -122,7 +122,7 @@ void readings_set_for(struct readings *readings, const char *name, const char *s
 
 void readings_add(struct readings *readings, const char *name, double value)
 {
-	const struct reading *sum = readings_find(readings, name);
+	const struct named_value *sum = readings_find(readings, name);
 	readings_set(readings, name, (sum ? sum->value : 0) + value);
 }
 

@@ -20,7 +20,7 @@
 
 /* Named numbers. Each name ends in its unit, or has it before a colon: "energy_j:hwmon0". */
 struct readings {
-	struct reading {
+	struct named_value {
 		char *name;
 		double value;
 	} * items;
@@ -32,7 +32,7 @@ void readings_set(struct readings *readings, const char *name, double value);
 void readings_set_for(struct readings *readings, const char *name, const char *source,
 		      double value);
 void readings_add(struct readings *readings, const char *name, double value); /* to 0, if new */
-const struct reading *readings_find(const struct readings *readings, const char *name);
+const struct named_value *readings_find(const struct readings *readings, const char *name);
 void readings_deinit(struct readings *readings);
 
 struct side_record {

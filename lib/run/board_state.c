@@ -33,7 +33,7 @@ static double value_of(const struct readings *state, const char *kind, const cha
 }
 
 /* The policy of a reading that asks for a clock well above the real one, or NULL. */
-static const char *lagging_policy(const struct readings *state, const struct reading *reading)
+static const char *lagging_policy(const struct readings *state, const struct named_value *reading)
 {
 	const char *policy = text_after(reading->name, "cpu_asked_khz:");
 	return policy && value_of(state, "cpu_khz", policy) < ASKED_TOLERANCE * reading->value
@@ -44,7 +44,7 @@ static const char *lagging_policy(const struct readings *state, const struct rea
 void board_state_note_held_clocks(const struct readings *previous, struct readings *now)
 {
 	for (size_t i = 0; i < previous->count; i++) {
-		const struct reading *asked = &previous->items[i];
+		const struct named_value *asked = &previous->items[i];
 		const char *policy = lagging_policy(previous, asked);
 		if (policy && board_state_value(now, asked->name) == asked->value &&
 		    lagging_policy(now, asked))
@@ -118,7 +118,7 @@ void board_state_parse(const char *text, struct readings *state)
 
 double board_state_value(const struct readings *state, const char *name)
 {
-	const struct reading *reading = readings_find(state, name);
+	const struct named_value *reading = readings_find(state, name);
 	return reading ? reading->value : NAN;
 }
 

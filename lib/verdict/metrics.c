@@ -13,6 +13,7 @@ static const struct {
 	const char *key, *label;
 } labels[] = {
 	{ FPS_METRIC, "FPS" },
+	{ "low_1pct_fps", "1% low FPS" },
 	{ PIPELINE_RATE_METRIC, "buffers a second" },
 	{ "elapsed", "elapsed time" },
 	{ "cpu", "CPU time" },

@@ -10,7 +10,7 @@
 #include <math.h>
 
 static void add_reading(struct runs *runs, struct measured_run *run,
-			const struct run_record *record, const struct reading *reading)
+			const struct run_record *record, const struct named_value *reading)
 {
 	AUTO_FREE char *name = xstrndup(reading->name, strcspn(reading->name, ":"));
 	const char *unit = strrchr(name, '_');
@@ -88,7 +88,7 @@ void group_take_capture(struct runs *runs, struct run_group *group, struct measu
 /* Version 1 does not say, but a fine timer all but never gives a whole number of coarse steps. */
 static int64_t timer_step_of(const struct run_record *record)
 {
-	const struct reading *elapsed = readings_find(&record->metrics, ELAPSED_METRIC);
+	const struct named_value *elapsed = readings_find(&record->metrics, ELAPSED_METRIC);
 	if (record->timer_step_ns > 0 || !elapsed)
 		return MAX(record->timer_step_ns, 0);
 	return fmod(elapsed->value, UPTIME_STEP_NS) == 0 ? UPTIME_STEP_NS : 0;
@@ -155,7 +155,7 @@ static void take_record(struct runs *runs, struct run_group *group,
 struct error *group_add_record(struct runs *runs, struct run_group *group,
 			       const struct record_place *place, const struct run_record *record)
 {
-	const struct reading *elapsed =
+	const struct named_value *elapsed =
 		record->trace_sha256 ? NULL : readings_find(&record->metrics, ELAPSED_METRIC);
 	const char *label = arena_printf(&runs->arena, "round %" PRId64, record->round);
 	struct measured_run *run = elapsed ? group_add_run(group, label, record->round) : NULL;

@@ -2,7 +2,6 @@
 #include "config/keys.h"
 #include "console/arguments.h"
 #include "console/catalogue.h"
-#include "console/scheduled/join.h"
 #include "io/jsonfile.h"
 
 #include <stdio.h>
@@ -62,16 +61,17 @@ static void add_keys(struct json_object *parent, const char *list, const struct 
 	}
 }
 
-static void add_command(struct json_object *group, const struct command *command)
+static void add_command(struct json_object *group, const struct usage *usage)
 {
+	const struct command *command = usage->command;
+	AUTO_FREE char *help = usage_help(usage);
 	struct json_object *row = jsonfile_append_object(group, "commands");
 	jsonfile_set_text(row, "name", command->name);
 	jsonfile_set_text(row, "alias", command->alias);
 	jsonfile_set_text(row, "summary", command->summary);
-	jsonfile_set_text(row, "help", command->help);
-	set_number(row, "captures", command->captures);
-	for (const struct command_option *const *option = command->options; option && *option;
-	     option++) {
+	jsonfile_set_text(row, "help", text_or(help, NULL));
+	set_number(row, "captures", command->sides == BOTH_SIDES ? 2 : 1);
+	for (const struct command_option *const *option = usage->options; *option; option++) {
 		struct json_object *item = jsonfile_append_object(row, "options");
 		AUTO_FREE char *form = option_form(*option);
 		jsonfile_set_text(item, "form", form);
@@ -81,15 +81,15 @@ static void add_command(struct json_object *group, const struct command *command
 	}
 }
 
-static struct json_object *add_group(struct json_object *root, const char *name,
-				     const char *summary, const struct command *const *commands)
+static void add_group(struct json_object *root, const char *name, const char *summary,
+		      struct catalogue catalogue)
 {
 	struct json_object *group = jsonfile_append_object(root, "groups");
 	jsonfile_set_text(group, "name", name);
 	jsonfile_set_text(group, "summary", summary);
-	for (; commands && *commands; commands++)
-		add_command(group, *commands);
-	return group;
+	for (size_t i = 0; i < catalogue.count; i++)
+		add_command(group, &catalogue.entries[i]);
+	catalogue_deinit(&catalogue);
 }
 
 int main(void)
@@ -99,15 +99,11 @@ int main(void)
 	add_keys(root, "tool_sections", tool_sections);
 	set_number(root, "max_devices", CONFIG_MAX_DEVICES);
 
-	struct json_object *always = add_group(root, "Always", "any operand", NULL);
-	CATALOGUE(without_captures, &(struct workspace){ 0 });
-	for (size_t i = 0; i < without_captures.count; i++)
-		add_command(always, without_captures.entries[i].command);
-	add_group(root, "Runs", "a directory of runs", directory_commands);
-	for (const struct format *const *format = formats; *format; format++)
-		add_group(root, (*format)->name, (*format)->summary, (*format)->commands);
-	add_group(root, "spans with sched", "spans beside a scheduler trace of the same run",
-		  joined_commands);
+	add_group(root, "Always", "any operand", catalogue_of(&(struct workspace){ 0 }));
+	add_group(root, "Runs", "a directory of runs", catalogue_of_runs());
+	FOR_EACH_PART(kind, formats_parts())
+		add_group(root, part_types[kind].name, part_types[kind].description,
+			  catalogue_of_parts(PART_BIT(kind)));
 
 	AUTO_FREE char *text = jsonfile_format(root);
 	return fputs(text, stdout) == EOF;

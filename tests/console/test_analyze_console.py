@@ -297,9 +297,9 @@ def test_the_prompt_greets_completes_and_survives_errors():
     assert "Error: unknown command" in terminal.enter("é")
     assert "GPU|CPU median" in terminal.enter("show-ca\ts=bycpume\t")
     assert "Sample count:       1" in terminal.enter("call-s\tp2 'f=^glN\t")
-    assert "show-programs [p1]" in terminal.enter("help show-prog\t")
+    assert "show-programs [n=N]" in terminal.enter("help show-prog\t")
     terminal.child.send("show-calls \t")
-    assert re.search("p2 +s= +implausible=", terminal.wait("-> "))
+    assert re.search("n= +f= +p1", terminal.wait("-> "))
     terminal.leave("\x15\x04")
 
 

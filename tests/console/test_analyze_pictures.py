@@ -78,11 +78,11 @@ def test_plot_frame_time():
 
     text([BOTH, CPU], "plot-frame-time", "plot-frame-time p2 out=p2.png")
     assert (inks("analyzer_calls.png"), inks("p2.png")) == ((True, True), (False, True))
-    assert "GPU duration in mS" in text([GPU], "plot-frame-time")
+    assert "GPU duration in ms" in text([GPU], "plot-frame-time")
     assert "no GPU times" in failure([CPU], "plot-frame-time f=gpu")
     write_profile("untimed.prof", [[Call("glClear", None)]])
     assert "no CPU times" in failure(["untimed.prof"], "plot-frame-time")
-    for ns, unit in (10_000_000, "uS"), (10_000_001, "mS"):
+    for ns, unit in (10_000_000, "µs"), (10_000_001, "ms"):
         write_profile("one.prof", [[Call("glClear", ns)]])
         assert f"CPU duration in {unit}" in text(["one.prof"], "plot-frame-time")
 
@@ -142,15 +142,15 @@ def write_pair():
 def test_page_of_two_profiles():
     pair = write_pair()
     page = page_of(pair)
-    assert "spends 12.9 mS more CPU time" in findings(page)[0]
-    assert findings(page)[1].startswith("glDraw adds 12.0 mS")
-    assert len({series["name"] for series in charts(page)[0]["series"]}) == 2
-    assert charts(page)[-1]["rows"] == ["glDraw", "glClear"]
-    assert charts(page)[-1]["series"][0]["x"] == [60 * 200_000, 895_000]
+    assert "spends 12.9 ms more CPU time" in findings(page)[0]
+    assert findings(page)[1].startswith("glDraw adds 12.0 ms")
+    assert len({series["name"] for series in charts(page)[1]["series"]}) == 2
+    assert charts(page)[0]["rows"] == ["glDraw", "glClear"]
+    assert charts(page)[0]["series"][0]["x"] == [60 * 200_000, 895_000]
     assert [len(c["series"]) for c in charts(page_of(pair, options="p2"))[:2]] == [1, 1]
 
     text(pair, "report page.md")
-    assert "| glDraw | 60 | 60 | 6.0 mS | 18.0 mS | +12.0 mS |" in Path("page.md").read_text()
+    assert "| glDraw | 60 | 60 | 6.0 ms | 18.0 ms | +12.0 ms |" in Path("page.md").read_text()
     page = page_of([CPU, GPU])
     assert "cannot be split" in page
     assert "Not measured: GPU avg, GPU max" in page and "Not measured: CPU avg, CPU max" in page

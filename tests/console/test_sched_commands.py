@@ -196,7 +196,7 @@ def test_plots():
 
     def points(kind, *keys):
         found = tables(paths, f"plot-latency task=5 kind={kind} threshold=25us out={kind}.svg")
-        assert "threshold 25.0 uS" in Path(f"{kind}.svg").read_text()
+        assert "threshold 25.0 µs" in Path(f"{kind}.svg").read_text()
         return pick(found["points"], *keys)
 
     assert points("cdf", "duration_ns", "under_pct") == [(10000, 50), (20000, 75), (30000, 100)]

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "console/catalogue.h"
+#include "console/complete.h"
 #include "console/session.h"
 #include "console/words.h"
 #include "io/jsonfile.h"
@@ -123,12 +124,12 @@ static bool is_wanted(const struct command_option *option, uint64_t *seed)
 	       !seeded_below(seed, option->positional ? 2 : 4);
 }
 
-static void try_command(struct session *session, const struct command *command,
+static void try_command(struct session *session, const struct usage *usage,
 			const struct strlist *names, uint64_t *seed)
 {
 	STRBUF(line);
-	strbuf_adds(&line, command->name);
-	for (const struct command_option *const *each = command->options; each && *each; each++) {
+	strbuf_adds(&line, usage->command->name);
+	for (const struct command_option *const *each = usage->options; *each; each++) {
 		const struct command_option *option = *each;
 		if (!is_wanted(option, seed))
 			continue;
@@ -148,21 +149,21 @@ void fuzz_commands(struct session *session, struct sample *sample)
 	STRLIST(names);
 	const struct operand *first = session->workspace.operands;
 	for (size_t i = 0; i < first->count; i++)
-		first->captures[i]->format->list_names(first->captures[i], &names);
+		capture_list_names(first->captures[i], first->captures[i]->format->part, &names);
 
 	AUTO(report) *greeting = report_create();
 	AUTO(error) *err = session_greet(session, greeting);
 	fuzz_render(greeting, seed);
 
 	/* A range that leaves little or nothing is the easiest way to odd tables. */
-	struct catalogue_entry range;
-	AUTO(error) *no_range = catalogue_find(&session->workspace, "range", &range);
+	struct usage range;
+	AUTO(error) *no_range = catalogue_find(&session->workspace, "range", NULL, &range);
 	if (!no_range && !seeded_below(seed, 3))
-		try_command(session, range.command, &names, seed);
+		try_command(session, &range, &names, seed);
 
 	CATALOGUE(catalogue, &session->workspace);
 	for (size_t i = 0; i < (sample->thorough ? 2 * catalogue.count : FEW_COMMANDS); i++) {
 		size_t at = sample->thorough ? i : seeded_below(seed, catalogue.count);
-		try_command(session, catalogue.entries[at % catalogue.count].command, &names, seed);
+		try_command(session, &catalogue.entries[at % catalogue.count], &names, seed);
 	}
 }

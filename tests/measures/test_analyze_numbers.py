@@ -286,9 +286,9 @@ def test_explain_finds_a_slow_stretch():
     assert answer["causes"][0]["reason"] == "slower per call"
     assert [answer["by_frames"][0][key] for key in ("first_frame", "last_frame")] == [30, 49]
     assert text(["a", "b"], "explain")[:3] == [
-        "b spends 120.0 mS more CPU time in calls than a (200.0 mS -> 320.0 mS, +60.0%).",
-        "glDrawArrays adds 120.0 mS, 100.0% of the difference: slower per call (1.0 mS -> 1.6 mS).",
-        "The largest change is in frames 30-49 (+120.0 mS).",
+        "b spends 120.0 ms more CPU time in calls than a (200.0 ms -> 320.0 ms, +60.0%).",
+        "glDrawArrays adds 120.0 ms, 100.0% of the difference: slower per call (1.0 ms -> 1.6 ms).",
+        "The largest change is in frames 30-49 (+120.0 ms).",
     ]
     assert_splits_sum(tables(["a", "b"], "range 40-", "swap-prof", "explain"), -60 * MS)
 
@@ -319,7 +319,7 @@ def test_files_of_one_name_are_told_apart(tmp_path):
     for side, draw_ns in (("old", MS), ("new", 2 * MS)):
         (tmp_path / side).mkdir()
         write_profile(f"{side}/run", steady(5, draw_ns))
-    assert text(["old/run", "new/run"], "explain")[0].startswith("new/run spends 10.0 mS more")
+    assert text(["old/run", "new/run"], "explain")[0].startswith("new/run spends 10.0 ms more")
 
 
 def test_a_cut_run_warns_readers_of_json():
@@ -353,7 +353,7 @@ def test_explain_averages_only_the_calls_that_were_timed(tmp_path):
         write_profile(tmp_path / name, [[Call("glFlush", cpu_ns), Call("glFlush", None, 5)]])
         for name, cpu_ns in (("a", 20000), ("b", 60000))
     ]
-    assert "slower per call (20.0 uS -> 60.0 uS)" in ask(paths, "explain")["notes"][1]
+    assert "slower per call (20.0 µs -> 60.0 µs)" in ask(paths, "explain")["notes"][1]
 
 
 def test_explain_shows_no_time_for_frames_that_a_side_lacks(tmp_path):

@@ -53,10 +53,20 @@ def test_a_new_format_gets_commands_and_verdicts():
     def tables(command, *operands):
         return json.loads(run(analyze, "-format=json", "-c", command, *operands).stdout)["tables"]
 
-    assert tables("show-mean", "a/0.txt") == {"mean": [{"mean_ns": 10e6}]}
-    (row,) = tables("verdict", "a", "b")["verdict"]
-    assert (row["verdict"], round(row["change_pct"])) == ("worse", -50)
-    assert "show-mean" in run(analyze, "-c", "help", "a/0.txt").stdout
+    (stats,) = tables("frame-stats", "a/0.txt")["frame_stats"]
+    assert (stats["frames"], stats["fps"], stats["max_ns"]) == (2, 100, 11e6)
+    assert tables("show-prof", "a/0.txt")["profiles"][0]["duration_ns"] == 20e6
+    assert [point["duration_ns"] for point in tables("plot", "a/0.txt")["points"]] == [9e6, 11e6]
+    run(analyze, "-c", "range 1-", "-c", "export e.json", "a/0.txt")
+    events = json.loads(Path("e.json").read_text())["traceEvents"]
+    assert [(e["ts"], e["dur"]) for e in events if e["ph"] == "X"] == [(9000, 11000)]
+    tables("report r.md", "a/0.txt", "b/0.txt")
+    assert "b/0.txt: 50.0 fps" in Path("r.md").read_text()
+    rows = tables("verdict", "a", "b")["verdict"]
+    found = {row["metric"]: (row["verdict"], round(row["change_pct"])) for row in rows}
+    assert (found["fps"], found["frame_p50_ns"]) == (("worse", -50), ("worse", 100))
+    refusal = run(analyze, "-c", "show-calls", "a/0.txt", status=1).stderr
+    assert "0.txt is a log of frames; try frame-stats" in refusal
 
 
 def test_a_new_runner_gets_rounds_and_a_verdict_in_its_direction():

@@ -42,7 +42,7 @@ STEP = re.compile(
     re.M | re.S,
 )
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
-NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*( ?([nmu]?[sS]|[kMGT]i?B|B)\b)?")
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*( ?([nmuµ]?[sS]|[kMGT]i?B|B)\b)?")
 LOADING = re.compile(r"^(Reading .*\.\.\.\. ?|\d+ \w+ read from .*)\n", re.M)
 PROMPT = "-> "
 HANG_LIMIT_S = 600
@@ -228,8 +228,8 @@ def test_every_page_is_linked_from_another():
         ("a 1\n", "a 2\n", False, False),
         ("a\n", "a\nb\n", False, False),
         ("in ... s\n", "in 0.1 s\n", False, True),
-        ("b  1.0 mS\na 5\n", "a 17\nmore\nb 998.2 uS\n", True, True),
-        ("b 1.0 mS\n", "c 1.0 mS\n", True, False),
+        ("b  1.0 ms\na 5\n", "a 17\nmore\nb 998.2 µs\n", True, True),
+        ("b 1.0 ms\n", "c 1.0 ms\n", True, False),
     ],
 )
 def test_the_comparison_itself(shown, output, live, expected):

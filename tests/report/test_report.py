@@ -30,16 +30,16 @@ def test_text_layouts():
         "",
         "name                   count    time  share  remark",
         "---------------------------------------------------",
-        "glClear  9223372036854775807  1.5 uS  +0.1%  first",
+        "glClear  9223372036854775807  1.5 µs  +0.1%  first",
         "描画                      -3     n/a    n/a",
-        "glEnd                     20  2.0 mS   INF!",
+        "glEnd                     20  2.0 ms   INF!",
         "",
         "  size:      1.5 MB",
         "  the ratio: 0.33333",
         "two",
         "  lines",
         "------------",
-        "    more |1   999.0 nS",
+        "    more |1   999.0 ns",
         "A note.",
     ]
     assert result.stderr == "Warning: Cut off.\n"
@@ -201,19 +201,19 @@ def test_hover_and_zoom(browser, show):
 
     mouse(browser).move_to_element_with_offset(chart, offset(70), 0).perform()
     browser.wait_until_drawn()
-    assert find(".tip")[0].text.split("\n") == ["frame 70", "A", "40.0 mS", "B", "50.0 mS"]
+    assert find(".tip")[0].text.split("\n") == ["frame 70", "A", "40.0 ms", "B", "50.0 ms"]
 
     drag = mouse(browser).move_to_element_with_offset(chart, offset(100), 0).click_and_hold()
     drag.move_to_element_with_offset(chart, offset(120), 0).release().perform()
     browser.wait_until_drawn()
     assert 100 <= min(ticks(1)) <= 102 and 118 <= max(ticks(1)) <= 120
     assert ticks(2).keys() == ticks(1).keys()
-    assert "50 mS" not in chart.text
+    assert "50 ms" not in chart.text
 
     find(".reset")[0].click()
-    assert min(ticks(1)) == 0 and "50 mS" in chart.text
+    assert min(ticks(1)) == 0 and "50 ms" in chart.text
     find("button.key")[1].click()
-    assert "50 mS" not in chart.text
+    assert "50 ms" not in chart.text
 
 
 def test_sorting_is_by_value_with_unmeasured_last(show):
@@ -246,4 +246,4 @@ def test_edges_draw_in_a_browser(show):
 
 def test_a_rules_label_stays_readable_among_marks():
     write_profile("p", [[Call("glClear", 10**6 * (1 + frame % 2 * 4))] for frame in range(400)])
-    assert "threshold 5.0 mS" in run("analyze", "-c", "plot threshold=5ms", "p").stdout
+    assert "threshold 5.0 ms" in run("analyze", "-c", "plot threshold=5ms", "p").stdout

@@ -174,7 +174,7 @@ static void make_huge(struct report *report)
 	memset(name, '<', sizeof(name) - 1);
 	for (int i = 0; i < 3; i++)
 		table_set_source(report_table(report, &things),
-				 (struct row_source){ 50000000, fill_row, name });
+				 (struct row_source){ 50000000, fill_row, xstrdup(name) });
 	struct plot *plot = report_plot(report, name, times, no_axis);
 	for (int i = 0; i < 300; i++)
 		plot_add_point(plot_add_series(plot, name, MARK_BAR, COLOR_AUTO), i,

@@ -12,7 +12,7 @@ static void assert_reads(struct cell cell, enum unit unit, const char *expected)
 
 TEST(whole_times_round_as_printf_does)
 {
-	static const char *const suffixes[] = { "nS", "uS", "mS", "S" };
+	static const char *const suffixes[] = { "ns", "µs", "ms", "s" };
 	for (int64_t ns = 0; ns < INT64_C(1) << 62; ns += 1 + ns / 20000) {
 		int rank = (ns >= 1000) + (ns >= 1000000) + (ns >= 1000000000);
 		char expected[64];
@@ -20,7 +20,7 @@ TEST(whole_times_round_as_printf_does)
 			 suffixes[rank]);
 		assert_reads(cell_int(ns), UNIT_NS, expected);
 	}
-	assert_reads(cell_int(-1500000), UNIT_NS, "-1.5 mS");
+	assert_reads(cell_int(-1500000), UNIT_NS, "-1.5 ms");
 	assert_reads(cell_int(INT64_MIN), UNIT_COUNT, "-9223372036854775808");
 }
 
@@ -66,12 +66,12 @@ static void assert_ticks(struct plot_axis axis, double low, double high, const c
 TEST(ticks_are_round_and_differ)
 {
 	assert_ticks((struct plot_axis){ "", UNIT_NS, true }, 3e5, 1.7e6,
-		     "0;0.5 mS;1.0 mS;1.5 mS;2.0 mS;");
+		     "0;0.5 ms;1.0 ms;1.5 ms;2.0 ms;");
 	assert_ticks((struct plot_axis){ "", UNIT_NS }, 100.001e9, 100.003e9,
-		     "100.0010 S;100.0015 S;100.0020 S;100.0025 S;100.0030 S;");
+		     "100.0010 s;100.0015 s;100.0020 s;100.0025 s;100.0030 s;");
 	assert_ticks((struct plot_axis){ "", UNIT_COUNT }, 3, 3, "2;3;4;");
 	assert_ticks((struct plot_axis){ "", UNIT_NS, .logarithmic = true }, 500, 2e6,
-		     "1 uS;10 uS;100 uS;1 mS;");
+		     "1 µs;10 µs;100 µs;1 ms;");
 }
 
 TEST(distributions_count_every_value)

@@ -15,7 +15,7 @@ static struct summary *summarise(const char *path)
 	struct summary *summary = NULL;
 	assert_ok(capture_open(path, &capture));
 	assert_ok(capture_summarise(capture, &summary));
-	assert_null(capture->data);
+	assert_false(capture->loaded);
 	return summary;
 }
 
@@ -44,8 +44,6 @@ TEST(a_profile_is_summarised)
 	assert_int_equal(metric(run, "cpu_total_ns"), 158395973);
 	assert_int_equal(metric(run, "gpu_total_ns"), 32361783);
 	assert_int_equal(run->losses->count, 1);
-	assert_int_equal(run->frame_count, 300);
-	assert_int_equal(run->frame_ns[0], 62409073);
 	assert_true(run->breakdowns->omits_short);
 
 	const struct breakdown nothing = { .runs = 1 };
@@ -72,7 +70,6 @@ TEST(each_rendered_line_is_a_run)
 	assert_int_equal(summary->run_count, 2);
 	assert_int_equal(metric(&summary->runs[1], "fps"), 10);
 	assert_int_equal(summary->runs[1].metric_count, 1);
-	assert_null(summary->runs[1].frame_ns);
 }
 
 TEST(causes_over_many_runs_are_means)

@@ -157,7 +157,7 @@ def test_what_is_worse_is_explained_over_all_runs(tmp_path):
     same = {"A": drawing(100, 1000000), "B": drawing(100, 1000000)}
     write_results(tmp_path, {"slow": {"A": drawing(100, 1000000), "B": b}, "same": same})
     answer = ask([tmp_path], "verdict")
-    assert "glDrawArrays adds 1.0 mS, 100.0% of the difference: slower per call" in said(answer)
+    assert "glDrawArrays adds 1.0 ms, 100.0% of the difference: slower per call" in said(answer)
     assert "FPS comes from profiled runs" in said(answer) and "not explain" not in said(answer)
     causes = [(c["workload"], c["name"], c["delta_ns"]) for c in answer["tables"]["causes"]]
     assert causes == [("slow", "glDrawArrays", 1000000), ("slow", "glClear", 0)]

@@ -4,18 +4,18 @@ static const struct table_column columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
 	{ "clock", .audience = FOR_PROGRAMS },
 	{ "count", "Sample count", UNIT_COUNT, .width = 20 },
-	{ "mean_ns", "Average call time", UNIT_NS, .width = 20 },
-	{ "max_ns", "Max call time", UNIT_NS, .width = 20 },
-	{ "min_ns", "Min call time", UNIT_NS, .width = 20 },
-	{ "stddev_ns", "Standard dev", UNIT_NS, .width = 20 },
-	{ "total_ns", "Total time in call", UNIT_NS, .width = 20 },
+	{ "mean_ns", "Average call time", UNIT_CHROMEOS_NS, .width = 20 },
+	{ "max_ns", "Max call time", UNIT_CHROMEOS_NS, .width = 20 },
+	{ "min_ns", "Min call time", UNIT_CHROMEOS_NS, .width = 20 },
+	{ "stddev_ns", "Standard dev", UNIT_CHROMEOS_NS, .width = 20 },
+	{ "total_ns", "Total time in call", UNIT_CHROMEOS_NS, .width = 20 },
 	{ "share_pct", .unit = UNIT_PERCENT, .audience = FOR_PROGRAMS },
 	{ NULL, "% of time in call", .audience = FOR_PEOPLE, .width = 19 },
 	{ 0 },
 };
 static const struct table_schema schema = { "call_stats", columns, .layout = LAYOUT_RECORD };
 
-static void add_block(const struct call_view *view, const bool *chosen, enum clock clock,
+static void add_block(const struct view *view, const bool *chosen, enum clock clock,
 		      const struct clock_total *pooled, int64_t whole_ns, struct report *report)
 {
 	struct table *table = report_table(report, &schema);
@@ -40,11 +40,10 @@ static void add_block(const struct call_view *view, const bool *chosen, enum clo
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct call_view view;
+	const struct view *view = query_first_view(query);
 	AUTO_FREE bool *chosen = NULL;
-	TRY(query_call_view(query, query_side(query), &view));
-	TRY(query_names(query, &view, &chosen));
-	CALL_TOTALS(totals, &view);
+	TRY(query_names(query, view, &chosen));
+	CALL_TOTALS(totals, view);
 	struct call_total pooled = { 0 };
 	for (size_t id = 0; id < totals.count; id++) {
 		if (chosen[id])
@@ -53,8 +52,8 @@ static struct error *run(const struct query *query, struct report *report)
 	if (!pooled.count)
 		return error_new("no call in %s matches; \"range all\" brings back the rest",
 				 query->workspace->range_text);
-	add_block(&view, chosen, GPU, &pooled.clocks[GPU], totals.all.clocks[GPU].total_ns, report);
-	add_block(&view, chosen, CPU, &pooled.clocks[CPU], totals.all.clocks[CPU].total_ns, report);
+	add_block(view, chosen, GPU, &pooled.clocks[GPU], totals.all.clocks[GPU].total_ns, report);
+	add_block(view, chosen, CPU, &pooled.clocks[CPU], totals.all.clocks[CPU].total_ns, report);
 	return NULL;
 }
 
@@ -62,9 +61,10 @@ const struct command call_stats_command = {
 	.name = "call-stats",
 	.summary = "statistics of all matching calls together",
 	.help = "Example: call-stats f=(?i)^gldraw",
-	.options = OPTIONS(&option_p1, &option_p2, &option_call_filter, &option_implausible),
-	.captures = 1,
+	.options = OPTIONS(&option_call_filter, &option_implausible),
+	.needs = PART_BIT(PART_CALLS),
+	.sides = ONE_SIDE,
 	.run = run,
 	.question = ASKS_COSTS,
-	.applies = lists_calls,
+	.check = check_calls,
 };

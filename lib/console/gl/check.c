@@ -2,13 +2,7 @@
  * Two profiles are of one trace if every call number that both list has the same name in both.
  * Numbers need not rise, so they are looked up in a table, one window of numbers at a time.
  */
-#include "console/gl/format.h"
-
-#include "base/interrupt.h"
-#include "model/apitrace_profile.h"
-#include "results/capture.h"
-
-#include <inttypes.h>
+#include "console/gl/commands.h"
 
 #define WINDOW_BITS 22
 #define WINDOW_SIZE (UINT32_C(1) << WINDOW_BITS)
@@ -63,10 +57,10 @@ static void compare_window(struct call_comparison *comparison, uint32_t window)
 	}
 }
 
-struct error *apitrace_check(const struct capture *capture_a, const struct capture *capture_b,
-			     struct strlist *notes)
+struct error *check_same_trace(const struct capture *capture_a, const struct capture *capture_b,
+			       struct strlist *notes)
 {
-	const struct apitrace_profile *a = capture_a->data, *b = capture_b->data;
+	const struct apitrace_profile *a = capture_a->parts.profile, *b = capture_b->parts.profile;
 	if (!a->facts.rows || !b->facts.rows)
 		return NULL;
 	AUTO_FREE uint32_t *name_in_a = xcalloc(b->names.count, sizeof(*name_in_a));

@@ -1,7 +1,5 @@
 #include "console/gl/commands.h"
 
-#include "console/selection.h"
-
 #include <string.h>
 
 static const struct table_column columns[] = {
@@ -9,10 +7,10 @@ static const struct table_column columns[] = {
 	{ "statistic", .audience = FOR_PROGRAMS },
 	{ "count_p1", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "count_p2", "count", UNIT_COUNT, .before = " ", .width = 7 },
-	CLOCK_COLUMNS("p1_ns", "p1", UNIT_NS),
-	CLOCK_COLUMNS("p2_ns", "p2", UNIT_NS),
+	CLOCK_COLUMNS("p1_ns", "p1", UNIT_CHROMEOS_NS),
+	CLOCK_COLUMNS("p2_ns", "p2", UNIT_CHROMEOS_NS),
 	CLOCK_COLUMNS("ratio", "p1/p2", UNIT_RATIO),
-	CLOCK_COLUMNS("diff_ns", "p1-p2", UNIT_NS),
+	CLOCK_COLUMNS("diff_ns", "p1-p2", UNIT_CHROMEOS_NS),
 	{ 0 },
 };
 static const struct table_schema schema = {
@@ -25,8 +23,6 @@ static const struct table_schema schema = {
 		   "                          call   count        GPU|CPU              GPU|CPU    "
 		   "          GPU|CPU              GPU|CPU",
 };
-
-static const char *const statistic_keys[] = { "mean", "max", "total", "median" };
 
 struct pair {
 	const char *name;
@@ -46,17 +42,16 @@ static void pairs_deinit(struct pairs *pairs)
 	free(pairs->items);
 }
 
-static struct error *add_side(struct pairs *pairs, const struct call_view *view, int side,
-			      enum statistic statistic, struct pattern *filter)
+static void add_side(const struct query *query, const struct view *view, enum statistic statistic,
+		     struct pairs *pairs)
 {
+	int side = view->side;
 	CALL_TOTALS(totals, view);
 	if (statistic == MEDIAN)
 		call_totals_find_medians(&totals, view);
 	for (uint32_t id = 0; id < totals.count; id++) {
 		const char *name = names_text(totals.names, id);
-		bool matches;
-		TRY(pattern_match(filter, name, &matches));
-		if (!totals.calls[id].count || !matches)
+		if (!totals.calls[id].count || !query_matches(query, &option_call_filter, name))
 			continue;
 		uint32_t index = names_intern(&pairs->names, name, strlen(name));
 		if (index == pairs->count)
@@ -67,21 +62,6 @@ static struct error *add_side(struct pairs *pairs, const struct call_view *view,
 			pair->values[side][clock] =
 				cell_statistic(&totals.calls[id].clocks[clock], statistic);
 	}
-	return NULL;
-}
-
-static int by_key(const void *a, const void *b, void *context)
-{
-	const struct pair *left = a, *right = b;
-	const struct call_order *key = context;
-	int order = 0;
-	for (int side = 0; side < 2 && !order && key->order != BY_NAME; side++)
-		order = key->order == BY_COUNT
-				? cell_order_falling(cell_int(left->counts[side]),
-						     cell_int(right->counts[side]))
-				: cell_order_falling(left->values[side][key->clock],
-						     right->values[side][key->clock]);
-	return order ? order : strcmp(left->name, right->name);
 }
 
 static double value_of(const struct pair *pair, int side, enum clock clock)
@@ -102,22 +82,17 @@ static struct cell difference(const struct pair *pair, enum clock clock)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct call_view views[2];
-	for (int side = 0; side < 2; side++)
-		TRY(query_call_view(query, side, &views[side]));
+	const struct view *views = query->views.items;
 	struct call_order key = query_sort(query, &views[0], AVERAGE);
-	struct pattern *filter = query_pattern(query, &option_call_filter);
 	CLEANUP(pairs_deinit) struct pairs pairs = { 0 };
 	for (int side = 0; side < 2; side++)
-		TRY(add_side(&pairs, &views[side], side, key.statistic, filter));
-	if (filter && !pairs.count)
+		add_side(query, &views[side], key.statistic, &pairs);
+	if (query_argument(query, &option_call_filter) && !pairs.count)
 		return error_new("no call matches; show-calls lists the names");
-	if (pairs.count)
-		qsort_r(pairs.items, pairs.count, sizeof(*pairs.items), by_key, &key);
+
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "Compare statistics: %s / %s", views[0].label, views[1].label);
-	for (size_t i = 0; i < limit_rows(pairs.count, query_integer(query, &option_limit, 0));
-	     i++) {
+	for (size_t i = 0; i < pairs.count; i++) {
 		const struct pair *pair = &pairs.items[i];
 		TABLE_ADD(table, cell_text(pair->name), cell_text(statistic_keys[key.statistic]),
 			  cell_int(pair->counts[0]), cell_int(pair->counts[1]),
@@ -125,6 +100,13 @@ static struct error *run(const struct query *query, struct report *report)
 			  pair->values[1][CPU], ratio(pair, GPU), ratio(pair, CPU),
 			  difference(pair, GPU), difference(pair, CPU));
 	}
+	const char *clock = clock_keys[key.clock];
+	AUTO_FREE char *by_time = xasprintf("-%s_p1_ns -%s_p2_ns name", clock, clock);
+	table_sort(table, 0,
+		   key.order == BY_STATISTIC ? by_time
+		   : key.order == BY_COUNT   ? "-count_p1 -count_p2 name"
+					     : "name");
+	table->row_count = limit_rows(table->row_count, query_integer(query, &option_limit, 0));
 	return NULL;
 }
 
@@ -134,8 +116,9 @@ const struct command compare_profiles_command = {
 	.help = "Rows are sorted on p1, by mean time unless told otherwise. The key also picks what\n"
 		"is shown: averages, maxima, totals or medians. The count is p2's.",
 	.options = OPTIONS(&option_limit, &option_sort, &option_call_filter, &option_implausible),
-	.captures = 2,
+	.needs = PART_BIT(PART_CALLS),
+	.sides = BOTH_SIDES,
 	.run = run,
 	.question = ASKS_DIFFERENCE,
-	.applies = lists_calls,
+	.check = check_calls,
 };

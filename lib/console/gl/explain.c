@@ -2,8 +2,6 @@
 
 #include "measures/gl/splits.h"
 
-#include <inttypes.h>
-
 const struct command_option option_clock = {
 	.name = "clock",
 	.type = OPTION_CHOICE,
@@ -47,7 +45,7 @@ static struct cell total_cell(const struct split_part *part, int side)
 		cell_share(split_part_delta(part), whole_ns)
 
 struct explanation {
-	const struct call_view *views;
+	const struct view *views;
 	struct call_totals totals[2];
 	struct frames frames[2];
 	enum clock clock;
@@ -99,7 +97,7 @@ static struct error *choose_clock(struct explanation *explanation, const struct 
 
 static void measure(struct explanation *explanation)
 {
-	const struct call_view *views = explanation->views;
+	const struct view *views = explanation->views;
 	explanation->same_frames = view_whole_frames(&views[0]) == view_whole_frames(&views[1]);
 	for (int side = 0; side < 2; side++) {
 		struct breakdown *breakdown = &explanation->breakdowns[side];
@@ -169,7 +167,7 @@ static void add_frame_time(const struct explanation *explanation, struct report 
 
 static void add_findings(const struct explanation *explanation, struct report *report)
 {
-	const struct call_view *views = explanation->views;
+	const struct view *views = explanation->views;
 	if (!explanation->same_frames) {
 		size_t counts[] = { view_whole_frames(&views[0]), view_whole_frames(&views[1]) };
 		STRBUF(advice);
@@ -219,19 +217,22 @@ static void add_programs(const struct time_split *split, size_t limit, int64_t w
 	}
 }
 
-static void add_tables(const struct explanation *explanation, struct row_limits limits,
+static void add_tables(const struct explanation *explanation, const struct query *query,
 		       struct report *report)
 {
+	struct row_limits limits = query_row_limits(query);
 	int64_t whole_ns = whole_delta(explanation, explanation->clock);
 	causes_add_table(&explanation->causes, limits, report);
 	for (enum audience reader = FOR_PEOPLE; reader <= FOR_PROGRAMS; reader++) {
 		struct table *table = report_table(report, &program_schema);
 		table->schema.audience = reader;
+		table->title = query->on_page ? "By shader program" : NULL;
 		add_programs(&explanation->by_program,
 			     reader == FOR_PEOPLE ? limits.people : limits.programs, whole_ns,
 			     table);
 	}
 	struct table *table = report_table(report, &frame_schema);
+	table->title = query->on_page ? "By stretch of frames" : NULL;
 	for (size_t i = 0; i < explanation->by_frames.count; i++) {
 		const struct split_part *part = &explanation->by_frames.parts[i];
 		AUTO_FREE char *name = stretch_text(part);
@@ -246,21 +247,22 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 {
 	report_note(report, "Each table sums to the whole difference.");
 	for (int side = 0; side < 2 && explanation->clock == GPU; side++) {
-		const struct call_view *view = &explanation->views[side];
+		const struct view *view = &explanation->views[side];
 		if (view->profile->implausible_count && !view->profile->keeps_implausible)
 			report_note(report, "Implausible GPU times in %s (%zu) count as no time.",
 				    view->label, view->profile->implausible_count);
 	}
 	if (explanation->breakdowns[0].omits_short || explanation->breakdowns[1].omits_short)
 		report_note(report,
-			    "Calls under 1 uS were left out of the profiles, so counts of short "
+			    "Calls under 1 µs were left out of the profiles, so counts of short "
 			    "calls differ by chance; replay with --min-cpu-time=0 to list all.");
-	causes_add_caveat(explanation->views[0].label, explanation->views[1].label, report);
 }
 
-struct error *explain_add(const struct query *query, const struct call_view *views,
-			  struct report *report)
+static struct error *add_causes(const struct query *query, struct report *report)
 {
+	const struct view *views = query->views.items;
+	TRY(check_calls(&views[0]));
+	TRY(check_calls(&views[1]));
 	CLEANUP(explanation_deinit)
 	struct explanation explanation = {
 		views, { call_totals_of(&views[0]), call_totals_of(&views[1]) }
@@ -268,28 +270,20 @@ struct error *explain_add(const struct query *query, const struct call_view *vie
 	TRY(choose_clock(&explanation, query));
 	measure(&explanation);
 	add_findings(&explanation, report);
-	add_tables(&explanation, query_row_limits(query), report);
+	add_tables(&explanation, query, report);
 	add_caveats(&explanation, report);
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
+static bool lists_calls(const struct view *view)
 {
-	struct call_view views[2];
-	for (int side = 0; side < 2; side++)
-		TRY(query_call_view(query, side, &views[side]));
-	return explain_add(query, views, report);
+	return view->profile->facts.rows;
 }
 
-const struct command explain_command = {
-	.name = "explain",
-	.summary = "why p2 takes more or less time than p1",
-	.help = "Splits the difference in summed call time, B (p2) minus A (p1), three ways: by\n"
-		"call name, by shader program and by stretch of frames. Each split sums to the\n"
-		"whole; past n rows, one more holds the rest.",
-	.options = OPTIONS(&option_clock, &option_limit, &option_implausible),
-	.captures = 2,
-	.run = run,
-	.question = ASKS_DIFFERENCE,
-	.applies = lists_calls,
+const struct contribution calls_explain = {
+	.causes = add_causes,
+	.options = OPTIONS(&option_clock, &option_implausible),
+	.help = "Summed call time is split three ways: by call name, by shader program and by\n"
+		"stretch of frames.",
+	.shows = lists_calls,
 };

@@ -5,8 +5,8 @@ static const struct table_column columns[] = {
 	{ "rank", "call #", UNIT_COUNT, .before = " ", .width = 6 },
 	{ "call", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "frame", "frame", UNIT_COUNT, .before = " ", .width = 5 },
-	{ "gpu_ns", "GPU time", UNIT_NS, .before = " ", .width = 9 },
-	{ "cpu_ns", "CPU time", UNIT_NS, .before = " ", .width = 9 },
+	{ "gpu_ns", "GPU time", UNIT_CHROMEOS_NS, .before = " ", .width = 9 },
+	{ "cpu_ns", "CPU time", UNIT_CHROMEOS_NS, .before = " ", .width = 9 },
 	{ 0 },
 };
 static const struct table_schema schema = {
@@ -18,18 +18,17 @@ static const struct table_schema schema = {
 };
 
 struct call_listing {
-	struct call_view view;
+	struct view view;
 	bool *chosen;
 	struct floors floors;
 	size_t first_rank;
 	size_t row, frame, rank; /* of the next call to look at */
 };
 
-static void listing_destroy(void *context)
+static void listing_deinit(void *context)
 {
 	struct call_listing *listing = context;
 	free(listing->chosen);
-	free(listing);
 }
 
 static void fill_row(void *context, size_t index, struct cell *cells)
@@ -60,25 +59,24 @@ static void fill_row(void *context, size_t index, struct cell *cells)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct call_view view;
+	const struct view *view = query_first_view(query);
 	AUTO_FREE bool *chosen = NULL;
-	TRY(query_call_view(query, query_side(query), &view));
-	TRY(query_names(query, &view, &chosen));
-	const struct apitrace_profile *profile = view.profile;
-	struct floors floors = query_floors(query, &view);
+	TRY(query_names(query, view, &chosen));
+	const struct apitrace_profile *profile = view->profile;
+	struct floors floors = query_floors(query, view);
 	size_t first_rank = 0, count = 0;
-	for (size_t row = 0; row < view.first_row; row++)
+	for (size_t row = 0; row < view->first_row; row++)
 		first_rank += chosen[apitrace_name_id(profile, row)];
-	for (size_t row = view.first_row; row < view.end_row; row++)
+	for (size_t row = view->first_row; row < view->end_row; row++)
 		count +=
 			chosen[apitrace_name_id(profile, row)] && row_reaches(profile, row, floors);
 
 	struct call_listing *listing = xcalloc(1, sizeof(*listing));
-	*listing = (struct call_listing){ view, TAKE(chosen), floors, first_rank };
+	*listing = (struct call_listing){ *view, TAKE(chosen), floors, first_rank };
 	table_set_source(
 		report_table(report, &schema),
 		(struct row_source){ limit_rows(count, query_integer(query, &option_limit, 0)),
-				     fill_row, listing, listing_destroy });
+				     fill_row, listing, listing_deinit });
 	if (!count)
 		floors_add_hint(floors, report);
 	return NULL;
@@ -90,11 +88,11 @@ const struct command list_calls_command = {
 	.help = "A call must reach both gt and ct, and only draws have GPU times: gt=0 shows the\n"
 		"others too. The default is 0 for a clock that was not measured. \"call #\" counts\n"
 		"the calls that match f, from frame 0 on; it is not the number in the trace.",
-	.options =
-		OPTIONS(&option_frames, &option_p1, &option_p2, &option_call_filter, &option_limit,
-			&option_gpu_floor, &option_cpu_floor, &option_implausible),
-	.captures = 1,
+	.options = OPTIONS(&option_frames, &option_call_filter, &option_limit, &option_gpu_floor,
+			   &option_cpu_floor, &option_implausible),
+	.needs = PART_BIT(PART_CALLS),
+	.sides = ONE_SIDE,
 	.run = run,
 	.question = ASKS_EVENTS,
-	.applies = lists_calls,
+	.check = check_calls,
 };

@@ -1,14 +1,14 @@
 #include "console/gl/commands.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/log.h"
 #include "measures/pattern.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define DEFAULT_FLOOR_NS (10 * NS_PER_US)
+
+const char *const statistic_keys[STATISTICS] = { "mean", "max", "total", "median" };
 
 const struct command_option option_sort = {
 	.name = "s",
@@ -29,100 +29,31 @@ const struct command_option option_gpu_floor = {
 	.name = "gt",
 	.type = OPTION_DURATION,
 	.argument = "TIME",
-	.help = "least GPU time, in nS or as 2ms (default 10000)",
+	.help = "least GPU time, in ns or as 2ms (default 10000)",
 };
 const struct command_option option_cpu_floor = {
 	.name = "ct",
 	.type = OPTION_DURATION,
 	.argument = "TIME",
-	.help = "least CPU time, in nS or as 2ms (default 10000)",
-};
-const struct command_option option_frames = {
-	.name = "frames",
-	.type = OPTION_FRAMES,
-	.argument = "FRAMES",
-	.help = "N, N1-N2, N- or all; frames count from 0",
-	.positional = true,
-};
-const struct command_option option_implausible = {
-	.name = "implausible",
-	.type = OPTION_CHOICE,
-	.argument = "keep",
-	.help = "also count GPU times below 0 or longer than the run",
-	.choices = CHOICES("drop", "keep"),
+	.help = "least CPU time, in ns or as 2ms (default 10000)",
 };
 
-struct error *query_apply_implausible(const struct query *query, struct apitrace_profile *profile)
+struct error *check_calls(const struct view *view)
 {
-	bool keep = query_integer(query, &option_implausible, 0);
-	if (keep != profile->keeps_implausible)
-		apitrace_keep_implausible(profile, keep);
-	return keep ? view_check_sums(profile) : NULL;
-}
-
-struct error *query_view(const struct query *query, int side, struct call_view *view)
-{
-	const struct capture *capture = query->captures[side == 1];
-	TRY(error_prefix(query_apply_implausible(query, capture->data), "%s", capture->label));
-	struct range range = query->workspace->range;
-	const struct argument *given = query_argument(query, &option_frames);
-	if (given) {
-		range.first = MAX(range.first, given->range.first);
-		range.last = MIN(range.last, given->range.last);
-	}
-	if (range.first > range.last)
-		return error_new("%s lies outside the range, %s; \"range all\" brings it back",
-				 given ? given->text : "", query->workspace->range_text);
-	int64_t frames = apitrace_frames_with_tail(capture->data);
-	if (range.first >= frames && !frames)
-		return error_new("%s lists no frames; try show-prof, or replay with --pcpu",
-				 capture->label);
-	if (range.first >= frames)
-		return error_new("%s has no frame %" PRId64 "; its last is %" PRId64,
-				 capture->label, range.first, frames - 1);
-	*view = view_of(capture->data, capture->label, MAX(range.first, 0),
-			MIN(range.last, frames) + 1);
-	return NULL;
-}
-
-struct error *query_call_view(const struct query *query, int side, struct call_view *view)
-{
-	TRY(query_view(query, side, view));
 	if (view->profile->facts.rows)
 		return NULL;
 	return error_new("%s lists no calls; try %s, or replay with --pcpu or --pgpu", view->label,
 			 has_only_runs(view->profile) ? "show-prof" : "frame-stats");
 }
 
-bool lists_calls(const struct query *query)
-{
-	const struct apitrace_profile *profile = query->captures[0]->data;
-	return profile->facts.rows;
-}
-
-bool lists_frames(const struct query *query)
-{
-	return !has_only_runs(query->captures[0]->data);
-}
-
-struct error *query_views(const struct query *query, struct call_view views[2], size_t *count)
-{
-	*count = 0;
-	FOR_EACH_SIDE(side, query)
-		TRY(query_view(query, side, &views[(*count)++]));
-	return NULL;
-}
-
-struct error *query_names(const struct query *query, const struct call_view *view, bool **chosen)
+struct error *query_names(const struct query *query, const struct view *view, bool **chosen)
 {
 	const struct names *names = &view->profile->names;
 	const struct argument *filter = query_argument(query, &option_call_filter);
 	*chosen = xcalloc(names->count + 1, sizeof(**chosen));
 	bool any = false;
 	for (uint32_t id = 0; id < names->count; id++) {
-		TRY(interrupt_check());
-		TRY(pattern_match(filter ? filter->pattern : NULL, names_text(names, id),
-				  &(*chosen)[id]));
+		(*chosen)[id] = query_matches(query, &option_call_filter, names_text(names, id));
 		any |= (*chosen)[id];
 	}
 	if (any || !filter)
@@ -131,7 +62,7 @@ struct error *query_names(const struct query *query, const struct call_view *vie
 			 filter->text);
 }
 
-struct call_order query_sort(const struct query *query, const struct call_view *view,
+struct call_order query_sort(const struct query *query, const struct view *view,
 			     enum statistic statistic)
 {
 	enum clock clock = !view->profile->has_cpu && view->profile->has_gpu ? GPU : CPU;
@@ -160,7 +91,7 @@ static bool has_time(const struct apitrace_profile *profile, enum clock clock)
 	return false;
 }
 
-struct floors query_floors(const struct query *query, const struct call_view *view)
+struct floors query_floors(const struct query *query, const struct view *view)
 {
 	struct floors floors;
 	for (enum clock clock = CPU; clock < CLOCKS; clock++)
@@ -186,13 +117,6 @@ struct cell cell_statistic(const struct clock_total *total, enum statistic stati
 	return cell_int(statistic == TOTAL     ? total->total_ns
 			: statistic == MAXIMUM ? total->max_ns
 					       : total->median_ns);
-}
-
-int cell_order_falling(struct cell a, struct cell b)
-{
-	double left = cell_is_number(a) ? cell_number(a) : -INFINITY;
-	double right = cell_is_number(b) ? cell_number(b) : -INFINITY;
-	return (left < right) - (left > right);
 }
 
 struct cell cell_share_of(struct cell part, int64_t whole)

@@ -1,9 +1,7 @@
-/* plot, plot-calls and plot-frame-time: a mark for each whole frame. */
+/* plot-calls and plot-frame-time: a mark for each whole frame. */
 #include "console/gl/commands.h"
 
 #include "base/clock.h"
-#include "console/destination.h"
-#include "console/gl/charts.h"
 
 #define DEFAULT_PICTURE "analyzer_calls.png"
 #define PICTURE_HELP                                                                               \
@@ -33,7 +31,7 @@ static const struct table_column time_columns[] = {
 };
 static const struct table_schema time_schema = { "points", time_columns, FOR_PROGRAMS };
 
-static struct error *check_frames(const struct call_view *view)
+static struct error *check_whole_frames(const struct view *view)
 {
 	return view_whole_frames(view)
 		       ? NULL
@@ -43,26 +41,25 @@ static struct error *check_frames(const struct call_view *view)
 
 static struct error *plot_calls(const struct query *query, struct report *report)
 {
-	struct call_view view;
-	TRY(query_call_view(query, query_side(query), &view));
-	TRY(check_frames(&view));
+	const struct view *view = query_first_view(query);
+	TRY(check_whole_frames(view));
 	const struct argument *filter = query_argument(query, &option_call_filter);
 	if (!filter)
 		return error_new("f=REGEX must name the calls to count, as in f=glDraw");
 	AUTO_FREE bool *chosen = NULL;
-	TRY(query_names(query, &view, &chosen));
+	TRY(query_names(query, view, &chosen));
 
 	AUTO_FREE char *title = xasprintf("Calls to %s per frame", filter->text);
 	struct plot *plot = report_plot(report, title, frame_axis,
 					(struct plot_axis){ "call count", UNIT_COUNT, true });
-	struct plot_series *series = plot_add_series(plot, view.label, MARK_PLUS, COLOR_BLUE);
+	struct plot_series *series = plot_add_series(plot, view->label, MARK_PLUS, COLOR_BLUE);
 	struct table *table = report_table(report, &count_schema);
-	size_t row = view.first_row;
-	for (size_t i = 0; i < view_whole_frames(&view); i++) {
-		size_t frame = view.first_frame + i;
+	size_t row = view->first_row;
+	for (size_t i = 0; i < view_whole_frames(view); i++) {
+		size_t frame = view->first_frame + i;
 		int64_t count = 0;
-		for (size_t end = apitrace_frame_end(view.profile, frame); row < end; row++)
-			count += chosen[apitrace_name_id(view.profile, row)];
+		for (size_t end = apitrace_frame_end(view->profile, frame); row < end; row++)
+			count += chosen[apitrace_name_id(view->profile, row)];
 		plot_add_point(series, (double)frame, (double)count);
 		TABLE_ADD(table, cell_int(frame), cell_int(count));
 	}
@@ -85,7 +82,7 @@ static int64_t longest_of_sides(const struct sides *sides, enum clock clock)
 	return MAX(first_ns, second_ns);
 }
 
-static void add_sums(const struct call_view *view, const struct frames *frames, enum clock clock,
+static void add_sums(const struct view *view, const struct frames *frames, enum clock clock,
 		     int64_t unit_ns, struct plot_series *series, struct table *table)
 {
 	for (size_t i = 0; i < view_whole_frames(view); i++) {
@@ -94,16 +91,15 @@ static void add_sums(const struct call_view *view, const struct frames *frames, 
 			plot_add_point(series, (double)(frames->first + i),
 				       (double)sum_ns / (double)unit_ns);
 		TABLE_ADD(table, cell_text(view->label), cell_text(clock_keys[clock]),
-			  cell_int(frames->first + i), cell_measured(sum_ns));
+			  cell_int(frames->first + i), cell_measured_ns(sum_ns));
 	}
 }
 
 static struct error *plot_frame_time(const struct query *query, struct report *report)
 {
-	SIDES(sides);
-	TRY(query_sides(query, &sides));
+	SIDES(sides, query);
 	for (size_t i = 0; i < sides.count; i++)
-		TRY(check_frames(&sides.views[i]));
+		TRY(check_whole_frames(&sides.views[i]));
 	bool gpu_alone = longest_of_sides(&sides, CPU) == UNMEASURED &&
 			 longest_of_sides(&sides, GPU) != UNMEASURED;
 	enum clock clock = query_integer(query, &option_sum, gpu_alone ? GPU : CPU);
@@ -114,13 +110,13 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 
 	bool slow = longest_ns > 10 * NS_PER_MS;
 	AUTO_FREE char *label =
-		xasprintf("%s duration in %s", clock_titles[clock], slow ? "mS" : "uS");
+		xasprintf("%s duration in %s", clock_titles[clock], slow ? "ms" : "µs");
 	struct plot *plot = report_plot(report, "Frame duration", frame_axis,
 					(struct plot_axis){ label, UNIT_NUMBER, true });
 	struct table *table = report_table(report, &time_schema);
 	for (size_t i = 0; i < sides.count; i++) {
-		const struct call_view *view = &sides.views[i];
-		bool second = sides.sides[i];
+		const struct view *view = &sides.views[i];
+		bool second = sides.views[i].side;
 		if (longest_sum(&sides.frames[i], clock) == UNMEASURED)
 			report_warning(report, "%s has no %s times", view->label,
 				       clock_titles[clock]);
@@ -134,47 +130,16 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);
 }
 
-static const struct command_option option_metric = {
-	.name = "metric",
-	.type = OPTION_CHOICE,
-	.help = "summed call time on a clock, or frame time (the default)",
-	.choices = CHOICES("cpu", "gpu", "frame"),
-};
-
-static struct error *plot_frames(const struct query *query, struct report *report)
-{
-	static const char *const titles[] = { "CPU time in calls", "GPU time in calls",
-					      "frame time" };
-	SIDES(sides);
-	TRY(query_sides(query, &sides));
-	int measure = (int)query_integer(query, &option_metric, FRAME_TIME);
-	SAMPLE_PLOT(samples, titles[measure]);
-	sides_add_samples(&sides, measure, &samples);
-	return query_plot_samples(query, &samples,
-				  measure == GPU ? "replay with --pgpu" : "replay with --pcpu",
-				  report);
-}
-
-const struct command plot_command = {
-	.name = "plot",
-	.summary = "plot frame times: in order, as a CDF or as a histogram",
-	.help = PLOT_HELP,
-	.options = OPTIONS(&option_plot_kind, &option_metric, PLOT_OPTIONS, &option_implausible),
-	.captures = 1,
-	.run = plot_frames,
-	.question = ASKS_PLOT,
-	.applies = lists_frames,
-};
-
 const struct command plot_calls_command = {
 	.name = "plot-calls",
 	.summary = "plot how often calls are made in each frame",
 	.help = "f is required.\n" PICTURE_HELP,
-	.options = OPTIONS(&option_p1, &option_p2, &option_call_filter, &option_picture),
-	.captures = 1,
+	.options = OPTIONS(&option_call_filter, &option_picture),
+	.needs = PART_BIT(PART_CALLS),
+	.sides = ONE_SIDE,
 	.run = plot_calls,
 	.question = ASKS_PLOT,
-	.applies = lists_calls,
+	.check = check_calls,
 };
 
 const struct command plot_frame_time_command = {
@@ -182,10 +147,9 @@ const struct command plot_frame_time_command = {
 	.summary = "plot the summed call time of each frame",
 	.help = PICTURE_HELP
 	"\nCovers both profiles unless one is named: p1 is a blue +, p2 a red x.",
-	.options =
-		OPTIONS(&option_p1, &option_p2, &option_sum, &option_picture, &option_implausible),
-	.captures = 1,
+	.options = OPTIONS(&option_sum, &option_picture, &option_implausible),
+	.needs = PART_BIT(PART_CALLS),
 	.run = plot_frame_time,
 	.question = ASKS_PLOT,
-	.applies = lists_frames,
+	.shows = has_frames,
 };

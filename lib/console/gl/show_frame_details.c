@@ -5,8 +5,8 @@
 #include <string.h>
 
 #define SIDE_COLUMNS(side, gap)                                                                    \
-	{ "gpu_" side "_ns", "GPU " side, UNIT_NS, .before = (gap), .width = 9 },                  \
-		{ "cpu_" side "_ns", "CPU " side, UNIT_NS, .before = " ", .width = 9 },            \
+	{ "gpu_" side "_ns", "GPU " side, UNIT_CHROMEOS_NS, .before = (gap), .width = 9 },         \
+		{ "cpu_" side "_ns", "CPU " side, UNIT_CHROMEOS_NS, .before = " ", .width = 9 },   \
 		{ "gpu_" side "_pct", "GPU % " side, UNIT_PERCENT, .before = " ", .width = 6 },    \
 	{                                                                                          \
 		"cpu_" side "_pct", "CPU % " side, UNIT_PERCENT, .before = " ", .width = 6         \
@@ -43,20 +43,19 @@ struct frame_side {
 };
 
 struct detail_listing {
-	struct call_view view;
+	struct view view;
 	struct floors floors;
 	struct frame_side sides[2];
 	size_t row, frame;
 	struct strbuf remark;
 };
 
-static void listing_destroy(void *context)
+static void listing_deinit(void *context)
 {
 	struct detail_listing *listing = context;
 	free(listing->sides[0].keys);
 	free(listing->sides[1].keys);
 	strbuf_deinit(&listing->remark);
-	free(listing);
 }
 
 static uint64_t key_of(const struct frame_side *side, size_t row)
@@ -165,27 +164,27 @@ static void fill_row(void *context, size_t index, struct cell *cells)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct call_view view;
-	TRY(query_call_view(query, 0, &view));
-	struct floors floors = query_floors(query, &view);
-	size_t count = 0, shown = 0, frames = view.end_frame - view.first_frame;
-	for (size_t frame = view.first_frame, row = view.first_row; frame < view.end_frame;
+	const struct view *view = query_first_view(query);
+	struct floors floors = query_floors(query, view);
+	size_t count = 0, shown = 0, frames = view->end_frame - view->first_frame;
+	for (size_t frame = view->first_frame, row = view->first_row; frame < view->end_frame;
 	     frame++) {
 		size_t before = count;
-		for (size_t end = apitrace_frame_end(view.profile, frame); row < end; row++)
-			count += row_reaches(view.profile, row, floors);
+		for (size_t end = apitrace_frame_end(view->profile, frame); row < end; row++)
+			count += row_reaches(view->profile, row, floors);
 		shown += count > before;
 	}
 
-	struct apitrace_profile *second = query->captures[1] ? query->captures[1]->data : NULL;
+	const struct apitrace_profile *second =
+		query->captures[1] ? query->captures[1]->parts.profile : NULL;
 	if (second)
-		TRY(query_apply_implausible(query, second));
+		TRY(query_apply_implausible(query, query->captures[1]));
 	struct detail_listing *listing = xcalloc(1, sizeof(*listing));
-	*listing = (struct detail_listing){ view, floors, { { view.profile }, { second } } };
+	*listing = (struct detail_listing){ *view, floors, { { view->profile }, { second } } };
 	struct table *table = report_table(report, &schema);
-	table_set_title(table, "Frame details for frames #%zu to %zu", view.first_frame,
-			view.end_frame - 1);
-	table_set_source(table, (struct row_source){ count, fill_row, listing, listing_destroy });
+	table_set_title(table, "Frame details for frames #%zu to %zu", view->first_frame,
+			view->end_frame - 1);
+	table_set_source(table, (struct row_source){ count, fill_row, listing, listing_deinit });
 	report_line(report, "%zu frames out of %zu shown, or %.1f%%", shown, frames,
 		    100.0 * (double)shown / (double)frames);
 	if (!count)
@@ -201,8 +200,9 @@ const struct command show_frame_details_command = {
 		"are of the frame's summed call time.",
 	.options =
 		OPTIONS(&option_frames, &option_gpu_floor, &option_cpu_floor, &option_implausible),
-	.captures = 1,
+	.needs = PART_BIT(PART_CALLS),
+	.sides = FIRST_SIDE,
 	.run = run,
 	.question = ASKS_EVENTS,
-	.applies = lists_calls,
+	.check = check_calls,
 };

@@ -5,8 +5,8 @@
 static const struct table_column columns[] = {
 	{ "frame", "frame", UNIT_COUNT, .width = 11 },
 	{ "calls", "calls", UNIT_COUNT, .before = " ", .width = 7 },
-	{ "gpu_total_ns", "GPU total", UNIT_NS, .before = " ", .width = 20 },
-	{ "cpu_total_ns", "CPU total", UNIT_NS, .before = " ", .width = 20 },
+	{ "gpu_total_ns", "GPU total", UNIT_CHROMEOS_NS, .before = " ", .width = 20 },
+	{ "cpu_total_ns", "CPU total", UNIT_CHROMEOS_NS, .before = " ", .width = 20 },
 	{ "frame_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
 	{ "partial", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
 	{ NULL, "", .audience = FOR_PEOPLE, .before = "  " },
@@ -26,12 +26,11 @@ struct frame_listing {
 	size_t *order;
 };
 
-static void listing_destroy(void *context)
+static void listing_deinit(void *context)
 {
 	struct frame_listing *listing = context;
 	frames_deinit(&listing->frames);
 	free(listing->order);
-	free(listing);
 }
 
 static void fill_row(void *context, size_t row, struct cell *cells)
@@ -44,9 +43,9 @@ static void fill_row(void *context, size_t row, struct cell *cells)
 	bool partial = number == profile->facts.frames;
 	*cells++ = cell_int(number);
 	*cells++ = cell_if(profile->facts.rows, cell_int(calls));
-	*cells++ = cell_measured(frame->sum_ns[GPU]);
-	*cells++ = cell_measured(frame->sum_ns[CPU]);
-	*cells++ = cell_measured(frame->time_ns);
+	*cells++ = cell_measured_ns(frame->sum_ns[GPU]);
+	*cells++ = cell_measured_ns(frame->sum_ns[CPU]);
+	*cells++ = cell_measured_ns(frame->time_ns);
 	*cells++ = cell_bool(partial);
 	*cells = partial ? cell_text("partial") : cell_omitted();
 }
@@ -67,22 +66,21 @@ static size_t *sort_frames(const struct frames *frames, enum clock clock)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct call_view view;
-	TRY(query_view(query, query_side(query), &view));
-	struct call_order key = query_sort(query, &view, TOTAL);
+	const struct view *view = query_first_view(query);
+	struct call_order key = query_sort(query, view, TOTAL);
 	if (key.order != BY_STATISTIC || (key.statistic != TOTAL && key.statistic != AVERAGE))
 		return error_new("frames sort byCPUTotal or byGPUTotal");
-	if (has_only_runs(view.profile))
+	if (has_only_runs(view->profile))
 		return error_new("%s lists no frames; try show-prof, or replay with --pcpu",
-				 view.label);
+				 view->label);
 
 	struct frame_listing *listing = xcalloc(1, sizeof(*listing));
-	*listing = (struct frame_listing){ view.profile, frames_of(&view) };
+	*listing = (struct frame_listing){ view->profile, frames_of(view) };
 	listing->order = sort_frames(&listing->frames, key.clock);
 	size_t count = limit_rows(listing->frames.count, query_integer(query, &option_limit, 0));
 	struct table *table = report_table(report, &schema);
-	table_set_title(table, "Profile: %s", view.label);
-	table_set_source(table, (struct row_source){ count, fill_row, listing, listing_destroy });
+	table_set_title(table, "Profile: %s", view->label);
+	table_set_source(table, (struct row_source){ count, fill_row, listing, listing_deinit });
 	return NULL;
 }
 
@@ -92,10 +90,10 @@ const struct command show_frames_command = {
 	.help = "Sorts byCPUTotal (the default) or byGPUTotal. The sums leave out the swap, so\n"
 		"they are not frame times: see frame-stats. Calls after the last frame's end form\n"
 		"a frame marked partial.",
-	.options =
-		OPTIONS(&option_p1, &option_p2, &option_limit, &option_sort, &option_implausible),
-	.captures = 1,
+	.options = OPTIONS(&option_limit, &option_sort, &option_implausible),
+	.needs = PART_BIT(PART_CALLS),
+	.sides = ONE_SIDE,
 	.run = run,
 	.question = ASKS_COSTS,
-	.applies = lists_frames,
+	.shows = has_frames,
 };

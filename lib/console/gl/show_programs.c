@@ -2,7 +2,6 @@
 
 #include "base/search.h"
 #include "measures/gl/programs.h"
-#include "report/compose.h"
 
 static const struct table_column columns[] = {
 	{ "program", "program", UNIT_COUNT },
@@ -13,7 +12,7 @@ static const struct table_column columns[] = {
 	{ "cpu_total_ns", "CPU total", UNIT_NS },
 	{ "cpu_share_pct", "share", UNIT_PERCENT },
 	{ "pixels", "pixels", UNIT_COUNT },
-	{ "gpu_per_pixel_ns", "GPU nS/pixel", UNIT_NUMBER },
+	{ "gpu_per_pixel_ns", "GPU ns/pixel", UNIT_NUMBER },
 	{ "cpu_per_pixel_ns", .unit = UNIT_NUMBER, .audience = FOR_PROGRAMS },
 	{ "first_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "last_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
@@ -44,21 +43,13 @@ static struct cell per_pixel(const struct program_total *program, enum clock clo
 	return cell_real((double)program->total_ns[clock] / (double)program->pixels);
 }
 
-static int by_total(const void *a, const void *b, void *context)
-{
-	const struct program_total *left = a, *right = b;
-	enum clock clock = *(const enum clock *)context;
-	int order = cell_order_falling(total_of(left, clock), total_of(right, clock));
-	return order ? order : (left->id > right->id) - (left->id < right->id);
-}
-
-static size_t frame_of_row(const struct call_view *view, size_t row)
+static size_t frame_of_row(const struct view *view, size_t row)
 {
 	return SEARCH_FIRST(i, view->first_frame, view->end_frame - 1,
 			    apitrace_frame_end(view->profile, i) <= row);
 }
 
-static void add_row(struct table *table, const struct call_view *view,
+static void add_row(struct table *table, const struct view *view,
 		    const struct program_total *program, const int64_t whole_ns[CLOCKS])
 {
 	size_t first = frame_of_row(view, program->first_row);
@@ -73,7 +64,7 @@ static void add_row(struct table *table, const struct call_view *view,
 		  cell_bool(program->maybe_reused), cell_text(frames), cell_text(view->label));
 }
 
-void show_programs_add(const struct call_view *view, enum clock sort_by, int64_t limit,
+void show_programs_add(const struct view *view, enum clock sort_by, int64_t limit,
 		       struct report *report)
 {
 	PROGRAMS(programs, view);
@@ -82,17 +73,17 @@ void show_programs_add(const struct call_view *view, enum clock sort_by, int64_t
 		whole_ns[CPU] += programs.items[i].total_ns[CPU];
 		whole_ns[GPU] += programs.items[i].total_ns[GPU];
 	}
-	if (programs.count)
-		qsort_r(programs.items, programs.count, sizeof(*programs.items), by_total,
-			&sort_by);
 
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "Profile: %s", view->label);
-	bool reused = false, unbound = false;
-	for (size_t i = 0; i < limit_rows(programs.count, limit); i++) {
+	for (size_t i = 0; i < programs.count; i++)
 		add_row(table, view, &programs.items[i], whole_ns);
-		reused |= programs.items[i].maybe_reused;
-		unbound |= !programs.items[i].id;
+	table_sort(table, 0, sort_by == CPU ? "-cpu_total_ns" : "-gpu_total_ns");
+	table->row_count = limit_rows(table->row_count, limit);
+	bool reused = false, unbound = false;
+	for (size_t row = 0; row < table->row_count; row++) {
+		reused |= table_cell(table, row, "maybe_reused").integer;
+		unbound |= !table_cell(table, row, "program").integer;
 	}
 	if (unbound)
 		report_note(report, "Program 0 holds the calls made with no program bound.");
@@ -106,12 +97,10 @@ void show_programs_add(const struct call_view *view, enum clock sort_by, int64_t
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	FOR_EACH_SIDE(side, query) {
-		struct call_view view;
-		TRY(query_call_view(query, side, &view));
+	FOR_EACH_VIEW(view, &query->views) {
 		int64_t choice = query_integer(query, &option_program_sort, CLOCKS);
-		enum clock usual = view.profile->has_gpu ? GPU : CPU;
-		show_programs_add(&view, choice < CLOCKS ? choice : usual,
+		enum clock usual = view->profile->has_gpu ? GPU : CPU;
+		show_programs_add(view, choice < CLOCKS ? choice : usual,
 				  query_integer(query, &option_limit, 0), report);
 	}
 	report_drop_repeats(report);
@@ -123,10 +112,9 @@ const struct command show_programs_command = {
 	.summary = "time, draws and pixels of each shader program",
 	.help = "Each call counts for the program that was bound before it. Draws include clears\n"
 		"and blits. Time for a pixel is the program's total over its pixels.",
-	.options = OPTIONS(&option_p1, &option_p2, &option_limit, &option_program_sort,
-			   &option_implausible),
-	.captures = 1,
+	.options = OPTIONS(&option_limit, &option_program_sort, &option_implausible),
+	.needs = PART_BIT(PART_CALLS),
 	.run = run,
 	.question = ASKS_COSTS,
-	.applies = lists_calls,
+	.check = check_calls,
 };

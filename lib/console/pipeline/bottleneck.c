@@ -5,8 +5,6 @@
  */
 #include "console/pipeline/commands.h"
 
-#include <inttypes.h>
-
 #define BUSY_PCT 80
 #define FULL_PCT 50
 #define LEAST_CALLS 3
@@ -29,7 +27,7 @@ static const struct table_column columns[] = {
 static const struct table_schema schema = { "bottleneck", columns, FOR_PROGRAMS };
 
 struct inquiry {
-	const struct pipeline_view *view;
+	const struct view *view;
 	const struct loads *loads;
 	struct report *report;
 	struct table *table;
@@ -258,7 +256,7 @@ static void say_none(const struct inquiry *inquiry, const struct load *const *su
 
 static void say_unknown(const struct inquiry *inquiry)
 {
-	const struct pipeline_view *view = inquiry->view;
+	const struct view *view = inquiry->view;
 	if (inquiry->loads->measured) {
 		report_finding(
 			inquiry->report,
@@ -271,7 +269,7 @@ static void say_unknown(const struct inquiry *inquiry)
 			      inquiry->report);
 }
 
-const struct element *bottleneck_add(const struct pipeline_view *view, const struct loads *loads,
+const struct element *bottleneck_add(const struct view *view, const struct loads *loads,
 				     struct report *report)
 {
 	AUTO_FREE bool *explained = xcalloc(loads->count + 1, sizeof(*explained));
@@ -295,8 +293,8 @@ const struct element *bottleneck_add(const struct pipeline_view *view, const str
 	return inquiry.first;
 }
 
-static struct error *add_scene(const struct query *query, const struct pipeline_view *view,
-			       struct report *report)
+static struct error *add_view(const struct query *query, const struct view *view,
+			      struct report *report)
 {
 	(void)query;
 	LOADS(loads, view);
@@ -304,17 +302,14 @@ static struct error *add_scene(const struct query *query, const struct pipeline_
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run, add_scene)
-
 const struct command pipeline_bottleneck_command = {
 	.name = "bottleneck",
 	.summary = "name the element that limits throughput or causes drops",
 	.help = "That is an element, other than a queue, that is busy at least 80% of the time\n"
 		"through at least half of the run, or one whose stalls make others drop buffers.\n"
 		"If the pipeline behaves differently at different times, narrow it with range.",
-	.options = OPTIONS(&option_p1, &option_p2),
-	.captures = 1,
-	.run = run,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = add_view,
 	.question = ASKS_CAUSE,
-	.applies = has_records,
+	.shows = has_records,
 };

@@ -19,7 +19,7 @@ struct chart_line {
 };
 
 struct lines {
-	const struct pipeline_view *view;
+	const struct view *view;
 	struct chart_line *items;
 	size_t count;
 	struct arena names;
@@ -318,7 +318,7 @@ static void draw(const struct chart *chart, const struct chart_line *line, struc
 			       (double)part.readings[i].value / (double)chart->divisor);
 }
 
-static struct error *add_chart(const struct chart *chart, const struct pipeline_view *view,
+static struct error *add_chart(const struct chart *chart, const struct view *view,
 			       struct report *report)
 {
 	CLEANUP(lines_deinit) struct lines lines = { view };
@@ -344,7 +344,7 @@ static struct error *add_chart(const struct chart *chart, const struct pipeline_
 	return interrupt_check();
 }
 
-struct error *pipeline_charts_add(const struct pipeline_view *view, enum chart_group group,
+struct error *pipeline_charts_add(const struct view *view, enum chart_group group,
 				  struct report *report)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(charts); i++) {

@@ -14,5 +14,5 @@ enum chart_group {
 };
 
 /* Adds nothing for what was not recorded. */
-MUST_CHECK struct error *pipeline_charts_add(const struct pipeline_view *view,
-					     enum chart_group group, struct report *report);
+MUST_CHECK struct error *pipeline_charts_add(const struct view *view, enum chart_group group,
+					     struct report *report);

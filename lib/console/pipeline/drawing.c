@@ -9,7 +9,7 @@
 #define ROW_HEIGHT 24
 #define COLUMN_WIDTH 7.3
 
-struct pipeline_drawing drawing_of(const struct pipeline *shape, const struct pipeline_view *view,
+struct pipeline_drawing drawing_of(const struct pipeline *shape, const struct view *view,
 				   const struct loads *loads, const struct element *bottleneck)
 {
 	struct pipeline_drawing drawing = {
@@ -68,7 +68,7 @@ const char *drawing_fill(const struct pipeline_drawing *drawing, const struct el
 	return "#f3f4f6";
 }
 
-static void add_queue_state(const struct element *queue, const struct pipeline_view *view,
+static void add_queue_state(const struct element *queue, const struct view *view,
 			    const char *separator, struct strbuf *text)
 {
 	int64_t wait_ns = NOT_SET;

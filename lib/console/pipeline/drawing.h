@@ -7,14 +7,14 @@
 struct pipeline_drawing {
 	const struct pipeline *shape; /* whose elements and links are drawn */
 	/* The figures, matched by name: the shape may come from another file. */
-	const struct pipeline_view *view;
+	const struct view *view;
 	const struct load **loads;	  /* by the shape's element; NULL where there is no match */
 	const struct element *bottleneck; /* of the view; may be NULL */
 	const struct element **order;	  /* of the flow, up to a NULL; no bins */
 	size_t count, matched;
 };
 
-struct pipeline_drawing drawing_of(const struct pipeline *shape, const struct pipeline_view *view,
+struct pipeline_drawing drawing_of(const struct pipeline *shape, const struct view *view,
 				   const struct loads *loads, const struct element *bottleneck);
 void drawing_deinit(struct pipeline_drawing *drawing);
 

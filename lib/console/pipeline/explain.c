@@ -22,7 +22,7 @@ static bool is_notable(const struct causes *causes)
 	       (double)llabs(causes->items[0].delta_ns) > NOTABLE_SHARE * whole_ns;
 }
 
-static void add_rates(const struct pipeline_view views[2], const struct loads *const loads[2],
+static void add_rates(const struct view views[2], const struct loads *const loads[2],
 		      struct report *report)
 {
 	const char *sinks[2];
@@ -37,9 +37,9 @@ static void add_rates(const struct pipeline_view views[2], const struct loads *c
 			   100 * (rates[1] / rates[0] - 1));
 }
 
-struct error *pipeline_explain_add(const struct query *query, const struct pipeline_view views[2],
-				   struct report *report)
+static struct error *add_causes(const struct query *query, struct report *report)
 {
+	const struct view *views = query->views.items;
 	bool cpu = query_integer(query, &option_clock, 0);
 	LOADS(loads_a, &views[0]);
 	LOADS(loads_b, &views[1]);
@@ -64,26 +64,12 @@ struct error *pipeline_explain_add(const struct query *query, const struct pipel
 	if (views[0].pipeline->origin != views[1].pipeline->origin)
 		report_warning(report, "different tracers recorded the two, and a log has no times "
 				       "for sources, sinks or elements with several pads");
-	causes_add_caveat(views[0].label, views[1].label, report);
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
-{
-	struct pipeline_view views[2];
-	for (int side = 0; side < 2; side++)
-		TRY(query_pipeline_view(query, side, &views[side]));
-	return pipeline_explain_add(query, views, report);
-}
-
-const struct command pipeline_explain_command = {
-	.name = "explain",
-	.summary = "which elements take more or less time in p2 than in p1",
-	.help = "Splits the difference in processing time, B (p2) minus A (p1), by element.\n"
-		"Elements are matched by name.",
-	.options = OPTIONS(&option_clock, &option_limit),
-	.captures = 2,
-	.run = run,
-	.question = ASKS_DIFFERENCE,
-	.applies = has_records,
+const struct contribution pipeline_explain = {
+	.causes = add_causes,
+	.options = OPTIONS(&option_clock),
+	.help = "Processing time is split by element. Elements are matched by name.",
+	.shows = has_records,
 };

@@ -6,19 +6,9 @@
 #include "console/pipeline/commands.h"
 
 #include "base/clock.h"
-#include "console/destination.h"
-#include "report/chrome_trace.h"
-
-#include <inttypes.h>
 
 #define PID 1
 #define CATEGORY "buffer"
-
-static const struct table_column columns[] = {
-	{ "label" }, { "file" }, { "spans", .unit = UNIT_COUNT }, { "flows", .unit = UNIT_COUNT },
-	{ 0 },
-};
-static const struct table_schema schema = { "export", columns, FOR_PROGRAMS };
 
 struct element_track {
 	struct chrome_track id;
@@ -26,10 +16,11 @@ struct element_track {
 };
 
 struct pipeline_exporter {
-	const struct pipeline_view *view;
+	const struct view *view;
 	struct chrome_trace *trace;
 	struct element_track *tracks; /* by pad */
-	int64_t last_tid, spans, flows, samples;
+	struct export *counts;
+	int64_t last_tid;
 };
 
 static void exporter_deinit(struct pipeline_exporter *exporter)
@@ -37,7 +28,6 @@ static void exporter_deinit(struct pipeline_exporter *exporter)
 	for (size_t i = 0; i < exporter->view->pipeline->pad_count; i++)
 		series_deinit(&exporter->tracks[i].spans);
 	free(exporter->tracks);
-	chrome_trace_destroy(exporter->trace);
 }
 
 static struct chrome_event event_of(const struct pipeline_exporter *exporter,
@@ -81,7 +71,7 @@ static struct error *add_spans(struct pipeline_exporter *exporter, const struct 
 		}
 		TRY(series_add(&track->spans, span.at_ns, span.value));
 		free_from_ns = span.at_ns;
-		exporter->spans++;
+		exporter->counts->spans++;
 	}
 	return NULL;
 }
@@ -110,8 +100,8 @@ static void add_flow(struct pipeline_exporter *exporter, const struct element *e
 		return;
 	struct chrome_event start = event_of(exporter, from->id, CATEGORY, push);
 	struct chrome_event end = event_of(exporter, to, CATEGORY, span);
-	chrome_trace_flow(exporter->trace, &start, FLOW_START, ++exporter->flows);
-	chrome_trace_flow(exporter->trace, &end, FLOW_END, exporter->flows);
+	chrome_trace_flow(exporter->trace, &start, FLOW_START, ++exporter->counts->flows);
+	chrome_trace_flow(exporter->trace, &end, FLOW_END, exporter->counts->flows);
 }
 
 static void add_flows(struct pipeline_exporter *exporter, const struct pad *pad,
@@ -153,7 +143,7 @@ static void add_sink(struct pipeline_exporter *exporter, const struct element *s
 		struct chrome_event event = event_of(exporter, track, sink->name, span);
 		chrome_trace_span(exporter->trace, &event);
 		add_flow(exporter, sink, arrival_ns, track, span);
-		exporter->spans++;
+		exporter->counts->spans++;
 	}
 }
 
@@ -170,7 +160,7 @@ static void add_counter(struct pipeline_exporter *exporter, const char *name, co
 				 (struct reading){ part.readings[i].at_ns });
 		event.args = args;
 		chrome_trace_counter(exporter->trace, &event);
-		exporter->samples++;
+		exporter->counts->counter_samples++;
 	}
 }
 
@@ -200,46 +190,32 @@ static struct error *add_all(struct pipeline_exporter *exporter)
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
+static struct error *add_tracks(const struct query *query, struct export *export)
 {
-	struct pipeline_view view;
-	const char *path;
-	TRY(query_pipeline_view(query, query_side(query), &view));
-	TRY(query_destination(query, &option_trace, NULL, &path));
+	const struct view *view = query_first_view(query);
+	const struct pipeline *pipeline = view->pipeline;
 	CLEANUP(exporter_deinit)
 	struct pipeline_exporter exporter = {
-		&view, .tracks = xcalloc(view.pipeline->pad_count + 1, sizeof(struct element_track))
+		view, export->out, xcalloc(pipeline->pad_count + 1, sizeof(struct element_track)),
+		export
 	};
-	TRY(chrome_trace_open(path, &exporter.trace));
 	TRY(add_all(&exporter));
-	if (chrome_trace_ok(exporter.trace) && !exporter.spans && !exporter.samples)
-		return error_new(
-			"%s has no times to export; record it with the interlatency tracer",
-			view.label);
-	TRY(chrome_trace_commit(exporter.trace, NULL));
-
-	TABLE_ADD(report_table(report, &schema), cell_text(view.label), cell_text(path),
-		  cell_int(exporter.spans), cell_int(exporter.flows));
-	AUTO_FREE char *what = xasprintf("%" PRId64 " spans and %" PRId64 " flows", exporter.spans,
-					 exporter.flows);
-	export_add_note(path, what, view.label, exporter.spans, report);
-	if (!exporter.flows)
-		pipeline_note_missing(&view, "paths of buffers", "interlatency", "interlatency",
-				      report);
-	else if (view.pipeline->lost)
-		report_warning(report,
-			       "records were lost, so flows next to a gap may join the wrong "
-			       "buffers");
+	for (size_t i = 0; i < pipeline->element_count && pipeline->origin == ORIGIN_PLUGIN; i++)
+		export_add_thread(export, (int64_t)pipeline->elements[i]->thread);
+	export->advice = "record it with the interlatency tracer";
+	if (!export->flows)
+		pipeline_note_missing(view, "paths of buffers", "interlatency", "interlatency",
+				      export->remarks);
+	else if (pipeline->lost)
+		report_warning(
+			export->remarks,
+			"records were lost, so flows next to a gap may join the wrong buffers");
 	return NULL;
 }
 
-const struct command pipeline_export_command = {
-	.name = "export",
-	.summary = "write Chrome trace JSON, for Perfetto",
+const struct contribution pipeline_export = {
+	.tracks = add_tracks,
 	.help = "Each pad is a track, with a span for each buffer's stay in the element. Flows\n"
 		"follow a buffer from its source to the sinks. Queue levels and loads are counters.",
-	.options = OPTIONS(&option_trace, &option_p1, &option_p2),
-	.captures = 1,
-	.run = run,
-	.applies = has_records,
+	.shows = has_records,
 };

@@ -1,7 +1,6 @@
 #include "console/pipeline/commands.h"
 
 #include "base/path.h"
-#include "console/destination.h"
 #include "console/pipeline/drawing.h"
 #include "io/input.h"
 #include "io/output.h"
@@ -37,7 +36,7 @@ static const struct table_column columns[] = {
 static const struct table_schema schema = { "links", columns, FOR_PROGRAMS };
 
 struct graph {
-	struct pipeline *dumped;
+	struct parts dumped;
 	struct loads loads;
 	struct pipeline_drawing drawing;
 };
@@ -46,24 +45,22 @@ static void graph_deinit(struct graph *graph)
 {
 	drawing_deinit(&graph->drawing);
 	loads_deinit(&graph->loads);
-	pipeline_destroy(graph->dumped);
+	parts_deinit(&graph->dumped);
 }
 
-static struct error *read_shape(const char *path, struct pipeline **out)
+static struct error *read_shape(const char *path, struct parts *parts)
 {
 	AUTO(input) *input = NULL;
 	TRY(input_open(path, &input));
-	size_t length;
-	const char *head = input_head(input, &length);
-	if (!dot_sniff(head, length))
+	if (format_recognise(input) != &gst_dot_format)
 		return error_new(
 			"%s is not a graph from GStreamer; GST_DEBUG_DUMP_DOT_DIR=DIR makes "
 			"gst-launch-1.0 write them",
 			path);
-	return pipeline_read_dot(input, out);
+	return gst_dot_format.read(&(struct capture_files){ &gst_dot_format, input }, parts);
 }
 
-static struct error *graph_init(const struct query *query, const struct pipeline_view *view,
+static struct error *graph_init(const struct query *query, const struct view *view,
 				struct graph *graph, struct report *report)
 {
 	const char *path = query_text(query, &option_shape, NULL);
@@ -71,11 +68,11 @@ static struct error *graph_init(const struct query *query, const struct pipeline
 		TRY(read_shape(path, &graph->dumped));
 	graph->loads = loads_of(view);
 	AUTO(report) *unused = report_create();
-	graph->drawing = drawing_of(path ? graph->dumped : view->pipeline, view, &graph->loads,
-				    bottleneck_add(view, &graph->loads, unused));
+	graph->drawing = drawing_of(path ? graph->dumped.pipeline : view->pipeline, view,
+				    &graph->loads, bottleneck_add(view, &graph->loads, unused));
 	if (path && !graph->drawing.matched)
 		return error_new("%s and %s have no element's name in common", path, view->label);
-	if (path && !graph->dumped->complete)
+	if (path && !graph->dumped.pipeline->complete)
 		report_warning(report, "%s is cut short", path);
 	return NULL;
 }
@@ -114,7 +111,7 @@ static struct error *draw_svg(const struct graph *graph, struct strbuf *svg, str
 	return NULL;
 }
 
-struct error *pipeline_graph_add(const struct query *query, const struct pipeline_view *view,
+struct error *pipeline_graph_add(const struct query *query, const struct view *view,
 				 struct report *report)
 {
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
@@ -159,15 +156,14 @@ static struct error *save(const struct query *query, const struct graph *graph, 
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct pipeline_view view;
+	const struct view *view = query_first_view(query);
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
-	TRY(query_pipeline_view(query, query_side(query), &view));
-	TRY(graph_init(query, &view, &graph, report));
+	TRY(graph_init(query, view, &graph, report));
 	if (!graph.drawing.count)
 		return error_new("%s names no elements; record it with the proctime tracer",
-				 view.label);
+				 view->label);
 	if (query->captures[1])
-		report_heading(report, "p%d = %s", 1 + (query_side(query) > 0), view.label);
+		report_heading(report, "p%d = %s", view->side + 1, view->label);
 	if (query_argument(query, &option_out)) {
 		const char *path;
 		TRY(query_destination(query, &option_out, NULL, &path));
@@ -183,7 +179,7 @@ static struct error *run(const struct query *query, struct report *report)
 		TABLE_ADD(table, cell_text(link->from->element->name), cell_text(link->from->name),
 			  cell_text(link->to->name), cell_text(link->to_pad),
 			  cell_text(link->from->caps),
-			  cell_real(drawing_rate(&graph.drawing, link->from)), VIEW_CELL(&view));
+			  cell_real(drawing_rate(&graph.drawing, link->from)), VIEW_CELL(view));
 	}
 	add_caveats(&graph, report);
 	return NULL;
@@ -195,7 +191,8 @@ const struct command pipeline_graph_command = {
 	.help = "Colours go from green, idle, to red, at least 80% busy. Queues are blue, and what\n"
 		"was not measured is grey. A hollow arrow is pulled, and a dotted link was undone.\n"
 		"Graphviz lays the picture out; without it, an SVG shows the outline.",
-	.options = OPTIONS(&option_out, &option_shape, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_out, &option_shape),
+	.needs = PART_BIT(PART_PIPELINE),
+	.sides = ONE_SIDE,
 	.run = run,
 };

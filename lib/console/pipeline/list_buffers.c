@@ -1,8 +1,7 @@
 #include "console/pipeline/commands.h"
 
 static const struct table_column buffer_columns[] = {
-	{ "time_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
-	{ NULL, "at", UNIT_NUMBER, FOR_PEOPLE },
+	{ "time_ns", "at", UNIT_MOMENT, .also = "start_ns" },
 	{ "pad", "pad" },
 	{ "pts_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
 	{ NULL, "PTS", .audience = FOR_PEOPLE },
@@ -18,26 +17,18 @@ static const struct table_column buffer_columns[] = {
 static const struct table_schema buffer_schema = { "buffers", buffer_columns };
 
 struct buffer_list {
-	struct pipeline_view view;
+	struct view view;
 	const struct buffer_row **rows;
 	size_t count;
-	struct short_text time, pts, dts;
+	struct short_text pts, dts;
 	struct strbuf flags;
 };
 
-static void buffer_list_destroy(struct buffer_list *list)
+static void release_list(void *context)
 {
-	if (!list)
-		return;
+	struct buffer_list *list = context;
 	strbuf_deinit(&list->flags);
 	free(list->rows);
-	free(list);
-}
-DEFINE_AUTO(buffer_list)
-
-static void release_list(void *list)
-{
-	buffer_list_destroy(list);
 }
 
 static struct cell cell_seconds(int64_t ns, struct short_text *room)
@@ -50,13 +41,10 @@ static void fill_buffer(void *context, size_t index, struct cell *cells)
 {
 	struct buffer_list *list = context;
 	const struct buffer_row *row = list->rows[index];
-	int64_t time_ns = row->at_ns - list->view.window.origin_ns;
-	list->time = moment_text(time_ns);
 	strbuf_truncate(&list->flags, 0);
 	buffer_flags_add(&list->flags, row->flags);
 	const struct cell filled[] = {
-		cell_int(time_ns),
-		cell_text(list->time.text),
+		cell_int(row->at_ns - list->view.window.origin_ns),
 		cell_text(list->view.pipeline->pads[row->pad]->label),
 		cell_measured(row->pts_ns),
 		cell_seconds(row->pts_ns, &list->pts),
@@ -80,17 +68,16 @@ static int by_time(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static struct error *add_buffers(const struct query *query, const struct pipeline_view *view,
+static struct error *add_buffers(const struct query *query, const struct view *view,
 				 struct report *report)
 {
-	AUTO(buffer_list) *list = xcalloc(1, sizeof(*list));
+	struct buffer_list *list = xcalloc(1, sizeof(*list));
 	list->view = *view;
 	const struct pipeline *pipeline = list->view.pipeline;
 	AUTO_FREE bool *wanted = xcalloc(pipeline->pad_count + 1, sizeof(*wanted));
 	bool has_lists = false;
 	for (size_t i = 0; i < pipeline->pad_count; i++) {
-		TRY(pattern_match(query_selection(query).filter, pipeline->pads[i]->label,
-				  &wanted[i]));
+		wanted[i] = query_wants(query, pipeline->pads[i]->label);
 		has_lists |= wanted[i] && pipeline->pads[i]->opaque_lists;
 	}
 	const struct buffer_row *rows = pipeline->buffers.data;
@@ -112,17 +99,14 @@ static struct error *add_buffers(const struct query *query, const struct pipelin
 	if (has_lists)
 		report_note(report, "Rows without values are buffer lists, of which the tracer "
 				    "logged nonsense.");
-	table_set_source(table,
-			 (struct row_source){ shown, fill_buffer, TAKE(list), release_list });
+	table_set_source(table, (struct row_source){ shown, fill_buffer, list, release_list });
 	table_hide_if_empty(table);
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_buffers, add_buffers)
-
-static bool has_buffers(const struct query *query)
+static bool has_buffers(const struct view *view)
 {
-	return first_pipeline(query)->buffer_count;
+	return view->pipeline->buffer_count;
 }
 
 const struct command pipeline_buffers_command = {
@@ -130,8 +114,8 @@ const struct command pipeline_buffers_command = {
 	.summary = "each buffer at each pad, with its timestamps, size and flags",
 	.help = "In order of time. The filter is on \"element:pad\".",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_buffers,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = add_buffers,
 	.question = ASKS_EVENTS,
-	.applies = has_buffers,
+	.shows = has_buffers,
 };

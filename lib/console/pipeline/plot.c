@@ -1,7 +1,5 @@
 #include "console/pipeline/commands.h"
 
-#include "console/sample_plot.h"
-
 enum plotted {
 	OF_ELEMENTS,
 	OF_ROUTES,
@@ -25,75 +23,57 @@ static const struct {
 	[OF_PADS] = { "interval between buffers", "show-pads lists what was recorded" },
 };
 
-struct gatherer {
-	const struct query *query;
-	int side;
-	struct pipeline_view view;
-	struct sample_plot *plot;
-};
-
-static struct error *add_series(const struct gatherer *gatherer, const char *name,
-				const struct series *series)
+static void add_series(const struct query *query, const struct view *view, const char *name,
+		       const struct series *series, struct sample_plot *plot)
 {
-	const struct pipeline_view *view = &gatherer->view;
-	bool matches;
-	TRY(pattern_match(query_selection(gatherer->query).filter, name, &matches));
 	struct series part = series_within(series, view->window);
-	if (!matches || !part.count)
-		return NULL;
-	struct samples *samples =
-		sample_plot_series(gatherer->plot, gatherer->side,
-				   query_covers_both(gatherer->query) ? view->label : NULL, name);
-	for (const struct reading *reading = part.readings; reading < part.readings + part.count;
-	     reading++)
-		samples_add(samples, reading->at_ns - view->window.origin_ns, reading->value);
-	return NULL;
+	if (!part.count || !query_wants(query, name))
+		return;
+	struct samples *samples = sample_plot_series(
+		plot, view->side, query_covers_both(query) ? view->label : NULL, name);
+	for (size_t i = 0; i < part.count; i++)
+		samples_add(samples, part.readings[i].at_ns - view->window.origin_ns,
+			    part.readings[i].value);
 }
 
-static struct error *gather(const struct gatherer *gatherer, enum plotted plotted)
+static struct error *gather(const struct query *query, const struct view *view,
+			    enum plotted plotted, struct sample_plot *plot)
 {
-	const struct pipeline *pipeline = gatherer->view.pipeline;
+	const struct pipeline *pipeline = view->pipeline;
 	for (size_t i = 0; plotted == OF_ELEMENTS && i < pipeline->element_count; i++)
-		TRY(add_series(gatherer, pipeline->elements[i]->name,
-			       &pipeline->elements[i]->work));
+		add_series(query, view, pipeline->elements[i]->name, &pipeline->elements[i]->work,
+			   plot);
 	for (size_t i = 0; plotted == OF_ROUTES && i < pipeline->route_count; i++) {
 		const struct latency_route *route = pipeline->routes[i];
 		AUTO_FREE char *name =
 			xasprintf("%s to %s", route->origin->element->name, route->sink->name);
-		TRY(add_series(gatherer, name, &route->latency));
+		add_series(query, view, name, &route->latency, plot);
 	}
 	for (size_t i = 0; i < pipeline->pad_count; i++) {
 		const struct pad *pad = pipeline->pads[i];
 		if (plotted == OF_QUEUES && pad->element->role == ROLE_QUEUE)
-			TRY(add_series(gatherer, pad->label, &pad->held));
+			add_series(query, view, pad->label, &pad->held, plot);
 		if (plotted != OF_PADS)
 			continue;
 		CLEANUP(series_deinit) struct series intervals = { 0 };
 		TRY(pad_intervals(pad, &intervals));
-		TRY(add_series(gatherer, pad->label, &intervals));
+		add_series(query, view, pad->label, &intervals, plot);
 	}
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
+static struct error *gather_all(const struct query *query, struct sample_plot *plot)
 {
 	enum plotted plotted = query_integer(query, &option_metric, OF_ELEMENTS);
-	SAMPLE_PLOT(plot, metrics[plotted].what);
-	FOR_EACH_SIDE(side, query) {
-		struct gatherer gatherer = { query, side, .plot = &plot };
-		TRY(query_pipeline_view(query, side, &gatherer.view));
-		TRY(gather(&gatherer, plotted));
-	}
-	return query_plot_samples(query, &plot, metrics[plotted].advice, report);
+	plot->what = metrics[plotted].what;
+	plot->advice = metrics[plotted].advice;
+	FOR_EACH_VIEW(view, &query->views)
+		TRY(gather(query, view, plotted, plot));
+	return NULL;
 }
 
-const struct command pipeline_plot_command = {
-	.name = "plot",
-	.summary = "plot durations or latencies: over time, as a CDF or histogram",
-	.help = PLOT_HELP,
-	.options = OPTIONS(&option_filter, &option_plot_kind, &option_metric, PLOT_OPTIONS),
-	.captures = 1,
-	.run = run,
-	.question = ASKS_PLOT,
-	.applies = has_records,
+const struct contribution pipeline_plot = {
+	.series = gather_all,
+	.options = OPTIONS(&option_filter, &option_metric),
+	.shows = has_records,
 };

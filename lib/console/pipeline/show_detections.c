@@ -1,7 +1,5 @@
 #include "console/pipeline/commands.h"
 
-#include <inttypes.h>
-
 static const struct table_column detection_columns[] = {
 	{ "label", "label" },
 	{ "pad", "pad" },
@@ -48,7 +46,7 @@ static void sighting_add(struct sighting *sighting, const struct detection_row *
 	}
 }
 
-static struct sighting *find_sightings(const struct pipeline_view *view, size_t *count)
+static struct sighting *find_sightings(const struct view *view, size_t *count)
 {
 	const struct pipeline *pipeline = view->pipeline;
 	const struct detection_row *rows = pipeline->detections.data;
@@ -70,8 +68,8 @@ static struct sighting *find_sightings(const struct pipeline_view *view, size_t 
 	return sightings;
 }
 
-struct error *show_detections_add(const struct query *query, const struct pipeline_view *view,
-				  struct report *report)
+static struct error *show_detections_add(const struct query *query, const struct view *view,
+					 struct report *report)
 {
 	struct selection selection = query_selection(query);
 	size_t count = 0;
@@ -81,10 +79,7 @@ struct error *show_detections_add(const struct query *query, const struct pipeli
 	const char *counted = NULL;
 	for (size_t i = 0; i < count; i++) {
 		const struct sighting *row = &sightings[i];
-		bool label_matches, pad_matches;
-		TRY(pattern_match(selection.filter, row->label, &label_matches));
-		TRY(pattern_match(selection.filter, row->pad->label, &pad_matches));
-		if (!label_matches && !pad_matches)
+		if (!(query_wants(query, row->label) || query_wants(query, row->pad->label)))
 			continue;
 		records += row->count;
 		objects += row->label != counted ? row->count : 0;
@@ -113,11 +108,9 @@ struct error *show_detections_add(const struct query *query, const struct pipeli
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_detections, show_detections_add)
-
-static bool has_detections(const struct query *query)
+static bool has_detections(const struct view *view)
 {
-	return first_pipeline(query)->detection_count;
+	return view->pipeline->detection_count;
 }
 
 const struct command pipeline_detections_command = {
@@ -125,7 +118,7 @@ const struct command pipeline_detections_command = {
 	.summary = "the objects that were detected, by label and pad",
 	.help = "The filter is on labels and on \"element:pad\". Areas are shares of the picture.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_detections,
-	.applies = has_detections,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_detections_add,
+	.shows = has_detections,
 };

@@ -25,7 +25,7 @@ static const struct command_option option_order = {
 
 static const struct table_column columns[] = {
 	{ NULL, "element", .audience = FOR_PEOPLE },
-	{ "element", .audience = FOR_PROGRAMS },
+	{ "element", .audience = FOR_PROGRAMS, .also = "name" },
 	{ "type", "type" },
 	{ "role", .audience = FOR_PROGRAMS },
 	{ "bin", .audience = FOR_PROGRAMS },
@@ -37,7 +37,7 @@ static const struct table_column columns[] = {
 	{ "max_ns", "max", UNIT_NS },
 	{ "total_ns", "total", UNIT_NS },
 	{ "busy_pct", "busy", UNIT_PERCENT },
-	{ "cpu_ns", "CPU", UNIT_NS },
+	{ "cpu_ns", "CPU", UNIT_NS, .also = "cpu_total_ns" },
 	{ "cpu_share_pct", "CPU share", UNIT_PERCENT },
 	{ "wait_ns", "waiting", UNIT_NS, FOR_PROGRAMS },
 	{ "buffers_in", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
@@ -63,7 +63,7 @@ struct ranked_element {
 };
 
 struct ranking {
-	const struct pipeline_view *view;
+	const struct view *view;
 	const struct loads *loads;
 	struct ranked_element *rows;
 	struct table *table;
@@ -169,8 +169,7 @@ static void add_members(const struct ranking *ranking, const struct element *bin
 	}
 }
 
-static void add_notes(const struct pipeline_view *view, const struct loads *loads,
-		      struct report *report)
+static void add_notes(const struct view *view, const struct loads *loads, struct report *report)
 {
 	if (!loads->measured) {
 		pipeline_note_missing(view, "processing times", "proctime",
@@ -196,8 +195,8 @@ static void add_notes(const struct pipeline_view *view, const struct loads *load
 			    "with several pads.");
 }
 
-struct error *show_elements_add(const struct query *query, const struct pipeline_view *view,
-				struct report *report)
+static struct error *show_elements_add(const struct query *query, const struct view *view,
+				       struct report *report)
 {
 	struct selection selection = query_selection(query);
 	enum order order = query_integer(query, &option_order, BY_TOTAL);
@@ -207,7 +206,7 @@ struct error *show_elements_add(const struct query *query, const struct pipeline
 	for (size_t i = 0; i < loads.count; i++) {
 		rows[i] =
 			(struct ranked_element){ &loads.items[i], key_of(&loads.items[i], order) };
-		TRY(pattern_match(selection.filter, loads.items[i].element->name, &rows[i].wanted));
+		rows[i].wanted = query_wants(query, loads.items[i].element->name);
 	}
 	qsort(rows, loads.count, sizeof(*rows), by_key);
 	struct ranking ranking = { view, &loads, rows, report_table(report, &schema) };
@@ -223,8 +222,6 @@ struct error *show_elements_add(const struct query *query, const struct pipeline
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run, show_elements_add)
-
 const struct command pipeline_elements_command = {
 	.name = "show-elements",
 	.summary = "rank the elements by processing time",
@@ -232,7 +229,7 @@ const struct command pipeline_elements_command = {
 		"a queue or the clock. Busy is that time's share of the element's run. Much time\n"
 		"with little CPU means sleeping or waiting for a device.",
 	.options = OPTIONS(LISTING_OPTIONS, &option_order, &option_nested),
-	.captures = 1,
-	.run = run,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_elements_add,
 	.question = ASKS_COSTS,
 };

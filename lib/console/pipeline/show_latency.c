@@ -1,9 +1,5 @@
 #include "console/pipeline/commands.h"
 
-#include "report/compose.h"
-
-#include <inttypes.h>
-
 #define ROUTES_IN_STEPS 4
 
 static const struct table_column route_columns[] = {
@@ -47,7 +43,7 @@ static int by_median(const void *a, const void *b)
 	return strverscmp(left->route->sink->name, right->route->sink->name);
 }
 
-static void add_finding(const struct pipeline_view *view, const struct ranked_route *row,
+static void add_finding(const struct view *view, const struct ranked_route *row,
 			struct report *report)
 {
 	STRBUF(text);
@@ -79,7 +75,7 @@ static bool is_later_branch(const struct pad *pad)
 	return false;
 }
 
-static void add_steps(const struct pipeline_view *view, const struct ranked_route *row,
+static void add_steps(const struct view *view, const struct ranked_route *row,
 		      enum audience audience, struct report *report)
 {
 	const struct latency_route *route = row->route;
@@ -116,8 +112,8 @@ static void add_steps(const struct pipeline_view *view, const struct ranked_rout
 			  cell_real(100 * rest_ns / whole_ns), VIEW_CELL(view));
 }
 
-static void add_notes(const struct pipeline_view *view, const struct ranked_route *rows,
-		      size_t count, struct report *report)
+static void add_notes(const struct view *view, const struct ranked_route *rows, size_t count,
+		      struct report *report)
 {
 	if (count > ROUTES_IN_STEPS)
 		report_note(report, "The %d slowest paths are broken down; a filter picks others.",
@@ -141,8 +137,8 @@ static void add_notes(const struct pipeline_view *view, const struct ranked_rout
 	}
 }
 
-struct error *show_latency_add(const struct query *query, const struct pipeline_view *view,
-			       struct report *report)
+static struct error *show_latency_add(const struct query *query, const struct view *view,
+				      struct report *report)
 {
 	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = view->pipeline;
@@ -150,12 +146,11 @@ struct error *show_latency_add(const struct query *query, const struct pipeline_
 	size_t count = 0;
 	for (size_t i = 0; i < pipeline->route_count; i++) {
 		const struct latency_route *route = pipeline->routes[i];
-		bool source_matches, sink_matches;
-		TRY(pattern_match(selection.filter, route->origin->label, &source_matches));
-		TRY(pattern_match(selection.filter, route->sink->name, &sink_matches));
+		bool wanted = query_wants(query, route->origin->label) ||
+			      query_wants(query, route->sink->name);
 		rows[count] = (struct ranked_route){ route, series_figures(&route->latency,
 									   view->window) };
-		count += (source_matches || sink_matches) && rows[count].latency.count;
+		count += wanted && rows[count].latency.count;
 	}
 	qsort(rows, count, sizeof(*rows), by_median);
 	if (count && rows->latency.samples)
@@ -184,11 +179,9 @@ struct error *show_latency_add(const struct query *query, const struct pipeline_
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run, show_latency_add)
-
-static bool applies(const struct query *query)
+static bool applies(const struct view *view)
 {
-	return first_pipeline(query)->route_count;
+	return view->pipeline->route_count;
 }
 
 const struct command pipeline_latency_command = {
@@ -198,8 +191,8 @@ const struct command pipeline_latency_command = {
 	.help = "From the source's push to the arrival at the sink, slowest first. Each path is\n"
 		"broken down into the time that a buffer spends in each element on the way.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_latency_add,
 	.question = ASKS_LATENCY,
-	.applies = applies,
+	.shows = applies,
 };

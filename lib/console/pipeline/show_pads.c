@@ -1,7 +1,7 @@
 #include "console/pipeline/commands.h"
 
 static const struct table_column pad_columns[] = {
-	{ "pad", "pad" },
+	{ "pad", "pad", .also = "name" },
 	{ "to", "feeds" },
 	{ "pulled", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
 	{ "buffers", "buffers", UNIT_COUNT },
@@ -24,8 +24,7 @@ static bool carried_something(const struct pad *pad)
 	return series_exists(&pad->pushes) || pad->counted_buffers.count || pad->counted_bits.count;
 }
 
-static struct error *add_pad(const struct pipeline_view *view, const struct pad *pad,
-			     struct table *table)
+static struct error *add_pad(const struct view *view, const struct pad *pad, struct table *table)
 {
 	CLEANUP(series_deinit) struct series intervals = { 0 };
 	TRY(pad_intervals(pad, &intervals));
@@ -41,8 +40,8 @@ static struct error *add_pad(const struct pipeline_view *view, const struct pad 
 	return NULL;
 }
 
-struct error *show_pads_add(const struct query *query, const struct pipeline_view *view,
-			    struct report *report)
+static struct error *show_pads_add(const struct query *query, const struct view *view,
+				   struct report *report)
 {
 	struct selection selection = query_selection(query);
 	struct table *table = report_table(report, &pad_schema);
@@ -51,8 +50,7 @@ struct error *show_pads_add(const struct query *query, const struct pipeline_vie
 	for (const struct element **element = order; *element; element++) {
 		for (size_t i = 0; i < (*element)->pad_count; i++) {
 			const struct pad *pad = (*element)->pads[i];
-			bool wanted;
-			TRY(pattern_match(selection.filter, pad->label, &wanted));
+			bool wanted = query_wants(query, pad->label);
 			any |= carried_something(pad);
 			if (!wanted || !carried_something(pad))
 				continue;
@@ -78,15 +76,13 @@ struct error *show_pads_add(const struct query *query, const struct pipeline_vie
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_pads, show_pads_add)
-
 const struct command pipeline_pads_command = {
 	.name = "show-pads",
 	.summary = "rates and intervals of each pad",
 	.help = "In the order of the flow. Rates are per second of the pad's own run, from its\n"
 		"first buffer to its last, whatever the tracer's period.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_pads,
-	.applies = has_records,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_pads_add,
+	.shows = has_records,
 };

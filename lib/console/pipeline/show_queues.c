@@ -1,7 +1,7 @@
 #include "console/pipeline/commands.h"
 
 static const struct table_column queue_columns[] = {
-	{ "queue", "queue" },
+	{ "queue", "queue", .also = "name" },
 	{ "to", "feeds" },
 	{ "buffers", "buffers", UNIT_COUNT },
 	{ "wait_p50_ns", "wait p50", UNIT_NS },
@@ -37,25 +37,10 @@ static bool is_only_output(const struct pad *pad)
 	return true;
 }
 
-struct queue {
-	const struct pad *pad;
-	struct figures wait;
-};
-
-static int by_wait(const void *a, const void *b)
+static void add_queue(const struct view *view, const struct pad *pad, struct table *table)
 {
-	const struct queue *left = a, *right = b;
-	if (left->wait.p50 != right->wait.p50)
-		return left->wait.p50 < right->wait.p50 ? 1 : -1;
-	return strverscmp(left->pad->label, right->pad->label);
-}
-
-static void add_queue(const struct pipeline_view *view, const struct queue *queue,
-		      struct table *table)
-{
-	const struct pad *pad = queue->pad;
 	struct fill usual = pad_fill(pad, view);
-	struct figures wait = queue->wait, fill[LEVELS];
+	struct figures wait = series_figures(&pad->held, view->window), fill[LEVELS];
 	for (int level = 0; level < LEVELS; level++)
 		fill[level] = series_sums(&pad->levels[level], view->window);
 	int64_t dropped = series_sums(&pad->element->drops[DROP_FULL], view->window).sum;
@@ -71,36 +56,29 @@ static void add_queue(const struct pipeline_view *view, const struct queue *queu
 		  VIEW_CELL(view));
 }
 
-struct error *show_queues_add(const struct query *query, const struct pipeline_view *view,
-			      struct report *report)
+static struct error *show_queues_add(const struct query *query, const struct view *view,
+				     struct report *report)
 {
 	struct selection selection = query_selection(query);
 	struct table *table = report_table(report, &queue_schema);
-	AUTO_FREE struct queue *queues = xcalloc(view->pipeline->pad_count + 1, sizeof(*queues));
-	size_t count = 0;
 	bool has_levels = false, has_waits = false, any = false;
 	for (size_t i = 0; i < view->pipeline->pad_count; i++) {
 		const struct pad *pad = view->pipeline->pads[i];
 		if (pad->element->role != ROLE_QUEUE || !pad->is_src)
 			continue;
-		bool wanted;
-		TRY(pattern_match(selection.filter, pad->element->name, &wanted));
 		any = true;
 		has_levels |= pad->levels[LEVEL_BUFFERS].count > 0;
 		has_waits |= pad->held.count > 0;
-		if (wanted)
-			queues[count++] =
-				(struct queue){ pad, series_figures(&pad->held, view->window) };
+		if (query_wants(query, pad->element->name))
+			add_queue(view, pad, table);
 	}
-	qsort(queues, count, sizeof(*queues), by_wait);
-	for (size_t i = 0; i < count; i++)
-		add_queue(view, &queues[i], table);
+	table_sort(table, 0, "-wait_p50_ns ~queue");
 	/* A log names a queue only where some tracer has recorded it. */
 	bool queues_known = any || view->pipeline->origin != ORIGIN_LOG;
 	if (queues_known)
 		selection_cut(selection, table, 0, "queues", report);
 	table_tidy(table);
-	if (queues_known && !count)
+	if (queues_known && !table->row_count)
 		return NULL;
 	if (!has_levels)
 		pipeline_note_missing(view, "queue levels", "queuelevel", "queuelevel", report);
@@ -110,15 +88,13 @@ struct error *show_queues_add(const struct query *query, const struct pipeline_v
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_queues, show_queues_add)
-
 const struct command pipeline_queues_command = {
 	.name = "show-queues",
 	.summary = "how full each queue is, and how long buffers wait in it",
 	.help = "The wait follows one buffer from the push into the queue to the push out of it,\n"
 		"unlike GstShark's proctime. A queue that is mostly full feeds something slow.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_queues,
-	.applies = has_records,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_queues_add,
+	.shows = has_records,
 };

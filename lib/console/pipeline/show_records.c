@@ -23,34 +23,21 @@ static const struct table_column kind_columns[] = {
 };
 static const struct table_schema kind_schema = { "record_counts", kind_columns };
 
-static int by_key(const void *a, const void *b)
-{
-	const struct raw_series *left = a, *right = b;
-	int order = strcmp(left->record, right->record);
-	order = order ? order : strcmp(left->key, right->key);
-	return order ? order : strcmp(left->field, right->field);
-}
-
 static struct cell cell_raw(const struct raw_series *raw, int64_t value)
 {
 	return raw->fractional ? cell_real((double)value / MILLION) : cell_int(value);
 }
 
-static struct error *add_records(const struct query *query, const struct pipeline_view *view,
+static struct error *add_records(const struct query *query, const struct view *view,
 				 struct report *report)
 {
 	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = view->pipeline;
-	AUTO_FREE struct raw_series *rows = xcalloc(pipeline->raw_count + 1, sizeof(*rows));
-	for (size_t i = 0; i < pipeline->raw_count; i++)
-		rows[i] = pipeline->raw[i];
-	qsort(rows, pipeline->raw_count, sizeof(*rows), by_key);
+
 	struct table *table = report_table(report, &record_schema);
-	for (const struct raw_series *raw = rows; raw < rows + pipeline->raw_count; raw++) {
-		bool record_matches, key_matches;
-		TRY(pattern_match(selection.filter, raw->record, &record_matches));
-		TRY(pattern_match(selection.filter, raw->key, &key_matches));
-		if (!record_matches && !key_matches)
+	for (size_t i = 0; i < pipeline->raw_count; i++) {
+		const struct raw_series *raw = &pipeline->raw[i];
+		if (!(query_wants(query, raw->record) || query_wants(query, raw->key)))
 			continue;
 		struct figures all = series_figures(raw->series, view->window);
 		if (all.count)
@@ -61,6 +48,7 @@ static struct error *add_records(const struct query *query, const struct pipelin
 				  cell_if(all.sum < SUM_LIMIT, cell_raw(raw, all.sum)),
 				  VIEW_CELL(view));
 	}
+	table_sort(table, 0, "record key field");
 	if (pipeline->raw_count)
 		selection_cut(selection, table, 0, "series", report);
 	table_tidy(table);
@@ -68,9 +56,7 @@ static struct error *add_records(const struct query *query, const struct pipelin
 	table = report_table(report, &kind_schema);
 	for (size_t i = 0; i < pipeline->record_kind_count; i++) {
 		const struct record_count *kind = &pipeline->record_counts[i];
-		bool wanted;
-		TRY(pattern_match(selection.filter, kind->record, &wanted));
-		if (wanted)
+		if (query_wants(query, kind->record))
 			TABLE_ADD(table, cell_text(kind->record), cell_int(kind->count),
 				  VIEW_CELL(view));
 	}
@@ -83,15 +69,13 @@ static struct error *add_records(const struct query *query, const struct pipelin
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_records, add_records)
-
 const struct command pipeline_records_command = {
 	.name = "show-records",
 	.summary = "a log's series exactly as the tracers wrote them",
 	.help = "The filter is on the record's name and on the key. For the plugin's own files it\n"
 		"counts the records of each kind.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_records,
-	.applies = has_records,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = add_records,
+	.shows = has_records,
 };

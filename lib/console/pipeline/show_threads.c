@@ -2,19 +2,19 @@
 #include "console/pipeline/commands.h"
 
 static const struct table_column thread_columns[] = {
-	{ "thread", "thread" },
+	{ "thread", "thread", .also = "name" },
 	{ "tid", "pid", UNIT_COUNT },
 	{ "samples", "samples", UNIT_COUNT },
 	{ "mean_pct", "mean load", UNIT_PERCENT },
 	{ "max_pct", "max load", UNIT_PERCENT },
-	{ "cpu_ns", "CPU time", UNIT_NS },
+	{ "cpu_ns", "CPU time", UNIT_NS, .also = "cpu_total_ns" },
 	VIEW_COLUMN,
 	{ 0 },
 };
 static const struct table_schema thread_schema = { "threads", thread_columns };
 
 static const struct table_column process_columns[] = {
-	{ "cpu_ns", .unit = UNIT_NS },
+	{ "cpu_ns", .unit = UNIT_NS, .also = "cpu_total_ns" },
 	{ "mean_pct", .unit = UNIT_PERCENT },
 	{ "max_resident_bytes", .unit = UNIT_BYTES },
 	VIEW_COLUMN,
@@ -25,32 +25,18 @@ static const struct table_schema process_schema = { "process", process_columns, 
 static const struct table_column cpu_columns[] = {
 	{ "cpu", "cpu", UNIT_COUNT },
 	{ "samples", "samples", UNIT_COUNT },
-	{ "mean_pct", "mean load", UNIT_PERCENT },
+	{ "mean_pct", "mean load", UNIT_PERCENT, .also = "busy_pct" },
 	{ "max_pct", "max load", UNIT_PERCENT },
 	VIEW_COLUMN,
 	{ 0 },
 };
 static const struct table_schema cpu_schema = { "cpus", cpu_columns };
 
-struct ranked_gauge {
-	const struct gauge *gauge;
-	double mean_pct;
-};
-
-static int by_load(const void *a, const void *b)
-{
-	const struct ranked_gauge *left = a, *right = b;
-	double left_pct = fmax(left->mean_pct, -1), right_pct = fmax(right->mean_pct, -1);
-	if (left_pct != right_pct)
-		return left_pct < right_pct ? 1 : -1;
-	return strverscmp(left->gauge->name, right->gauge->name);
-}
-
 #define LOAD_CELLS(gauge, load, window)                                                            \
 	cell_int((load).count), cell_real(gauge_mean(gauge, window)),                              \
 		cell_if((load).count, cell_real((double)(load).max / MILLION))
 
-static void add_process(const struct pipeline_view *view, struct report *report)
+static void add_process(const struct view *view, struct report *report)
 {
 	const struct gauge *process = &view->pipeline->process;
 	struct figures used = series_sums(&process->used, view->window);
@@ -65,36 +51,27 @@ static void add_process(const struct pipeline_view *view, struct report *report)
 		    resident.count ? text_bytes((double)resident.max).text : "");
 }
 
-struct error *show_loads_of_threads(const struct query *query, const struct pipeline_view *view,
-				    struct report *report)
+static struct error *show_loads_of_threads(const struct query *query, const struct view *view,
+					   struct report *report)
 {
 	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = view->pipeline;
-	AUTO_FREE struct ranked_gauge *rows = xcalloc(pipeline->thread_count + 1, sizeof(*rows));
-	size_t count = 0;
+	struct table *table = report_table(report, &thread_schema);
 	bool bogus = false, cut = false;
 	for (size_t i = 0; i < pipeline->thread_count; i++) {
 		const struct gauge *thread = pipeline->threads[i];
-		bool wanted;
-		TRY(pattern_match(selection.filter, thread->name, &wanted));
-		if (wanted)
-			rows[count++] =
-				(struct ranked_gauge){ thread, gauge_mean(thread, view->window) };
+		struct figures load = series_sums(&thread->load, view->window);
+		struct figures used = series_sums(&thread->used, view->window);
+		if (query_wants(query, thread->name))
+			TABLE_ADD(table, cell_text(thread->name), cell_measured(thread->id),
+				  LOAD_CELLS(thread, load, view->window), CELL_SAMPLED(used, sum),
+				  VIEW_CELL(view));
 		bogus |= thread->bogus;
 		cut |= pipeline->origin == ORIGIN_LOG && text_ends_with(thread->name, "+");
 	}
-	qsort(rows, count, sizeof(*rows), by_load);
-	struct table *table = report_table(report, &thread_schema);
+	table_sort(table, 0, "-mean_pct ~thread");
 	if (pipeline->thread_count)
-		count = selection_count(selection, count, "threads", report);
-	for (size_t i = 0; i < count; i++) {
-		const struct gauge *thread = rows[i].gauge;
-		struct figures load = series_sums(&thread->load, view->window);
-		struct figures used = series_sums(&thread->used, view->window);
-		TABLE_ADD(table, cell_text(thread->name), cell_measured(thread->id),
-			  LOAD_CELLS(thread, load, view->window), CELL_SAMPLED(used, sum),
-			  VIEW_CELL(view));
-	}
+		selection_cut(selection, table, 0, "threads", report);
 	table_tidy(table);
 	add_process(view, report);
 	if (!pipeline->thread_count)
@@ -110,11 +87,9 @@ struct error *show_loads_of_threads(const struct query *query, const struct pipe
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_threads, show_loads_of_threads)
-
-static bool has_threads(const struct query *query)
+static bool has_threads(const struct view *view)
 {
-	return first_pipeline(query)->thread_count;
+	return view->pipeline->thread_count;
 }
 
 const struct command pipeline_threads_command = {
@@ -124,13 +99,13 @@ const struct command pipeline_threads_command = {
 	.help = "100% is one CPU. A streaming thread is named after the pad that it pushes from,\n"
 		"and runs every element up to the next queue.",
 	.options = OPTIONS(LISTING_OPTIONS),
-	.captures = 1,
-	.run = run_threads,
-	.applies = has_threads,
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_loads_of_threads,
+	.shows = has_threads,
 };
 
-struct error *show_loads_of_cpus(const struct query *query, const struct pipeline_view *view,
-				 struct report *report)
+static struct error *show_loads_of_cpus(const struct query *query, const struct view *view,
+					struct report *report)
 {
 	struct selection selection = query_selection(query);
 	const struct pipeline *pipeline = view->pipeline;
@@ -153,18 +128,16 @@ struct error *show_loads_of_cpus(const struct query *query, const struct pipelin
 	return NULL;
 }
 
-RUN_ON_PIPELINES(run_cpus, show_loads_of_cpus)
-
-static bool has_cpus(const struct query *query)
+static bool has_cpus(const struct view *view)
 {
-	return first_pipeline(query)->cpu_count;
+	return view->pipeline->cpu_count;
 }
 
 const struct command pipeline_cpus_command = {
 	.name = "show-cpus",
 	.summary = "the load of each CPU, from all programs",
-	.options = OPTIONS(&option_limit, &option_p1, &option_p2),
-	.captures = 1,
-	.run = run_cpus,
-	.applies = has_cpus,
+	.options = OPTIONS(&option_limit),
+	.needs = PART_BIT(PART_PIPELINE),
+	.run_each = show_loads_of_cpus,
+	.shows = has_cpus,
 };

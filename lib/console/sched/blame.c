@@ -12,14 +12,14 @@ static const struct command_option option_wait = {
 	.choices = CHOICES("wakeup", "preemption"),
 };
 
-static void add_holders(const struct trace_view *view, const struct sched_sample *wait,
+static void add_holders(const struct view *view, const struct sched_sample *wait,
 			struct sched_shares *holders)
 {
 	for (const struct sched_step *step = wait->first; step < wait->last; step++)
-		sched_add_slices(view->trace, step->cpu, step->start_ns, step[1].start_ns, holders);
+		sched_add_slices(view->sched, step->cpu, step->start_ns, step[1].start_ns, holders);
 }
 
-struct blame blame_find(const struct trace_view *view, int metric, int64_t threshold_ns)
+struct blame blame_find(const struct view *view, int metric, int64_t threshold_ns)
 {
 	struct blame blame = { 0 };
 	struct sample_walk walk = sample_walk(view->task, view->window);
@@ -31,7 +31,7 @@ struct blame blame_find(const struct trace_view *view, int metric, int64_t thres
 		blame.total_ns += wait.ns;
 		add_holders(view, &wait, &blame.holders);
 		if (wait.metric == METRIC_WAKEUP)
-			sched_shares_add(&blame.wakers, view->trace, wait.first->detail, wait.ns);
+			sched_shares_add(&blame.wakers, view->sched, wait.first->detail, wait.ns);
 	}
 	sched_shares_sort(&blame.holders);
 	sched_shares_sort(&blame.wakers);
@@ -46,7 +46,7 @@ void blame_deinit(struct blame *blame)
 }
 
 /* "hog (195) 80%, sh (7) 20%" */
-static char *describe_holders(const struct trace_view *view, const struct sched_shares *holders,
+static char *describe_holders(const struct view *view, const struct sched_shares *holders,
 			      int64_t whole_ns)
 {
 	STRBUF(text);
@@ -55,7 +55,7 @@ static char *describe_holders(const struct trace_view *view, const struct sched_
 		double pct = 100.0 * (double)share->ns / (double)whole_ns;
 		if (!i || pct >= 1)
 			strbuf_addf(&text, "%s%s %s", i ? ", " : "",
-				    task_title(&view->trace->tasks[share->task]).text,
+				    task_title(&view->sched->tasks[share->task]).text,
 				    PERCENT_TEXT(pct));
 	}
 	return strbuf_take(&text);
@@ -63,7 +63,7 @@ static char *describe_holders(const struct trace_view *view, const struct sched_
 
 static const struct table_column wait_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
-	MOMENT_COLUMNS,
+	MOMENT_COLUMN,
 	{ "metric", "after" },
 	{ "duration_ns", "wait", UNIT_NS },
 	{ "cpu", "cpu", UNIT_COUNT },
@@ -80,18 +80,16 @@ static const struct table_column part_columns[] = {
 };
 static const struct table_schema part_schema = { "wait_holders", part_columns, FOR_PROGRAMS };
 
-static void add_wait(const struct trace_view *view, const struct sched_sample *wait,
+static void add_wait(const struct view *view, const struct sched_sample *wait,
 		     const struct sched_shares *holders, struct table *waits, struct table *parts)
 {
-	const struct sched_task *tasks = view->trace->tasks;
+	const struct sched_task *tasks = view->sched->tasks;
 	const struct sched_task *waker =
 		wait->metric == METRIC_WAKEUP ? &tasks[wait->first->detail] : NULL;
 	struct cell start = cell_int(wait->first->start_ns - view->window.origin_ns);
-	struct short_text moment = moment_text(wait->first->start_ns - view->window.origin_ns);
 	AUTO_FREE char *held_by = describe_holders(view, holders, wait->ns);
-	TABLE_ADD(waits, cell_text(view->label), start, cell_text(moment.text),
-		  cell_text(sched_metric_keys[wait->metric]), cell_int(wait->ns),
-		  cell_int(wait->first->cpu), cell_int(wait->last->cpu),
+	TABLE_ADD(waits, cell_text(view->label), start, cell_text(sched_metric_keys[wait->metric]),
+		  cell_int(wait->ns), cell_int(wait->first->cpu), cell_int(wait->last->cpu),
 		  waker ? cell_tid(waker) : cell_omitted(),
 		  waker ? cell_text(waker->name) : cell_omitted(), cell_text(held_by));
 	for (size_t i = 0; i < holders->count; i++) {
@@ -101,7 +99,7 @@ static void add_wait(const struct trace_view *view, const struct sched_sample *w
 	}
 }
 
-static void add_worst(const struct trace_view *view, const struct blame *blame, int64_t limit,
+static void add_worst(const struct view *view, const struct blame *blame, int64_t limit,
 		      struct report *report)
 {
 	AUTO_FREE int64_t *keys = xcalloc(blame->wait_count + 1, sizeof(*keys));
@@ -122,7 +120,7 @@ static void add_worst(const struct trace_view *view, const struct blame *blame, 
 
 static const struct table_column share_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
-	{ "pid", "pid", UNIT_COUNT },
+	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "task" },
 	{ "priority", "prio", UNIT_COUNT },
 	{ "count", "times", UNIT_COUNT },
@@ -132,7 +130,7 @@ static const struct table_column share_columns[] = {
 };
 
 /* Past @limit rows, one more holds the rest. */
-static void fill_shares(struct table *table, const struct trace_view *view,
+static void fill_shares(struct table *table, const struct view *view,
 			const struct sched_shares *shares, int64_t limit)
 {
 	struct sched_share rest = { 0 };
@@ -145,7 +143,7 @@ static void fill_shares(struct table *table, const struct trace_view *view,
 	}
 	for (size_t i = 0; i < shown; i++) {
 		const struct sched_share *share = &shares->items[i];
-		const struct sched_task *task = &view->trace->tasks[share->task];
+		const struct sched_task *task = &view->sched->tasks[share->task];
 		TABLE_ADD(table, cell_text(view->label), cell_tid(task), cell_text(task->name),
 			  task->tid > 0 ? cell_int(task->priority) : cell_omitted(),
 			  cell_int(share->count), cell_int(share->ns),
@@ -158,18 +156,17 @@ static void fill_shares(struct table *table, const struct trace_view *view,
 			  cell_share(rest.ns, whole_ns));
 }
 
-static void add_shares(const struct trace_view *view, const struct sched_shares *shares,
-		       const char *name, const char *title, int64_t limit, struct report *report)
+static void add_shares(const struct view *view, const struct sched_shares *shares, const char *name,
+		       const char *title, int64_t limit, struct report *report)
 {
 	struct table *table = report_table(report, &(struct table_schema){ name, share_columns });
 	table_set_title(table, "%s", title);
 	fill_shares(table, view, shares, limit);
 }
 
-static void add_caveats(const struct trace_view *view, const struct blame *blame,
-			struct report *report)
+static void add_caveats(const struct view *view, const struct blame *blame, struct report *report)
 {
-	const struct sched_trace *trace = view->trace;
+	const struct sched_trace *trace = view->sched;
 	size_t moved = 0;
 	for (size_t i = 0; i < blame->wait_count; i++)
 		moved += blame->waits[i].first->cpu != blame->waits[i].last->cpu;
@@ -189,7 +186,7 @@ static void add_caveats(const struct trace_view *view, const struct blame *blame
 			    "may show as (interrupt).");
 }
 
-static void add_finding(const struct trace_views *views, const struct trace_view *view,
+static void add_finding(const struct views *views, const struct view *view,
 			const struct blame *blame, struct report *report)
 {
 	STRBUF(which);
@@ -206,8 +203,7 @@ static void add_finding(const struct trace_views *views, const struct trace_view
 			blame->wait_count == 1 ? "" : "s", strbuf_text(&which), held_by);
 }
 
-void sched_blame_add(const struct trace_views *views, int metric, int64_t limit,
-		     struct report *report)
+void sched_blame_add(const struct views *views, int metric, int64_t limit, struct report *report)
 {
 	FOR_EACH_VIEW(view, views) {
 		CLEANUP(blame_deinit)
@@ -230,8 +226,8 @@ void sched_blame_add(const struct trace_views *views, int metric, int64_t limit,
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of_task(query, &views));
+	struct views views;
+	TRY(query_task_views(query, &views));
 	sched_blame_add(&views, (int)query_integer(query, &option_wait, ALL_METRICS),
 			query_integer(query, &option_limit, DEFAULT_ROWS), report);
 	note_missing_wakeups(&views, report);
@@ -244,10 +240,9 @@ const struct command sched_blame_command = {
 	.help = "For the longest waits, and over all of them: the tasks that ran on the CPU in\n"
 		"whose queue the thread stood. With a threshold, only waits over it count. Each\n"
 		"table has 10 rows unless n says otherwise.",
-	.options = OPTIONS(&sched_option_task, &option_wait, &option_threshold, &option_limit,
-			   &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&sched_option_task, &option_wait, &option_threshold, &option_limit),
+	.needs = PART_BIT(PART_SCHED),
 	.run = run,
 	.question = ASKS_CAUSE,
-	.applies = has_switches,
+	.check = check_switches,
 };

@@ -25,13 +25,13 @@ static void tally_name(void *context, const char *name, struct task_measures *me
 	total->total_ns = measures->state_ns[SCHED_WOKEN] + measures->state_ns[SCHED_PREEMPTED];
 }
 
-static void tally_holders(const struct trace_view *view, struct breakdown *breakdown)
+static void tally_holders(const struct view *view, struct breakdown *breakdown)
 {
 	CLEANUP(blame_deinit) struct blame blame = blame_find(view, ALL_METRICS, NO_THRESHOLD);
 	struct names index = { 0 };
 	for (size_t i = 0; i < blame.holders.count; i++) {
 		const struct sched_share *share = &blame.holders.items[i];
-		const char *name = view->trace->tasks[share->task].name;
+		const char *name = view->sched->tasks[share->task].name;
 		uint32_t id = names_intern(&index, name, strlen(name));
 		struct name_total *total = id < breakdown->count ? &breakdown->names[id]
 								 : breakdown_add(breakdown, name);
@@ -41,13 +41,13 @@ static void tally_holders(const struct trace_view *view, struct breakdown *break
 	names_deinit(&index);
 }
 
-static struct tallies tally(const struct trace_view *view)
+static struct tallies tally(const struct view *view)
 {
 	struct tallies tallies = { { "task", "cpu", 1 }, { "task", "cpu", 1 } };
 	if (view->task)
 		tally_holders(view, &tallies.running);
 	else
-		sched_measure_names(view->trace, view->window, tally_name, &tallies);
+		sched_measure_names(view->sched, view->window, tally_name, &tallies);
 	return tallies;
 }
 
@@ -59,7 +59,7 @@ static void add_causes(const struct causes *causes, struct row_limits limits, co
 	table_set_title(report->items[first].table, "%s", title);
 }
 
-static void add_holder_finding(const struct trace_views *views, const struct causes *causes,
+static void add_holder_finding(const struct views *views, const struct causes *causes,
 			       struct report *report)
 {
 	int64_t delta_ns = causes->total_b_ns - causes->total_a_ns;
@@ -96,9 +96,9 @@ static void add_waiting(const struct tallies *a, const struct tallies *b, struct
 	}
 }
 
-static void warn_of_unlike(const struct trace_views *views, struct report *report)
+static void warn_of_unlike(const struct views *views, struct report *report)
 {
-	const struct trace_view *a = &views->items[0], *b = &views->items[1];
+	const struct view *a = &views->items[0], *b = &views->items[1];
 	int64_t a_ns = a->window.last_ns - a->window.first_ns;
 	int64_t b_ns = b->window.last_ns - b->window.first_ns;
 	if ((double)llabs(b_ns - a_ns) > LIKE_LENGTH * (double)MIN(a_ns, b_ns))
@@ -106,13 +106,13 @@ static void warn_of_unlike(const struct trace_views *views, struct report *repor
 			    "These are totals, and the traces differ in length (%s and %s); "
 			    "range cuts them to the same.",
 			    TIME_TEXT(a_ns), TIME_TEXT(b_ns));
-	if (a->trace->has_wakeups != b->trace->has_wakeups)
+	if (a->sched->has_wakeups != b->sched->has_wakeups)
 		report_warning(report, "only %s has wakeup events, so the other seems to wait less",
-			       (a->trace->has_wakeups ? a : b)->label);
+			       (a->sched->has_wakeups ? a : b)->label);
 }
 
-void sched_explain_add(const struct trace_views *views, struct row_limits limits,
-		       struct report *report)
+static void explain_views(const struct views *views, struct row_limits limits,
+			  struct report *report)
 {
 	CLEANUP(tallies_deinit) struct tallies a = tally(&views->items[0]);
 	CLEANUP(tallies_deinit) struct tallies b = tally(&views->items[1]);
@@ -128,29 +128,27 @@ void sched_explain_add(const struct trace_views *views, struct row_limits limits
 	warn_of_unlike(views, report);
 }
 
-static struct error *run(const struct query *query, struct report *report)
+/* A page has both the thread's waits and all threads. */
+static struct error *explain(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of(query, &views));
-	TRY(trace_views_check_switches(&views));
-	const char *wanted = query_text(query, &sched_option_any_task, NULL);
-	if (wanted)
-		TRY(trace_views_choose(&views, wanted));
-	sched_explain_add(&views, query_row_limits(query), report);
-	if (wanted)
+	struct views views;
+	FOR_EACH_VIEW(view, &query->views)
+		TRY(check_switches(view));
+	TRY(query_task_views(query, &views));
+	if (query->on_page && !views.items->task)
+		views_choose_for_page(&views);
+	explain_views(&views, query_row_limits(query), report);
+	if (views.items->task && query->on_page)
+		explain_views(&query->views, query_row_limits(query), report);
+	else if (views.items->task)
 		sched_latency_add(&views, report);
-	causes_add_caveat(views.items[0].label, views.items[1].label, report);
 	return NULL;
 }
 
-const struct command sched_explain_command = {
-	.name = "explain",
-	.summary = "which tasks run or wait longer in p2 than in p1",
-	.help = "Threads are pooled by name. With a task, splits the change in its waiting by who\n"
-		"held the CPU.",
-	.options = OPTIONS(&sched_option_any_task, &option_limit),
-	.captures = 2,
-	.run = run,
-	.question = ASKS_DIFFERENCE,
-	.applies = has_switches,
+const struct contribution sched_explain = {
+	.causes = explain,
+	.options = OPTIONS(&sched_option_any_task),
+	.help = "CPU time and waiting are split by thread, and threads are pooled by name. With a\n"
+		"task, the change in its waiting is split by who held the CPU.",
+	.shows = has_switches,
 };

@@ -1,10 +1,8 @@
 #include "console/sched/commands.h"
 
-#include <inttypes.h>
-
 static const struct table_column columns[] = {
 	LABEL_COLUMN,
-	{ "pid", "pid", UNIT_COUNT },
+	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "task" },
 	{ "metric", "metric" },
 	{ "count", "count", UNIT_COUNT },
@@ -38,11 +36,11 @@ static struct short_text share_text(struct latency_row row)
 	return share;
 }
 
-static void measure(const struct trace_view *view, int64_t threshold_ns,
+static void measure(const struct view *view, int64_t threshold_ns,
 		    struct latency_row rows[SCHED_METRICS])
 {
 	TASK_MEASURES(measures);
-	task_measures_add(&measures, view->trace, view->task, view->window);
+	task_measures_add(&measures, view->sched, view->task, view->window);
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++)
 		rows[metric] = (struct latency_row){
 			durations_stats(&measures.samples[metric]),
@@ -50,7 +48,7 @@ static void measure(const struct trace_view *view, int64_t threshold_ns,
 		};
 }
 
-static void add_row(struct table *table, const struct trace_view *view, enum sched_metric metric,
+static void add_row(struct table *table, const struct view *view, enum sched_metric metric,
 		    struct latency_row row, int64_t threshold_ns)
 {
 	struct short_text share = share_text(row);
@@ -62,15 +60,15 @@ static void add_row(struct table *table, const struct trace_view *view, enum sch
 		  cell_if(row.stats.count, cell_text(share.text)));
 }
 
-static struct table *add_table(const struct trace_views *views, struct report *report)
+static struct table *add_table(const struct views *views, struct report *report)
 {
 	struct table *table = report_sided_table(report, &schema, views->count);
 	for (size_t i = 1; i <= THRESHOLD_COLUMNS && views->threshold_ns == NO_THRESHOLD; i++)
-		table->columns[table->column_count - i].audience = FOR_NOBODY;
+		table->columns[table->own_count - i].audience = FOR_NOBODY;
 	return table;
 }
 
-static void add_finding(const struct trace_views *views, const struct trace_view *view,
+static void add_finding(const struct views *views, const struct view *view,
 			const struct latency_row rows[SCHED_METRICS], struct report *report)
 {
 	enum sched_metric metric =
@@ -94,7 +92,7 @@ static void add_finding(const struct trace_views *views, const struct trace_view
 }
 
 /* The rows of two traces alternate, so that like stands beside like. */
-void sched_latency_add(const struct trace_views *views, struct report *report)
+void sched_latency_add(const struct views *views, struct report *report)
 {
 	struct latency_row rows[2][SCHED_METRICS];
 	for (size_t i = 0; i < views->count; i++) {
@@ -110,12 +108,12 @@ void sched_latency_add(const struct trace_views *views, struct report *report)
 	note_missing_wakeups(views, report);
 }
 
-static void add_namesakes(const struct trace_views *views, const struct task_list *lists,
+static void add_namesakes(const struct views *views, const struct task_list *lists,
 			  struct report *report)
 {
 	struct table *table = add_table(views, report);
 	for (size_t side = 0; side < views->count; side++) {
-		struct trace_view view = views->items[side];
+		struct view view = views->items[side];
 		for (size_t i = 0; i < lists[side].count; i++) {
 			struct latency_row rows[SCHED_METRICS];
 			view.task = lists[side].items[i];
@@ -133,9 +131,7 @@ static void add_namesakes(const struct trace_views *views, const struct task_lis
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of(query, &views));
-	TRY(trace_views_check_switches(&views));
+	struct views views = query->views;
 	struct task_list lists[2] = { 0 };
 	struct error *err = NULL;
 	for (size_t i = 0; i < views.count && !err; i++) {
@@ -161,9 +157,9 @@ const struct command sched_latency_command = {
 		"runtime     CPU time from waking to blocking\n"
 		"\"under\" includes samples equal to the threshold. Its share is rounded down, so\n"
 		"100% means that none is over.",
-	.options = OPTIONS(&sched_option_task, &option_threshold, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&sched_option_task, &option_threshold),
+	.needs = PART_BIT(PART_SCHED),
 	.run = run,
 	.question = ASKS_LATENCY,
-	.applies = has_switches,
+	.check = check_switches,
 };

@@ -4,25 +4,23 @@
 #include "stats/order.h"
 
 struct sched_listing {
-	struct trace_view view;
+	struct view view;
 	struct sched_sample *samples;
 	struct sched_piece *pieces;
 	size_t count;
 	size_t *order; /* NULL for that of time */
-	struct short_text moment;
 };
 
-static void listing_destroy(void *context)
+static void listing_deinit(void *context)
 {
 	struct sched_listing *listing = context;
 	free(listing->samples);
 	free(listing->pieces);
 	free(listing->order);
-	free(listing);
 }
 
 #define LISTING_COLUMNS                                                                            \
-	{ "label", .audience = FOR_PROGRAMS }, { "pid", .audience = FOR_PROGRAMS }, MOMENT_COLUMNS
+	{ "label", .audience = FOR_PROGRAMS }, { "pid", .audience = FOR_PROGRAMS }, MOMENT_COLUMN
 #define STEP_COLUMNS                                                                               \
 	{ "cpu", "cpu", UNIT_COUNT }, { "waker_pid", .audience = FOR_PROGRAMS },                   \
 	{                                                                                          \
@@ -45,15 +43,13 @@ static const struct table_column state_columns[] = {
 static void fill_row(struct sched_listing *listing, int64_t start_ns, const char *what, int64_t ns,
 		     const struct sched_step *step, struct cell *cells)
 {
-	const struct trace_view *view = &listing->view;
+	const struct view *view = &listing->view;
 	const struct sched_task *waker =
-		step && step->state == SCHED_WOKEN ? &view->trace->tasks[step->detail] : NULL;
-	listing->moment = moment_text(start_ns - view->window.origin_ns);
+		step && step->state == SCHED_WOKEN ? &view->sched->tasks[step->detail] : NULL;
 	const struct cell row[] = {
 		cell_text(view->label),
 		cell_tid(view->task),
 		cell_int(start_ns - view->window.origin_ns),
-		cell_text(listing->moment.text),
 		cell_text(what),
 		cell_int(ns),
 		step ? cell_int(step->cpu) : cell_omitted(),
@@ -93,7 +89,7 @@ static void order_by_duration(struct sched_listing *listing)
 }
 
 /* The table owns @listing. */
-static void add_listing(const struct query *query, const struct trace_views *views,
+static void add_listing(const struct query *query, const struct views *views,
 			struct sched_listing *listing, bool of_samples, struct report *report)
 {
 	static const struct table_schema schemas[] = { { "states", state_columns },
@@ -105,7 +101,7 @@ static void add_listing(const struct query *query, const struct trace_views *vie
 	size_t shown = selection_count(query_long_selection(query), listing->count,
 				       schemas[of_samples].name, report);
 	table_set_source(table, (struct row_source){ shown, of_samples ? fill_sample : fill_piece,
-						     listing, listing_destroy });
+						     listing, listing_deinit });
 	table_hide_if_empty(table);
 }
 
@@ -119,8 +115,8 @@ static int by_start(const void *a, const void *b)
 
 static struct error *list_latency(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of_task(query, &views));
+	struct views views;
+	TRY(query_task_views(query, &views));
 	int64_t metric = query_integer(query, &sched_option_metric, ALL_METRICS);
 	FOR_EACH_VIEW(view, &views) {
 		struct sched_listing *listing = xcalloc(1, sizeof(*listing));
@@ -140,7 +136,7 @@ static struct error *list_latency(const struct query *query, struct report *repo
 	return NULL;
 }
 
-static void add_totals(const struct trace_views *views, struct report *report)
+static void add_totals(const struct views *views, struct report *report)
 {
 	static const char *const names[] = { "unknown", "running", "woken", "preempted",
 					     "blocked" };
@@ -156,10 +152,10 @@ static void add_totals(const struct trace_views *views, struct report *report)
 	FOR_EACH_VIEW(view, views) {
 		struct window window = view->window;
 		struct sched_times times =
-			sched_task_times(view->trace, view->task, window.first_ns, window.last_ns);
+			sched_task_times(view->sched, view->task, window.first_ns, window.last_ns);
 		for (size_t i = 1; i <= SCHED_STATES; i++) {
 			size_t state = i % SCHED_STATES;
-			bool measured = state != SCHED_WOKEN || view->trace->has_wakeups;
+			bool measured = state != SCHED_WOKEN || view->sched->has_wakeups;
 			TABLE_ADD(table, cell_text(view->label), cell_text(names[state]),
 				  cell_if(measured, cell_int(times.ns[state])),
 				  cell_if(measured, cell_share(times.ns[state],
@@ -170,12 +166,12 @@ static void add_totals(const struct trace_views *views, struct report *report)
 
 static struct error *task_states(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of_task(query, &views));
+	struct views views;
+	TRY(query_task_views(query, &views));
 	FOR_EACH_VIEW(view, &views) {
 		struct sched_listing *listing = xcalloc(1, sizeof(*listing));
 		listing->view = *view;
-		struct sched_walk walk = sched_walk(view->trace, view->task, view->window.first_ns,
+		struct sched_walk walk = sched_walk(view->sched, view->task, view->window.first_ns,
 						    view->window.last_ns);
 		for (struct sched_piece piece; sched_walk_next(&walk, &piece);)
 			*ARRAY_PUSH(listing->pieces, listing->count) = piece;
@@ -192,11 +188,11 @@ const struct command sched_list_latency_command = {
 	.help = "Each row gives the time at which the sample begins. With a threshold, only those\n"
 		"over it are listed.",
 	.options = OPTIONS(&sched_option_task, &sched_option_metric, &option_threshold,
-			   &option_list_order, &option_limit, &option_p1, &option_p2),
-	.captures = 1,
+			   &option_list_order, &option_limit),
+	.needs = PART_BIT(PART_SCHED),
 	.run = list_latency,
 	.question = ASKS_EVENTS,
-	.applies = has_switches,
+	.check = check_switches,
 };
 
 const struct command sched_task_states_command = {
@@ -204,10 +200,9 @@ const struct command sched_task_states_command = {
 	.summary = "list the states that a thread went through",
 	.help = "\"woken\" and \"preempted\" both wait for a CPU. \"unknown\" is the time before the\n"
 		"thread's first event, and around lost events.",
-	.options = OPTIONS(&sched_option_task, &option_list_order, &option_limit, &option_p1,
-			   &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&sched_option_task, &option_list_order, &option_limit),
+	.needs = PART_BIT(PART_SCHED),
 	.run = task_states,
 	.question = ASKS_EVENTS,
-	.applies = has_switches,
+	.check = check_switches,
 };

@@ -17,7 +17,7 @@ static const struct command_option option_metric = {
 	.choices = sched_metric_keys,
 };
 
-static struct task_title subject_of(const struct trace_views *views)
+static struct task_title subject_of(const struct views *views)
 {
 	const struct sched_task *task = views->items->task;
 	struct task_title title = task_title(task);
@@ -27,15 +27,13 @@ static struct task_title subject_of(const struct trace_views *views)
 	return title;
 }
 
-struct plot *sched_plot_add(const struct trace_views *views, enum sample_view kind,
-			    enum sched_metric metric, struct report *report)
+static void gather(const struct views *views, enum sched_metric metric, struct sample_plot *plot)
 {
-	struct task_title subject = subject_of(views);
-	SAMPLE_PLOT(plot, sched_metric_titles[metric]);
-	plot.subject = subject.text;
-	plot.threshold_ns = views->threshold_ns;
+	plot->what = sched_metric_titles[metric];
+	snprintf(plot->subject, sizeof(plot->subject), "%s", subject_of(views).text);
+	plot->threshold_ns = views->threshold_ns;
 	FOR_EACH_VIEW(view, views) {
-		struct samples *samples = sample_plot_series(&plot, view->side, view->label, NULL);
+		struct samples *samples = sample_plot_series(plot, view->side, view->label, NULL);
 		struct sample_walk walk = sample_walk(view->task, view->window);
 		for (struct sched_sample sample; sample_walk_next(&walk, &sample);) {
 			if (sample.metric == metric)
@@ -44,11 +42,18 @@ struct plot *sched_plot_add(const struct trace_views *views, enum sample_view ki
 					    sample.ns);
 		}
 	}
+}
+
+struct plot *sched_plot_add(const struct views *views, enum sample_view kind,
+			    enum sched_metric metric, struct report *report)
+{
+	SAMPLE_PLOT(plot, NULL);
+	gather(views, metric, &plot);
 	return sample_plot_add(&plot, kind, report);
 }
 
 /* For each slot of the window, the longest wait that touches it. Returns whether there is any. */
-static bool find_bands(const struct trace_view *view, double slot_ns,
+static bool find_bands(const struct view *view, double slot_ns,
 		       int64_t longest_ns[2][BAND_SLOTS + 1])
 {
 	bool found = false;
@@ -65,7 +70,7 @@ static bool find_bands(const struct trace_view *view, double slot_ns,
 	return found;
 }
 
-struct plot *sched_bands_add(const struct trace_views *views, struct report *report)
+struct plot *sched_bands_add(const struct views *views, struct report *report)
 {
 	static const enum plot_color colors[2][2] = { { COLOR_BLUE, COLOR_TEAL },
 						      { COLOR_RED, COLOR_AMBER } };
@@ -105,62 +110,47 @@ struct plot *sched_bands_add(const struct trace_views *views, struct report *rep
 	return plot;
 }
 
-static struct error *draw(const struct query *query, const char *picture, struct report *report)
+static struct error *add_series(const struct query *query, struct sample_plot *plot)
 {
-	struct trace_views views;
-	TRY(trace_views_of_task(query, &views));
+	struct views views;
+	TRY(query_task_views(query, &views));
+	plot->advice = views.items->sched->has_wakeups
+			       ? "latency counts the samples of each metric"
+			       : "the trace has no sched_wakeup events, so try metric=preemption";
 	int64_t kind = query_integer(query, &option_kind, PLOT_TIME);
-	enum sched_metric metric = query_integer(query, &option_metric, METRIC_WAKEUP);
-	bool bands = kind == PLOT_BANDS;
-	const struct plot *plot = bands ? sched_bands_add(&views, report)
-					: sched_plot_add(&views, kind, metric, report);
-	if (!plot)
-		return error_new(
-			"%s has no %s to plot; %s", task_title(views.items->task).text,
-			bands ? "wait" : sched_metric_titles[metric],
-			views.items->trace->has_wakeups
-				? "latency counts the samples of each metric"
-				: "the trace has no sched_wakeup events, so try metric=preemption");
-	plot_add_points_table(plot, bands ? PLOT_TIME : kind, false, report);
-	return query_save_plot(query, plot, picture, report);
+	if (kind == PLOT_BANDS) {
+		plot->what = "wait";
+		snprintf(plot->subject, sizeof(plot->subject), "%s", subject_of(&views).text);
+		plot->drawn = sched_bands_add(&views, plot->report);
+	} else {
+		plot->view = kind;
+		gather(&views, query_integer(query, &option_metric, METRIC_WAKEUP), plot);
+	}
+	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
-{
-	return draw(query, NULL, report);
-}
+const struct contribution sched_plot = {
+	.series = add_series,
+	.options = OPTIONS(&sched_option_task, &option_kind, &option_metric),
+	.help = "Bands show when the thread waited, after a wakeup or a preemption; each is as\n"
+		"wide and as high as its wait was long, and at least 1/400 of the range wide.",
+	.shows = has_switches,
+};
 
 static struct error *run_with_picture(const struct query *query, struct report *report)
 {
-	return draw(query, DEFAULT_PICTURE, report);
+	return plot_run(query, DEFAULT_PICTURE, report);
 }
-
-static const struct command_option *const options[] = {
-	&sched_option_task, &option_kind, &option_metric, PLOT_OPTIONS, NULL,
-};
-
-const struct command sched_plot_command = {
-	.name = "plot",
-	.summary = "plot a thread's samples: over time, as a CDF, histogram or bands",
-	.help = PLOT_HELP
-	"\n"
-	"Bands show when the thread waited, after a wakeup or a preemption; each is as\n"
-	"wide and as high as its wait was long, and at least 1/400 of the range wide.",
-	.options = options,
-	.captures = 1,
-	.run = run,
-	.question = ASKS_PLOT,
-	.applies = has_switches,
-};
 
 const struct command sched_plot_latency_command = {
 	.name = "plot-latency",
 	.summary = "plot a thread's samples, and write a picture",
 	.help = "The same as plot, but it writes ./" DEFAULT_PICTURE " unless out names\n"
 		"another file.",
-	.options = options,
-	.captures = 1,
+	.options = OPTIONS(&sched_option_task, &option_kind, &option_metric, &option_threshold,
+			   &option_picture),
+	.needs = PART_BIT(PART_SCHED),
 	.run = run_with_picture,
 	.question = ASKS_PLOT,
-	.applies = has_switches,
+	.check = check_switches,
 };

@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "measures/sched/gpu.h"
 
-#include <inttypes.h>
-
 static const char *const metric_keys[GPU_METRICS] = { "queue", "ring_wait", "run", "total" };
 
 static const struct table_column ring_columns[] = {
@@ -46,7 +44,7 @@ static const struct table_schema schemas[TABLES] = {
 	{ "vblanks", vblank_columns },
 };
 
-static void add_ring(const struct trace_view *view, struct gpu_ring *ring, int64_t observed_ns,
+static void add_ring(const struct view *view, struct gpu_ring *ring, int64_t observed_ns,
 		     struct table *tables[TABLES])
 {
 	TABLE_ADD(tables[RINGS], cell_text(view->label), cell_text(ring->name),
@@ -61,8 +59,7 @@ static void add_ring(const struct trace_view *view, struct gpu_ring *ring, int64
 	}
 }
 
-static void add_display(const struct trace_view *view, struct gpu_display *display,
-			struct table *table)
+static void add_display(const struct view *view, struct gpu_display *display, struct table *table)
 {
 	struct duration_stats stats = durations_stats(&display->intervals);
 	size_t late = durations_count_over(&display->intervals, stats.p50_ns + stats.p50_ns / 2);
@@ -75,11 +72,10 @@ static void add_display(const struct trace_view *view, struct gpu_display *displ
 		  cell_if(stats.count, cell_int(late)), cell_int(stats.count), STATS_CELLS(stats));
 }
 
-static void add_view(const struct trace_view *view, struct table *tables[TABLES],
-		     struct report *report)
+static void add_view(const struct view *view, struct table *tables[TABLES], struct report *report)
 {
 	CLEANUP(gpu_measures_deinit)
-	struct gpu_measures measures = gpu_measure(view->trace, view->window);
+	struct gpu_measures measures = gpu_measure(view->sched, view->window);
 	size_t rings_before = tables[RINGS]->row_count;
 	for (size_t i = 0; i < measures.ring_count; i++) {
 		if (measures.rings[i].jobs)
@@ -95,11 +91,12 @@ static void add_view(const struct trace_view *view, struct table *tables[TABLES]
 			    view->label);
 }
 
-bool sched_show_gpu_add(const struct trace_views *views, struct report *report)
+/* Returns whether there was anything to show. */
+static bool sched_show_gpu_add(const struct views *views, struct report *report)
 {
 	static const char *const titles[TABLES] = { "Rings", "Jobs", "Intervals between vblanks" };
-	if (!views->items->trace->gpu_event_count &&
-	    !views->items[views->count - 1].trace->gpu_event_count)
+	if (!views->items->sched->gpu_event_count &&
+	    !views->items[views->count - 1].sched->gpu_event_count)
 		return false;
 	struct table *tables[TABLES];
 	for (size_t i = 0; i < TABLES; i++) {
@@ -116,19 +113,16 @@ bool sched_show_gpu_add(const struct trace_views *views, struct report *report)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of(query, &views));
-	if (sched_show_gpu_add(&views, report))
+	if (sched_show_gpu_add(&query->views, report))
 		return NULL;
 	return error_new("%s has no GPU or display events; record drm:drm_vblank_event, "
 			 "dma_fence:dma_fence_signaled and those of the GPU's driver",
-			 views.items->label);
+			 query_first_view(query)->label);
 }
 
-static bool applies(const struct query *query)
+static bool applies(const struct view *view)
 {
-	const struct sched_trace *trace = query->captures[0]->data;
-	return trace->gpu_event_count;
+	return view->sched->gpu_event_count;
 }
 
 const struct command sched_show_gpu_command = {
@@ -140,8 +134,21 @@ const struct command sched_show_gpu_command = {
 		"total      all three\n"
 		"A vblank is missed if its sequence number has no event, and late if its interval\n"
 		"is over 1.5 times the median.",
-	.options = OPTIONS(&option_p1, &option_p2),
-	.captures = 1,
+	.needs = PART_BIT(PART_GPU),
 	.run = run,
-	.applies = applies,
+	.shows = applies,
+};
+
+static struct error *add_section(const struct query *query, struct page *page)
+{
+	AUTO(report) *section = report_create();
+	sched_show_gpu_add(&query->views, section);
+	page_add_section(page, "GPU and displays", section);
+	return NULL;
+}
+
+const struct part_console gpu_console = {
+	.title = "GPU jobs",
+	.to[EXPORT] = &gpu_export,
+	.to[REPORT] = &(const struct contribution){ .sections = add_section },
 };

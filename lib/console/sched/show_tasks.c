@@ -1,17 +1,5 @@
 #include "console/sched/commands.h"
 
-enum task_order {
-	BY_CPU,
-	BY_WAIT,
-	BY_SWITCHES,
-	BY_WAKEUP,
-	BY_PREEMPTION,
-	BY_TOTAL, /* these two are what other formats call the first and the third */
-	BY_COUNT,
-	BY_NAME,
-	SORT_KEYS
-};
-
 static const struct command_option option_sort = {
 	.name = "s",
 	.type = OPTION_CHOICE,
@@ -20,9 +8,15 @@ static const struct command_option option_sort = {
 			   "name"),
 };
 
+/* By the choices of that. "total" and "count" are what other rankings call the first and third. */
+static const char *const orders[] = {
+	"-cpu_total_ns pid",	  "-wait_total_ns pid", "-switches pid", "-wakeup_max_ns pid",
+	"-preemption_max_ns pid", "-cpu_total_ns pid",	"-switches pid", "~name pid",
+};
+
 static const struct table_column columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
-	{ "pid", "pid", UNIT_COUNT },
+	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "task" },
 	{ "priority", "prio", UNIT_COUNT },
 	{ "cpu_total_ns", "CPU time", UNIT_NS },
@@ -38,94 +32,46 @@ static const struct table_column columns[] = {
 };
 static const struct table_schema schema = { "tasks", columns };
 
-struct task_row {
-	const struct sched_task *task;
-	int64_t key;
-	int64_t cpu_ns, wait_ns, switches, preemptions;
-	struct duration_stats wakeup, preemption;
-};
-
-static struct task_row measure(const struct trace_view *view, const struct sched_task *task,
-			       enum task_order key)
+static void add_row(struct table *table, const struct view *view, const struct sched_task *task)
 {
 	TASK_MEASURES(measures);
-	task_measures_add(&measures, view->trace, task, view->window);
-	struct task_row row = {
-		.task = task,
-		.cpu_ns = measures.state_ns[SCHED_RUNNING],
-		.wait_ns = measures.state_ns[SCHED_WOKEN] + measures.state_ns[SCHED_PREEMPTED],
-		.switches = measures.sleeps + measures.preemptions,
-		.preemptions = measures.preemptions,
-		.wakeup = durations_stats(&measures.samples[METRIC_WAKEUP]),
-		.preemption = durations_stats(&measures.samples[METRIC_PREEMPTION]),
-	};
-	row.key = (int64_t[SORT_KEYS]){ row.cpu_ns,	   row.wait_ns,		  row.switches,
-					row.wakeup.max_ns, row.preemption.max_ns, row.cpu_ns,
-					row.switches }[key];
-	return row;
+	task_measures_add(&measures, view->sched, task, view->window);
+	int64_t cpu_ns = measures.state_ns[SCHED_RUNNING];
+	struct duration_stats wakeup = durations_stats(&measures.samples[METRIC_WAKEUP]);
+	struct duration_stats preemption = durations_stats(&measures.samples[METRIC_PREEMPTION]);
+	TABLE_ADD(table, cell_text(view->label), cell_tid(task), cell_text(task->name),
+		  cell_int(task->priority), cell_int(cpu_ns),
+		  cell_share(cpu_ns, view->window.last_ns - view->window.first_ns),
+		  cell_int(measures.state_ns[SCHED_WOKEN] + measures.state_ns[SCHED_PREEMPTED]),
+		  cell_int(measures.sleeps + measures.preemptions), cell_int(measures.preemptions),
+		  cell_if(view->sched->has_wakeups, cell_int(wakeup.count)),
+		  STATS_CELL(wakeup, p99_ns), STATS_CELL(wakeup, max_ns),
+		  STATS_CELL(preemption, max_ns));
 }
 
-static int by_key(const void *a, const void *b, void *key)
+void sched_show_tasks_add(const struct query *query, struct selection selection,
+			  struct report *report)
 {
-	const struct task_row *left = a, *right = b;
-	int names = strverscmp(left->task->name, right->task->name);
-	if (*(enum task_order *)key == BY_NAME && names)
-		return names;
-	if (left->key != right->key)
-		return left->key < right->key ? 1 : -1;
-	return left->task->tid < right->task->tid ? -1 : 1;
-}
-
-static void add_row(struct table *table, const struct trace_view *view, const struct task_row *row)
-{
-	TABLE_ADD(table, cell_text(view->label), cell_tid(row->task), cell_text(row->task->name),
-		  cell_int(row->task->priority), cell_int(row->cpu_ns),
-		  cell_share(row->cpu_ns, view->window.last_ns - view->window.first_ns),
-		  cell_int(row->wait_ns), cell_int(row->switches), cell_int(row->preemptions),
-		  cell_if(view->trace->has_wakeups, cell_int(row->wakeup.count)),
-		  STATS_CELL(row->wakeup, p99_ns), STATS_CELL(row->wakeup, max_ns),
-		  STATS_CELL(row->preemption, max_ns));
-}
-
-static struct error *add_tasks(const struct trace_views *views, enum task_order key,
-			       struct selection selection, struct report *report)
-{
-	FOR_EACH_VIEW(view, views) {
-		const struct sched_trace *trace = view->trace;
-		AUTO_FREE struct task_row *rows = xcalloc(trace->task_count, sizeof(*rows));
-		size_t count = 0;
-		for (size_t i = FIRST_THREAD; i < trace->task_count; i++) {
-			bool matches;
-			TRY(pattern_match(selection.filter, trace->tasks[i].name, &matches));
-			if (matches && task_is_seen(&trace->tasks[i], view->window))
-				rows[count++] = measure(view, &trace->tasks[i], key);
-		}
-		qsort_r(rows, count, sizeof(*rows), by_key, &key);
+	FOR_EACH_VIEW(view, &query->views) {
 		struct table *table = report_table(report, &schema);
-		if (views->count > 1)
+		if (query_covers_both(query))
 			table_set_title(table, "%s", view->label);
-		count = selection_count(selection, count, "tasks", report);
-		for (size_t i = 0; i < count; i++)
-			add_row(table, view, &rows[i]);
+		for (size_t i = FIRST_THREAD; i < view->sched->task_count; i++) {
+			const struct sched_task *task = &view->sched->tasks[i];
+			if (query_wants(query, task->name) && task_is_seen(task, view->window))
+				add_row(table, view, task);
+		}
+		table_sort(table, 0, orders[query_integer(query, &option_sort, 0)]);
+		selection_cut(selection, table, 0, "tasks", report);
 		table_hide_if_empty(table);
 	}
-	note_missing_wakeups(views, report);
-	return NULL;
-}
-
-void sched_show_tasks_add(const struct trace_views *views, int64_t limit, struct report *report)
-{
-	/* Only a filter can fail. */
-	error_destroy(add_tasks(views, BY_CPU, (struct selection){ .limit = limit }, report));
+	note_missing_wakeups(&query->views, report);
 }
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct trace_views views;
-	TRY(trace_views_of(query, &views));
-	TRY(trace_views_check_switches(&views));
-	return add_tasks(&views, query_integer(query, &option_sort, BY_CPU), query_selection(query),
-			 report);
+	sched_show_tasks_add(query, query_selection(query), report);
+	return NULL;
 }
 
 const struct command sched_show_tasks_command = {
@@ -135,9 +81,9 @@ const struct command sched_show_tasks_command = {
 	.help = "\"waited\" is all the time that it was ready to run, but had no CPU. \"switches\"\n"
 		"counts how often it left a CPU, and \"preempted\" how often of those it was still\n"
 		"runnable. A lower priority number wins; 120 is ordinary.",
-	.options = OPTIONS(&option_filter, &option_sort, &option_limit, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_filter, &option_sort, &option_limit),
+	.needs = PART_BIT(PART_SCHED),
 	.run = run,
 	.question = ASKS_COSTS,
-	.applies = has_switches,
+	.check = check_switches,
 };

@@ -1,7 +1,5 @@
 #include "console/sched/commands.h"
 
-#include <inttypes.h>
-
 #define MAX_LISTED_IDS 64
 
 const struct command_option sched_option_task = {
@@ -27,34 +25,13 @@ const struct command_option sched_option_metric = {
 	.choices = sched_metric_keys,
 };
 
-struct error *trace_views_of(const struct query *query, struct trace_views *views)
+struct error *check_switches(const struct view *view)
 {
-	*views = (struct trace_views){ 0 };
-	TRY(query_threshold(query, &views->threshold_ns));
-	FOR_EACH_SIDE(side, query) {
-		const struct capture *capture = query->captures[side];
-		struct trace_view *view = &views->items[views->count++];
-		*view = (struct trace_view){ capture->data, capture->label, side };
-		TRY(query_window(query, side, &view->window));
-	}
-	return NULL;
-}
-
-bool has_switches(const struct query *query)
-{
-	const struct sched_trace *trace = query->captures[0]->data;
-	return trace->switch_count;
-}
-
-struct error *trace_views_check_switches(const struct trace_views *views)
-{
-	FOR_EACH_VIEW(view, views) {
-		if (!view->trace->switch_count)
-			return error_new("%s has no scheduler events, only those for show-gpu; "
-					 "record sched:sched_switch and sched:sched_wakeup too",
-					 view->label);
-	}
-	return NULL;
+	if (has_switches(view))
+		return NULL;
+	return error_new("%s has no scheduler events, only those for show-gpu; "
+			 "record sched:sched_switch and sched:sched_wakeup too",
+			 view->label);
 }
 
 /* "116", or the side's own of "116,198". */
@@ -69,12 +46,12 @@ static bool parse_id(const char *wanted, int side, int64_t *id)
 	return true;
 }
 
-static struct error *unknown_name(const struct trace_view *view, const char *wanted)
+static struct error *unknown_name(const struct view *view, const char *wanted)
 {
 	struct suggestion near = { .word = wanted };
 	const char *partial = NULL;
-	for (size_t i = FIRST_THREAD; i < view->trace->task_count; i++) {
-		const struct sched_task *task = &view->trace->tasks[i];
+	for (size_t i = FIRST_THREAD; i < view->sched->task_count; i++) {
+		const struct sched_task *task = &view->sched->tasks[i];
 		if (!task->step_count)
 			continue;
 		suggestion_offer(&near, task->name);
@@ -95,10 +72,10 @@ static int by_id(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-struct error *task_list_find(const struct trace_views *views, const struct trace_view *view,
-			     const char *wanted, struct task_list *list)
+struct error *task_list_find(const struct views *views, const struct view *view, const char *wanted,
+			     struct task_list *list)
 {
-	const struct sched_trace *trace = view->trace;
+	const struct sched_trace *trace = view->sched;
 	int64_t id;
 	bool is_id = parse_id(wanted, view->side, &id);
 	const struct sched_task *task =
@@ -125,7 +102,7 @@ struct error *task_list_find(const struct trace_views *views, const struct trace
 					   : "show-tasks lists them");
 }
 
-char *task_list_describe(const struct task_list *list, const struct trace_view *view)
+char *task_list_describe(const struct task_list *list, const struct view *view)
 {
 	STRBUF(text);
 	strbuf_addf(&text, "%zu threads in %s are named \"%s\":", list->count, view->label,
@@ -136,8 +113,7 @@ char *task_list_describe(const struct task_list *list, const struct trace_view *
 	return strbuf_take(&text);
 }
 
-static struct error *choose(const struct trace_views *views, struct trace_view *view,
-			    const char *wanted)
+static struct error *choose(const struct views *views, struct view *view, const char *wanted)
 {
 	struct task_list list = { 0 };
 	struct error *err = task_list_find(views, view, wanted, &list);
@@ -150,23 +126,40 @@ static struct error *choose(const struct trace_views *views, struct trace_view *
 	return err;
 }
 
-struct error *trace_views_choose(struct trace_views *views, const char *wanted)
+static struct error *choose_task(struct views *views, const char *wanted)
 {
-	TRY(trace_views_check_switches(views));
-	for (size_t i = 0; i < views->count; i++)
+	for (size_t i = 0; i < views->count; i++) {
+		TRY(check_switches(&views->items[i]));
 		TRY(choose(views, &views->items[i], wanted));
+	}
 	return NULL;
 }
 
-struct error *trace_views_of_task(const struct query *query, struct trace_views *views)
+struct error *query_task_views(const struct query *query, struct views *views)
 {
-	TRY(trace_views_of(query, views));
-	return trace_views_choose(views, query_text(query, &sched_option_task, ""));
+	*views = query->views;
+	const char *wanted = query_text(query, &sched_option_task,
+					query_text(query, &sched_option_any_task, NULL));
+	return wanted ? choose_task(views, wanted) : NULL;
 }
 
-const struct sched_task *most_delayed_task(const struct trace_view *view)
+bool views_choose_for_page(struct views *views)
 {
-	const struct sched_trace *trace = view->trace;
+	const struct sched_task *task = most_delayed_task(&views->items[views->count - 1]);
+	if (task && views->count == 1) {
+		views->items->task = task;
+		return true;
+	}
+	struct views trial = *views;
+	AUTO(error) *err = task ? choose_task(&trial, task->name) : NULL;
+	if (task && !err)
+		*views = trial;
+	return views->items->task;
+}
+
+const struct sched_task *most_delayed_task(const struct view *view)
+{
+	const struct sched_trace *trace = view->sched;
 	const struct sched_task *most = NULL;
 	int64_t most_ns = 0;
 	for (size_t i = FIRST_THREAD; i < trace->task_count; i++) {
@@ -191,7 +184,7 @@ struct task_title task_title(const struct sched_task *task)
 	return title;
 }
 
-struct task_title view_title(const struct trace_views *views, const struct trace_view *view)
+struct task_title view_title(const struct views *views, const struct view *view)
 {
 	struct task_title title = task_title(view->task);
 	size_t length = strlen(title.text);
@@ -200,10 +193,10 @@ struct task_title view_title(const struct trace_views *views, const struct trace
 	return title;
 }
 
-void note_missing_wakeups(const struct trace_views *views, struct report *report)
+void note_missing_wakeups(const struct views *views, struct report *report)
 {
 	FOR_EACH_VIEW(view, views) {
-		if (!view->trace->has_wakeups)
+		if (!view->sched->has_wakeups)
 			report_note(report,
 				    "%s has no sched_wakeup events, so a wait after a sleep counts "
 				    "as sleep, and wakeup latency and activations are not known.",

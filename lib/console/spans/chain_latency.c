@@ -1,7 +1,5 @@
 #include "console/spans/commands.h"
 
-#include <inttypes.h>
-
 static const struct command_option option_each = {
 	.name = "frames",
 	.help = "list the frames, as n does; CSV and JSON always do",
@@ -30,7 +28,7 @@ static const struct table_column frame_columns[] = {
 	{ "channel", "channel" },
 	{ "last_span", "ends in" },
 	{ "frame", "frame", UNIT_COUNT },
-	MOMENT_COLUMNS,
+	MOMENT_COLUMN,
 	{ "end_to_end_ns", "end to end", UNIT_NS },
 	{ "last_stage_ns", "last stage", UNIT_NS },
 	{ 0 },
@@ -41,7 +39,7 @@ struct latency_tables {
 	struct table *channels, *frames;
 };
 
-static void add_channel(struct latency_tables tables, const struct span_view *view,
+static void add_channel(struct latency_tables tables, const struct view *view,
 			const struct chains *chains, uint32_t index)
 {
 	const struct channel *channel = &chains->channels[index];
@@ -58,17 +56,15 @@ static void add_channel(struct latency_tables tables, const struct span_view *vi
 	for (size_t i = channel->begin; i < channel->end; i++) {
 		const struct chain *chain = &chains->items[i];
 		int64_t start_ns = chain->starts_ns[LATENCY_END_TO_END] - view->window.origin_ns;
-		struct short_text moment = moment_text(start_ns);
 		TABLE_ADD(tables.frames, label, name, cell_text(channel->last_span),
-			  cell_int(chain->frame), cell_int(start_ns), cell_text(moment.text),
+			  cell_int(chain->frame), cell_int(start_ns),
 			  cell_int(chain_latency(chain, LATENCY_END_TO_END)),
 			  cell_if(channel->has_last_stage,
 				  cell_int(chain_latency(chain, LATENCY_LAST_STAGE))));
 	}
 }
 
-static void add_remarks(const struct span_view *view, const struct chains *chains,
-			struct report *report)
+static void add_remarks(const struct view *view, const struct chains *chains, struct report *report)
 {
 	if (chains->broken)
 		report_warning(report,
@@ -79,25 +75,24 @@ static void add_remarks(const struct span_view *view, const struct chains *chain
 		report_note(report,
 			    "%s: outputs that no span took, such as dropped frames: %" PRId64 ".",
 			    view->label, chains->unfinished);
-	if (view->trace->source == SOURCE_MEDIAPIPE)
+	if (view->spans->source == SOURCE_MEDIAPIPE)
 		report_note(report,
 			    "MediaPipe's chains run from a source's finish to a sink's start.");
 }
 
-static struct error *add_side(const struct query *query, const struct span_view *view,
+static struct error *add_side(const struct query *query, const struct view *view,
 			      struct latency_tables tables, struct report *report)
 {
 	CHAINS(chains);
 	TRY(query_some_chains(query, view, &chains));
 	size_t matched = 0, first = tables.frames->row_count;
 	for (uint32_t i = 0; i < chains.channel_count; i++) {
-		bool matches;
-		TRY(query_matches(query, &option_channel, chains.channels[i].name, &matches));
+		bool matches = query_matches(query, &option_channel, chains.channels[i].name);
 		if (matches)
 			add_channel(tables, view, &chains, i);
 		matched += matches;
 	}
-	selection_count((struct selection){ query_pattern(query, &option_channel) }, matched,
+	selection_count((struct selection){ query_argument(query, &option_channel) }, matched,
 			"channels", report);
 	if (tables.frames->schema.audience == FOR_ALL && tables.frames->row_count > first)
 		selection_cut((struct selection){ .limit = query_long_selection(query).limit },
@@ -119,15 +114,13 @@ static struct error *add_side(const struct query *query, const struct span_view 
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
 	struct latency_tables tables;
-	tables.channels = report_sided_table(report, &schema, sides.count);
-	tables.frames = report_sided_table(report, &frame_schema, sides.count);
+	tables.channels = report_sided_table(report, &schema, query->views.count);
+	tables.frames = report_sided_table(report, &frame_schema, query->views.count);
 	if (query_argument(query, &option_each) || query_argument(query, &option_limit))
 		tables.frames->schema.audience = FOR_ALL;
-	for (size_t i = 0; i < sides.count; i++)
-		TRY(add_side(query, &sides.views[i], tables, report));
+	FOR_EACH_VIEW(view, &query->views)
+		TRY(add_side(query, view, tables, report));
 	table_hide_if_empty(tables.channels);
 	return NULL;
 }
@@ -140,9 +133,9 @@ const struct command chain_latency_command = {
 		"end is from the first one's start to the last one's end. The last stage is the\n"
 		"last span, and in SMT's traces the encoding together with the wait for it.",
 	.options = OPTIONS(&option_each, &option_limit, &option_channel, &option_last,
-			   &option_csv[0], &option_csv[1], &option_p1, &option_p2),
-	.captures = 1,
+			   &option_csv[0], &option_csv[1]),
+	.needs = PART_BIT(PART_SPANS),
 	.run = run,
 	.question = ASKS_LATENCY,
-	.applies = has_links,
+	.shows = has_links,
 };

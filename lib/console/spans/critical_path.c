@@ -2,10 +2,6 @@
  * is a wait, so the parts of a chain sum to its latency. */
 #include "console/spans/commands.h"
 
-#include "base/interrupt.h"
-
-#include <inttypes.h>
-
 static const struct table_column columns[] = {
 	LABEL_COLUMN,
 	{ "channel", "channel" },
@@ -25,23 +21,22 @@ static const struct table_column columns[] = {
 };
 static const struct table_schema schema = { "critical_path", columns };
 enum {
-	FIRST_PART_COLUMN = 10
+	FIRST_SPLIT_COLUMN = 10
 };
 
 struct stage {
 	uint32_t name;
 	int64_t count, wait_ns, work_ns;
 	bool is_timed; /* not only instants */
-	int64_t parts_ns[SPAN_PARTS];
+	int64_t splits_ns[SPAN_SPLITS];
 	int64_t spans_after; /* summed over the chains, which gives the order */
 };
 
 /* One channel's stages. */
 struct path {
 	const struct query *query;
-	const struct span_company *company; /* NULL unless it joins */
-	int side;
-	const struct span_view *view;
+	const struct join *join; /* NULL without the scheduler */
+	const struct view *view;
 	struct names keys;
 	struct stage *stages;
 	size_t count;
@@ -50,7 +45,7 @@ struct path {
 
 static void add_chain(struct path *path, const struct chain *chain)
 {
-	const struct span_trace *trace = path->view->trace;
+	const struct span_trace *trace = path->view->spans;
 	uint32_t spans[CHAIN_MAX_SPANS];
 	int64_t free_ns = chain->starts_ns[LATENCY_END_TO_END];
 	for (size_t i = chain_walk(trace, chain->last, spans); i--;) {
@@ -67,8 +62,8 @@ static void add_chain(struct path *path, const struct chain *chain)
 		stage->spans_after += (int64_t)i;
 		stage->wait_ns += work.start_ns - free_ns;
 		stage->work_ns += span_duration(&work);
-		if (path->company)
-			path->company->split(path->query, path->side, &work, stage->parts_ns);
+		if (path->join)
+			join_split(path->join, &work, stage->splits_ns);
 		free_ns = work.end_ns;
 	}
 	path->frames++;
@@ -92,11 +87,11 @@ static struct cell per_frame(const struct path *path, int64_t ns)
 static void add_row(struct table *table, const struct path *path, const struct channel *channel,
 		    const struct stage *stage)
 {
-	struct cell cells[FIRST_PART_COLUMN + SPAN_PARTS] = {
+	struct cell cells[FIRST_SPLIT_COLUMN + SPAN_SPLITS] = {
 		cell_text(path->view->label),
 		cell_text(channel->name),
 		cell_text(channel->last_span),
-		cell_text(names_text(&path->view->trace->names, stage->name)),
+		cell_text(names_text(&path->view->spans->names, stage->name)),
 		cell_int(stage->count),
 		per_frame(path, stage->wait_ns),
 		cell_if(stage->is_timed, per_frame(path, stage->work_ns)),
@@ -104,10 +99,10 @@ static void add_row(struct table *table, const struct path *path, const struct c
 		cell_if(stage->is_timed, cell_int(stage->work_ns)),
 		cell_share(stage->wait_ns + stage->work_ns, path->latency_ns),
 	};
-	for (int part = 0; part < SPAN_PARTS && path->company; part++) {
-		cells[FIRST_PART_COLUMN + part] = per_frame(path, stage->parts_ns[part]);
-		if (part != PART_UNKNOWN || stage->parts_ns[part])
-			table->columns[FIRST_PART_COLUMN + part].audience = FOR_ALL;
+	for (int part = 0; part < SPAN_SPLITS && path->join; part++) {
+		cells[FIRST_SPLIT_COLUMN + part] = per_frame(path, stage->splits_ns[part]);
+		if (part != SPLIT_UNKNOWN || stage->splits_ns[part])
+			table->columns[FIRST_SPLIT_COLUMN + part].audience = FOR_ALL;
 	}
 	table_add_row(table, cells, ARRAY_SIZE(cells));
 }
@@ -135,7 +130,7 @@ static void add_finding(const struct path *path, const struct channel *channel,
 		TIME_TEXT(path->latency_ns / frames), path->frames > 1 ? " a frame" : "",
 		TIME_TEXT((path->latency_ns - wait_ns) / frames), TIME_TEXT(wait_ns / frames),
 		largest->wait_ns > largest->work_ns ? "the wait before " : "",
-		names_text(&path->view->trace->names, largest->name),
+		names_text(&path->view->spans->names, largest->name),
 		TIME_TEXT(MAX(largest->wait_ns, largest->work_ns) / frames), strbuf_text(&basis));
 }
 
@@ -160,25 +155,19 @@ static void add_channel(struct path path, const struct chains *chains,
 	free(path.stages);
 }
 
-struct error *run_critical_path(const struct query *query, const struct span_company *company,
-				struct report *report)
+static struct error *run(const struct query *query, struct report *report)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
 	AUTO(report) *findings = report_create();
 	AUTO(report) *rest = report_create();
-	struct table *table = report_sided_table(rest, &schema, sides.count);
-	for (size_t i = 0; i < sides.count; i++) {
-		bool joins = company && company->joins(query, sides.sides[i], rest);
-		struct path path = { query, joins ? company : NULL, sides.sides[i],
-				     &sides.views[i] };
+	struct table *table = report_sided_table(rest, &schema, query->views.count);
+	FOR_EACH_VIEW(view, &query->views) {
+		JOIN(join);
+		bool joins = join_scheduler_if_any(query, view, &join, rest);
+		struct path path = { query, joins ? &join : NULL, view };
 		CHAINS(chains);
 		TRY(query_some_chains(query, path.view, &chains));
 		for (size_t channel = 0; channel < chains.channel_count; channel++) {
-			bool matches;
-			TRY(query_matches(query, &option_channel, chains.channels[channel].name,
-					  &matches));
-			if (matches)
+			if (query_matches(query, &option_channel, chains.channels[channel].name))
 				add_channel(path, &chains, &chains.channels[channel], table,
 					    findings);
 		}
@@ -195,19 +184,14 @@ struct error *run_critical_path(const struct query *query, const struct span_com
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
-{
-	return run_critical_path(query, NULL, report);
-}
-
 const struct command critical_path_command = {
 	.name = "critical-path",
 	.summary = "where a frame's latency went: working against waiting",
 	.help = "Splits each channel's end-to-end latency into the time inside each stage and\n"
 		"the wait before it. With the run's scheduler trace, the work is split further.",
-	.options = OPTIONS(&option_frame, &option_channel, &option_last, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_frame, &option_channel, &option_last),
+	.needs = PART_BIT(PART_SPANS),
 	.run = run,
 	.question = ASKS_CAUSE,
-	.applies = has_links,
+	.shows = has_links,
 };

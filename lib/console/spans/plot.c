@@ -7,15 +7,14 @@ static const struct command_option option_metric = {
 	.choices = CHOICES("duration", "latency"),
 };
 
-struct error *add_latency_samples(const struct query *query, int side, const char *label,
-				  const struct span_view *view, const struct chains *chains,
-				  struct sample_plot *plot)
+void add_latency_samples(const struct query *query, const char *label, const struct view *view,
+			 const struct chains *chains, struct sample_plot *plot)
 {
 	for (size_t i = 0; i < chains->channel_count; i++) {
 		const struct channel *channel = &chains->channels[i];
-		bool matches;
-		TRY(query_matches(query, &option_filter, channel->name, &matches));
-		struct samples *samples = sample_plot_series(plot, side, label, channel->name);
+		bool matches = query_wants(query, channel->name);
+		struct samples *samples =
+			sample_plot_series(plot, view->side, label, channel->name);
 		for (size_t at = channel->begin; matches && at < channel->end; at++) {
 			const struct chain *chain = &chains->items[at];
 			samples_add(samples,
@@ -23,59 +22,43 @@ struct error *add_latency_samples(const struct query *query, int side, const cha
 				    chain_latency(chain, LATENCY_END_TO_END));
 		}
 	}
-	return NULL;
 }
 
-static struct error *add_durations(const struct query *query, int side, const char *label,
-				   const struct span_view *view, struct sample_plot *plot)
+static struct error *add_durations(const struct query *query, const char *label,
+				   const struct view *view, struct sample_plot *plot)
 {
-	const struct span_trace *trace = view->trace;
-	AUTO_FREE bool *tracks = NULL;
-	AUTO_FREE bool *names = NULL;
-	TRY(query_tracks(query, trace, &tracks));
-	TRY(query_span_names(query, trace, &names));
+	const struct span_trace *trace = view->spans;
+	SPAN_CHOICE(choice);
+	TRY(query_span_choice(query, trace, &choice));
 	size_t first = plot->count;
 	for (uint32_t id = 0; id < trace->names.count; id++)
-		sample_plot_series(plot, side, label, names_text(&trace->names, id));
+		sample_plot_series(plot, view->side, label, names_text(&trace->names, id));
 	for (size_t i = 0; i < trace->span_count; i++) {
 		const struct span *span = span_at(trace, i);
-		if (span_is_chosen(view, span, names, tracks) &&
-		    !trace->tracks[span->track].is_summary)
+		if (span_is_chosen(view, span, &choice) && !trace->tracks[span->track].is_summary)
 			samples_add(&plot->series[first + span->name],
 				    span->start_ns - view->window.origin_ns, span_duration(span));
 	}
 	return NULL;
 }
 
-static struct error *run(const struct query *query, struct report *report)
+static struct error *add_series(const struct query *query, struct sample_plot *plot)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
 	bool of_chains = query_integer(query, &option_metric, 0);
-	SAMPLE_PLOT(plot, of_chains ? "end-to-end latency" : "span duration");
-	for (size_t i = 0; i < sides.count; i++) {
-		const struct span_view *view = &sides.views[i];
-		const char *label = sides.count > 1 ? view->label : NULL;
+	plot->what = of_chains ? "end-to-end latency" : "span duration";
+	plot->advice =
+		of_chains ? "chain-latency lists the channels" : "show-spans lists the names";
+	FOR_EACH_VIEW(view, &query->views) {
+		const char *label = query_covers_both(query) ? view->label : NULL;
 		CHAINS(chains);
-		if (of_chains)
-			TRY(query_some_chains(query, view, &chains));
-		TRY(of_chains ? add_latency_samples(query, sides.sides[i], label, view, &chains,
-						    &plot)
-			      : add_durations(query, sides.sides[i], label, view, &plot));
+		TRY(of_chains ? query_some_chains(query, view, &chains)
+			      : add_durations(query, label, view, plot));
+		add_latency_samples(query, label, view, &chains, plot);
 	}
-	return query_plot_samples(query, &plot,
-				  of_chains ? "chain-latency lists the channels"
-					    : "show-spans lists the names",
-				  report);
+	return NULL;
 }
 
-const struct command spans_plot_command = {
-	.name = "plot",
-	.summary = "plot durations or latencies: over time, as a CDF or histogram",
-	.help = PLOT_HELP,
-	.options = OPTIONS(&option_filter, &option_plot_kind, &option_metric, &option_thread,
-			   &option_last, PLOT_OPTIONS),
-	.captures = 1,
-	.run = run,
-	.question = ASKS_PLOT,
+const struct contribution spans_plot = {
+	.series = add_series,
+	.options = OPTIONS(&option_filter, &option_metric, &option_thread, &option_last),
 };

@@ -72,12 +72,6 @@ static void add_call(struct calculator_tally *tally, const struct calculator_cal
 	moments_add(&tally->latency, tally->completed, call->input_latency_ns);
 }
 
-static int by_name(const void *a, const void *b)
-{
-	const struct calculator_tally *left = a, *right = b;
-	return strcmp(text_or(left->name, ""), text_or(right->name, ""));
-}
-
 static struct cell cell_ratio(bool measured, double above, double below)
 {
 	return measured && below > 0 ? cell_real(above / below) : cell_none();
@@ -88,10 +82,10 @@ static struct cell cell_deviation(const struct moments *moments, int64_t count)
 	return count > 1 ? cell_real(sqrt(moments->squares / (double)(count - 1))) : cell_none();
 }
 
-static void add_row(struct table *table, const struct span_view *view,
+static void add_row(struct table *table, const struct view *view,
 		    const struct calculator_tally *tally, double all_ns)
 {
-	const struct calculators *all = view->trace->calculators;
+	const struct calculators *all = view->spans->calculators;
 	const struct moments *time = &tally->time, *latency = &tally->latency;
 	int64_t count = tally->completed;
 	double graph_ns =
@@ -108,10 +102,9 @@ static void add_row(struct table *table, const struct span_view *view,
 		  cell_if(count, cell_real(latency->total)));
 }
 
-static struct error *add_rows(const struct query *query, const struct span_view *view,
-			      struct table *table)
+static void add_rows(const struct query *query, const struct view *view, struct table *table)
 {
-	const struct span_trace *trace = view->trace;
+	const struct span_trace *trace = view->spans;
 	AUTO_FREE struct calculator_tally *tallies =
 		xcalloc(trace->names.count + 1, sizeof(*tallies));
 	CLEANUP(names_deinit) struct names threads = { 0 };
@@ -124,15 +117,10 @@ static struct error *add_rows(const struct query *query, const struct span_view 
 		add_call(&tallies[call->name], call, &threads);
 		all_ns += call->completed ? (double)call->duration_ns : 0;
 	}
-	qsort(tallies, trace->names.count, sizeof(*tallies), by_name);
 	for (size_t i = 0; i < trace->names.count; i++) {
-		bool matches = false;
-		if (tallies[i].name)
-			TRY(query_matches(query, &option_filter, tallies[i].name, &matches));
-		if (matches)
+		if (tallies[i].name && query_wants(query, tallies[i].name))
 			add_row(table, view, &tallies[i], all_ns);
 	}
-	return NULL;
 }
 
 static struct error *choose_columns(const char *list, struct table *table)
@@ -185,26 +173,26 @@ struct profile_tables {
 	struct table *sums, *buckets;
 };
 
-static void add_sum(struct table *table, const struct span_view *view, uint32_t calculator,
+static void add_sum(struct table *table, const struct view *view, uint32_t calculator,
 		    const char *measure, int64_t count, int64_t total_ns)
 {
 	TABLE_ADD(table, cell_text(view->label),
-		  cell_text(names_text(&view->trace->names, calculator)), cell_text(measure),
+		  cell_text(names_text(&view->spans->names, calculator)), cell_text(measure),
 		  cell_int(count), cell_int(total_ns),
 		  cell_ratio(true, (double)total_ns, (double)count));
 }
 
-static void add_histogram(struct profile_tables tables, const struct span_view *view,
+static void add_histogram(struct profile_tables tables, const struct view *view,
 			  const struct calculator_histogram *histogram)
 {
-	const char *measure = names_text(&view->trace->names, histogram->measure);
+	const char *measure = names_text(&view->spans->names, histogram->measure);
 	int64_t count = 0;
 	for (size_t i = 0; i < histogram->count; i++) {
 		int64_t low_ns = (int64_t)i * histogram->interval_ns;
 		count += histogram->counts[i];
 		if (histogram->counts[i])
 			TABLE_ADD(tables.buckets, cell_text(view->label),
-				  cell_text(names_text(&view->trace->names, histogram->calculator)),
+				  cell_text(names_text(&view->spans->names, histogram->calculator)),
 				  cell_text(measure), cell_int(low_ns),
 				  i + 1 < histogram->count
 					  ? cell_int(low_ns + histogram->interval_ns)
@@ -214,15 +202,14 @@ static void add_histogram(struct profile_tables tables, const struct span_view *
 	add_sum(tables.sums, view, histogram->calculator, measure, count, histogram->total_ns);
 }
 
-static struct error *add_profiles(const struct query *query, const struct span_view *view,
-				  struct profile_tables tables)
+static void add_profiles(const struct query *query, const struct view *view,
+			 struct profile_tables tables)
 {
-	const struct calculators *all = view->trace->calculators;
+	const struct calculators *all = view->spans->calculators;
 	for (size_t i = 0; i < all->setup_count; i++) {
 		const struct calculator_setup *setup = &all->setups[i];
-		bool matches;
-		TRY(query_matches(query, &option_filter,
-				  names_text(&view->trace->names, setup->calculator), &matches));
+		bool matches =
+			query_wants(query, names_text(&view->spans->names, setup->calculator));
 		if (matches && setup->open_ns >= 0)
 			add_sum(tables.sums, view, setup->calculator, "open_runtime", 1,
 				setup->open_ns);
@@ -234,26 +221,24 @@ static struct error *add_profiles(const struct query *query, const struct span_v
 				add_histogram(tables, view, &all->histograms[j]);
 		}
 	}
-	return NULL;
 }
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
 	bool profiled = false;
-	for (size_t i = 0; i < sides.count; i++) {
-		const struct calculators *calculators = sides.views[i].trace->calculators;
+	FOR_EACH_VIEW(view, &query->views) {
+		const struct calculators *calculators = view->spans->calculators;
 		if (!calculators)
 			return error_new("%s is not a MediaPipe trace; try show-spans",
-					 sides.views[i].label);
+					 view->label);
 		profiled |= calculators->setup_count != 0;
 	}
-	struct table *table = report_sided_table(report, &schema, sides.count);
+	struct table *table = report_sided_table(report, &schema, query->views.count);
 	TRY(choose_columns(query_text(query, &option_columns, "*"), table));
-	for (size_t i = 0; i < sides.count; i++) {
+	FOR_EACH_VIEW(view, &query->views) {
 		size_t first = table->row_count;
-		TRY(add_rows(query, &sides.views[i], table));
+		add_rows(query, view, table);
+		table_sort(table, first, "calculator");
 		selection_cut(query_selection(query), table, first, "calculators", report);
 	}
 	table_hide_if_empty(table);
@@ -262,27 +247,26 @@ static struct error *run(const struct query *query, struct report *report)
 	if (!profiled)
 		return NULL;
 	struct profile_tables tables;
-	tables.sums = report_sided_table(report, &sum_schema, sides.count);
-	tables.buckets = report_sided_table(report, &histogram_schema, sides.count);
+	tables.sums = report_sided_table(report, &sum_schema, query->views.count);
+	tables.buckets = report_sided_table(report, &histogram_schema, query->views.count);
 	table_set_title(tables.sums, "From the profiler, over the whole run");
 	table_set_title(tables.buckets, "Its histograms, without empty buckets");
-	for (size_t i = 0; i < sides.count; i++)
-		TRY(add_profiles(query, &sides.views[i], tables));
+	FOR_EACH_VIEW(view, &query->views)
+		add_profiles(query, view, tables);
 	return NULL;
 }
 
-static bool applies(const struct query *query)
+static bool applies(const struct view *view)
 {
-	const struct span_trace *trace = query->captures[0]->data;
-	return trace->calculators;
+	return view->spans->calculators;
 }
 
 const struct command show_calculators_command = {
 	.name = "show-calculators",
 	.summary = "the columns of MediaPipe's reporter, and its histograms",
-	.options = OPTIONS(&option_filter, &option_columns, &option_limit, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_filter, &option_columns, &option_limit),
+	.needs = PART_BIT(PART_SPANS),
 	.run = run,
 	.question = ASKS_COSTS,
-	.applies = applies,
+	.shows = applies,
 };

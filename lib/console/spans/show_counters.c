@@ -44,26 +44,22 @@ static int by_name(const void *a, const void *b)
 	return order ? order : (left->process > right->process) - (left->process < right->process);
 }
 
-static struct error *add_row(const struct query *query, const struct span_view *view,
-			     const struct counter_tally *tally, struct table *table)
+static void add_row(const struct query *query, const struct view *view,
+		    const struct counter_tally *tally, struct table *table)
 {
-	bool matches;
-	TRY(query_matches(query, &option_filter, tally->name, &matches));
-	if (!matches || !tally->count)
-		return NULL;
-	AUTO_FREE char *process = span_process_label(view->trace, tally->process);
+	if (!tally->count || !query_wants(query, tally->name))
+		return;
+	AUTO_FREE char *process = span_process_label(view->spans, tally->process);
 	int64_t held_ns = tally->last_ns - tally->first_ns;
 	TABLE_ADD(table, cell_text(view->label), cell_text(tally->name), cell_text(process),
 		  cell_int(tally->count), cell_real(tally->min),
 		  cell_real(held_ns ? tally->area / (double)held_ns : tally->last),
 		  cell_real(tally->max), cell_real(tally->last));
-	return NULL;
 }
 
-static struct error *add_rows(const struct query *query, const struct span_view *view,
-			      struct table *table)
+static void add_rows(const struct query *query, const struct view *view, struct table *table)
 {
-	const struct span_trace *trace = view->trace;
+	const struct span_trace *trace = view->spans;
 	const struct counter_sample *samples = trace->samples.data;
 	AUTO_FREE struct counter_tally *tallies =
 		xcalloc(trace->counter_count + 1, sizeof(*tallies));
@@ -75,35 +71,30 @@ static struct error *add_rows(const struct query *query, const struct span_view 
 			add_sample(&tallies[samples[i].counter], &samples[i]);
 	}
 	qsort(tallies, trace->counter_count, sizeof(*tallies), by_name);
-	struct error *err = NULL;
 	for (size_t i = 0; i < trace->counter_count; i++) {
-		err = err ? err : add_row(query, view, &tallies[i], table);
+		add_row(query, view, &tallies[i], table);
 		free(tallies[i].name);
 	}
 	if (trace->process_count > 1)
 		table->columns[COLUMN_PROCESS].audience = FOR_ALL;
-	return err;
 }
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
-	struct table *table = report_sided_table(report, &schema, sides.count);
+	struct table *table = report_sided_table(report, &schema, query->views.count);
 	table->columns[COLUMN_PROCESS].audience = FOR_PROGRAMS;
-	for (size_t i = 0; i < sides.count; i++) {
+	FOR_EACH_VIEW(view, &query->views) {
 		size_t first = table->row_count;
-		TRY(add_rows(query, &sides.views[i], table));
+		add_rows(query, view, table);
 		selection_cut(query_selection(query), table, first, "counters", report);
 	}
 	table_hide_if_empty(table);
 	return NULL;
 }
 
-static bool applies(const struct query *query)
+static bool applies(const struct view *view)
 {
-	const struct span_trace *trace = query->captures[0]->data;
-	return trace->sample_count;
+	return view->spans->sample_count;
 }
 
 const struct command show_counters_command = {
@@ -111,8 +102,20 @@ const struct command show_counters_command = {
 	.summary = "the least, mean, greatest and last value of each counter",
 	.help = "The mean weighs each value by how long it held, from the first sample to the\n"
 		"last.",
-	.options = OPTIONS(&option_filter, &option_limit, &option_p1, &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_filter, &option_limit),
+	.needs = PART_BIT(PART_COUNTERS),
 	.run = run,
-	.applies = applies,
+	.shows = applies,
+};
+
+static struct error *add_section(const struct query *query, struct page *page)
+{
+	bool any = applies(query_first_view(query)) || applies(query_last_view(query));
+	return any ? page_add_command(page, "Counters", &show_counters_command, query) : NULL;
+}
+
+const struct part_console counters_console = {
+	.title = "Counters",
+	.to[EXPORT] = &counters_export,
+	.to[REPORT] = &(const struct contribution){ .sections = add_section },
 };

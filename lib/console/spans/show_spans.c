@@ -39,20 +39,17 @@ static void rows_deinit(struct rows *rows)
 	free(rows->items);
 }
 
-static struct error *collect(const struct query *query, const struct span_view *view, size_t side,
+static struct error *collect(const struct query *query, const struct view *view, size_t side,
 			     bool async, struct rows *rows)
 {
-	AUTO_FREE bool *wanted = NULL;
-	TRY(query_tracks(query, view->trace, &wanted));
-	AUTO_FREE struct span_total *totals = span_totals(view, async, wanted);
+	SPAN_CHOICE(choice);
+	TRY(query_span_choice(query, view->spans, &choice));
+	AUTO_FREE struct span_total *totals = span_totals(view, async, choice.tracks);
 	int64_t sort = query_integer(query, &option_order, 0);
-	for (uint32_t id = 0; id < view->trace->names.count; id++) {
+	for (uint32_t id = 0; id < view->spans->names.count; id++) {
 		const struct span_total *total = &totals[id];
-		const char *name = names_text(&view->trace->names, id);
-		bool matches = false;
-		if (total->times.count)
-			TRY(query_matches(query, &option_filter, name, &matches));
-		if (!matches)
+		const char *name = names_text(&view->spans->names, id);
+		if (!total->times.count || !choice.names[id])
 			continue;
 		uint32_t index = names_intern(&rows->names, name, strlen(name));
 		struct span_row *row = index < rows->count ? &rows->items[index]
@@ -88,18 +85,18 @@ static void add_row(struct table *table, const char *label, const char *name,
 			  cell_int(times->total_ns), cell_int(total->self_ns), STATS_CELLS(*times));
 }
 
-static struct error *add_table(const struct query *query, const struct span_sides *sides,
-			       bool async, struct report *report)
+static struct error *add_table(const struct query *query, bool async, struct report *report)
 {
+	const struct views *views = &query->views;
 	CLEANUP(rows_deinit) struct rows rows = { 0 };
-	for (size_t side = 0; side < sides->count; side++)
-		TRY(collect(query, &sides->views[side], side, async, &rows));
+	for (size_t side = 0; side < views->count; side++)
+		TRY(collect(query, &views->items[side], side, async, &rows));
 	if (rows.count)
 		qsort(rows.items, rows.count, sizeof(*rows.items), by_key);
 	else if (async)
 		return NULL;
 	const struct table_schema schema = { async ? "async_spans" : "spans", columns };
-	struct table *table = report_sided_table(report, &schema, sides->count);
+	struct table *table = report_sided_table(report, &schema, views->count);
 	if (async) {
 		table_set_title(table, "Async spans, which are lifetimes and may overlap");
 		table->columns[COLUMN_SELF].audience = FOR_NOBODY;
@@ -107,15 +104,15 @@ static struct error *add_table(const struct query *query, const struct span_side
 	size_t shown = selection_count(query_selection(query), rows.count,
 				       async ? "async spans" : "spans", report);
 	for (size_t i = 0; rows.items && i < shown; i++) {
-		for (size_t side = 0; side < sides->count; side++)
-			add_row(table, sides->views[side].label, rows.items[i].name,
+		for (size_t side = 0; side < views->count; side++)
+			add_row(table, views->items[side].label, rows.items[i].name,
 				&rows.items[i].totals[side]);
 	}
 	table_hide_if_empty(table);
 	return NULL;
 }
 
-char *describe_busiest(const struct span_view *view)
+char *describe_busiest(const struct view *view)
 {
 	CLEANUP(breakdown_deinit) struct breakdown breakdown = { 0 };
 	span_breakdown(view, &breakdown);
@@ -144,11 +141,9 @@ static void add_notes(const struct span_trace *trace, struct report *report)
 
 static struct error *run(const struct query *query, struct report *report)
 {
-	struct span_sides sides;
-	TRY(query_span_sides(query, &sides));
-	TRY(add_table(query, &sides, false, report));
-	TRY(add_table(query, &sides, true, report));
-	add_notes(sides.views->trace, report);
+	TRY(add_table(query, false, report));
+	TRY(add_table(query, true, report));
+	add_notes(query_first_view(query)->spans, report);
 	return NULL;
 }
 
@@ -157,9 +152,8 @@ const struct command show_spans_command = {
 	.summary = "total and self time by name, with percentiles",
 	.help = "Self time is a span's duration without the spans directly inside it. A total\n"
 		"adds whole durations, so a span inside one of its own name counts twice.",
-	.options = OPTIONS(&option_filter, &option_thread, &option_order, &option_limit, &option_p1,
-			   &option_p2),
-	.captures = 1,
+	.options = OPTIONS(&option_filter, &option_thread, &option_order, &option_limit),
+	.needs = PART_BIT(PART_SPANS),
 	.run = run,
 	.question = ASKS_COSTS,
 };

@@ -5,7 +5,6 @@
 #include "io/output.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 /* Such scripts skip five lines. */
 static const char preamble[] = "Each channel has four columns:\n"
@@ -23,16 +22,16 @@ static void add_heading(FILE *stream, const char *name)
 	fputc(',', stream);
 }
 
-static void add_frame(FILE *stream, const struct span_view *view, const struct chain *chain,
+static void add_frame(FILE *stream, const struct view *view, const struct chain *chain,
 		      enum chain_latency which)
 {
 	int64_t start_ns = chain->starts_ns[which];
 	fprintf(stream, "%" PRIu32 ",%" PRId64 ",%" PRId64 ",%g,", chain->frame,
-		start_ns / NS_PER_MS, (start_ns - view->trace->first_ns) / NS_PER_MS,
+		start_ns / NS_PER_MS, (start_ns - view->spans->first_ns) / NS_PER_MS,
 		(double)chain_latency(chain, which) / NS_PER_MS);
 }
 
-struct error *save_smt_csv(const struct span_view *view, const struct chains *chains,
+struct error *save_smt_csv(const struct view *view, const struct chains *chains,
 			   enum chain_latency which, const char *path)
 {
 	AUTO(output) *output = NULL;

@@ -13,7 +13,7 @@ const struct plot_axis span_time_axis = { "time", UNIT_NS };
 static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL };
 
 struct timeline {
-	const struct span_view *view;
+	const struct view *view;
 	struct plot *plot;
 	struct plot_series **series; /* by name */
 	size_t left_out;
@@ -38,7 +38,7 @@ static size_t *rank_names(const struct span_trace *trace, size_t *count)
  * colour that it has in @model, so that two timelines can be compared. */
 static void add_series(struct timeline *timeline, const struct span_trace *model)
 {
-	const struct span_trace *trace = timeline->view->trace;
+	const struct span_trace *trace = timeline->view->spans;
 	size_t count, model_count = 0;
 	AUTO_FREE size_t *order = rank_names(trace, &count);
 	AUTO_FREE size_t *model_order = model == trace ? NULL : rank_names(model, &model_count);
@@ -64,7 +64,7 @@ static void add_series(struct timeline *timeline, const struct span_trace *model
  * Returns whether the track got any. */
 static bool add_track(struct timeline *timeline, uint32_t index)
 {
-	const struct span_trace *trace = timeline->view->trace;
+	const struct span_trace *trace = timeline->view->spans;
 	const struct span_track *track = &trace->tracks[index];
 	struct window window = timeline->view->window;
 	struct plot *plot = timeline->plot;
@@ -94,20 +94,51 @@ static bool add_track(struct timeline *timeline, uint32_t index)
 	return rows;
 }
 
-void report_span_timeline(const struct query *query, int side, const struct span_view *view,
-			  const struct span_company *company, struct report *report)
+static struct plot_series *state_series(struct plot *plot, const char *name, enum plot_color color)
 {
-	const struct span_trace *trace = view->trace;
+	for (size_t i = plot->series_count; i--;) {
+		if (plot->series[i]->color == color && !strcmp(plot->series[i]->name, name))
+			return plot->series[i];
+	}
+	return plot_add_series(plot, name, MARK_BLOCK, color);
+}
+
+/* A row under those of @track, for the states of its thread. Blocked is left blank. */
+static void add_states(const struct join *join, uint32_t track, struct plot *plot)
+{
+	const struct sched_task *task = join_task(join, track);
+	if (!task)
+		return;
+	struct plot_series *series[SPAN_SPLITS] = { 0 };
+	series[SPLIT_RUNNING] = state_series(plot, "running", COLOR_GREEN);
+	series[SPLIT_WAITING] = state_series(plot, "waiting for a CPU", COLOR_RED);
+	series[SPLIT_UNKNOWN] = state_series(plot, "not known", COLOR_GREY);
+	double row = plot_category(plot, "its CPU");
+	struct window window = join->spans.window;
+	struct sched_walk walk = sched_walk(join->sched, task, window.first_ns, window.last_ns);
+	for (struct sched_piece piece; sched_walk_next(&walk, &piece);) {
+		if (piece.step && series[split_of_state[piece.state]])
+			plot_add_block(series[split_of_state[piece.state]], row,
+				       piece.start_ns - window.origin_ns,
+				       piece.end_ns - window.origin_ns);
+	}
+}
+
+void report_span_timeline(const struct query *query, const struct view *view, struct report *report)
+{
+	JOIN(join);
+	bool joins = join_scheduler_if_any(query, view, &join, NULL);
+	const struct span_trace *trace = view->spans;
 	AUTO(report) *draft = report_create();
 	AUTO_FREE struct plot_series **series = xcalloc(trace->names.count + 1, sizeof(*series));
 	struct timeline timeline = {
 		view, report_plot(draft, view->label, span_time_axis, (struct plot_axis){ 0 }),
 		series
 	};
-	add_series(&timeline, query->captures[0]->data);
+	add_series(&timeline, query_first_view(query)->spans);
 	for (uint32_t track = 0; track < trace->track_count; track++) {
-		if (add_track(&timeline, track) && company)
-			company->add_row(query, side, view, track, timeline.plot);
+		if (add_track(&timeline, track) && joins)
+			add_states(&join, track, timeline.plot);
 	}
 	if (timeline.left_out)
 		report_note(

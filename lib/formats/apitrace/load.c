@@ -1,6 +1,7 @@
 #include "formats/apitrace/load.h"
 
 #include "base/clock.h"
+#include "formats/format.h"
 
 #include <string.h>
 
@@ -286,3 +287,12 @@ struct error *apitrace_load(struct input *input, const struct apitrace_scan_opti
 	*out = TAKE(profile);
 	return NULL;
 }
+
+static struct error *read_profile(struct capture_files *files, struct parts *parts)
+{
+	TRY(apitrace_load(files->input, NULL, &parts->profile));
+	strlist_add_all(&parts->warnings, &parts->profile->facts.warnings);
+	return error_prefix(apitrace_check_sums(parts->profile), "%s", input_name(files->input));
+}
+
+const struct format apitrace_format = { PART_CALLS, apitrace_sniff, read_profile };

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "formats/chrome/stream.h"
+#include "formats/ftrace/read.h"
 
 #define RECENT_THREADS 64
 
@@ -22,6 +23,7 @@ struct event_reader {
 	struct span_builder *builder;
 	struct span_trace *trace;
 	const char *name; /* of the input */
+	struct parts *parts;
 	struct chrome_thread recent[RECENT_THREADS];
 	struct names ids; /* of flows and async spans */
 	struct strbuf text;
@@ -308,6 +310,21 @@ static struct error *take_record(void *context, const struct chrome_record *reco
 	return NULL;
 }
 
+/* The spans are of use without it. */
+static struct error *take_kernel_text(void *context, struct input *text)
+{
+	struct parts *parts = ((struct event_reader *)context)->parts;
+	size_t length;
+	input_head(text, &length);
+	AUTO(error) *err = length && !parts->sched ? ftrace_read(text, parts) : NULL;
+	if (err && err->kind != ERROR_FAILURE)
+		return TAKE(err);
+	if (err)
+		strlist_addf(&parts->warnings, "%s, in \"systemTraceEvents\", which is left out",
+			     err->message);
+	return NULL;
+}
+
 /* Several decoders mean independent pipelines, whose ids hold only within a channel's number. */
 static void scope_smt_ids(struct span_builder *builder)
 {
@@ -325,11 +342,12 @@ static void scope_smt_ids(struct span_builder *builder)
 		free(TAKE(builder->scopes));
 }
 
-static struct error *read_chrome(struct span_files *files, struct span_builder *builder)
+static struct error *read_chrome(struct capture_files *files, struct span_builder *builder,
+				 struct parts *parts)
 {
-	struct event_reader reader = { builder, builder->trace, input_name(files->input) };
-	struct error *err =
-		chrome_stream(files->input, take_record, &reader, &builder->trace->cut_off);
+	struct event_reader reader = { builder, builder->trace, input_name(files->input), parts };
+	struct error *err = chrome_stream(files->input, take_record, take_kernel_text, &reader,
+					  &builder->trace->cut_off);
 	names_deinit(&reader.ids);
 	strbuf_deinit(&reader.text);
 	if (builder->trace->source == SOURCE_SMT)
@@ -353,4 +371,9 @@ static bool sniff(const char *head, size_t length)
 	return *scan.at == '{' && strstr(head, "\"ph\"");
 }
 
-const struct span_reader chrome_reader = { sniff, read_chrome };
+static struct error *read_spans(struct capture_files *files, struct parts *parts)
+{
+	return spans_read(files, parts, read_chrome);
+}
+
+const struct format chrome_format = { PART_SPANS, sniff, read_spans };

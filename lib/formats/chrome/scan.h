@@ -69,6 +69,8 @@ bool token_is(const struct token *token, const char *text);
 
 /* Adds a string without its escapes, or anything else as it stands. NUL becomes U+FFFD. */
 void token_add_text(struct strbuf *buf, const struct token *token);
+/* The same for the one escape at @at. Returns how many bytes it took. */
+size_t token_add_escape(struct strbuf *buf, const char *at);
 
 /* All of these also take a number in quotes. */
 bool token_to_double(const struct token *token, double *value);

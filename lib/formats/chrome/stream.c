@@ -4,6 +4,7 @@
 
 #define FIRST_BYTES (256 << 10)
 #define SHOWN_BYTES 20
+#define LONGEST_ESCAPE 12 /* a pair of surrogates */
 
 static const char key_names[CHROME_KEYS][8] = {
 	[KEY_PH] = "ph",	   [KEY_TS] = "ts",	      [KEY_PID] = "pid",
@@ -23,7 +24,9 @@ struct json_stream {
 	bool cut_off;
 	bool has_events;
 	struct error *(*take)(void *context, const struct chrome_record *record);
+	struct error *(*take_kernel_text)(void *context, struct input *text);
 	void *context;
+	struct strbuf text; /* of a string that is being read, without its escapes */
 };
 
 static bool at_buffer_end(const struct json_stream *stream)
@@ -133,6 +136,55 @@ static struct error *skip_member(struct json_stream *stream)
 	}
 }
 
+/* Of the string that the cursor is in, unescapes what the buffer holds; nothing at its end. */
+static struct error *unescape_more(struct json_stream *stream)
+{
+	if (!stream->ended &&
+	    stream->buffer + stream->length - stream->scan.at < 2 * LONGEST_ESCAPE)
+		TRY(refill(stream));
+	const char *start = stream->scan.at, *end = stream->buffer + stream->length, *at = start;
+	const char *safe = stream->ended ? end : end - LONGEST_ESCAPE;
+	while (at < safe && *at != '"' && (*at != '\\' || at + 1 < end)) {
+		if (*at == '\\')
+			at += token_add_escape(&stream->text, at);
+		else
+			strbuf_addc(&stream->text, *at++);
+	}
+	stream->scan.at = at;
+	return NULL;
+}
+
+static struct error *fill_from_string(void *context, char *buffer, size_t size, size_t *length)
+{
+	struct json_stream *stream = context;
+	if (!stream->text.length)
+		TRY(unescape_more(stream));
+	*length = MIN(size, stream->text.length);
+	memcpy(buffer, strbuf_text(&stream->text), *length);
+	strbuf_drop_front(&stream->text, *length);
+	return NULL;
+}
+
+/* On Windows the member is an object, which is passed over. */
+static struct error *read_kernel_text(struct json_stream *stream)
+{
+	TRY(skip_to_item(stream));
+	stream->scan.at += *stream->scan.at == ':';
+	TRY(skip_to_item(stream));
+	if (*stream->scan.at != '"')
+		return NULL;
+	stream->scan.at++;
+	AUTO(input) *text = NULL;
+	TRY(input_open_source(input_name(stream->input), fill_from_string, stream, &text));
+	TRY(stream->take_kernel_text(stream->context, text));
+	do {
+		strbuf_truncate(&stream->text, 0);
+		TRY(unescape_more(stream));
+	} while (stream->text.length);
+	stream->scan.at += !at_buffer_end(stream);
+	return NULL;
+}
+
 static struct error *read_member(struct json_stream *stream)
 {
 	const char *start = stream->scan.at;
@@ -141,7 +193,10 @@ static struct error *read_member(struct json_stream *stream)
 		return blame_text(stream, "a key in quotes");
 	if (!scan_value(&stream->scan, &key))
 		return recover(stream, start);
-	if (!token_is(&key, "traceEvents"))
+	bool has_events = token_is(&key, "traceEvents");
+	if (token_is(&key, "systemTraceEvents"))
+		TRY(read_kernel_text(stream));
+	if (!has_events)
 		return skip_member(stream);
 	for (const char *wanted = ":["; *wanted; stream->scan.at += *wanted++ == ':') {
 		TRY(skip_to_item(stream));
@@ -184,13 +239,15 @@ static struct error *read_all(struct json_stream *stream)
 
 struct error *chrome_stream(struct input *input,
 			    struct error *(*take)(void *context, const struct chrome_record *),
+			    struct error *(*take_kernel_text)(void *context, struct input *text),
 			    void *context, bool *cut_off)
 {
 	struct json_stream stream = { input, .capacity = FIRST_BYTES, .take = take,
-				      .context = context };
+				      .take_kernel_text = take_kernel_text, .context = context };
 	stream.scan.at = stream.buffer = xcalloc(FIRST_BYTES + SCAN_PADDING, 1);
 	struct error *err = read_all(&stream);
 	free(stream.buffer);
+	strbuf_deinit(&stream.text);
 	*cut_off |= stream.cut_off;
 	return err;
 }

@@ -37,8 +37,10 @@ static inline const struct token *record_get(const struct chrome_record *record,
 	return record->found >> key & 1 ? &record->tokens[key] : &absent;
 }
 
-/* Sets *@cut_off if the file ends where a whole one cannot. A bare array needs no bracket. */
-MUST_CHECK struct error *chrome_stream(struct input *input,
-				       struct error *(*take)(void *context,
-							     const struct chrome_record *),
-				       void *context, bool *cut_off);
+/* The kernel text is that of "systemTraceEvents", and need not be read to its end.
+ * Sets *@cut_off if the file ends where a whole one cannot. A bare array needs no bracket. */
+MUST_CHECK struct error *
+chrome_stream(struct input *input,
+	      struct error *(*take)(void *context, const struct chrome_record *),
+	      struct error *(*take_kernel_text)(void *context, struct input *text), void *context,
+	      bool *cut_off);

@@ -41,8 +41,8 @@ static bool read_unit(const char *at, uint32_t *unit)
 	return true;
 }
 
-/* Returns how many bytes the escape took. One that JSON lacks, as in a Windows path, stays. */
-static size_t add_escape(struct strbuf *buf, const char *at)
+/* An escape that JSON lacks, as in a Windows path, stays. */
+size_t token_add_escape(struct strbuf *buf, const char *at)
 {
 	static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
 	uint32_t code, low;
@@ -65,7 +65,7 @@ void token_add_text(struct strbuf *buf, const struct token *token)
 		return;
 	for (size_t i = 0; i < token->length;) {
 		if (token->type == TOKEN_STRING && token->text[i] == '\\')
-			i += add_escape(buf, token->text + i);
+			i += token_add_escape(buf, token->text + i);
 		else
 			strbuf_addc(buf, token->text[i++]);
 	}

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-bool sched_sniff(const char *head, size_t length)
+static bool sniff(const char *head, size_t length)
 {
 	return dat_sniff(head, length) || ftrace_text_sniff(head, length);
 }
@@ -81,7 +81,7 @@ static void warn_of_oddities(struct recorder *recorder)
 			      recorder->broken_slices);
 }
 
-struct error *sched_read(struct input *input, struct sched_trace **out)
+struct error *ftrace_read(struct input *input, struct parts *parts)
 {
 	AUTO(recorder) *recorder = recorder_create(input_name(input));
 	size_t length;
@@ -93,6 +93,14 @@ struct error *sched_read(struct input *input, struct sched_trace **out)
 	TRY(tracker_build(recorder));
 	warn_of_losses(recorder);
 	warn_of_oddities(recorder);
-	*out = TAKE(recorder->trace);
+	parts->sched = TAKE(recorder->trace);
+	strlist_add_all(&parts->warnings, &parts->sched->warnings);
 	return NULL;
 }
+
+static struct error *read_file(struct capture_files *files, struct parts *parts)
+{
+	return ftrace_read(files->input, parts);
+}
+
+const struct format ftrace_format = { PART_SCHED, sniff, read_file };

@@ -1,10 +1,7 @@
-/* Reading a kernel trace in any of its layouts. */
+/* Kernel traces: trace.dat, ftrace's text, and systrace pages. */
 #pragma once
 
-#include "io/input.h"
-#include "model/sched.h"
+#include "formats/format.h"
 
-bool sched_sniff(const char *head, size_t length);
-
-/* Fails unless the trace has scheduler or GPU events. */
-MUST_CHECK struct error *sched_read(struct input *input, struct sched_trace **out);
+/* Also for one that lies inside another file. Fails unless it has scheduler or GPU events. */
+MUST_CHECK struct error *ftrace_read(struct input *input, struct parts *parts);

@@ -3,7 +3,7 @@
  * line: a cluster for each element, a node for each pad, and an edge for each link. A ghost pad and
  * its proxy are two nodes of the bin, joined by an edge, so a link may take several edges.
  */
-#include "model/pipeline.h"
+#include "formats/format.h"
 
 #include "io/input_lines.h"
 
@@ -34,7 +34,7 @@ static void parser_deinit(struct dot_parser *parser)
 	pipeline_destroy(parser->pipeline);
 }
 
-bool dot_sniff(const char *head, size_t length)
+static bool sniff(const char *head, size_t length)
 {
 	(void)length;
 	return text_after(head, "digraph pipeline {") && strstr(head, "label=\"<");
@@ -153,8 +153,9 @@ static void add_link(struct dot_parser *parser, const struct dot_node *from)
 	pipeline_link(parser->pipeline, pad, to->element, to->name, 0);
 }
 
-struct error *pipeline_read_dot(struct input *input, struct pipeline **out)
+static struct error *read_graph(struct capture_files *files, struct parts *parts)
 {
+	struct input *input = files->input;
 	CLEANUP(parser_deinit) struct dot_parser parser = { pipeline_create(ORIGIN_DOT) };
 	AUTO(line_reader) *lines = line_reader_create(input);
 	struct line line;
@@ -172,6 +173,8 @@ struct error *pipeline_read_dot(struct input *input, struct pipeline **out)
 	if (!parser.pipeline->complete)
 		strlist_add(&parser.pipeline->warnings, "it is cut short");
 	pipeline_finish(parser.pipeline);
-	*out = TAKE(parser.pipeline);
+	parts_take_pipeline(parts, TAKE(parser.pipeline), input_name(input));
 	return NULL;
 }
+
+const struct format gst_dot_format = { PART_PIPELINE, sniff, read_graph };

@@ -1,6 +1,7 @@
 #include "formats/gst_log/log.h"
 
 #include "base/clock.h"
+#include "formats/format.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -418,8 +419,9 @@ static struct error *build_model(struct log *log)
 	return NULL;
 }
 
-struct error *pipeline_read_log(struct input *input, struct pipeline **out)
+static struct error *read_log(struct capture_files *files, struct parts *parts)
 {
+	struct input *input = files->input;
 	CLEANUP(log_deinit) struct log log = { pipeline_create(ORIGIN_LOG) };
 	TRY(log_collect(&log, input));
 	if (!log.stream_count)
@@ -432,6 +434,8 @@ struct error *pipeline_read_log(struct input *input, struct pipeline **out)
 	TRY(error_prefix(build_model(&log), "%s", input_name(input)));
 	TRY(error_prefix(log_infer_flow(&log), "%s", input_name(input)));
 	pipeline_finish(log.pipeline);
-	*out = TAKE(log.pipeline);
+	parts_take_pipeline(parts, TAKE(log.pipeline), input_name(input));
 	return NULL;
 }
+
+const struct format gst_log_format = { PART_PIPELINE, log_sniff, read_log };

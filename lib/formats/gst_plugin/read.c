@@ -1,5 +1,5 @@
 /* Reads the files of our own plugin. gst-plugin/records.h says what they hold. */
-#include "model/pipeline.h"
+#include "formats/format.h"
 
 #include "formats/tracer_file/reader.h"
 #include "formats/tracer_file/rotated.h"
@@ -172,8 +172,11 @@ static struct error *on_WORK(struct plugin_loader *loader)
 {
 	struct element *element = element_in(loader, GSTREC_WORK_ELEMENT);
 	bool is_sample = value(loader, GSTREC_WORK_BUFFERS) > 0;
-	if (is_sample)
+	if (is_sample) {
+		element->changed_thread |=
+			element->thread && element->thread != (uint64_t)loader->record->tid;
 		element->thread = (uint64_t)loader->record->tid;
+	}
 	TRY(add(loader, is_sample ? &element->work : &element->side_work, GSTREC_WORK_WALL_NS));
 	if (value(loader, GSTREC_WORK_WAIT_NS))
 		TRY(add(loader, &element->wait, GSTREC_WORK_WAIT_NS));
@@ -486,24 +489,43 @@ static struct error *read_file(struct plugin_loader *loader, struct input *input
 	return NULL;
 }
 
-struct error *pipeline_read_plugin(struct input *input, const struct strlist *more_files,
-				   struct pipeline **out)
+/* Moves the files that were rotated with @path from @rest to @set. */
+static void take_rotated(const char *path, struct strlist *rest, struct strlist *set)
+{
+	AUTO_FREE char *own = rest->count ? rotated_set_of(path) : NULL;
+	for (size_t left = rest->count; own && left; left--) {
+		AUTO_FREE char *other = strlist_take_first(rest);
+		AUTO_FREE char *others = rotated_set_of(other);
+		strlist_add(others && !strcmp(own, others) ? set : rest, other);
+	}
+}
+
+/* A pipeline is of one process. */
+static struct error *read_process(struct capture_files *files, struct parts *parts)
 {
 	CLEANUP(loader_deinit) struct plugin_loader loader = { pipeline_create(ORIGIN_PLUGIN) };
+	const char *name = input_name(files->input);
 	STRLIST(paths);
-	if (more_files->count) {
-		strlist_add(&paths, input_name(input));
-		strlist_add_all(&paths, more_files);
+	take_rotated(name, &files->rest, &paths);
+	if (paths.count) {
+		strlist_add(&paths, name);
 		TRY(rotated_sort(&paths));
 	} else {
-		TRY(read_file(&loader, input));
+		TRY(read_file(&loader, files->input));
 	}
 	for (size_t i = 0; i < paths.count; i++) {
-		AUTO(input) *part = NULL;
-		TRY(input_open(paths.items[i], &part));
-		TRY(read_file(&loader, part));
+		AUTO(input) *rotated = NULL;
+		TRY(input_open(paths.items[i], &rotated));
+		TRY(read_file(&loader, rotated));
 	}
-	TRY(error_prefix(conclude(&loader), "%s", input_name(input)));
-	*out = TAKE(loader.pipeline);
+	TRY(error_prefix(conclude(&loader), "%s", name));
+	parts_take_pipeline(parts, TAKE(loader.pipeline), name);
 	return NULL;
 }
+
+static bool sniff(const char *head, size_t length)
+{
+	return tracer_file_sniff(head, length, TRACER_PRODUCER_GSTREAMER);
+}
+
+const struct format gst_plugin_format = { PART_PIPELINE, sniff, read_process, tracer_recording };

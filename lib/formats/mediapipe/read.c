@@ -128,8 +128,10 @@ static struct error *read_file(struct input *input, struct profile_keys *keys,
 	return error_prefix(mediapipe_add_profiles(&file, keys, builder), "%s", input_name(input));
 }
 
-static struct error *read_mediapipe(struct span_files *files, struct span_builder *builder)
+static struct error *read_mediapipe(struct capture_files *files, struct span_builder *builder,
+				    struct parts *parts)
 {
+	(void)parts;
 	struct calculators *calculators = xcalloc(1, sizeof(*calculators));
 	calculators->first_start_ns = SPAN_MAX_NS;
 	calculators->last_finish_ns = -SPAN_MAX_NS;
@@ -140,7 +142,7 @@ static struct error *read_mediapipe(struct span_files *files, struct span_builde
 	while (files->input && !err) {
 		err = read_file(files->input, &keys, builder);
 		if (!err)
-			err = span_files_next(files);
+			err = capture_files_next(files);
 	}
 	names_deinit(&keys.histograms);
 	names_deinit(&keys.setups);
@@ -187,4 +189,9 @@ static char *recording(struct input *input)
 	return strbuf_take(&key);
 }
 
-const struct span_reader mediapipe_reader = { sniff, read_mediapipe, recording };
+static struct error *read_spans(struct capture_files *files, struct parts *parts)
+{
+	return spans_read(files, parts, read_mediapipe);
+}
+
+const struct format mediapipe_format = { PART_SPANS, sniff, read_spans, recording };

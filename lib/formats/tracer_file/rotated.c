@@ -103,3 +103,8 @@ struct error *rotated_sort(struct strlist *paths)
 	}
 	return NULL;
 }
+
+char *tracer_recording(struct input *input)
+{
+	return tracer_run_of(input_name(input));
+}

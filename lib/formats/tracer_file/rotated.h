@@ -4,9 +4,12 @@
 
 #include "base/error.h"
 #include "base/strlist.h"
+#include "io/input.h"
 
 /* @path less the ".pPID" that another process adds, and the ".rN" of a rotation. */
 char *tracer_run_of(const char *path);
+/* The same, as a format's recording(). */
+char *tracer_recording(struct input *input);
 
 /* A text that just the files of one set share, or NULL if @path cannot be read. */
 char *rotated_set_of(const char *path);

@@ -360,11 +360,11 @@ static void set_scopes(struct span_builder *builder)
 		builder->scopes[i] = builder->trace->tracks[i].process;
 }
 
-static struct error *read_all(struct tracer_spans *reader, struct span_files *files)
+static struct error *read_all(struct tracer_spans *reader, struct capture_files *files)
 {
 	while (files->input) {
 		TRY(read_file(reader, files->input));
-		TRY(span_files_next(files));
+		TRY(capture_files_next(files));
 	}
 	TRY(check_sets(reader));
 	apply_interruptions(reader);
@@ -372,8 +372,10 @@ static struct error *read_all(struct tracer_spans *reader, struct span_files *fi
 	return NULL;
 }
 
-static struct error *read_tracer(struct span_files *files, struct span_builder *builder)
+static struct error *read_tracer(struct capture_files *files, struct span_builder *builder,
+				 struct parts *parts)
 {
+	(void)parts;
 	struct tracer_spans reader = { builder, builder->trace };
 	builder->trace->source = SOURCE_TRACER;
 	struct error *err = read_all(&reader, files);
@@ -388,9 +390,9 @@ static bool sniff(const char *head, size_t length)
 	       !tracer_file_sniff(head, length, TRACER_PRODUCER_GSTREAMER);
 }
 
-static char *recording(struct input *input)
+static struct error *read_spans(struct capture_files *files, struct parts *parts)
 {
-	return tracer_run_of(input_name(input));
+	return spans_read(files, parts, read_tracer);
 }
 
-const struct span_reader tracer_reader = { sniff, read_tracer, recording };
+const struct format tracer_format = { PART_SPANS, sniff, read_spans, tracer_recording };

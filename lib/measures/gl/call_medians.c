@@ -21,7 +21,7 @@ struct median_series {
 };
 
 struct median_search {
-	const struct call_view *view;
+	const struct view *view;
 	size_t parts, series_count;
 	int fraction_bits; /* an octave has 2 to this power buckets */
 	uint32_t *counts[MAX_PARTS];
@@ -106,7 +106,7 @@ static int64_t select_middle(struct median_series *series, size_t samples)
 	return percentile_select_rank(series->kept, series->kept_count, rank);
 }
 
-void call_totals_find_medians(struct call_totals *totals, const struct call_view *view)
+void call_totals_find_medians(struct call_totals *totals, const struct view *view)
 {
 	struct median_search search = { view, view_parts(view), totals->count * CLOCKS,
 					totals->count > MANY_NAMES ? 0 : 5 };

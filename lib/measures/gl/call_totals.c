@@ -9,7 +9,7 @@
 #define NEAR_FLOOR_NS (10 * DEFAULT_FLOOR_NS)
 
 struct call_totalling {
-	const struct call_view *view;
+	const struct view *view;
 	size_t parts;
 	struct call_total *calls[MAX_PARTS];
 };
@@ -53,7 +53,7 @@ void call_totals_sum(struct call_totals *totals)
 		call_total_merge(&totals->all, &totals->calls[id]);
 }
 
-struct call_totals call_totals_of(const struct call_view *view)
+struct call_totals call_totals_of(const struct view *view)
 {
 	struct call_totalling job = { view, view_parts(view) };
 	parallel_for(job.parts, total_part, &job);
@@ -98,7 +98,7 @@ struct breakdown call_totals_breakdown(const struct call_totals *totals, enum cl
 }
 
 struct squaring {
-	const struct call_view *view;
+	const struct view *view;
 	const bool *chosen;
 	enum clock clock;
 	double mean_ns;
@@ -122,7 +122,7 @@ static void square_part(void *context, size_t part)
 	job->sums[part] = sum;
 }
 
-double calls_squared_error(const struct call_view *view, const bool *chosen, enum clock clock,
+double calls_squared_error(const struct view *view, const bool *chosen, enum clock clock,
 			   double mean_ns)
 {
 	/* As many parts on every machine, so that the rounding is the same. */

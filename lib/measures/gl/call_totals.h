@@ -26,10 +26,10 @@ struct call_totals {
 
 #define CALL_TOTALS(name, view)                                                                    \
 	CLEANUP(call_totals_deinit) struct call_totals name = call_totals_of(view)
-struct call_totals call_totals_of(const struct call_view *view);
+struct call_totals call_totals_of(const struct view *view);
 void call_totals_deinit(struct call_totals *totals);
 
-void call_totals_find_medians(struct call_totals *totals, const struct call_view *view);
+void call_totals_find_medians(struct call_totals *totals, const struct view *view);
 
 /* Sets @all from the calls. */
 void call_totals_sum(struct call_totals *totals);
@@ -38,7 +38,7 @@ void call_totals_sum(struct call_totals *totals);
 struct breakdown call_totals_breakdown(const struct call_totals *totals, enum clock clock);
 
 /* The sum of the squared distances from @mean_ns of the samples whose name is @chosen. */
-double calls_squared_error(const struct call_view *view, const bool *chosen, enum clock clock,
+double calls_squared_error(const struct view *view, const bool *chosen, enum clock clock,
 			   double mean_ns);
 
 void call_total_merge(struct call_total *total, const struct call_total *more);

@@ -39,7 +39,7 @@ struct part {
 };
 
 struct program_totalling {
-	const struct call_view *view;
+	const struct view *view;
 	const uint8_t *role_of_name;
 	size_t part_count;
 	struct part parts[MAX_PARTS];
@@ -131,7 +131,7 @@ static int by_id(const void *a, const void *b)
 	return (left->id > right->id) - (left->id < right->id);
 }
 
-struct programs programs_of(const struct call_view *view)
+struct programs programs_of(const struct view *view)
 {
 	const struct names *names = &view->profile->names;
 	AUTO_FREE uint8_t *role_of_name = xcalloc(names->count + 1, 1);

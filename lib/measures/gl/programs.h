@@ -21,5 +21,5 @@ struct programs {
 };
 
 #define PROGRAMS(name, view) CLEANUP(programs_deinit) struct programs name = programs_of(view)
-struct programs programs_of(const struct call_view *view);
+struct programs programs_of(const struct view *view);
 void programs_deinit(struct programs *programs);

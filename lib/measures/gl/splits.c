@@ -19,7 +19,7 @@ static struct time_split sorted(struct time_split split)
 	return split;
 }
 
-struct time_split split_by_program(const struct call_view views[2], enum clock clock)
+struct time_split split_by_program(const struct view views[2], enum clock clock)
 {
 	PROGRAMS(a, &views[0]);
 	PROGRAMS(b, &views[1]);

@@ -1,7 +1,7 @@
 /* The difference in summed call time between two views, split in ways other than by name. */
 #pragma once
 
-#include "measures/gl/frames.h"
+#include "measures/frames/frames.h"
 
 struct split_part {
 	int64_t first, last; /* frames; or a program's id, twice */
@@ -16,7 +16,7 @@ struct time_split {
 	size_t count;
 };
 
-struct time_split split_by_program(const struct call_view views[2], enum clock clock);
+struct time_split split_by_program(const struct view views[2], enum clock clock);
 
 /* Into stretches within which the difference for each frame is about level. */
 struct time_split split_by_frames(const struct frames frames[2], enum clock clock);

@@ -5,14 +5,6 @@
 /* A gap of so many mean intervals is a pause, such as the one between preroll and playing. */
 #define PAUSE_INTERVALS 20
 
-struct pipeline_view pipeline_view_of_all(const struct pipeline *pipeline, const char *label)
-{
-	const struct time_axis *times = &pipeline->times;
-	return (struct pipeline_view){ pipeline,
-				       label,
-				       { times->first_ns, times->last_ns, times->first_ns } };
-}
-
 static double per_second(double amount, int64_t span_ns)
 {
 	return span_ns > 0 ? amount * NS_PER_S / (double)span_ns : NAN;
@@ -81,7 +73,7 @@ struct error *pad_intervals(const struct pad *pad, struct series *intervals)
  * A log reads the level only when a buffer has just left, so a full queue has room for one, and
  * each reading counts alike. The plugin reads it both ways, and each counts for as long as it held.
  */
-struct fill pad_fill(const struct pad *pad, const struct pipeline_view *view)
+struct fill pad_fill(const struct pad *pad, const struct view *view)
 {
 	struct series levels[LEVELS];
 	for (int level = 0; level < LEVELS; level++)
@@ -174,7 +166,7 @@ static int64_t sum_if_recorded(const struct series *series, struct window window
 	return series_exists(series) ? series_sums(series, window).sum : NOT_SET;
 }
 
-static struct load load_of(const struct element *element, const struct pipeline_view *view,
+static struct load load_of(const struct element *element, const struct view *view,
 			   struct stretch_of_time *everywhere)
 {
 	struct window window = view->window;
@@ -203,7 +195,7 @@ static struct load load_of(const struct element *element, const struct pipeline_
 	return load;
 }
 
-struct loads loads_of(const struct pipeline_view *view)
+struct loads loads_of(const struct view *view)
 {
 	const struct pipeline *pipeline = view->pipeline;
 	struct loads loads = { xcalloc(pipeline->element_count + 1, sizeof(*loads.items)),
@@ -250,8 +242,7 @@ struct breakdown loads_breakdown(const struct loads *loads, bool cpu)
 	return breakdown;
 }
 
-double slowest_output(const struct pipeline_view *view, const struct loads *loads,
-		      const char **name)
+double slowest_output(const struct view *view, const struct loads *loads, const char **name)
 {
 	double slowest = NAN;
 	for (size_t i = 0; i < loads->count; i++) {
@@ -274,7 +265,7 @@ double slowest_output(const struct pipeline_view *view, const struct loads *load
 	return slowest;
 }
 
-struct longest_latency longest_latency(const struct pipeline_view *view)
+struct longest_latency longest_latency(const struct view *view)
 {
 	struct longest_latency longest = { NOT_SET, NOT_SET };
 	for (size_t i = 0; i < view->pipeline->route_count; i++) {

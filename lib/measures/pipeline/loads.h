@@ -1,16 +1,8 @@
 /* How hard elements worked and how much went through pads, within a stretch of time. */
 #pragma once
 
-#include "model/pipeline.h"
 #include "model/summary.h"
-
-struct pipeline_view {
-	const struct pipeline *pipeline;
-	const char *label;
-	struct window window;
-};
-
-struct pipeline_view pipeline_view_of_all(const struct pipeline *pipeline, const char *label);
+#include "model/view.h"
 
 /* What was not measured is NOT_SET, or NaN. */
 struct traffic {
@@ -28,7 +20,7 @@ MUST_CHECK struct error *pad_intervals(const struct pad *pad, struct series *int
 struct fill {
 	double mean_buffers, full_pct;
 };
-struct fill pad_fill(const struct pad *pad, const struct pipeline_view *view);
+struct fill pad_fill(const struct pad *pad, const struct view *view);
 
 struct load {
 	const struct element *element;
@@ -60,21 +52,20 @@ struct loads {
 };
 
 #define LOADS(name, view) CLEANUP(loads_deinit) struct loads name = loads_of(view)
-struct loads loads_of(const struct pipeline_view *view);
+struct loads loads_of(const struct view *view);
 void loads_deinit(struct loads *loads);
 
 /* Queues are left out: their time is the time of what lies behind them. */
 struct breakdown loads_breakdown(const struct loads *loads, bool cpu);
 
 /* Where buffers leave slowest: a sink, or a pad with no known link. NaN if nothing tells. */
-double slowest_output(const struct pipeline_view *view, const struct loads *loads,
-		      const char **name);
+double slowest_output(const struct view *view, const struct loads *loads, const char **name);
 
 /* Each of whichever route has the greatest. */
 struct longest_latency {
 	int64_t p50_ns, p99_ns;
 };
-struct longest_latency longest_latency(const struct pipeline_view *view);
+struct longest_latency longest_latency(const struct view *view);
 
 /* The mean of its load in percent, or NaN. */
 double gauge_mean(const struct gauge *gauge, struct window window);

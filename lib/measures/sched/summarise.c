@@ -1,12 +1,11 @@
-#include "measures/sched/summarise.h"
+#include "measures/summarise.h"
 
-#include "formats/ftrace/read.h"
 #include "measures/sched/samples.h"
 
 static void add_metric(struct summary *summary, const char *statistic, const char *task, int64_t ns)
 {
 	run_summary_add_metric(
-		summary->runs + summary->run_count - 1,
+		summary->runs,
 		(struct metric){ arena_printf(&summary->arena, "%s:%s", statistic, task), "ns",
 				 .value = (double)ns, .of_task = true });
 }
@@ -30,27 +29,23 @@ static void add_name(void *context, const char *name, struct task_measures *meas
 	}
 	add_metric(summary, "cpu_total_ns", name, measures->state_ns[SCHED_RUNNING]);
 
-	struct name_total *total =
-		breakdown_add(summary->runs[summary->run_count - 1].breakdowns, name);
+	struct run_summary *run = summary->runs;
+	struct name_total *total = breakdown_add(&run->breakdowns[run->breakdown_count - 1], name);
 	total->count = measures->sleeps + measures->preemptions;
 	total->total_ns = measures->state_ns[SCHED_RUNNING];
 }
 
-struct error *sched_summarise(struct input *input, struct summary *summary)
+/* Ids differ from run to run, so threads are pooled by name. */
+void sched_summarise(const struct view *view, struct summary *summary)
 {
-	AUTO(sched_trace) *trace = NULL;
-	TRY(sched_read(input, &trace));
-	strlist_add_all(&summary->warnings, &trace->warnings);
-	struct run_summary *run = summary_add_run(summary);
-	run->complete = trace->complete;
+	const struct sched_trace *trace = view->sched;
+	struct run_summary *run = summary->runs;
 	run_summary_add_loss(run, (struct loss){ "lost_events", (int64_t)trace->lost_events });
 	run_summary_add_loss(
 		run, (struct loss){ "gaps", (int64_t)trace->loss_count +
 						    (trace->whole_from_ns > trace->first_ns) });
 	if (!trace->switch_count)
-		return NULL;
+		return;
 	*ARRAY_PUSH(run->breakdowns, run->breakdown_count) = (struct breakdown){ "task", "cpu", 1 };
-	sched_measure_names(trace, (struct window){ trace->first_ns, trace->last_ns }, add_name,
-			    summary);
-	return NULL;
+	sched_measure_names(trace, view->window, add_name, summary);
 }

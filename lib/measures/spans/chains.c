@@ -56,7 +56,7 @@ static bool lies_on(const struct span_trace *trace, uint32_t span, const char *p
 }
 
 struct chain_search {
-	const struct span_view *view;
+	const struct view *view;
 	struct chains *chains;
 	bool chosen; /* the user has named the last stage */
 	struct stage {
@@ -69,7 +69,7 @@ struct chain_search {
 
 static bool ends_a_chain(const struct chain_search *search, uint32_t index)
 {
-	const struct span_trace *trace = search->view->trace;
+	const struct span_trace *trace = search->view->spans;
 	const struct span *span = span_at(trace, index);
 	const struct stage *stage = &search->stages[span->name];
 	if (search->chosen)
@@ -84,7 +84,7 @@ static bool ends_a_chain(const struct chain_search *search, uint32_t index)
 /* MediaPipe runs a calculator on any thread. */
 static uint32_t find_channel(struct chain_search *search, const struct span *last)
 {
-	const struct span_trace *trace = search->view->trace;
+	const struct span_trace *trace = search->view->spans;
 	struct chains *chains = search->chains;
 	bool by_name = trace->source == SOURCE_MEDIAPIPE;
 	const uint32_t key[] = { by_name ? 0 : last->track, last->name };
@@ -104,7 +104,7 @@ static uint32_t find_channel(struct chain_search *search, const struct span *las
 /* Fills in the starts, unless it is broken. SMT's last stage is an encoding and the wait for it. */
 static bool follow(const struct chain_search *search, struct chain *chain)
 {
-	const struct span_trace *trace = search->view->trace;
+	const struct span_trace *trace = search->view->spans;
 	uint32_t spans[CHAIN_MAX_SPANS];
 	size_t count = chain_walk(trace, chain->last, spans);
 	bool is_smt = trace->source == SOURCE_SMT;
@@ -119,7 +119,7 @@ static bool follow(const struct chain_search *search, struct chain *chain)
 
 static void add_chain(struct chain_search *search, uint32_t index)
 {
-	const struct span *last = span_at(search->view->trace, index);
+	const struct span *last = span_at(search->view->spans, index);
 	struct chains *chains = search->chains;
 	struct chain chain = { .end_ns = last->end_ns,
 			       .last = index,
@@ -179,7 +179,7 @@ static bool starts_first(const void *trace, uint32_t a, uint32_t b)
 
 static void search_all(struct chain_search *search)
 {
-	const struct span_trace *trace = search->view->trace;
+	const struct span_trace *trace = search->view->spans;
 	AUTO_FREE uint32_t *lasts = NULL;
 	size_t count = 0;
 	for (uint32_t i = 0; i < trace->span_count; i++) {
@@ -196,9 +196,9 @@ static void search_all(struct chain_search *search)
 	sort_chains(search->chains);
 }
 
-struct error *chains_find(const struct span_view *view, struct pattern *last, struct chains *chains)
+struct error *chains_find(const struct view *view, struct pattern *last, struct chains *chains)
 {
-	const struct span_trace *trace = view->trace;
+	const struct span_trace *trace = view->spans;
 	AUTO_FREE struct stage *stages = xcalloc(trace->names.count + 1, sizeof(*stages));
 	for (size_t i = 0; i < trace->link_count; i++)
 		stages[span_at(trace, trace->links[i].from)->name].feeds = true;

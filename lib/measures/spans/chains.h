@@ -45,7 +45,7 @@ struct chains {
 void chains_deinit(struct chains *chains);
 
 /* Those that start in the window. With @last, they end in the spans that it matches. */
-MUST_CHECK struct error *chains_find(const struct span_view *view, struct pattern *last,
+MUST_CHECK struct error *chains_find(const struct view *view, struct pattern *last,
 				     struct chains *chains);
 
 static inline int64_t chain_latency(const struct chain *chain, enum chain_latency which)

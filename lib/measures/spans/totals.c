@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "measures/spans/chains.h"
+#include "measures/summarise.h"
 
 struct buckets {
 	struct span_total *totals;
@@ -9,7 +10,7 @@ struct buckets {
 	int64_t *durations_ns;
 };
 
-static void spread_bucket(void *context, size_t name)
+static void measure_bucket(void *context, size_t name)
 {
 	const struct buckets *buckets = context;
 	struct duration_stats *times = &buckets->totals[name].times;
@@ -17,16 +18,16 @@ static void spread_bucket(void *context, size_t name)
 				   times->count);
 }
 
-static inline bool is_counted(const struct span_view *view, const struct span *span, bool async,
+static inline bool is_counted(const struct view *view, const struct span *span, bool async,
 			      const bool *wanted)
 {
 	return (async ? span->kind == SPAN_ASYNC : span_is_work(span)) &&
 	       window_has(view->window, span->start_ns) && (!wanted || wanted[span->track]);
 }
 
-struct span_total *span_totals(const struct span_view *view, bool async, const bool *wanted)
+struct span_total *span_totals(const struct view *view, bool async, const bool *wanted)
 {
-	const struct span_trace *trace = view->trace;
+	const struct span_trace *trace = view->spans;
 	struct span_total *totals = xcalloc(trace->names.count + 1, sizeof(*totals));
 	for (size_t i = 0; i < trace->span_count; i++) {
 		const struct span *span = span_at(trace, i);
@@ -46,14 +47,14 @@ struct span_total *span_totals(const struct span_view *view, bool async, const b
 		if (is_counted(view, span, async, wanted))
 			durations_ns[ends[span->name]++] = span_duration(span);
 	}
-	parallel_for(trace->names.count, spread_bucket,
+	parallel_for(trace->names.count, measure_bucket,
 		     &(struct buckets){ totals, ends, durations_ns });
 	return totals;
 }
 
-void span_breakdown(const struct span_view *view, struct breakdown *breakdown)
+void span_breakdown(const struct view *view, struct breakdown *breakdown)
 {
-	const struct span_trace *trace = view->trace;
+	const struct span_trace *trace = view->spans;
 	AUTO_FREE bool *wanted = xcalloc(trace->track_count + 1, sizeof(*wanted));
 	for (size_t i = 0; i < trace->track_count; i++)
 		wanted[i] = !trace->tracks[i].is_summary;
@@ -69,12 +70,7 @@ void span_breakdown(const struct span_view *view, struct breakdown *breakdown)
 	}
 }
 
-static void add_time(struct run_summary *run, const char *name, int64_t ns)
-{
-	run_summary_add_metric(run, (struct metric){ name, "ns", false, (double)ns });
-}
-
-static void summarise_chains(const struct span_view *view, struct run_summary *run)
+static void summarise_chains(const struct view *view, struct run_summary *run)
 {
 	CHAINS(chains);
 	AUTO(error) *err = chains_find(view, NULL, &chains);
@@ -82,28 +78,26 @@ static void summarise_chains(const struct span_view *view, struct run_summary *r
 		return;
 	struct duration_stats latency = chains_stats(&chains, ALL_CHANNELS, LATENCY_END_TO_END);
 	if (latency.count) {
-		add_time(run, "end_to_end_p50_ns", latency.p50_ns);
-		add_time(run, "end_to_end_p99_ns", latency.p99_ns);
+		run_summary_add_time(run, "end_to_end_p50_ns", latency.p50_ns);
+		run_summary_add_time(run, "end_to_end_p99_ns", latency.p99_ns);
 	}
 	run_summary_add_loss(run, (struct loss){ "broken_chains", chains.broken, true });
 }
 
-void span_summarise(const struct span_trace *trace, struct summary *summary)
+void span_summarise(const struct view *view, struct summary *summary)
 {
-	struct span_view view = { trace, "", { trace->first_ns, trace->last_ns } };
-	struct run_summary *run = summary_add_run(summary);
-	summarise_chains(&view, run);
+	const struct span_trace *trace = view->spans;
+	struct run_summary *run = summary->runs;
+	summarise_chains(view, run);
 	struct breakdown *breakdown = ARRAY_PUSH(run->breakdowns, run->breakdown_count);
-	span_breakdown(&view, breakdown);
+	span_breakdown(view, breakdown);
 	int64_t total_ns = 0;
 	for (size_t i = 0; i < breakdown->count; i++)
 		total_ns += breakdown->names[i].total_ns;
 	if (breakdown->count)
-		add_time(run, "span_total_ns", total_ns);
+		run_summary_add_time(run, "span_total_ns", total_ns);
 	for (enum leftover kind = 0; kind < LEFTOVERS; kind++)
 		run_summary_add_loss(
 			run, (struct loss){ leftover_names[kind].key, trace->leftovers[kind],
 					    kind != LEFT_LOST && kind != LEFT_INVALID });
-	run->complete = !trace->cut_off;
-	strlist_add_all(&summary->warnings, &trace->warnings);
 }

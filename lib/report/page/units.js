@@ -3,7 +3,7 @@
 // Numbers and axes. Zooming needs new ticks, so these follow cell.c and scale.c.
 
 const SUFFIXES = {
-  ns: [" nS", " uS", " mS", " S"],
+  ns: [" ns", " µs", " ms", " s"],
   bytes: [" B", " kB", " MB", " GB"],
   percent: ["%"],
 };

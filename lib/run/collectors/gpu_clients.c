@@ -147,7 +147,7 @@ static const char *process_of(const struct gpu_clients *clients,
 			      const struct descriptor *descriptor)
 {
 	AUTO_FREE char *pid = xasprintf("%d", descriptor->pid);
-	const struct reading *name = readings_find(&clients->processes, pid);
+	const struct named_value *name = readings_find(&clients->processes, pid);
 	return name ? names_text(&clients->texts, (uint32_t)name->value) : "unknown";
 }
 
@@ -169,7 +169,7 @@ static int compare_claims(const void *a, const void *b, void *clients)
 static double number_of(const struct descriptor *descriptor, const char *prefix, const char *name)
 {
 	AUTO_FREE char *key = xasprintf("%s%s", prefix, name);
-	const struct reading *reading = readings_find(&descriptor->numbers, key);
+	const struct named_value *reading = readings_find(&descriptor->numbers, key);
 	return reading ? reading->value : NAN;
 }
 
@@ -296,7 +296,7 @@ void gpu_clients_end_sample(struct gpu_clients *clients, double time_s)
 	else if (time_s >= clients->workload.start_s) {
 		clients->samples_inside++;
 		for (size_t i = 0; i < bytes.count; i++) {
-			const struct reading *peak =
+			const struct named_value *peak =
 				readings_find(&clients->peak_bytes, bytes.items[i].name);
 			readings_set(&clients->peak_bytes, bytes.items[i].name,
 				     fmax(peak ? peak->value : 0, bytes.items[i].value));

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "console/pipeline/format.h"
 #include "console/session.h"
 #include "onboard/gst-plugin/live.h"
 #include "results/gather.h"
@@ -24,7 +23,7 @@ static void add_live_row(struct table *table, const char *line)
 	enum {
 		RATE,
 		BUSY,
-		CPU,
+		ON_CPU,
 		DROPPED,
 		FACTORY,
 		NAME,
@@ -40,7 +39,7 @@ static void add_live_row(struct table *table, const char *line)
 			return;
 	TABLE_ADD(table, cell_text(fields.items[NAME]), cell_text(fields.items[FACTORY]),
 		  cell_real(numbers[RATE] / 1e3), cell_real(numbers[BUSY] / 1e4),
-		  cell_real(numbers[CPU] / 1e4), cell_int(numbers[DROPPED]));
+		  cell_real(numbers[ON_CPU] / 1e4), cell_int(numbers[DROPPED]));
 }
 
 void gstreamer_show_live(void *progress, const char *text)
@@ -67,13 +66,12 @@ static struct error *show_ranking(struct strlist *rest)
 {
 	static const char *const commands[] = { "show-elements", "bottleneck" };
 	STRLIST(paths);
-	strlist_add(&paths, rest->items[0]);
-	free(rest->items[0]);
-	memmove(rest->items, rest->items + 1, rest->count-- * sizeof(*rest->items));
+	AUTO_FREE char *first = strlist_take_first(rest);
+	strlist_add(&paths, first);
 	AUTO(session) *session = NULL;
 	AUTO(error) *unknown = session_open(&paths, &session);
 	struct capture *capture = unknown ? NULL : session->workspace.operands[0].captures[0];
-	if (!capture || capture->format != &gstreamer_format)
+	if (!capture || capture->format->part != PART_PIPELINE)
 		return NULL;
 	gather_recording(capture, rest);
 	AUTO(report) *report = report_create();

@@ -91,7 +91,7 @@ struct error *sensor_samples_digest(const char *path, const struct sampled_run *
 			 tally.covered_s > 0 ? 100 * tally.busy_s / tally.covered_s : NAN);
 	/* Meters may overlap, as a rail does with its supply, so none are added up. */
 	for (size_t i = 0; i < tally.joules.count; i++) {
-		const struct reading *meter = &tally.joules.items[i];
+		const struct named_value *meter = &tally.joules.items[i];
 		const char *source = tally.joules.count > 1 ? meter->name : NULL;
 		readings_set_for(&record->metrics, "energy_j", source, meter->value);
 		if (run->frames)
