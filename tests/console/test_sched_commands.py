@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy
 import pytest
 
-from support.analysis import ask, ask_all, failure, tables, text
+from support.analysis import ask, ask_all, failure, pick, tables, text
 from support.programs import run
 from support.sched import (
     DatWriter,
@@ -26,10 +26,6 @@ from support.sched import (
 )
 
 HOG, IDLE, EDGE = ([captured(name)] for name in ("hog.v6.dat", "idle.v6.dat", "edge.txt"))
-
-
-def pick(rows, *keys):
-    return [tuple(row[key] for key in keys) for row in rows]
 
 
 def hog_turns():

@@ -34,6 +34,10 @@ def tables(paths, *commands, **options):
     return ask(paths, *commands, **options)["tables"]
 
 
+def pick(rows, *keys):
+    return [tuple(row[key] for key in keys) for row in rows]
+
+
 def text(paths, *commands):
     return run("analyze", *flags(commands), *paths).stdout.splitlines()
 

@@ -1,7 +1,8 @@
 /* A kernel trace as tracks: who ran on each CPU, the states of threads, GPU jobs and vblanks. */
 #include "console/sched/commands.h"
 
-#include "measures/sched/gpu.h"
+#include "measures/sched/gpu_jobs.h"
+#include "measures/sched/vblanks.h"
 
 /* No real process has these. */
 enum {
@@ -88,7 +89,7 @@ static void write_jobs(struct sched_track_writer *writer)
 	const struct sched_trace *trace = writer->trace;
 	struct window window = writer->window;
 	CLEANUP(gpu_jobs_deinit) struct gpu_jobs jobs = gpu_jobs_find(trace);
-	AUTO_FREE bool *named = xcalloc(trace->gpu_names.count + 1, sizeof(*named));
+	AUTO_FREE bool *named = xcalloc(jobs.ring_names.count + 1, sizeof(*named));
 	bool any = false;
 	for (size_t i = 0; i < jobs.count; i++) {
 		const struct gpu_job *job = &jobs.items[i];
@@ -102,7 +103,7 @@ static void write_jobs(struct sched_track_writer *writer)
 		writer->counts->gpu_spans++;
 		if (!named[job->ring])
 			chrome_trace_thread(writer->out, track,
-					    names_text(&trace->gpu_names, job->ring));
+					    names_text(&jobs.ring_names, job->ring));
 		named[job->ring] = true;
 		const struct chrome_arg args[] = {
 			{ "queue_ns", cell_if(job->submit_ns != GPU_NEVER,
@@ -119,13 +120,17 @@ static void write_jobs(struct sched_track_writer *writer)
 
 static void write_vblanks(struct sched_track_writer *writer)
 {
-	const struct gpu_event *events = writer->trace->gpu_events.data;
+	CLEANUP(vblanks_deinit) struct vblanks vblanks = vblanks_find(writer->trace);
 	struct names tracks = { 0 };
-	for (size_t i = 0; i < writer->trace->gpu_event_count; i++) {
-		const struct gpu_event *event = &events[i];
-		if (event->role != GPU_VBLANK || !window_has(writer->window, event->ns))
+	for (size_t i = 0; i < vblanks.count; i++) {
+		const struct gpu_event *event = vblanks.items[i].event;
+		const struct display *display = &vblanks.displays[vblanks.items[i].display];
+		if (!window_has(writer->window, event->ns))
 			continue;
-		AUTO_FREE char *name = xasprintf("CRTC %" PRIu64, event->key);
+		AUTO_FREE char *name =
+			display->number > 1
+				? xasprintf("CRTC %" PRIu64 " (%u)", display->crtc, display->number)
+				: xasprintf("CRTC %" PRIu64, display->crtc);
 		size_t known = tracks.count;
 		struct chrome_track track = { DISPLAYS_PID,
 					      names_intern(&tracks, name, strlen(name)) + 1 };

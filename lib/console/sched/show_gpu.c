@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "measures/sched/gpu.h"
+#include "measures/sched/gpu_drivers.h"
 
 static const char *const metric_keys[GPU_METRICS] = { "queue", "ring_wait", "run", "total" };
 
@@ -23,6 +24,7 @@ static const struct table_column time_columns[] = {
 static const struct table_column vblank_columns[] = {
 	LABEL_COLUMN,
 	{ "crtc", "crtc", UNIT_COUNT },
+	{ "counter", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "vblanks", "vblanks", UNIT_COUNT },
 	{ "rate_hz", "Hz", UNIT_NUMBER },
 	{ "missed", "missed", UNIT_COUNT },
@@ -44,13 +46,13 @@ static const struct table_schema schemas[TABLES] = {
 	{ "vblanks", vblank_columns },
 };
 
-static void add_ring(const struct view *view, struct gpu_ring *ring, int64_t observed_ns,
+static void add_ring(const struct view *view, struct ring_measures *ring, int64_t observed_ns,
 		     struct table *tables[TABLES])
 {
 	TABLE_ADD(tables[RINGS], cell_text(view->label), cell_text(ring->name),
 		  cell_int(ring->jobs), cell_int(ring->finished),
-		  cell_if(ring->finished, cell_int(ring->busy_ns)), cell_int(observed_ns),
-		  cell_if(ring->finished, cell_share(ring->busy_ns, observed_ns)));
+		  cell_if(ring->timed, cell_int(ring->busy_ns)), cell_int(observed_ns),
+		  cell_if(ring->timed, cell_share(ring->busy_ns, observed_ns)));
 	for (size_t metric = 0; metric < GPU_METRICS; metric++) {
 		struct duration_stats stats = durations_stats(&ring->samples[metric]);
 		TABLE_ADD(tables[TIMES], cell_text(view->label), cell_text(ring->name),
@@ -59,17 +61,51 @@ static void add_ring(const struct view *view, struct gpu_ring *ring, int64_t obs
 	}
 }
 
-static void add_display(const struct view *view, struct gpu_display *display, struct table *table)
+static void remark_on_ring(const struct view *view, const struct ring_measures *ring,
+			   struct report *report)
+{
+	if (ring->finished && !ring->timed && !ring->samples[GPU_QUEUE_TIME].count)
+		report_note(
+			report,
+			"In %s no job of %s is seen to start, so run times and the busy share are unknown: %s.",
+			view->label, ring->name, gpu_drivers[ring->ring.source].start_advice);
+	if (ring->ring.is_shared)
+		report_note(
+			report,
+			"In %s the firmware shares %s among queues. It is busy while any of them is, and run times include the turns of other queues.",
+			view->label, ring->name);
+	if (ring->ring.out_of_order)
+		report_warning(
+			report,
+			"%s: %" PRId64
+			" jobs of %s finished out of order, so that name stands for several rings, as of two GPUs or of Mali's job slots. Its run times are too short, and its ring waits too long. GPUs are told apart from Linux 6.17, and slots by dma_fence:dma_fence_signaled",
+			view->label, ring->ring.out_of_order, ring->name);
+}
+
+static void add_display(const struct view *view, struct display_measures *display,
+			struct table *table, struct report *report)
 {
 	struct duration_stats stats = durations_stats(&display->intervals);
 	size_t late = durations_count_over(&display->intervals, stats.p50_ns + stats.p50_ns / 2);
 	double periods = (double)(stats.count + display->missed);
-	TABLE_ADD(table, cell_text(view->label), cell_int(display->crtc),
-		  cell_int(display->vblanks),
-		  cell_if(stats.total_ns,
-			  cell_real(periods * NS_PER_S / (double)MAX(stats.total_ns, 1))),
-		  cell_if(stats.count, cell_int(display->missed)),
-		  cell_if(stats.count, cell_int(late)), cell_int(stats.count), STATS_CELLS(stats));
+	double rate_hz = periods * NS_PER_S / (double)MAX(stats.total_ns, 1);
+	bool is_measured = stats.count && rate_hz <= VBLANK_MAX_HZ;
+	TABLE_ADD(table, cell_text(view->label), cell_int(display->display.crtc),
+		  cell_int(display->display.number), cell_int(display->vblanks),
+		  cell_if(is_measured, cell_real(rate_hz)),
+		  cell_if(is_measured, cell_int(display->missed)),
+		  cell_if(is_measured, cell_int(late)), cell_int(stats.count), STATS_CELLS(stats));
+	if (stats.count && !is_measured)
+		report_warning(report,
+			       "%s: the vblanks of CRTC %" PRIu64
+			       " come faster than any display's, so no rate is given",
+			       view->label, display->display.crtc);
+	if (display->display.number == 2)
+		report_note(
+			report,
+			"In %s CRTC %" PRIu64
+			" has several counters, each with a row: those of several devices, or one that started afresh.",
+			view->label, display->display.crtc);
 }
 
 static void add_view(const struct view *view, struct table *tables[TABLES], struct report *report)
@@ -78,11 +114,19 @@ static void add_view(const struct view *view, struct table *tables[TABLES], stru
 	struct gpu_measures measures = gpu_measure(view->sched, view->window);
 	size_t rings_before = tables[RINGS]->row_count;
 	for (size_t i = 0; i < measures.ring_count; i++) {
-		if (measures.rings[i].jobs)
-			add_ring(view, &measures.rings[i], measures.observed_ns, tables);
+		if (!measures.rings[i].jobs)
+			continue;
+		add_ring(view, &measures.rings[i], measures.observed_ns, tables);
+		remark_on_ring(view, &measures.rings[i], report);
 	}
-	for (size_t i = 0; i < measures.display_count; i++)
-		add_display(view, &measures.displays[i], tables[VBLANKS]);
+	for (size_t i = 0; i < measures.display_count; i++) {
+		if (measures.displays[i].vblanks)
+			add_display(view, &measures.displays[i], tables[VBLANKS], report);
+	}
+	if (measures.stray_vblanks)
+		report_warning(report,
+			       "%s: %zu vblanks are left out, as their numbers fit no display's",
+			       view->label, measures.stray_vblanks);
 	if (tables[RINGS]->row_count == rings_before)
 		report_note(report, "%s has no GPU jobs; it has %" PRId64 " fence signals.",
 			    view->label, measures.signals);
@@ -130,7 +174,7 @@ const struct command sched_show_gpu_command = {
 	.summary = "jobs and busy share of GPU rings, and vblanks",
 	.help = "queue      from its submission until a job is handed to the ring\n"
 		"ring_wait  from then until the ring has finished the jobs before it\n"
-		"run        from then until its fence signals\n"
+		"run        from then until it is done\n"
 		"total      all three\n"
 		"A vblank is missed if its sequence number has no event, and late if its interval\n"
 		"is over 1.5 times the median.",

@@ -119,8 +119,10 @@ static bool learn_field(struct decoder *decoder, const char *format, size_t slot
 static bool learn_gpu_fields(struct decoder *decoder, const char *format)
 {
 	for (size_t slot = 0; slot < GPU_SLOTS; slot++) {
-		const char *name = decoder->gpu->fields[slot].name;
-		if (name && !learn_field(decoder, format, slot, name, slot == GPU_RING_NAME))
+		const struct gpu_field *field = &decoder->gpu->fields[slot];
+		if (field->name &&
+		    !learn_field(decoder, format, slot, field->name, slot < GPU_TEXT_SLOTS) &&
+		    !field->optional)
 			return false;
 	}
 	return true;
@@ -225,23 +227,27 @@ static struct error *add_gpu(struct event_view view, const struct gpu_kind *kind
 {
 	struct gpu_values values = { 0 };
 	for (size_t slot = 0; slot < GPU_SLOTS; slot++) {
-		if (view.fields[slot].size && slot != GPU_RING_NAME)
+		if (!view.fields[slot].size)
+			continue;
+		if (slot >= GPU_TEXT_SLOTS) {
 			values.numbers[slot] = get_number(view, slot);
-	}
-	uint32_t length = 0;
-	values.ring_name = get_text(view, GPU_RING_NAME, &length);
-	values.ring_name_length = length;
-	if (!values.ring_name) {
-		*fault = "the name of a ring lies outside its event";
-		return NULL;
+			continue;
+		}
+		uint32_t length = 0;
+		const char *text = get_text(view, slot, &length);
+		if (!text) {
+			*fault = "the name of a ring or GPU lies outside its event";
+			return NULL;
+		}
+		values.texts[slot] = (struct gpu_text){ text, length };
 	}
 	/* Older kernels record only the address of the name, which still tells rings apart. */
 	struct dat_field ring = view.fields[GPU_RING_NAME];
 	char address[32];
 	if (ring.size && !ring.indirect) {
-		values.ring_name = address;
-		values.ring_name_length = snprintf(address, sizeof(address), "ring at %" PRIx64,
-						   get_number(view, GPU_RING_NAME));
+		int length = snprintf(address, sizeof(address), "ring at %" PRIx64,
+				      get_number(view, GPU_RING_NAME));
+		values.texts[GPU_RING_NAME] = (struct gpu_text){ address, length };
 	}
 	return recorder_add_gpu(recorder, head, kind, &values);
 }

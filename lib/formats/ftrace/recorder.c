@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #define MAX_EVENTS UINT32_MAX
-#define MAX_RING_NAME 64
 
 enum event_kind event_kind_find(const char *name, size_t length)
 {
@@ -178,22 +177,6 @@ struct error *recorder_add(struct recorder *recorder, const struct event_head *h
 	return push(recorder, event);
 }
 
-static uint32_t take_ring(struct sched_trace *trace, const struct gpu_kind *kind,
-			  const struct gpu_values *values)
-{
-	if (kind->fields[GPU_RING_NAME].name)
-		return names_intern(
-			&trace->gpu_names, values->ring_name,
-			strnlen(values->ring_name, MIN(values->ring_name_length, MAX_RING_NAME)));
-	if (!kind->ring_prefix)
-		return GPU_NO_RING;
-	STRBUF(name);
-	strbuf_addf(&name, "%s%" PRIu64, kind->ring_prefix, values->numbers[GPU_RING_NUMBER]);
-	if (kind->fields[GPU_RING_SUBNUMBER].name)
-		strbuf_addf(&name, ":%" PRIu64, values->numbers[GPU_RING_SUBNUMBER]);
-	return names_intern(&trace->gpu_names, strbuf_text(&name), name.length);
-}
-
 struct error *recorder_add_gpu(struct recorder *recorder, const struct event_head *head,
 			       const struct gpu_kind *kind, const struct gpu_values *values)
 {
@@ -201,15 +184,10 @@ struct error *recorder_add_gpu(struct recorder *recorder, const struct event_hea
 	TRY(take_time(recorder, head));
 	TRY(column_reserve(&trace->gpu_events, trace->gpu_event_count + 1,
 			   sizeof(struct gpu_event)));
-	((struct gpu_event *)trace->gpu_events.data)[trace->gpu_event_count++] = (struct gpu_event){
-		.ns = head->ns,
-		.key = values->numbers[GPU_KEY],
-		.subkey = (uint32_t)values->numbers[GPU_SUBKEY],
-		.ring = take_ring(trace, kind, values),
-		.task = take_context(trace, head),
-		.role = kind->role,
-		.family = kind->family,
-	};
+	struct gpu_event event = gpu_event_from(kind, values, &trace->gpu_names);
+	event.ns = head->ns;
+	event.task = take_context(trace, head);
+	((struct gpu_event *)trace->gpu_events.data)[trace->gpu_event_count++] = event;
 	return NULL;
 }
 

@@ -321,10 +321,11 @@ static bool take_gpu_value(struct text_cursor cursor, const struct gpu_field *fi
 {
 	if (!find_value(&cursor, field->label ? field->label : field->name))
 		return false;
-	if (slot == GPU_RING_NAME) {
-		values->ring_name = cursor.at;
+	if (slot < GPU_TEXT_SLOTS) {
+		const char *text = cursor.at;
 		skip_word(&cursor);
-		values->ring_name_length = cursor.at - values->ring_name - (cursor.at[-1] == ',');
+		values->texts[slot] =
+			(struct gpu_text){ text, cursor.at - text - (cursor.at[-1] == ',') };
 		return true;
 	}
 	uint64_t *number = &values->numbers[slot];
@@ -343,9 +344,10 @@ bool text_line_gpu_values(const struct text_line *line, struct gpu_values *value
 	*values = (struct gpu_values){ 0 };
 	for (size_t slot = 0; slot < GPU_SLOTS; slot++) {
 		const struct gpu_field *field = &line->gpu.kind->fields[slot];
-		if (field->name &&
-		    !take_gpu_value((struct text_cursor){ line->gpu.fields, line->gpu.end }, field,
-				    slot, values))
+		struct text_cursor cursor = { line->gpu.fields, line->gpu.end };
+		if (field->name && !take_gpu_value(cursor, field, slot, values) &&
+		    !(field->otherwise && take_gpu_value(cursor, field->otherwise, slot, values)) &&
+		    !field->optional)
 			return false;
 	}
 	return true;

@@ -1,28 +1,9 @@
-/* GPU jobs, joined from their events, and what they say of each ring; and the displays' vblanks. */
+/* What the GPU's jobs say of each ring, and the vblanks of each display, within a window. */
 #pragma once
 
+#include "measures/sched/gpu_jobs.h"
 #include "measures/sched/samples.h"
-#include "model/gpu_event.h"
-
-#define GPU_NEVER (-1)
-
-/* Each time may be GPU_NEVER. */
-struct gpu_job {
-	int64_t submit_ns, run_ns;
-	int64_t start_ns; /* when the ring had finished the jobs before it */
-	int64_t done_ns;
-	uint32_t ring; /* among the trace's GPU names */
-	uint32_t task; /* that submitted it */
-	uint8_t family;
-};
-
-/* Those that reached a ring come in that order, after the others. None spans a loss of events. */
-struct gpu_jobs {
-	struct gpu_job *items;
-	size_t count;
-};
-struct gpu_jobs gpu_jobs_find(const struct sched_trace *trace);
-void gpu_jobs_deinit(struct gpu_jobs *jobs);
+#include "measures/sched/vblanks.h"
 
 enum gpu_metric {
 	GPU_QUEUE_TIME,
@@ -32,27 +13,32 @@ enum gpu_metric {
 	GPU_METRICS
 };
 
-struct gpu_ring {
-	const char *name;
-	int64_t jobs, finished; /* with any event in the window; and of those, run to their end */
+struct ring_measures {
+	char *name;
+	struct gpu_ring ring;
+	int64_t jobs;	  /* with any event in the window */
+	int64_t finished; /* of those, seen to end */
+	int64_t timed;	  /* and of those, to start */
 	int64_t busy_ns, busy_until_ns;
 	struct durations samples[GPU_METRICS];
 };
 
-struct gpu_display {
-	uint64_t crtc;
+struct display_measures {
+	struct display display;
 	int64_t vblanks;
 	int64_t missed; /* sequence numbers that have no event */
 	struct durations intervals;
 	const struct gpu_event *last;
 };
 
+/* Rings and displays are those of the whole trace, also if they do nothing in the window. */
 struct gpu_measures {
-	struct gpu_ring *rings; /* one for each GPU name, also if it has no jobs */
+	struct ring_measures *rings;
 	size_t ring_count;
 	int64_t observed_ns; /* the part of the window in which no events are missing */
-	struct gpu_display *displays;
+	struct display_measures *displays; /* in the order of their CRTCs */
 	size_t display_count;
+	size_t stray_vblanks;
 	int64_t signals; /* of fences, whether they belong to a job or not */
 };
 struct gpu_measures gpu_measure(const struct sched_trace *trace, struct window window);

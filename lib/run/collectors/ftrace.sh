@@ -10,7 +10,7 @@ drm/drm_vblank_event* dma_fence/dma_fence_signaled fence/fence_signaled
 amdgpu/amdgpu_cs_ioctl amdgpu/amdgpu_sched_run_job amdgpu/amdgpu_vm_flush
 i915/i915_request_* i915/i915_gem_request_* i915/intel_engine_notify i915/intel_gpu_freq_change
 i915/i915_flip_* i915/i915_pipe_update_vblank_evaded
-drm_msm_gpu/msm_gpu_submit* drm_msm_gpu/msm_gpu_freq_change drm_msm_gpu/msm_gpu_preemption_*
+drm_msm/msm_gpu_submit* drm_msm_gpu/msm_gpu_submit* drm_msm_gpu/msm_gpu_freq_change drm_msm_gpu/msm_gpu_preemption_*
 gpu_scheduler/*'
 
 undo=$work/undo.1-ftrace
