@@ -13,29 +13,28 @@ check_supply() {
 
 # Prints the DRM lines of fdinfo and the names of their processes, each behind its path in $proc.
 # It would cost the workload too much to look into every process each time, so those that have no
-# GPU open in the first sample become bystanders.
-# shellcheck disable=SC2086 # lists of plain paths
+# GPU open in the first sample become bystanders, each with a variable of its own.
+# shellcheck disable=SC2086,SC2004,SC1102 # lists of plain paths; names made from a pid
 sample_gpu_clients() {
 	[ -d "$sys/class/drm" ] && cd "$proc" || return 0
 	pids='' files='' names=''
 	for pid in [0-9]*; do
-		case $bystanders in *" $pid "*) continue ;; esac
+		case $((bystander_$pid)) in 1) continue ;; esac
 		pids="$pids $pid"
 		for fd in "$pid"/fd/*; do
 			[ ! -c "$fd" ] || files="$files $pid/fdinfo/${fd##*/}"
 		done
 	done
 	found=$(grep -sE '^drm-(driver|pdev|client-id|engine|cycles|total-cycles|resident|memory)' /dev/null $files)
-	others=' '
 	for pid in $pids; do
 		case "
 $found" in
 		*"
 $pid/"*) names="$names $pid/comm" ;;
-		*) others="$others$pid " ;;
+		*) [ -n "$has_sampled" ] || eval "bystander_$pid=1" ;;
 		esac
 	done
-	bystanders=${bystanders:-$others}
+	has_sampled=yes
 	[ -z "$names" ] || { LC_ALL=C grep -s '' /dev/null $names; echo "$found"; }
 	cd "$OLDPWD" || exit
 }
@@ -49,7 +48,7 @@ sample() {
 start_sampler() {
 	check_supply
 	true >"$work/sensors.on" && true >"$work/sensors.busy" || exit
-	bystanders=
+	has_sampled=
 	{ echo '# boardprof-sensors 2' && sample; } >"$work/sensors"
 	{
 		# Redirected anywhere else, mksh would keep a copy of our channel open in here.
