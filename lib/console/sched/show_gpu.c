@@ -78,7 +78,7 @@ static void remark_on_ring(const struct view *view, const struct ring_measures *
 		report_warning(
 			report,
 			"%s: %" PRId64
-			" jobs of %s finished out of order, so that name stands for several rings, as of two GPUs or of Mali's job slots. Its run times are too short, and its ring waits too long. GPUs are told apart from Linux 6.17, and slots by dma_fence:dma_fence_signaled",
+			" jobs of %s finished out of order, so that name stands for several rings, as of two GPUs or of Mali's job slots. Its run times are too short, and its ring waits too long. To tell GPUs apart takes Linux 6.17, and to tell slots apart, dma_fence:dma_fence_signaled",
 			view->label, ring->ring.out_of_order, ring->name);
 }
 
