@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "measures/causes.h"
 #include "stats/percentile.h"
+#include "stats/robust.h"
 
 #define ROWS_FOR_PEOPLE 8
 #define ROWS_FOR_PROGRAMS 100
@@ -40,6 +41,65 @@ static void offer(struct causes_by_kind *found, struct causes causes)
 	}
 }
 
+static const struct breakdown_sum *sum_like(const struct run_group *group, const char *kind,
+					    const char *clock)
+{
+	const struct breakdown like = { .kind = kind, .clock = clock };
+	const struct breakdown_sum *sum = group->sums;
+	while (!breakdowns_match(&sum->total, &like))
+		sum++;
+	return sum;
+}
+
+/*
+ * Where a timer ends the runs, a slower side does less, and would seem to save time everywhere.
+ * This brings it to the baseline's amount of work, by the ratio of most names' counts. What tasks
+ * do is not all the workload's, so they stay as they are.
+ */
+static double scale_to_equal_work(const struct verdict *verdict,
+				  const struct metric_comparison *comparison, const char *kind,
+				  const char *clock)
+{
+	const struct run_group *of_a = baseline_runs(verdict, comparison),
+			       *of_b = side_runs(comparison);
+	if ((!of_a->untimed && !of_b->untimed) || !strcmp(kind, "task"))
+		return 1;
+	const struct breakdown_sum *a = sum_like(of_a, kind, clock),
+				   *b = sum_like(of_b, kind, clock);
+	AUTO_FREE double *ratios = xcalloc(a->total.count + 1, sizeof(*ratios));
+	size_t count = 0;
+	for (size_t i = 0; i < a->total.count; i++) {
+		const struct name_total *name = &a->total.names[i];
+		uint32_t id;
+		if (name->count && names_find(&b->index, name->name, strlen(name->name), &id) &&
+		    b->total.names[id].count)
+			ratios[count++] = (double)name->count / (double)b->total.names[id].count;
+	}
+	return count ? median_sorting(ratios, count) * (double)b->total.runs / (double)a->total.runs
+		     : 1;
+}
+
+static int64_t scaled(int64_t value, double scale, size_t summed_with)
+{
+	double most = 0x1p62 / (double)summed_with;
+	return scale == 1 ? value : llround(fmax(-most, fmin((double)value * scale, most)));
+}
+
+static struct causes causes_at_scale(const struct breakdown *a, const struct breakdown *b,
+				     double scale)
+{
+	AUTO_FREE struct name_total *names = xcalloc(b->count + 1, sizeof(*names));
+	for (size_t i = 0; i < b->count; i++) {
+		names[i] = b->names[i];
+		names[i].count = scaled(names[i].count, scale, b->count);
+		names[i].untimed = scaled(names[i].untimed, scale, b->count);
+		names[i].total_ns = scaled(names[i].total_ns, scale, b->count);
+	}
+	struct breakdown at_scale = *b;
+	at_scale.names = names;
+	return causes_find(a, &at_scale);
+}
+
 static struct causes_by_kind find_causes(const struct verdict *verdict,
 					 const struct metric_comparison *comparison)
 {
@@ -50,7 +110,10 @@ static struct causes_by_kind find_causes(const struct verdict *verdict,
 		for (size_t j = 0; j < b->sum_count; j++) {
 			const struct breakdown *of_a = &a->sums[i].total, *of_b = &b->sums[j].total;
 			if (of_a->runs && of_b->runs && breakdowns_match(of_a, of_b))
-				offer(&found, causes_find(of_a, of_b));
+				offer(&found, causes_at_scale(of_a, of_b,
+							      scale_to_equal_work(
+								      verdict, comparison,
+								      of_a->kind, of_a->clock)));
 		}
 	}
 	return found;
@@ -67,10 +130,7 @@ static bool falls_short(const struct causes *causes, const struct metric_compari
 
 static int64_t median_run_ns(const struct run_group *group, const struct causes *causes)
 {
-	const struct breakdown like = { causes->kind, causes->clock };
-	const struct breakdown_sum *sum = group->sums;
-	while (!breakdowns_match(&sum->total, &like))
-		sum++;
+	const struct breakdown_sum *sum = sum_like(group, causes->kind, causes->clock);
 	AUTO_FREE int64_t *copy = xcalloc(sum->run_count, sizeof(*copy));
 	memcpy(copy, sum->run_ns, sum->run_count * sizeof(*copy));
 	return percentile_select(copy, sum->run_count, 50);
@@ -82,7 +142,9 @@ static void add_doubt(const struct verdict *verdict, const struct metric_compari
 {
 	const struct run_group *groups = comparison->workload->groups;
 	int64_t a_ns = median_run_ns(&groups[verdict->runs.baseline], causes);
-	int64_t b_ns = median_run_ns(&groups[comparison->side], causes);
+	int64_t b_ns =
+		scaled(median_run_ns(&groups[comparison->side], causes),
+		       scale_to_equal_work(verdict, comparison, causes->kind, causes->clock), 1);
 	double by_median = (double)(b_ns - a_ns), by_mean = (double)whole_delta(causes);
 	if (fabs(by_mean - by_median) > fmax(fabs(by_mean), fabs(by_median)) / 2 &&
 	    fabs(by_mean - by_median) > (double)a_ns * verdict->options.same_within_pct / 100)
@@ -108,6 +170,11 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 			strbuf_addf(&text, "Time in %ss does not explain most of that. ",
 				    causes->kind);
 		strbuf_adds(&text, "Averaged over the runs (means, not medians),");
+		double scale =
+			scale_to_equal_work(verdict, comparison, causes->kind, causes->clock);
+		if (scale != 1)
+			strbuf_addf(&text, " and with %s taken %.2f times to make the work equal,",
+				    verdict_side(verdict, comparison->side), scale);
 		for (size_t item = 0; item < sentences->count; item++)
 			strbuf_addf(&text, " %s", sentences->items[item].text);
 		add_doubt(verdict, comparison, causes, &text);

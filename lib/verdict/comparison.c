@@ -91,17 +91,21 @@ static void add_lack(struct strbuf *text, const char *side,
 	size_t made = group->run_count + group->failed, expected = MAX(group->planned, made);
 	size_t valueless = count_valueless(comparison, group);
 	const char *separator = text->length ? "; " : "";
-	if (group->failed)
+	if (group->failed) {
 		strbuf_addf(text, "%s%zu of %zu runs failed on %s (%s)", separator, group->failed,
 			    expected, side, group->failure);
-	else if (!made)
+		if (made < expected)
+			strbuf_addf(text, ", and %zu more %s not made", expected - made,
+				    expected - made > 1 ? "were" : "was");
+	} else if (!made) {
 		strbuf_addf(text, "%s%s has no runs", separator, side);
-	else if (made < group->planned)
+	} else if (made < group->planned) {
 		strbuf_addf(text, "%sonly %zu of %zu runs were made on %s", separator, made,
 			    expected, side);
-	else if (valueless)
+	} else if (valueless) {
 		strbuf_addf(text, "%s%zu of %zu runs on %s have no %s", separator, valueless, made,
 			    side, text_or(comparison->metric.name, "metric"));
+	}
 }
 
 /* Runs that are missing may have been the slow ones, so without them nothing passes. */

@@ -207,7 +207,7 @@ def test_shards_read_as_one(tmp_path):
         (2, "two", {"sides": [{"name": name} for name in "ABC"]}, "differ in their sides"),
         (4, "two", {}, "no shard 4 of 3"),
         (2, "two", {"baseline": "C"}, "none of the sides"),
-        (2, "two", {"version": 2}, "upgrade"),
+        (2, "two", {"version": 99}, "upgrade"),
     ],
 )
 def test_shards_that_do_not_belong(tmp_path, number, name, settings, words):

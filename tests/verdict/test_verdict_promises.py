@@ -132,6 +132,18 @@ def test_the_work_done_is_judged_instead(tmp_path, metric, record):
     assert row["change_pct"] == approx(-85, abs=1) and "Elapsed time is not judged" in said(answer)
 
 
+def test_causes_under_a_timer_are_for_equal_work(tmp_path):
+    def side(count):
+        texts = [spans(count, 70000 // count)]
+        record = {**timed(2, score=count), "higher_is_better": ["score"], "texts": texts}
+        return [{**record, "untimed": STOPPED}] * 6
+
+    answer = gate(sides(tmp_path, side(70), side(10)), 5, 3)
+    (cause,) = answer["tables"]["causes"]
+    assert (cause["count_b"], cause["delta_ns"]) == (70, 70 * (7 - 1) * 10**6)
+    assert "B taken 7.00 times" in said(answer) and "in doubt" not in said(answer)
+
+
 def replayed(**changes):
     return {"texts": [rendered(100.0)], "renderer": "llvmpipe", **changes}
 
@@ -280,6 +292,7 @@ def test_failed_runs_keep_the_gate_from_passing_whatever_they_left(tmp_path):
     paths = sides(tmp_path, around(100) + [100], b)
     row = left_open(paths, "failed_runs", "2 of 9 runs failed on B (exit status 139)")
     assert (row["runs_b"], row["failed_a"], row["failed_b"]) == (7, 0, 2)
+    left_open(sides(tmp_path, around(100), [CRASH] * 3), "failed_runs", "5 more were not made")
 
 
 @pytest.mark.parametrize(
