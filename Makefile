@@ -1,5 +1,6 @@
-# boardprof. Targets: all (the default), install, uninstall, deb, static, arm64, deps, demo, test,
-# test-plain, test-arm64, test-packages, lint, format, reference, bench, clean.
+# boardprof. Targets: all (the default), install, uninstall, deb, static, arm64, board-arm64, deps,
+# demo, test, test-plain, test-arm64, test-board-arm64, test-pipelines,
+# test-packages, lint, format, reference, bench, clean.
 # CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
 # SANITIZE=1 builds with ASan and UBSan, apart from the ordinary build.
 

@@ -3,6 +3,7 @@
 
 GST_MODULES := gstreamer-1.0 gstreamer-base-1.0
 GST_INCLUDES := $(patsubst -I%,%,$(shell $(PKG_CONFIG) --cflags-only-I $(GST_MODULES) 2>/dev/null))
+GST_LIBS = $(shell $(PKG_CONFIG) --libs $(GST_MODULES) 2>/dev/null)
 GST_CFLAGS := $(addprefix -isystem ,$(GST_INCLUDES)) -DGST_USE_UNSTABLE_API -DG_DISABLE_CAST_CHECKS
 # Of the base plugins it takes only a header, so a cross build can use this machine's: Debian
 # cannot hold that package for two architectures.
@@ -33,7 +34,35 @@ $(GST_PLUGIN): $(GST_OBJECTS) $(TRACER_STATIC)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(GST_COMPILE) $(LDFLAGS) -shared -Wl,-z,nodelete -o $@ $^ \
-		-Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(GST_MODULES) 2>/dev/null) -ldl -lm
+		-Wl,--as-needed $(GST_LIBS) -ldl -lm
+
+# The plugin and the tracer for an arm64 board, in $(BOARD_ARM64), where the collector looks for it.
+BOARD_ARM64 := build/board-arm64
+BOARD_ROOT := $(BOARD_ARM64)/sysroot
+BOARD_LIBDIR := $(BOARD_ROOT)/usr/lib/aarch64-linux-gnu
+
+$(BOARD_ROOT)/unpacked: scripts/board-sysroot.sh
+	$(call say,FETCH,$(@D))
+	$(Q)rm -rf $(@D) && scripts/board-sysroot.sh arm64 $(@D) && touch $@
+
+.PHONY: board-arm64 test-board-arm64 test-pipelines
+board-arm64: $(BOARD_ROOT)/unpacked
+	@scripts/deps.sh install board
+	@$(MAKE) $(SUBMAKE) gst-plugin tracer BUILD=$(BOARD_ARM64) SANITIZE= \
+		CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		GST_INCLUDES='$(addprefix $(BOARD_ROOT)/usr/include/,gstreamer-1.0 glib-2.0) $(BOARD_LIBDIR)/glib-2.0/include' \
+		GST_LIBS='$(patsubst %,$(BOARD_LIBDIR)/lib%.so.0,gstbase-1.0 gstreamer-1.0 gobject-2.0 glib-2.0)'
+	@echo "Built $(BOARD_ARM64)/gstreamer-1.0/$(notdir $(GST_PLUGIN)) and $(BOARD_ARM64)/tracer/"
+
+test-board-arm64: board-arm64 test-programs
+	@scripts/deps.sh install test
+	BOARDPROF_BIN=$(BIN) BOARDPROF_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/onboard/test_board_arm64.py
+
+# Plays the table of real pipelines, whose kept captures CI judges. KEEP=1 replaces those.
+test-pipelines: test-programs
+	@scripts/deps.sh install test pipelines
+	BOARDPROF_PLAY_PIPELINES=$(if $(KEEP),keep,yes) BOARDPROF_BIN=$(BIN) BOARDPROF_BUILD=$(BUILD) \
+		$(PYTHON) -m pytest -q -n 4 tests/onboard/test_pipeline_table.py $(PYTEST_ARGS)
 
 # An application for the tests.
 test-programs: $(GST_PLUGIN) $(BUILD)/tests/gst_player

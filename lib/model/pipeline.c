@@ -26,8 +26,15 @@ static void visit_series(struct pipeline *pipeline, void (*visit)(struct series 
 {
 	for (size_t i = 0; i < pipeline->element_count; i++) {
 		struct element *element = pipeline->elements[i];
-		struct series *all[] = { &element->work, &element->side_work, &element->cpu,
-					 &element->wait };
+		struct series *all[] = { &element->work,
+					 &element->side_work,
+					 &element->cpu,
+					 &element->wait,
+					 &element->cpu_wait,
+					 &element->worker_cpu,
+					 &element->worker_cpu_wait,
+					 &element->lost_packets,
+					 &element->taken };
 		for (size_t each = 0; each < ARRAY_SIZE(all); each++)
 			visit(all[each]);
 		for (int reason = 0; reason < DROP_REASONS; reason++)
@@ -37,7 +44,7 @@ static void visit_series(struct pipeline *pipeline, void (*visit)(struct series 
 		struct pad *pad = pipeline->pads[i];
 		struct series *all[] = { &pad->pushes,		&pad->list_extra,   &pad->intervals,
 					 &pad->counted_buffers, &pad->counted_bits, &pad->held,
-					 &pad->joined,		&pad->since_source };
+					 &pad->joined,		&pad->since_source, &pad->ages };
 		for (size_t each = 0; each < ARRAY_SIZE(all); each++)
 			visit(all[each]);
 		for (int level = 0; level < LEVELS; level++)
@@ -61,11 +68,20 @@ void pipeline_destroy(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
+	for (size_t i = 0; i < pipeline->other_count; i++)
+		pipeline_destroy(pipeline->others[i]);
+	free(pipeline->others);
 	visit_series(pipeline, series_deinit);
 	for (size_t i = 0; i < pipeline->element_count; i++) {
 		free(pipeline->elements[i]->pads);
 		free(pipeline->elements[i]->inputs);
 	}
+	for (size_t i = 0; i < pipeline->pad_count; i++) {
+		free(pipeline->pads[i]->parents);
+		free(pipeline->pads[i]->crossings);
+	}
+	for (size_t i = 0; i < pipeline->route_count; i++)
+		free(pipeline->routes[i]->arrivals);
 	void *lists[] = { pipeline->elements, pipeline->pads,	       pipeline->links,
 			  pipeline->routes,   pipeline->threads,       pipeline->cpus,
 			  pipeline->raw,      pipeline->record_counts, pipeline->logged };
@@ -77,6 +93,12 @@ void pipeline_destroy(struct pipeline *pipeline)
 	strlist_deinit(&pipeline->warnings);
 	arena_deinit(&pipeline->arena);
 	free(pipeline);
+}
+
+bool pipelines_coincide(const struct pipeline *a, const struct pipeline *b)
+{
+	return a->boot_id && b->boot_id && !strcmp(a->boot_id, b->boot_id) &&
+	       a->times.first_ns < b->times.last_ns && b->times.first_ns < a->times.last_ns;
 }
 
 struct element *pipeline_add_element(struct pipeline *pipeline, const char *name)
@@ -151,6 +173,16 @@ struct pad *element_find_pad(const struct element *element, const char *name)
 	return NULL;
 }
 
+bool element_is_fed(const struct element *element)
+{
+	for (size_t i = 0; i < element->input_count; i++) {
+		const struct series *pushes = &element->inputs[i]->from->pushes;
+		if (pushes->count || pushes->total_count)
+			return true;
+	}
+	return false;
+}
+
 void element_set_bin(struct element *element, struct element *bin)
 {
 	int depth = 0;
@@ -222,6 +254,23 @@ static void make_names_unique(struct pipeline *pipeline)
 		pipeline->elements[i]->name = unique[i] ? unique[i] : pipeline->elements[i]->name;
 }
 
+static int by_time(const void *a, const void *b)
+{
+	int64_t left_ns = *(const int64_t *)a, right_ns = *(const int64_t *)b;
+	return (left_ns > right_ns) - (left_ns < right_ns);
+}
+
+/* Of structs that begin with their time, and are usually in order. */
+static void sort_by_time(void *rows, size_t count, size_t size)
+{
+	for (size_t i = 1; i < count; i++) {
+		if (by_time((char *)rows + (i - 1) * size, (char *)rows + i * size) > 0) {
+			qsort(rows, count, size, by_time);
+			return;
+		}
+	}
+}
+
 void pipeline_finish(struct pipeline *pipeline)
 {
 	visit_series(pipeline, series_sort);
@@ -229,6 +278,12 @@ void pipeline_finish(struct pipeline *pipeline)
 	for (size_t i = 0; i < pipeline->pad_count; i++) {
 		struct pad *pad = pipeline->pads[i];
 		pad->label = arena_printf(&pipeline->arena, "%s:%s", pad->element->name, pad->name);
+		sort_by_time(pad->parents, pad->parent_count, sizeof(*pad->parents));
+		sort_by_time(pad->crossings, pad->crossing_count, sizeof(*pad->crossings));
+	}
+	for (size_t i = 0; i < pipeline->route_count; i++) {
+		struct latency_route *route = pipeline->routes[i];
+		sort_by_time(route->arrivals, route->arrival_count, sizeof(*route->arrivals));
 	}
 }
 

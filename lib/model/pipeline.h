@@ -27,9 +27,11 @@ enum element_role {
 };
 
 enum drop_reason {
-	DROP_FULL, /* by a leaky queue */
+	DROP_FULL, /* by a leaky queue, appsrc or appsink */
 	DROP_LATE,
-	DROP_RATE, /* on purpose */
+	DROP_RATE,     /* on purpose */
+	DROP_UNUSABLE, /* by a decoder, though they were not late */
+	DROP_UNKNOWN,  /* by a decoder: late or unusable */
 	DROP_REASONS,
 };
 
@@ -40,14 +42,24 @@ struct element {
 	struct element *bin;
 	enum element_role role;
 	bool live, synced, leaky;
-	bool clipped;	 /* its logged times overlapped other work, and were cut to fit */
-	uint64_t thread; /* that it last worked in; 0 if unknown */
+	bool receives; /* data enters the process here, when a sender or the application has some */
+	bool application;  /* an appsrc or appsink */
+	bool takes_unseen; /* an appsink: when the application takes buffers is unknown */
+	bool clipped;	   /* its logged times overlapped other work, and were cut to fit */
+	uint64_t thread;   /* that it last worked in; 0 if unknown */
 	bool changed_thread;
 
 	struct series work;	 /* the wall time of each call */
 	struct series side_work; /* of calls that handle no buffer through */
 	struct series cpu, wait;
+	struct series cpu_wait; /* ready to run without a CPU; neither work nor @wait */
+	const struct series *thread_cpu_wait;	   /* that of all elements in @thread, or NULL */
+	struct series worker_cpu, worker_cpu_wait; /* of threads that it started, each period */
+	size_t workers;
 	struct series drops[DROP_REASONS];
+	struct series
+		lost_packets; /* before they came here; negative when one turns up after all */
+	struct series taken;  /* by the application: how long each had lain in the appsink */
 
 	struct pad **pads;
 	struct pad_link **inputs;
@@ -61,12 +73,25 @@ enum level {
 	LEVELS,
 };
 
+/* The push at @at_ns sent on what @from had pushed @held_ns earlier. */
+struct parent_push {
+	int64_t at_ns, held_ns;
+	const struct pad *from;
+};
+
+/* A buffer of the push at @at_ns left the process or entered it. Both ends give it one @key. */
+struct crossing {
+	int64_t at_ns;
+	uint64_t key;
+};
+
 struct pad {
 	size_t index;
 	struct element *element;
 	const char *name;
-	const char *label; /* "element:pad" */
-	const char *caps;  /* the latest; NULL if unknown */
+	const char *label;   /* "element:pad" */
+	const char *caps;    /* the latest; NULL if unknown */
+	double frames_per_s; /* the least that its caps have promised, or 0 */
 	bool is_src, pulled;
 	bool has_bytes;	       /* in @pushes */
 	bool opaque_lists;     /* it pushes lists, and the tracer took each for a buffer */
@@ -79,12 +104,22 @@ struct pad {
 	struct series counted_buffers, counted_bits; /* since the reading before */
 	struct series held;			     /* how long the data was in the element */
 	struct series joined;			     /* the same for a mixer's further inputs */
-	struct series since_source;		     /* as logged */
-	int64_t unmatched;			     /* pushes whose input is unknown */
-	int64_t sequence;			     /* of the latest push, while loading */
+	struct series ages;	    /* of a live source's buffers, by their timestamps */
+	struct series since_source; /* as logged */
+	int64_t unmatched;	    /* pushes whose input is unknown */
+	int64_t unstamped;	    /* pushes without a timestamp */
+	int64_t sequence;	    /* of the latest push, while loading */
 
-	struct series levels[LEVELS]; /* of the queue that it drains */
-	int64_t limits[LEVELS];	      /* 0 is none */
+	/* Both by time. */
+	struct parent_push *parents;
+	struct crossing *crossings;
+	size_t parent_count, crossing_count;
+	bool sends;	       /* its crossings leave */
+	bool crosses_in_order; /* on the way, none of them is lost or overtaken */
+
+	struct series
+		levels[LEVELS]; /* of the queue that it drains, or of the appsink that it fills */
+	int64_t limits[LEVELS]; /* 0 is none */
 };
 
 struct pad_link {
@@ -94,11 +129,21 @@ struct pad_link {
 	int64_t from_ns, until_ns;
 };
 
+/* @by pushed into the sink at @at_ns, @latency_ns after the origin had. */
+struct sink_arrival {
+	int64_t at_ns, latency_ns;
+	int64_t done_ns; /* the time of its readings */
+	const struct pad *by;
+};
+
 /* From a push at @origin to the data's arrival at @sink. */
 struct latency_route {
 	struct pad *origin;
 	struct element *sink;
-	struct series latency, in_sink;
+	struct series latency; /* empty where there is nothing between the two to measure */
+	struct series in_sink;
+	struct sink_arrival *arrivals; /* by time; of our plugin only */
+	size_t arrival_count;
 };
 
 /* The load of a thread, a CPU or the process. */
@@ -108,7 +153,8 @@ struct gauge {
 	struct series load; /* millionths of a percent */
 	/* If known, for each reading: what the load is a quotient of. Nanoseconds but for a CPU. */
 	struct series used, span;
-	bool bogus; /* the tracer logged nonsense */
+	struct element *owner; /* of a worker thread, or NULL */
+	bool bogus;	       /* the tracer logged nonsense */
 };
 
 struct buffer_row {
@@ -143,8 +189,11 @@ enum pipeline_origin {
 struct pipeline {
 	enum pipeline_origin origin;
 	const char *program, *version; /* NULL if unknown */
+	const char *boot_id;	       /* the same; where two have one, they have one clock */
+	int64_t pid;		       /* 0 if unknown */
 	struct time_axis times;
 	bool complete, links_inferred, counts_drops;
+	bool is_version_1; /* of the plugin, which knew of no ages, losses or waits for a CPU */
 	int64_t records, lost, other_lines, damaged_lines;
 	struct strlist warnings; /* without the file's name */
 
@@ -167,11 +216,19 @@ struct pipeline {
 	struct series **logged; /* what the raw series point to, and others borrow */
 	size_t logged_count;
 	struct arena arena;
+
+	/* The other processes of its run that ran at the same time, which it owns. */
+	struct pipeline **others;
+	size_t other_count;
+	const char *label; /* of one of those */
 };
 
 struct pipeline *pipeline_create(enum pipeline_origin origin);
 void pipeline_destroy(struct pipeline *pipeline);
 DEFINE_AUTO(pipeline)
+
+/* Whether they ran at the same time on one board. */
+bool pipelines_coincide(const struct pipeline *a, const struct pipeline *b);
 
 /* These copy their strings. */
 struct element *pipeline_add_element(struct pipeline *pipeline, const char *name);
@@ -188,6 +245,9 @@ void pipeline_link(struct pipeline *pipeline, struct pad *from, struct element *
 
 void element_adopt(struct element *element, struct pad *pad);
 struct pad *element_find_pad(const struct element *element, const char *name);
+
+/* Whether buffers are known to have been pushed into it. */
+bool element_is_fed(const struct element *element);
 
 /* Refuses a circle of bins. */
 void element_set_bin(struct element *element, struct element *bin);

@@ -56,6 +56,29 @@ unsigned capture_parts(const struct capture *capture)
 	return capture->loaded ? parts_stored(&capture->parts) : PART_BIT(capture->format->part);
 }
 
+/* Pipelines that ran at the same time may feed one another. One that cannot be read is left out. */
+static struct error *add_other_pipelines(struct capture_files *files, struct parts *parts)
+{
+	struct pipeline *first = parts->pipeline;
+	while (files->rest.count) {
+		PARTS(other);
+		AUTO_FREE char *path = xstrdup(files->rest.items[0]);
+		struct error *err = capture_files_next(files);
+		err = err ? err : files->format->read(files, &other);
+		if (err && err->kind == ERROR_INTERRUPTED)
+			return err;
+		if (!err && other.pipeline->element_count &&
+		    pipelines_coincide(first, other.pipeline)) {
+			other.pipeline->label =
+				arena_strdup(&other.pipeline->arena, path_base(path));
+			strlist_add_all(&parts->warnings, &other.warnings);
+			*ARRAY_PUSH(first->others, first->other_count) = TAKE(other.pipeline);
+		}
+		error_destroy(err);
+	}
+	return NULL;
+}
+
 /* The commands look at one process: the first that holds anything. */
 static struct error *load_files(struct capture_files *files, struct capture *capture)
 {
@@ -71,11 +94,19 @@ static struct error *load_files(struct capture_files *files, struct capture *cap
 		TRY(files->format->read(files, &parts));
 	}
 	AUTO_FREE char *others = strlist_join(&files->rest, ", ");
-	if (files->rest.count)
-		strlist_addf(&parts.warnings,
-			     "%s: the other processes of its run are left out; open each by name: "
-			     "%.300s",
-			     capture->path, others);
+	bool has_others = files->rest.count;
+	if (parts.pipeline && parts.pipeline->boot_id)
+		TRY(add_other_pipelines(files, &parts));
+	if (has_others)
+		strlist_addf(
+			&parts.warnings,
+			"%s: the other processes of its run are left out%s; open each by name: "
+			"%.300s",
+			capture->path,
+			parts.pipeline && parts.pipeline->other_count
+				? ", but by bottleneck and show-latency where they ran beside it"
+				: "",
+			others);
 	parts_deinit(&capture->parts);
 	capture->parts = parts;
 	parts = (struct parts){ 0 };

@@ -68,7 +68,9 @@ def naps(element):
 
 def assert_planted(capture, element, within_ms=0.9):
     turns = capture.turns(element)
-    excess = [turn.wall_ns - nap for turn, nap in zip(turns, naps(element), strict=True)]
+    waits = {wait.time: wait.ns for wait in capture.select("cpu_wait", element=element)}
+    took = [turn.wall_ns + waits.get(turn.time, 0) for turn in turns]
+    excess = [ns - nap for ns, nap in zip(took, naps(element), strict=True)]
     assert -0.1 * MS < min(excess) < within_ms * MS, excess
 
 

@@ -12,7 +12,10 @@ from support.programs import BUILD
 PLUGIN_DIR = BUILD / "gstreamer-1.0"
 PLAYER = BUILD / "tests" / "gst_player"
 PLUGINS = """debug coreelements coretracers videotestsrc audiotestsrc videorate compositor
-    audiomixer jpeg rtp isomp4 matroska playback typefindfunctions""".split()
+    audiomixer jpeg rtp isomp4 matroska playback typefindfunctions app udp rtpmanager x264
+    flv""".split()
+if os.environ.get("BOARDPROF_PLAY_PIPELINES"):
+    PLUGINS += "rtsp shm videoparsersbad mpegtsmux openh264 avi opus videoconvertscale".split()
 # The prefix of another version, to run the same plugin and player on.
 OTHER_GSTREAMER = os.environ.get("BOARDPROF_GSTREAMER")
 TEXTS = {"name", "factory", "text", "label", "gstreamer"}

@@ -4,6 +4,7 @@
 #include "console/part.h"
 #include "measures/pipeline/flow.h"
 #include "measures/pipeline/loads.h"
+#include "measures/pipeline/paths.h"
 
 extern const struct command pipeline_bottleneck_command, pipeline_buffers_command,
 	pipeline_cpus_command, pipeline_detections_command, pipeline_elements_command,
@@ -24,9 +25,20 @@ extern const struct contribution pipeline_explain, pipeline_plot, pipeline_expor
 void pipeline_note_missing(const struct view *view, const char *what, const char *our_tracer,
 			   const char *log_tracers, struct report *report);
 
+/* Runs @command on @view, and on each process that ran beside it; then each gets a heading. */
+MUST_CHECK struct error *for_each_process(const struct query *query, const struct view *view,
+					  view_command *command, struct report *report);
+
 static inline bool has_records(const struct view *view)
 {
 	return view->pipeline->records;
+}
+
+static inline const char *why_takes_are_unseen(const struct pipeline *pipeline)
+{
+	return pipeline->is_version_1
+		       ? "the plugin that wrote this file did not record it, so record again"
+		       : "another appsink gets the very same buffers, or over 65,536 lie in it";
 }
 
 static inline struct cell cell_measured(int64_t value)

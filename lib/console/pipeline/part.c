@@ -32,6 +32,32 @@ static size_t count_elements(const struct pipeline *pipeline)
 	return count;
 }
 
+struct error *for_each_process(const struct query *query, const struct view *view,
+			       view_command *command, struct report *report)
+{
+	const struct pipeline *first = view->pipeline;
+	if (!first->other_count || query->on_page)
+		return command(query, view, report);
+	for (size_t i = 0; i <= first->other_count; i++) {
+		struct view each = *view;
+		if (i) {
+			each.pipeline = first->others[i - 1];
+			each.label = each.pipeline->label;
+		}
+		/* An end of the window that no range has moved is the process's own. */
+		if (view->window.first_ns <= first->times.first_ns)
+			each.window.first_ns = each.pipeline->times.first_ns;
+		if (view->window.last_ns >= first->times.last_ns)
+			each.window.last_ns = each.pipeline->times.last_ns;
+		report_heading(report, "%s, pid %" PRId64, each.pipeline->program,
+			       each.pipeline->pid);
+		AUTO(report) *own = report_create();
+		TRY(command(query, &each, own));
+		report_take(report, own, ITEMS_ALL);
+	}
+	return NULL;
+}
+
 void pipeline_note_missing(const struct view *view, const char *what, const char *our_tracer,
 			   const char *log_tracers, struct report *report)
 {

@@ -40,6 +40,9 @@ static const struct table_column columns[] = {
 	{ "cpu_ns", "CPU", UNIT_NS, .also = "cpu_total_ns" },
 	{ "cpu_share_pct", "CPU share", UNIT_PERCENT },
 	{ "wait_ns", "waiting", UNIT_NS, FOR_PROGRAMS },
+	{ "cpu_wait_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
+	{ "worker_cpu_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
+	{ "lost_packets", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "buffers_in", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "buffers_out", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "in_bytes", "in", UNIT_BYTES },
@@ -107,6 +110,15 @@ static int by_key(const void *a, const void *b)
 	return strverscmp(left->load->element->name, right->load->element->name);
 }
 
+static bool counts_losses(const struct pipeline *pipeline, const struct element *element)
+{
+	for (size_t i = 0; element->receives && i < element->pad_count; i++) {
+		if (text_after(text_or(element->pads[i]->caps, ""), "application/x-rtp"))
+			return pipeline->counts_drops && !pipeline->is_version_1;
+	}
+	return element->lost_packets.count;
+}
+
 static void add_row(const struct ranking *ranking, const struct load *load, int depth)
 {
 	const struct element *element = load->element;
@@ -131,6 +143,10 @@ static void add_row(const struct ranking *ranking, const struct load *load, int 
 		cell_measured(load->cpu_ns),
 		cell_if(load->cpu_ns != NOT_SET, cell_share(load->cpu_ns, ranking->loads->cpu_ns)),
 		cell_measured(load->wait_ns),
+		cell_measured(load->cpu_wait_ns),
+		cell_measured(load->worker_cpu_ns),
+		cell_if(counts_losses(ranking->view->pipeline, element),
+			cell_int(load->lost_packets)),
 		cell_measured(load->buffers_in),
 		cell_measured(load->buffers_out),
 		element->role == ROLE_SOURCE ? cell_omitted() : cell_measured(load->bytes_in),
@@ -175,6 +191,13 @@ static void add_notes(const struct view *view, const struct loads *loads, struct
 		pipeline_note_missing(view, "processing times", "proctime",
 				      "proctime or latency(flags=element)", report);
 		return;
+	}
+	for (const struct load *load = loads->items; load < loads->items + loads->count; load++) {
+		if (load->worker_cpu_ns > 0)
+			report_note(report,
+				    "The CPU time of %s includes %s in its %zu worker thread%s.",
+				    load->element->name, TIME_TEXT(load->worker_cpu_ns),
+				    load->element->workers, load->element->workers == 1 ? "" : "s");
 	}
 	if (view->pipeline->origin != ORIGIN_LOG)
 		return;
@@ -226,8 +249,8 @@ const struct command pipeline_elements_command = {
 	.name = "show-elements",
 	.summary = "rank the elements by processing time",
 	.help = "Times are an element's own: without what it pushed into, and without waiting for\n"
-		"a queue or the clock. Busy is that time's share of the element's run. Much time\n"
-		"with little CPU means sleeping or waiting for a device.",
+		"input, a queue, the clock or a CPU. Busy is that time's share of the element's\n"
+		"run. Much time with little CPU means waiting for a device or for other threads.",
 	.options = OPTIONS(LISTING_OPTIONS, &option_order, &option_nested),
 	.needs = PART_BIT(PART_PIPELINE),
 	.run_each = show_elements_add,

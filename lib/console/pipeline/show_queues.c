@@ -40,18 +40,21 @@ static bool is_only_output(const struct pad *pad)
 static void add_queue(const struct view *view, const struct pad *pad, struct table *table)
 {
 	struct fill usual = pad_fill(pad, view);
-	struct figures wait = series_figures(&pad->held, view->window), fill[LEVELS];
+	const struct series *waits = pad->is_src ? &pad->held : &pad->element->taken;
+	struct figures wait = series_figures(waits, view->window), fill[LEVELS];
 	for (int level = 0; level < LEVELS; level++)
 		fill[level] = series_sums(&pad->levels[level], view->window);
 	int64_t dropped = series_sums(&pad->element->drops[DROP_FULL], view->window).sum;
 	TABLE_ADD(table, cell_text(is_only_output(pad) ? pad->element->name : pad->label),
-		  cell_text(pad->link ? pad->link->to->name : NULL),
-		  cell_measured(pad_traffic(pad, view->window).buffers), CELL_SAMPLED(wait, p50),
-		  CELL_SAMPLED(wait, p99), CELL_SAMPLED(wait, max), cell_real(usual.mean_buffers),
-		  CELL_SAMPLED(fill[LEVEL_BUFFERS], max), cell_limit(pad, LEVEL_BUFFERS),
-		  cell_real(usual.full_pct), CELL_SAMPLED(fill[LEVEL_BYTES], max),
-		  cell_limit(pad, LEVEL_BYTES), CELL_SAMPLED(fill[LEVEL_NS], max),
-		  cell_limit(pad, LEVEL_NS),
+		  cell_text(pad->link	  ? pad->link->to->name
+			    : pad->is_src ? NULL
+					  : "(application)"),
+		  cell_measured(pad->is_src ? pad_traffic(pad, view->window).buffers : wait.count),
+		  CELL_SAMPLED(wait, p50), CELL_SAMPLED(wait, p99), CELL_SAMPLED(wait, max),
+		  cell_real(usual.mean_buffers), CELL_SAMPLED(fill[LEVEL_BUFFERS], max),
+		  cell_limit(pad, LEVEL_BUFFERS), cell_real(usual.full_pct),
+		  CELL_SAMPLED(fill[LEVEL_BYTES], max), cell_limit(pad, LEVEL_BYTES),
+		  CELL_SAMPLED(fill[LEVEL_NS], max), cell_limit(pad, LEVEL_NS),
 		  cell_if(dropped || view->pipeline->counts_drops, cell_int(dropped)),
 		  VIEW_CELL(view));
 }
@@ -64,11 +67,17 @@ static struct error *show_queues_add(const struct query *query, const struct vie
 	bool has_levels = false, has_waits = false, any = false;
 	for (size_t i = 0; i < view->pipeline->pad_count; i++) {
 		const struct pad *pad = view->pipeline->pads[i];
-		if (pad->element->role != ROLE_QUEUE || !pad->is_src)
+		const struct element *element = pad->element;
+		if (element->application && element->takes_unseen && !pad->is_src)
+			report_note(report, "What lies in %s cannot be told: %s.", element->name,
+				    why_takes_are_unseen(view->pipeline));
+		if (element->application
+			    ? element->takes_unseen || !pad->levels[LEVEL_BUFFERS].count
+			    : element->role != ROLE_QUEUE || !pad->is_src)
 			continue;
 		any = true;
 		has_levels |= pad->levels[LEVEL_BUFFERS].count > 0;
-		has_waits |= pad->held.count > 0;
+		has_waits |= pad->held.count > 0 || element->application;
 		if (query_wants(query, pad->element->name))
 			add_queue(view, pad, table);
 	}
@@ -92,7 +101,8 @@ const struct command pipeline_queues_command = {
 	.name = "show-queues",
 	.summary = "how full each queue is, and how long buffers wait in it",
 	.help = "The wait follows one buffer from the push into the queue to the push out of it,\n"
-		"unlike GstShark's proctime. A queue that is mostly full feeds something slow.",
+		"unlike GstShark's proctime. A queue that is mostly full feeds something slow.\n"
+		"An appsrc and an appsink are queues too, from and to the application.",
 	.options = OPTIONS(LISTING_OPTIONS),
 	.needs = PART_BIT(PART_PIPELINE),
 	.run_each = show_queues_add,

@@ -4,6 +4,7 @@
 static const struct table_column thread_columns[] = {
 	{ "thread", "thread", .also = "name" },
 	{ "tid", "pid", UNIT_COUNT },
+	{ "worker_of", "worker of" },
 	{ "samples", "samples", UNIT_COUNT },
 	{ "mean_pct", "mean load", UNIT_PERCENT },
 	{ "max_pct", "max load", UNIT_PERCENT },
@@ -64,6 +65,7 @@ static struct error *show_loads_of_threads(const struct query *query, const stru
 		struct figures used = series_sums(&thread->used, view->window);
 		if (query_wants(query, thread->name))
 			TABLE_ADD(table, cell_text(thread->name), cell_measured(thread->id),
+				  thread->owner ? cell_text(thread->owner->name) : cell_omitted(),
 				  LOAD_CELLS(thread, load, view->window), CELL_SAMPLED(used, sum),
 				  VIEW_CELL(view));
 		bogus |= thread->bogus;

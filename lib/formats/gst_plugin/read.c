@@ -1,6 +1,8 @@
 /* Reads the files of our own plugin. gst-plugin/records.h says what they hold. */
 #include "formats/format.h"
 
+#include "base/text.h"
+#include "formats/gst_plugin/corrections.h"
 #include "formats/tracer_file/reader.h"
 #include "formats/tracer_file/rotated.h"
 #include "onboard/gst-plugin/records.h"
@@ -21,18 +23,24 @@ struct late_link {
 	int64_t at_ns;
 };
 
+struct drop_totals {
+	int64_t before_window, greatest;
+};
+
 struct plugin_loader {
 	struct pipeline *pipeline;
 	struct tracer_reader *reader;
 	const struct tracer_record *record;
-	struct id_map elements, pads, routes, threads, cpus;
+	struct id_map elements, pads, routes, threads, cpus, cpu_waits, workers;
 	signed char *kinds; /* by type: an enum gstrec_kind, or GSTREC_KINDS */
 	size_t kind_count;
 	struct late_link *links; /* a pad's element may be declared after its link */
 	size_t link_count;
 	int64_t counts[GSTREC_KINDS];
-	int64_t *dropped; /* by element: the greatest total */
+	struct drop_totals *dropped; /* by element */
 	size_t dropped_count;
+	int64_t window_ns; /* when the window began, if the file is one of a running process; or 0
+			    */
 	uint64_t file_count;
 	bool lacks_files; /* of its rotated set, before the last that was read */
 	enum tracer_ending ending;
@@ -41,7 +49,8 @@ struct plugin_loader {
 static void loader_deinit(struct plugin_loader *loader)
 {
 	struct id_map *maps[] = { &loader->elements, &loader->pads, &loader->routes,
-				  &loader->threads, &loader->cpus };
+				  &loader->threads,  &loader->cpus, &loader->cpu_waits,
+				  &loader->workers };
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {
 		names_deinit(&maps[i]->ids);
 		free(maps[i]->items);
@@ -65,6 +74,11 @@ static int64_t value(const struct plugin_loader *loader, int field)
 	return MIN(MAX((int64_t)loader->record->values[field], NOT_SET), SUM_LIMIT);
 }
 
+static int64_t signed_value(const struct plugin_loader *loader, int field)
+{
+	return MIN(MAX((int64_t)loader->record->values[field], -SUM_LIMIT), SUM_LIMIT);
+}
+
 static const char *text(const struct plugin_loader *loader, int field)
 {
 	return text_or(tracer_reader_string(loader->reader, loader->record->values[field]),
@@ -81,7 +95,7 @@ static struct element *element_in(struct plugin_loader *loader, int field)
 	void **slot = slot_of(&loader->elements, loader->record->values[field]);
 	if (!*slot) {
 		*slot = pipeline_add_element(loader->pipeline, UNNAMED);
-		*ARRAY_PUSH(loader->dropped, loader->dropped_count) = 0;
+		*ARRAY_PUSH(loader->dropped, loader->dropped_count) = (struct drop_totals){ 0 };
 	}
 	return *slot;
 }
@@ -109,9 +123,18 @@ static struct error *on_START(struct plugin_loader *loader)
 		return error_new("its records are of version %" PRId64 ", and this program reads "
 				 "version %d; use a newer boardprof",
 				 value(loader, GSTREC_START_VERSION), GSTREC_VERSION);
+	loader->pipeline->is_version_1 = value(loader, GSTREC_START_VERSION) == 1;
 	loader->pipeline->version = kept_text(loader, GSTREC_START_GSTREAMER);
 	loader->pipeline->counts_drops |= value(loader, GSTREC_START_TRACERS) & GSTREC_BUFFERDROP;
 	return NULL;
+}
+
+/* A process's own file has one too, for each window that somebody else took. */
+static struct error *on_WINDOW(struct plugin_loader *loader)
+{
+	if (!loader->pipeline->version && !loader->lacks_files)
+		loader->window_ns = loader->record->time_ns;
+	return on_START(loader);
 }
 
 static struct error *on_ELEMENT(struct plugin_loader *loader)
@@ -131,6 +154,9 @@ static struct error *on_ELEMENT(struct plugin_loader *loader)
 	element->live |= flags & GSTREC_LIVE;
 	element->synced |= flags & GSTREC_SYNCED;
 	element->leaky |= flags & GSTREC_LEAKY;
+	element->receives |= flags & GSTREC_RECEIVES;
+	element->application |= flags & GSTREC_APPLICATION;
+	element->takes_unseen |= flags & GSTREC_TAKES_UNSEEN;
 	if (value(loader, GSTREC_ELEMENT_BIN))
 		element_set_bin(element, element_in(loader, GSTREC_ELEMENT_BIN));
 	return NULL;
@@ -156,9 +182,25 @@ static struct error *on_LINK(struct plugin_loader *loader)
 	return NULL;
 }
 
+static double frames_per_s_of(const char *caps)
+{
+	static const char key[] = " framerate=(fraction)";
+	const char *found = strstr(caps, key);
+	if (!found)
+		return 0;
+	char *slash;
+	long frames = strtol(found + strlen(key), &slash, 10);
+	long seconds = *slash == '/' ? strtol(slash + 1, NULL, 10) : 0;
+	return frames > 0 && seconds > 0 ? (double)frames / (double)seconds : 0;
+}
+
 static struct error *on_CAPS(struct plugin_loader *loader)
 {
-	pad_in(loader, GSTREC_CAPS_PAD)->caps = kept_text(loader, GSTREC_CAPS_TEXT);
+	struct pad *pad = pad_in(loader, GSTREC_CAPS_PAD);
+	pad->caps = kept_text(loader, GSTREC_CAPS_TEXT);
+	double rate = frames_per_s_of(pad->caps);
+	if (rate > 0 && (pad->frames_per_s <= 0 || rate < pad->frames_per_s))
+		pad->frames_per_s = rate;
 	return NULL;
 }
 
@@ -183,6 +225,31 @@ static struct error *on_WORK(struct plugin_loader *loader)
 	return add(loader, &element->cpu, GSTREC_WORK_CPU_NS);
 }
 
+static struct series *cpu_waits_of(struct plugin_loader *loader, uint64_t tid)
+{
+	void **slot = slot_of(&loader->cpu_waits, tid);
+	if (!*slot)
+		*slot = pipeline_add_logged(loader->pipeline);
+	return *slot;
+}
+
+static struct error *on_CPU_WAIT(struct plugin_loader *loader)
+{
+	TRY(add(loader, cpu_waits_of(loader, loader->record->tid), GSTREC_CPU_WAIT_NS));
+	return add(loader, &element_in(loader, GSTREC_CPU_WAIT_ELEMENT)->cpu_wait,
+		   GSTREC_CPU_WAIT_NS);
+}
+
+static void add_parent(struct plugin_loader *loader, struct pad *pad, int from_field,
+		       int held_field)
+{
+	if (value(loader, held_field) == NOT_SET)
+		return;
+	struct parent_push parent = { loader->record->time_ns, value(loader, held_field),
+				      pad_in(loader, from_field) };
+	*ARRAY_PUSH(pad->parents, pad->parent_count) = parent;
+}
+
 static struct error *on_PUSH(struct plugin_loader *loader)
 {
 	struct pad *pad = pad_in(loader, GSTREC_PUSH_PAD);
@@ -191,6 +258,8 @@ static struct error *on_PUSH(struct plugin_loader *loader)
 		TRY(series_add(&pad->intervals, at_ns,
 			       at_ns - pad->pushes.readings[pad->pushes.count - 1].at_ns));
 	pad->sequence = sequence;
+	pad->unstamped += value(loader, GSTREC_PUSH_PTS) == NOT_SET;
+	add_parent(loader, pad, GSTREC_PUSH_PARENT_PAD, GSTREC_PUSH_HELD_NS);
 	if (value(loader, GSTREC_PUSH_BUFFERS) != 1)
 		TRY(series_add(&pad->list_extra, at_ns, value(loader, GSTREC_PUSH_BUFFERS) - 1));
 	TRY(add(loader, &pad->pushes, GSTREC_PUSH_BYTES));
@@ -199,7 +268,42 @@ static struct error *on_PUSH(struct plugin_loader *loader)
 
 static struct error *on_JOIN(struct plugin_loader *loader)
 {
-	return add(loader, &pad_in(loader, GSTREC_JOIN_PAD)->joined, GSTREC_JOIN_HELD_NS);
+	struct pad *pad = pad_in(loader, GSTREC_JOIN_PAD);
+	add_parent(loader, pad, GSTREC_JOIN_PARENT_PAD, GSTREC_JOIN_HELD_NS);
+	return add(loader, &pad->joined, GSTREC_JOIN_HELD_NS);
+}
+
+static struct error *on_AGE(struct plugin_loader *loader)
+{
+	return series_add(&pad_in(loader, GSTREC_AGE_PAD)->ages, loader->record->time_ns,
+			  signed_value(loader, GSTREC_AGE_NS));
+}
+
+static struct error *on_TAKE(struct plugin_loader *loader)
+{
+	return add(loader, &element_in(loader, GSTREC_TAKE_ELEMENT)->taken, GSTREC_TAKE_HELD_NS);
+}
+
+static struct error *on_CROSSING(struct plugin_loader *loader)
+{
+	struct pad *pad = pad_in(loader, GSTREC_CROSSING_PAD);
+	int64_t flags = value(loader, GSTREC_CROSSING_FLAGS);
+	/* A source that feeds a sink directly has both kinds; it counts as the receiver. */
+	if (!pad->crossing_count) {
+		pad->sends = flags & GSTREC_LEAVES;
+		pad->crosses_in_order = flags & GSTREC_IN_ORDER;
+	}
+	if (pad->sends == !!(flags & GSTREC_LEAVES))
+		*ARRAY_PUSH(pad->crossings, pad->crossing_count) =
+			(struct crossing){ loader->record->time_ns,
+					   loader->record->values[GSTREC_CROSSING_KEY] };
+	return NULL;
+}
+
+static struct error *on_LOSS(struct plugin_loader *loader)
+{
+	return series_add(&element_in(loader, GSTREC_LOSS_ELEMENT)->lost_packets,
+			  loader->record->time_ns, signed_value(loader, GSTREC_LOSS_PACKETS));
 }
 
 static struct error *on_LATENCY(struct plugin_loader *loader)
@@ -210,6 +314,13 @@ static struct error *on_LATENCY(struct plugin_loader *loader)
 	struct latency_route *route =
 		*slot ? *slot : pipeline_add_route(loader->pipeline, origin, sink);
 	*slot = route;
+	/* Its PUSH is the pad's latest, unless that was lost. */
+	const struct pad *by = pad_in(loader, GSTREC_LATENCY_PAD);
+	if (by->pushes.count && by->sequence == value(loader, GSTREC_LATENCY_SEQUENCE))
+		*ARRAY_PUSH(route->arrivals, route->arrival_count) =
+			(struct sink_arrival){ by->pushes.readings[by->pushes.count - 1].at_ns,
+					       MAX(value(loader, GSTREC_LATENCY_NS), 0),
+					       loader->record->time_ns, by };
 	TRY(add(loader, &route->latency, GSTREC_LATENCY_NS));
 	return add(loader, &route->in_sink, GSTREC_LATENCY_SINK_NS);
 }
@@ -227,9 +338,10 @@ static struct error *on_QUEUE(struct plugin_loader *loader)
 static struct error *on_DROP(struct plugin_loader *loader)
 {
 	int64_t reason = value(loader, GSTREC_DROP_REASON);
-	enum drop_reason ours = reason == GSTREC_DROPPED_FULL	? DROP_FULL
-				: reason == GSTREC_DROPPED_RATE ? DROP_RATE
-								: DROP_LATE;
+	enum drop_reason ours = reason == GSTREC_DROPPED_FULL	    ? DROP_FULL
+				: reason == GSTREC_DROPPED_RATE	    ? DROP_RATE
+				: reason == GSTREC_DROPPED_UNUSABLE ? DROP_UNUSABLE
+								    : DROP_LATE;
 	return add(loader, &element_in(loader, GSTREC_DROP_ELEMENT)->drops[ours],
 		   GSTREC_DROP_BUFFERS);
 }
@@ -250,8 +362,13 @@ static struct error *on_ELEMENT_TOTALS(struct plugin_loader *loader)
 	series_add_total(&element->wait,
 			 (struct running_total){
 				 at_ns, .sum = value(loader, GSTREC_ELEMENT_TOTALS_WAIT_NS) });
-	loader->dropped[element->index] =
-		MAX(loader->dropped[element->index], value(loader, GSTREC_ELEMENT_TOTALS_DROPPED));
+	series_add_total(&element->cpu_wait,
+			 (struct running_total){
+				 at_ns, .sum = value(loader, GSTREC_ELEMENT_TOTALS_CPU_WAIT_NS) });
+	struct drop_totals *dropped = &loader->dropped[element->index];
+	dropped->greatest = MAX(dropped->greatest, value(loader, GSTREC_ELEMENT_TOTALS_DROPPED));
+	if (at_ns <= loader->window_ns)
+		dropped->before_window = dropped->greatest;
 	return NULL;
 }
 
@@ -283,6 +400,14 @@ static struct error *on_THREAD(struct plugin_loader *loader)
 	*slot = thread;
 	if (strcmp(thread->name, text(loader, GSTREC_THREAD_NAME)))
 		thread->name = kept_text(loader, GSTREC_THREAD_NAME);
+	if (value(loader, GSTREC_THREAD_OWNER) > 0) {
+		struct element *owner = element_in(loader, GSTREC_THREAD_OWNER);
+		void **known = slot_of(&loader->workers, tid);
+		owner->workers += *known != owner;
+		*known = thread->owner = owner;
+		TRY(add(loader, &owner->worker_cpu, GSTREC_THREAD_CPU_NS));
+		TRY(add(loader, &owner->worker_cpu_wait, GSTREC_THREAD_CPU_WAIT_NS));
+	}
 	return gauge_add(thread, loader->record->time_ns, value(loader, GSTREC_THREAD_CPU_NS),
 			 value(loader, GSTREC_THREAD_SPAN_NS));
 }
@@ -345,6 +470,14 @@ static const struct handler {
 	struct error *(*handle)(struct plugin_loader *loader);
 } handlers[GSTREC_KINDS] = { GSTREC_TYPES(HANDLER) };
 
+static uint32_t least_fields(int kind)
+{
+	/* Version 1 lacks the rest. */
+	return kind == GSTREC_ELEMENT_TOTALS ? GSTREC_ELEMENT_TOTALS_CPU_WAIT_NS
+	       : kind == GSTREC_THREAD	     ? GSTREC_THREAD_OWNER
+					     : handlers[kind].fields;
+}
+
 static int find_kind(struct plugin_loader *loader, const struct tracer_type *type)
 {
 	while (loader->kind_count <= type->id)
@@ -366,7 +499,7 @@ static struct error *add_record(struct plugin_loader *loader)
 	int kind = find_kind(loader, record->type);
 	if (kind == GSTREC_KINDS)
 		return NULL;
-	if (record->count < handlers[kind].fields || (uint64_t)record->time_ns > SUM_LIMIT)
+	if (record->count < least_fields(kind) || (uint64_t)record->time_ns > SUM_LIMIT)
 		return error_new("a %s record is damaged", handlers[kind].type);
 	if (!pipeline->records++)
 		pipeline->times = (struct time_axis){ record->time_ns, record->time_ns, true };
@@ -375,7 +508,7 @@ static struct error *add_record(struct plugin_loader *loader)
 	loader->counts[kind]++;
 	TRY(handlers[kind].handle(loader));
 	if (pipeline->element_count + pipeline->pad_count + pipeline->route_count +
-		    pipeline->thread_count + pipeline->cpu_count >
+		    pipeline->thread_count + pipeline->cpu_count + pipeline->logged_count >
 	    PIPELINE_MAX_OBJECTS)
 		return error_new("more than %d elements, pads and threads", PIPELINE_MAX_OBJECTS);
 	return NULL;
@@ -422,8 +555,9 @@ static struct error *use_totals(struct plugin_loader *loader)
 	for (size_t i = 0; i < loader->dropped_count; i++) {
 		struct element *element = pipeline->elements[i];
 		element->work.partial = element->side_work.partial = element->cpu.partial =
-			element->wait.partial = lacks_readings(&element->work, pipeline->lost);
-		int64_t unseen = loader->dropped[i];
+			element->wait.partial = element->cpu_wait.partial =
+				lacks_readings(&element->work, pipeline->lost);
+		int64_t unseen = loader->dropped[i].greatest - loader->dropped[i].before_window;
 		enum drop_reason reason = element->leaky ? DROP_FULL : DROP_LATE;
 		for (int each = 0; each < DROP_REASONS; each++) {
 			unseen -= series_sums(&element->drops[each], all).sum;
@@ -461,9 +595,18 @@ static struct error *conclude(struct plugin_loader *loader)
 			     loader->lacks_files ? "counts and totals are too low"
 						 : "counts and totals of the whole run are exact",
 			     pipeline->records);
+	if (loader->window_ns)
+		pipeline->times.first_ns = MIN(loader->window_ns + 1, pipeline->times.last_ns);
+	for (size_t i = 0; i < pipeline->element_count; i++) {
+		struct element *element = pipeline->elements[i];
+		if (element->thread)
+			element->thread_cpu_wait = cpu_waits_of(loader, element->thread);
+	}
 	add_links(loader);
 	pipeline_finish(pipeline);
-	return loader->lacks_files ? NULL : use_totals(loader);
+	if (!loader->lacks_files)
+		TRY(use_totals(loader));
+	return plugin_records_correct(pipeline);
 }
 
 static struct error *read_file(struct plugin_loader *loader, struct input *input)
@@ -481,6 +624,9 @@ static struct error *read_file(struct plugin_loader *loader, struct input *input
 	const struct tracer_process *process = tracer_reader_process(reader);
 	const struct tracer_totals *totals = tracer_reader_totals(reader);
 	pipeline->program = arena_strdup(&pipeline->arena, process->name);
+	pipeline->pid = process->pid;
+	if (*process->boot_id)
+		pipeline->boot_id = arena_strdup(&pipeline->arena, process->boot_id);
 	pipeline->lost += (int64_t)MIN(totals->lost, (uint64_t)(SUM_LIMIT - pipeline->lost));
 	loader->lacks_files |= process->sequence != loader->file_count ||
 			       (loader->file_count && loader->ending != TRACER_ROTATED);

@@ -73,21 +73,22 @@ bool *elements_reached(const struct pipeline *pipeline, const struct element *st
 	return search(pipeline, start, downstream, to_queues, NULL);
 }
 
-const struct pad **route_pads(const struct pipeline *pipeline, const struct latency_route *route)
+const struct pad **route_pads(const struct pipeline *pipeline, const struct pad *origin,
+			      const struct element *sink)
 {
-	if (!route->origin->link)
+	if (!origin->link)
 		return NULL;
-	const struct element *start = route->origin->link->to;
+	const struct element *start = origin->link->to;
 	AUTO_FREE const struct pad **via = xcalloc(pipeline->element_count, sizeof(*via));
 	AUTO_FREE bool *reached = search(pipeline, start, true, false, via);
-	if (!reached[route->sink->index])
+	if (!reached[sink->index])
 		return NULL;
 	size_t count = 1;
-	for (const struct element *at = route->sink; at != start; at = via[at->index]->element)
+	for (const struct element *at = sink; at != start; at = via[at->index]->element)
 		count++;
 	const struct pad **pads = xcalloc(count + 1, sizeof(*pads));
-	for (const struct element *at = route->sink; at != start; at = via[at->index]->element)
+	for (const struct element *at = sink; at != start; at = via[at->index]->element)
 		pads[--count] = via[at->index];
-	pads[0] = route->origin;
+	pads[0] = origin;
 	return pads;
 }

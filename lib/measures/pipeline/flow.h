@@ -11,5 +11,6 @@ const struct element **elements_in_flow_order(const struct pipeline *pipeline);
 bool *elements_reached(const struct pipeline *pipeline, const struct element *start,
 		       bool downstream, bool to_queues);
 
-/* The pads from @route's origin to its sink by the fewest links, then a NULL; or NULL. */
-const struct pad **route_pads(const struct pipeline *pipeline, const struct latency_route *route);
+/* The pads from @origin to @sink by the fewest links, then a NULL; or NULL. */
+const struct pad **route_pads(const struct pipeline *pipeline, const struct pad *origin,
+			      const struct element *sink);

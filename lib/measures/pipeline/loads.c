@@ -166,6 +166,21 @@ static int64_t sum_if_recorded(const struct series *series, struct window window
 	return series_exists(series) ? series_sums(series, window).sum : NOT_SET;
 }
 
+/* Workers that fill the machine wait for one another. So no less is left than their CPU time. */
+static void add_want_of_cpu(struct load *load, struct window window)
+{
+	const struct element *element = load->element;
+	if (load->active_ns <= 0 || !element->thread_cpu_wait)
+		return;
+	load->starved_ns = MIN(series_sums(&element->worker_cpu_wait, window).sum,
+			       MAX(load->wall_ns - load->cpu_ns, 0));
+	int64_t waited_ns =
+		MAX(series_sums(element->thread_cpu_wait, load->active).sum, load->cpu_wait_ns);
+	load->thread_cpu_wait_pct =
+		fmin(100.0 * (double)sum_add(waited_ns, load->starved_ns) / (double)load->active_ns,
+		     100);
+}
+
 static struct load load_of(const struct element *element, const struct view *view,
 			   struct stretch_of_time *everywhere)
 {
@@ -176,8 +191,14 @@ static struct load load_of(const struct element *element, const struct view *vie
 				    sum_if_recorded(&element->side_work, window));
 	load.cpu_ns = sum_if_recorded(&element->cpu, window);
 	load.wait_ns = load.cpu_ns == NOT_SET ? NOT_SET : series_sums(&element->wait, window).sum;
+	load.cpu_wait_ns = load.cpu_ns == NOT_SET || view->pipeline->is_version_1
+				   ? NOT_SET
+				   : series_sums(&element->cpu_wait, window).sum;
+	load.worker_cpu_ns = sum_if_recorded(&element->worker_cpu, window);
+	load.cpu_ns = add_measured(load.cpu_ns, load.worker_cpu_ns);
 	for (int reason = 0; reason < DROP_REASONS; reason++)
 		load.drops[reason] = series_sums(&element->drops[reason], window).sum;
+	load.lost_packets = MAX(series_sums(&element->lost_packets, window).sum, 0);
 
 	struct stretch_of_time active = add_traffic(&load, window);
 	struct series calls = series_within(&element->work, window);
@@ -187,11 +208,13 @@ static struct load load_of(const struct element *element, const struct view *vie
 	if (active.first_ns > active.last_ns)
 		return load;
 	widen(everywhere, active.first_ns, active.last_ns);
+	load.active = (struct window){ active.first_ns, active.last_ns, window.origin_ns };
 	load.active_ns = active.last_ns - active.first_ns;
 	if (!element->work.partial)
 		load.active_ns -= longest_pause(&calls);
 	if (load.active_ns > 0 && load.calls.count > 1)
 		load.busy_pct = fmin(100.0 * (double)load.wall_ns / (double)load.active_ns, 100);
+	add_want_of_cpu(&load, window);
 	return load;
 }
 
@@ -263,19 +286,6 @@ double slowest_output(const struct view *view, const struct loads *loads, const 
 		}
 	}
 	return slowest;
-}
-
-struct longest_latency longest_latency(const struct view *view)
-{
-	struct longest_latency longest = { NOT_SET, NOT_SET };
-	for (size_t i = 0; i < view->pipeline->route_count; i++) {
-		struct figures latency =
-			series_figures(&view->pipeline->routes[i]->latency, view->window);
-		if (latency.samples)
-			longest = (struct longest_latency){ MAX(longest.p50_ns, latency.p50),
-							    MAX(longest.p99_ns, latency.p99) };
-	}
-	return longest;
 }
 
 double gauge_mean(const struct gauge *gauge, struct window window)

@@ -25,17 +25,29 @@ struct fill pad_fill(const struct pad *pad, const struct view *view);
 struct load {
 	const struct element *element;
 	struct figures calls;
-	int64_t wall_ns, cpu_ns, wait_ns;
-	int64_t active_ns; /* from its first buffer to its last */
+	int64_t wall_ns, wait_ns, cpu_wait_ns;
+	int64_t cpu_ns, worker_cpu_ns; /* the first includes the second */
+	struct window active;	       /* from its first buffer to its last */
+	int64_t active_ns;	       /* that, less a pause */
 	double busy_pct;
+	/* Of the active time, what its thread waited for a CPU, or for its workers to get one. */
+	double thread_cpu_wait_pct;
+	int64_t starved_ns; /* the part of @wall_ns in which its workers lacked a CPU, at most */
 	int64_t buffers_in, buffers_out, bytes_in, bytes_out;
 	double buffers_per_s; /* into a sink, out of anything else */
 	int64_t drops[DROP_REASONS];
+	int64_t lost_packets;
 };
+
+/* Those that something slow may have caused. */
+static inline int64_t load_overload_drops(const struct load *load)
+{
+	return load->drops[DROP_FULL] + load->drops[DROP_LATE];
+}
 
 static inline int64_t load_unwanted_drops(const struct load *load)
 {
-	return load->drops[DROP_FULL] + load->drops[DROP_LATE];
+	return load_overload_drops(load) + load->drops[DROP_UNUSABLE] + load->drops[DROP_UNKNOWN];
 }
 
 static inline int64_t load_drops(const struct load *load)
@@ -60,12 +72,6 @@ struct breakdown loads_breakdown(const struct loads *loads, bool cpu);
 
 /* Where buffers leave slowest: a sink, or a pad with no known link. NaN if nothing tells. */
 double slowest_output(const struct view *view, const struct loads *loads, const char **name);
-
-/* Each of whichever route has the greatest. */
-struct longest_latency {
-	int64_t p50_ns, p99_ns;
-};
-struct longest_latency longest_latency(const struct view *view);
 
 /* The mean of its load in percent, or NaN. */
 double gauge_mean(const struct gauge *gauge, struct window window);

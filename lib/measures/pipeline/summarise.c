@@ -1,6 +1,6 @@
 /* A run may have several processes, each with a pipeline: the slowest counts, and times add up. */
 #include "measures/summarise.h"
-#include "measures/pipeline/loads.h"
+#include "measures/pipeline/paths.h"
 
 static double sum_of(double a, double b)
 {

@@ -33,14 +33,20 @@ static int64_t find_first_push(const struct element *element, int64_t from_ns, i
 	return until_ns;
 }
 
+static int64_t value_at(const struct series *series, int64_t at_ns)
+{
+	struct series there = series_within(series, (struct window){ at_ns, at_ns });
+	return there.count ? there.readings->value : 0;
+}
+
 static void add_calls(const struct element *element, struct span span, struct span_builder *builder)
 {
 	int64_t previous_ns = 0;
 	for (size_t i = 0; i < element->work.count; i++) {
 		struct reading call = element->work.readings[i];
-		struct series waits =
-			series_within(&element->wait, (struct window){ call.at_ns, call.at_ns });
-		int64_t own_ns = sum_add(call.value, waits.count ? waits.readings->value : 0);
+		int64_t own_ns =
+			sum_add(call.value, sum_add(value_at(&element->wait, call.at_ns),
+						    value_at(&element->cpu_wait, call.at_ns)));
 		int64_t arrival_ns = find_arrival(element, previous_ns, call.at_ns);
 		span.end_ns = arrival_ns == NOT_SET
 				      ? call.at_ns

@@ -1,11 +1,14 @@
 #include "onboard/gst-plugin/graph.h"
 
+#include "onboard/gst-plugin/appsink.h"
+
 #include <string.h>
 
 #define MAX_CAPS_LENGTH 2000
 
 static GQuark state_key;
-static atomic_uint last_id, link_epoch = 1;
+static atomic_uint last_id;
+atomic_uint graph_epoch = 1;
 
 static GMutex lock; /* over both lists */
 static GQueue elements, pads;
@@ -53,7 +56,7 @@ static void record_element_totals(struct traced_element *element, void *now_ns)
 	RECORD_SAFELY(ELEMENT_TOTALS, *(int64_t *)now_ns, element->id, counter_get(&element->calls),
 		      counter_get(&element->wall_ns), counter_get(&element->cpu_ns),
 		      counter_get(&element->wait_ns), counter_get(&element->max_ns),
-		      counter_get(&element->dropped));
+		      counter_get(&element->dropped), counter_get(&element->cpu_wait_ns));
 }
 
 static void record_pad_totals(struct traced_pad *pad, void *now_ns)
@@ -75,6 +78,7 @@ void graph_record_totals(int64_t now_ns)
 static void element_clear(void *state)
 {
 	struct traced_element *element = state;
+	appsink_forget(element);
 	if (element->node.data) {
 		delist(&elements, &element->node);
 		record_element_totals(element, &(int64_t){ bpt_now() });
@@ -91,7 +95,7 @@ static void element_release(void *element)
 	g_atomic_rc_box_release_full(element, element_clear);
 }
 
-static void declare_element(const struct traced_element *element)
+static void declare_element(struct traced_element *element, void *unused G_GNUC_UNUSED)
 {
 	RECORD_SAFELY(ELEMENT, bpt_now(), element->id, element->bin_id, element->kind,
 		      element->flags, output_text(element->name), output_text(element->factory));
@@ -103,16 +107,27 @@ static bool is_a(GstElement *object, const char *type_name)
 	return type && g_type_is_a(G_OBJECT_TYPE(object), type);
 }
 
+/* Sources that wait for another process or thread, and do not call themselves a network's. */
+static bool is_receiver(GstElement *object, const char *role)
+{
+	static const char *const types[] = { "GstAppSrc", "GstShmSrc", "GstFdSrc", "GstUnixFdSrc" };
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+		if (is_a(object, types[i]))
+			return true;
+	}
+	return strstr(role, "Network");
+}
+
 static void classify(struct traced_element *element, GstElement *object)
 {
 	const char *role = gst_element_get_metadata(object, GST_ELEMENT_METADATA_KLASS);
 	role = role ? role : "";
 	element->is_fifo = is_a(object, "GstQueue") || is_a(object, "GstQueue2") ||
 			   is_a(object, "GstMultiQueue");
+	element->is_jitter_buffer = is_a(object, "GstRtpJitterBuffer");
 	if (GST_IS_BIN(object))
 		element->kind = GSTREC_IS_BIN;
-	else if (element->is_fifo || is_a(object, "GstRtpJitterBuffer") ||
-		 is_a(object, "GstDownloadBuffer"))
+	else if (element->is_fifo || element->is_jitter_buffer || is_a(object, "GstDownloadBuffer"))
 		element->kind = GSTREC_IS_QUEUE;
 	else if (GST_OBJECT_FLAG_IS_SET(object, GST_ELEMENT_FLAG_SINK) ||
 		 is_a(object, "GstBaseSink"))
@@ -121,9 +136,19 @@ static void classify(struct traced_element *element, GstElement *object)
 		 is_a(object, "GstBaseSrc"))
 		element->kind = GSTREC_IS_SOURCE;
 
-	element->is_threaded = element->kind == GSTREC_IS_QUEUE || is_a(object, "GstAggregator");
+	if (element->kind == GSTREC_IS_SOURCE && is_receiver(object, role))
+		element->flags |= GSTREC_RECEIVES;
+	if (is_a(object, "GstAppSrc") || is_a(object, "GstAppSink"))
+		element->flags |= GSTREC_APPLICATION;
+	element->is_transport = is_a(object, "GstMultiUDPSink") || is_a(object, "GstUDPSrc") ||
+				is_a(object, "GstShmSink") || is_a(object, "GstShmSrc");
+	element->is_aggregator = is_a(object, "GstAggregator");
+	element->is_threaded = element->kind == GSTREC_IS_QUEUE || element->is_aggregator;
+	element->is_muxer = strstr(role, "Muxer");
+	element->is_demuxer = strstr(role, "Demux");
+	element->is_compositor = is_a(object, "GstVideoAggregator");
 	element->mixes = strstr(role, "Compositor") || strstr(role, "Mixer") ||
-			 (strstr(role, "Audio") && !strstr(role, "Muxer"));
+			 (strstr(role, "Audio") && !element->is_muxer);
 	element->converts_rate = is_a(object, "GstVideoRate");
 	element->numbers_frames = element->tracers & GSTREC_NUMERATOR &&
 				  (settings_has_filter(GSTREC_NUMERATOR) ||
@@ -160,7 +185,7 @@ struct traced_element *graph_element(GstElement *object)
 		return graph_find_element(object);
 	}
 	enlist(&elements, &element->node, element);
-	declare_element(element);
+	declare_element(element, NULL);
 	return element;
 }
 
@@ -170,7 +195,7 @@ void graph_set_flags(struct traced_element *element, unsigned mask, unsigned fla
 		return;
 	g_mutex_lock(&element->lock);
 	element->flags = (element->flags & ~mask) | flags;
-	declare_element(element);
+	declare_element(element, NULL);
 	g_mutex_unlock(&element->lock);
 }
 
@@ -183,6 +208,7 @@ static void pad_clear(void *state)
 	}
 	element_release(pad->element);
 	g_weak_ref_clear(&pad->object);
+	g_free(pad->rtp);
 	g_free(pad->name);
 }
 
@@ -195,19 +221,31 @@ static void pad_release(struct traced_pad *pad)
 static void pad_abandon(void *state)
 {
 	struct traced_pad *pad = state;
-	if (pad->node.data && !pad->is_src)
-		pad->element->inlets--;
+	graph_epoch++;
+	if (pad->inlet_node.data) {
+		g_mutex_lock(&pad->element->lock);
+		g_queue_unlink(&pad->element->inlets, &pad->inlet_node);
+		g_mutex_unlock(&pad->element->lock);
+	}
 	g_clear_pointer(&pad->peer, pad_release);
 	pad_release(pad);
 }
 
-static void declare_pad(struct traced_pad *pad, GstPad *object)
+static void declare_pad(const struct traced_pad *pad)
+{
+	RECORD_SAFELY(PAD, bpt_now(), pad->id, pad->element->id, pad->is_src,
+		      output_text(pad->name + strlen(pad->element->name) + 1));
+}
+
+static void add_inlet(struct traced_pad *pad)
 {
 	struct traced_element *element = pad->element;
-	enlist(&pads, &pad->node, pad);
-	RECORD_SAFELY(PAD, bpt_now(), pad->id, element->id, pad->is_src,
-		      output_text(GST_OBJECT_NAME(object)));
-	if (!pad->is_src && ++element->inlets > 1 && element->kind == GSTREC_IS_OTHER)
+	pad->inlet_node.data = pad;
+	g_mutex_lock(&element->lock);
+	g_queue_push_tail_link(&element->inlets, &pad->inlet_node);
+	bool merges = element->inlets.length > 1 && element->kind == GSTREC_IS_OTHER;
+	g_mutex_unlock(&element->lock);
+	if (merges)
 		graph_set_flags(element, GSTREC_MERGES, GSTREC_MERGES);
 }
 
@@ -236,7 +274,10 @@ struct traced_pad *graph_pad(GstPad *object)
 		pad_release(pad);
 		return graph_pad(object);
 	}
-	declare_pad(pad, object);
+	enlist(&pads, &pad->node, pad);
+	declare_pad(pad);
+	if (!pad->is_src)
+		add_inlet(pad);
 	return pad;
 }
 
@@ -259,16 +300,32 @@ static struct traced_pad *find_peer(GstPad *object)
 	return found;
 }
 
-static void declare_link(const struct traced_pad *pad, const struct traced_pad *peer)
+static void declare_link(struct traced_pad *pad, struct traced_pad *peer)
 {
-	RECORD_SAFELY(LINK, bpt_now(), (pad->is_src ? pad : peer)->id,
-		      (pad->is_src ? peer : pad)->id);
+	struct traced_pad *src = pad->is_src ? pad : peer, *sink = pad->is_src ? peer : pad;
+	src->linked_id = sink->id;
+	RECORD_SAFELY(LINK, bpt_now(), src->id, sink->id);
+}
+
+static void declare_pad_again(struct traced_pad *pad, void *unused G_GNUC_UNUSED)
+{
+	declare_pad(pad);
+	if (pad->linked_id)
+		RECORD_SAFELY(LINK, bpt_now(), pad->id, pad->linked_id);
+	if (pad->caps_text)
+		RECORD_SAFELY(CAPS, bpt_now(), pad->id, pad->caps_text);
+}
+
+void graph_declare_again(void)
+{
+	graph_each_element(declare_element, NULL);
+	graph_each_pad(declare_pad_again, NULL);
 }
 
 /* A link carries buffers before the hook tells of it, so the epoch alone may be behind. */
 struct traced_pad *graph_peer(struct traced_pad *pad, GstPad *object)
 {
-	unsigned epoch = link_epoch;
+	unsigned epoch = graph_epoch;
 	const void *linked = g_atomic_pointer_get(&GST_PAD_PEER(object));
 	if (G_LIKELY(pad->peer && pad->peer_epoch == epoch && pad->linked == linked))
 		return pad->peer;
@@ -285,7 +342,7 @@ struct traced_pad *graph_peer(struct traced_pad *pad, GstPad *object)
 
 void graph_links_changed(void)
 {
-	link_epoch++;
+	graph_epoch++;
 }
 
 static gboolean declare_pad_and_link(GstElement *element G_GNUC_UNUSED, GstPad *object,
@@ -318,6 +375,7 @@ void graph_set_caps(struct traced_pad *pad, const GstCaps *caps)
 	pad->width = pad->height = 0;
 	if (gst_caps_get_size(copy)) {
 		GstStructure *format = gst_caps_get_structure(copy, 0);
+		pad->is_rtp = gst_structure_has_name(format, "application/x-rtp");
 		gst_structure_get_int(format, "width", &pad->width);
 		gst_structure_get_int(format, "height", &pad->height);
 		gst_structure_filter_and_map_in_place(format, is_brief, NULL);
@@ -325,5 +383,6 @@ void graph_set_caps(struct traced_pad *pad, const GstCaps *caps)
 	g_autofree char *text = gst_caps_to_string(copy);
 	if (strlen(text) > MAX_CAPS_LENGTH)
 		memcpy(text + MAX_CAPS_LENGTH - 3, "...", 4);
-	RECORD_SAFELY(CAPS, bpt_now(), pad->id, output_text(text));
+	pad->caps_text = output_text(text);
+	RECORD_SAFELY(CAPS, bpt_now(), pad->id, pad->caps_text);
 }

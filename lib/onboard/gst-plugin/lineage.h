@@ -1,6 +1,7 @@
 /*
  * Which input an element's output came from. Nothing is written to a buffer to tell: a queue's are
- * known by address and order, and all others by their timestamps, or else counted as unmatched.
+ * known by address and order, and all others by their timestamps or running times, or else counted
+ * as unmatched.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ struct parcel {
 	int64_t time_ns;
 	const void *address; /* to compare, never to follow */
 	bool is_shared;
-	GstClockTime pts, last_pts, duration; /* the duration is the last member's */
+	GstClockTime pts, dts, last_pts, duration; /* the duration is the last member's */
 	unsigned origin_count;
 	struct origin origins[MAX_ORIGINS]; /* oldest first */
 };
@@ -36,12 +37,32 @@ struct parent {
 
 struct parents {
 	unsigned count;
-	int64_t ready_ns;		  /* when the last of what the output needed had come */
+	unsigned fresh; /* of a mixer's: those that came in time, and no earlier output has used */
+	unsigned successors;  /* of a mixer's inlets: those with an input for a later output */
+	int64_t succeeded_ns; /* since when each of them has had one */
+	bool lags; /* more inputs have come since the parent than the element holds by nature */
 	struct parent items[MAX_PARENTS]; /* the first has the oldest origin */
 };
 
-/* If @output has the timestamp of @input, it gets that parent and its origins. */
-bool lineage_follow(struct parcel *output, const struct parcel *input, struct parents *parents);
+static inline bool parcel_has_pts_of(const struct parcel *output, const struct parcel *input)
+{
+	return output->pts >= input->pts && output->pts <= input->last_pts;
+}
+
+/* If @output has the timestamp of @input, it gets that parent, its first, and its origins. */
+static inline bool lineage_follow(struct parcel *output, const struct parcel *input,
+				  struct parents *parents)
+{
+	if (!parcel_has_pts_of(output, input))
+		return false;
+	parents->count = 1;
+	parents->items[0] = (struct parent){ input->pad_id, input->sequence, input->time_ns };
+	output->origin_count = input->origin_count;
+	output->origins[0] = input->origins[0];
+	for (unsigned i = 1; i < input->origin_count; i++)
+		output->origins[i] = input->origins[i];
+	return true;
+}
 
 /* Remembers an input that may come out later. @sender is the pad that feeds @inlet. */
 void lineage_hold(struct traced_pad *inlet, const struct traced_pad *sender,

@@ -15,6 +15,7 @@ bool output_logs;
 static struct bpt_tracer *tracer;
 static GstDebugCategory *log_category;
 static void (*sample_function)(void);
+static void (*window_function)(bool opens);
 
 struct handed {
 	const struct bpt_type *type;
@@ -38,9 +39,8 @@ void output_hand_over(const struct bpt_type *type, uint32_t track, int64_t time_
 	g_mutex_unlock(&handed_lock);
 }
 
-static void on_sample(void *data G_GNUC_UNUSED)
+static void record_handed(void)
 {
-	sample_function();
 	g_mutex_lock(&handed_lock);
 	for (unsigned i = 0; i < handed->len; i++) {
 		const struct handed *record = &g_array_index(handed, struct handed, i);
@@ -49,6 +49,18 @@ static void on_sample(void *data G_GNUC_UNUSED)
 	}
 	g_array_set_size(handed, 0);
 	g_mutex_unlock(&handed_lock);
+}
+
+static void on_sample(void *data G_GNUC_UNUSED)
+{
+	sample_function();
+	record_handed();
+}
+
+static void on_window(void *data G_GNUC_UNUSED, bool opens)
+{
+	window_function(opens);
+	record_handed();
 }
 
 /* "" for no file. */
@@ -86,7 +98,7 @@ static void choose_buffering(struct bpt_options *options)
 		options->interval_ms = options->sample_ms = UNBUFFERED_MS;
 }
 
-bool output_start(void (*sample)(void))
+bool output_start(void (*sample)(void), void (*window)(bool opens))
 {
 	g_autofree char *path = choose_path();
 	struct bpt_options options = {
@@ -97,9 +109,11 @@ bool output_start(void (*sample)(void))
 		.policy = BPT_DROP_NEWEST,
 		.sample_ms = SAMPLE_MS,
 		.sample = on_sample,
+		.window = on_window,
 	};
 	choose_buffering(&options);
 	sample_function = sample;
+	window_function = window;
 	handed = g_array_new(FALSE, FALSE, sizeof(struct handed));
 	GST_DEBUG_CATEGORY_GET(log_category, "GST_TRACER");
 	output_logs =

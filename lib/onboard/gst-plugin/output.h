@@ -4,8 +4,11 @@
 #include "onboard/gst-plugin/settings.h"
 #include "onboard/tracer/boardprof_tracer.h"
 
-/* @sample runs on the tracer's thread, many times a second. Says why if it fails. */
-bool output_start(void (*sample)(void));
+/*
+ * Both functions run on the tracer's thread: @sample many times a second, and @window at each end
+ * of one that is taken from outside. Says why if it fails.
+ */
+bool output_start(void (*sample)(void), void (*window)(bool opens));
 void output_stop(void);
 
 extern struct bpt_type *output_types[GSTREC_KINDS];

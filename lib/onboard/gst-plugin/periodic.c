@@ -4,6 +4,7 @@
 #include "onboard/gst-plugin/graph.h"
 #include "onboard/gst-plugin/live.h"
 #include "onboard/gst-plugin/machine.h"
+#include "onboard/gst-plugin/threads.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@
 #define MIN_LOAD_SPAN_NS (20 * NS_PER_MS)
 
 static GMutex lock;
-static bool is_finishing;
+static bool is_early, is_finishing; /* the period is cut short; and there will be no other */
 
 /*
  * Per second since @before, which moves on; negative if that cannot be told. A stream's first
@@ -86,8 +87,7 @@ static void record_totals(int64_t now_ns, int64_t span_ns)
 {
 	graph_record_totals(now_ns);
 	machine_sample_process(now_ns, span_ns);
-	if (settings.live_path && span_ns && !is_finishing)
-		live_write(settings.live_path, span_ns);
+	live_update(is_early ? 0 : span_ns);
 }
 
 static struct job {
@@ -97,38 +97,45 @@ static struct job {
 	int64_t last_ns, due_ns;
 } jobs[] = {
 	{ GSTREC_CPUUSAGE, machine_sample_cpus, MIN_LOAD_SPAN_NS },
-	{ GSTREC_THREADMONITOR, machine_sample_threads, MIN_LOAD_SPAN_NS },
+	{ GSTREC_THREADMONITOR, threads_sample, MIN_LOAD_SPAN_NS },
 	{ GSTREC_FRAMERATE, log_frame_rates },
 	{ GSTREC_BITRATE, log_bit_rates },
 	{ 0, record_totals },
 };
 
-static void run_jobs(bool finish)
+static int64_t run_jobs(bool early, bool finish)
 {
 	g_mutex_lock(&lock);
+	is_early = early;
 	is_finishing = finish;
 	int64_t now_ns = bpt_now();
 	for (struct job *job = jobs; job < jobs + G_N_ELEMENTS(jobs); job++) {
 		if ((job->tracer && !(settings.tracers & job->tracer)) ||
-		    (!finish && now_ns < job->due_ns) ||
+		    (!early && now_ns < job->due_ns) ||
 		    (job->last_ns && now_ns - job->last_ns <= job->min_span_ns))
 			continue;
 		job->run(now_ns, job->last_ns ? now_ns - job->last_ns : 0);
 		job->last_ns = now_ns;
 		int64_t period_ns =
 			job->tracer ? settings_period_ns(job->tracer) : settings.shortest_period_ns;
-		bool is_on_time = !finish && now_ns - job->due_ns < period_ns / 2;
+		bool is_on_time = !early && now_ns - job->due_ns < period_ns / 2;
 		job->due_ns = (is_on_time ? job->due_ns : now_ns) + period_ns;
 	}
 	g_mutex_unlock(&lock);
+	return now_ns;
 }
 
 void periodic_poll(void)
 {
-	run_jobs(false);
+	run_jobs(false, false);
 }
 
 void periodic_finish(void)
 {
-	run_jobs(true);
+	run_jobs(true, true);
+}
+
+int64_t periodic_cut(void)
+{
+	return run_jobs(true, false);
 }

@@ -3,14 +3,16 @@
 #include "onboard/gst-plugin/dumps.h"
 #include "onboard/gst-plugin/probes.h"
 
-static void add_member(struct traced_pad *pad, struct parcel *parcel, GstBuffer *buffer,
-		       bool is_shared)
+static inline void add_member(struct traced_pad *pad, struct parcel *parcel, GstBuffer *buffer,
+			      bool is_shared)
 {
 	GstClockTime pts = GST_BUFFER_PTS(buffer);
-	if (!parcel->buffers++)
+	if (!parcel->buffers++) {
 		parcel->pts = parcel->last_pts = pts;
-	else if (GST_CLOCK_TIME_IS_VALID(pts))
+		parcel->dts = GST_BUFFER_DTS(buffer);
+	} else if (GST_CLOCK_TIME_IS_VALID(pts)) {
 		parcel->last_pts = MAX(parcel->last_pts, pts);
+	}
 	parcel->duration = GST_BUFFER_DURATION(buffer);
 	parcel->bytes += gst_buffer_get_size(buffer);
 	if (G_UNLIKELY(pad->element->tracers & DUMP_TRACERS))
@@ -25,11 +27,11 @@ static void describe(struct traced_pad *pad, GstMiniObject *data, int64_t now_ns
 	parcel->address = data;
 	parcel->is_shared = GST_MINI_OBJECT_REFCOUNT_VALUE(data) > 1;
 	parcel->bytes = parcel->buffers = parcel->origin_count = 0;
-	parcel->pts = parcel->last_pts = parcel->duration = GST_CLOCK_TIME_NONE;
 	if (GST_IS_BUFFER(data)) {
 		add_member(pad, parcel, GST_BUFFER_CAST(data), false);
 		return;
 	}
+	parcel->pts = parcel->dts = parcel->last_pts = parcel->duration = GST_CLOCK_TIME_NONE;
 	GstBufferList *list = GST_BUFFER_LIST_CAST(data);
 	for (unsigned i = 0, count = gst_buffer_list_length(list); i < count; i++)
 		add_member(pad, parcel, gst_buffer_list_get(list, i), parcel->is_shared);
@@ -72,14 +74,14 @@ static void count_push(struct traced_pad *pad, struct parcel *parcel, const stru
 		parcel->origins[parcel->origin_count++] =
 			(struct origin){ pad->id, pad->label, now_ns };
 		if (element->kind != GSTREC_IS_SOURCE)
-			counter_add(&pad->unmatched, 1);
+			counter_add_alone(&pad->unmatched, 1);
 	}
 	if (G_UNLIKELY(output_logs))
 		log_push(pad, parcel, held_ns);
 
-	parcel->sequence = counter_add(&pad->pushes, 1);
-	counter_add(&pad->buffers, parcel->buffers);
-	counter_add(&pad->bytes, (int64_t)parcel->bytes);
+	parcel->sequence = counter_add_alone(&pad->pushes, 1);
+	counter_add_alone(&pad->buffers, parcel->buffers);
+	counter_add_alone(&pad->bytes, (int64_t)parcel->bytes);
 	if (G_UNLIKELY(parcel->sequence == 1)) {
 		counter_set(&pad->first_ns, now_ns);
 		counter_set(&pad->first_buffers, parcel->buffers);
@@ -96,18 +98,34 @@ static void count_push(struct traced_pad *pad, struct parcel *parcel, const stru
 		       parent[i].sequence, MAX(now_ns - parent[i].time_ns, 0));
 }
 
+/* The input that is being worked on may have come out under another timestamp. */
+static void find_parents_among_held(struct traced_pad *pad, struct stack_frame *working,
+				    struct parcel *parcel, struct parents *parents)
+{
+	if (working && working->call == CALL_PUSH && working->has_input)
+		push_hold_input(working);
+	lineage_match(pad, parcel, parents);
+}
+
+void push_hold_input(struct stack_frame *frame)
+{
+	if (!frame->input_is_held && GST_CLOCK_TIME_IS_VALID(frame->input.pts))
+		lineage_hold(frame->peer, frame->pad, &frame->input);
+	frame->input_is_held = true;
+}
+
 void push_record(struct traced_pad *pad, GstMiniObject *data, struct stack_frame *working,
 		 int64_t now_ns, struct parcel *parcel, struct parents *parents)
 {
 	describe(pad, data, now_ns, parcel);
-	parents->count = 0;
-	parents->ready_ns = 0;
+	parents->count = parents->fresh = parents->successors = 0;
+	parents->lags = false;
 	if (pad->element->kind == GSTREC_IS_QUEUE)
 		probe_lane(pad);
 	if (working && working->has_input && lineage_follow(parcel, &working->input, parents))
 		working->input_came_out = true;
 	else if (pad->element->is_fed)
-		lineage_match(pad, parcel, parents);
+		find_parents_among_held(pad, working, parcel, parents);
 	count_push(pad, parcel, parents);
 }
 

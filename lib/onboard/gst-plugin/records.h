@@ -14,11 +14,13 @@
  * than they can be written; the tracer counts those. The TOTALS are counted in memory and are exact
  * regardless. So take counts, sums and maxima from the last TOTALS plus the records that follow it
  * (a killed program has some), take percentiles from the records, and say so where they are fewer.
+ *
+ * Version 1 ends with the kind DETECTION, and lacks the fields and values that are marked (2).
  */
 #pragma once
 
 #define GSTREC_PRODUCER "gstreamer"
-#define GSTREC_VERSION 1
+#define GSTREC_VERSION 2
 #define GSTREC_UNKNOWN (-1) /* not measured, or unset: the bits of GST_CLOCK_TIME_NONE */
 
 enum gstrec_kind {
@@ -41,6 +43,12 @@ enum gstrec_kind {
 	GSTREC_TICK,
 	GSTREC_BUFFER,
 	GSTREC_DETECTION,
+	GSTREC_CPU_WAIT,
+	GSTREC_AGE,
+	GSTREC_TAKE,
+	GSTREC_CROSSING,
+	GSTREC_LOSS,
+	GSTREC_WINDOW,
 	GSTREC_KINDS,
 };
 
@@ -52,15 +60,23 @@ enum {
 	GSTREC_START_FIELDS,
 };
 
+/*
+ * Somebody begins to take a window of a process that has already started. Declarations and TOTALS
+ * are repeated; what belongs to the window comes after this record's time.
+ */
+enum {
+	GSTREC_WINDOW_FIELDS = GSTREC_START_FIELDS /* the same ones */
+};
+
 /* Declarations, TOTALS and TICK are always written; the rest, if its tracer is on. */
 enum gstrec_tracer {
-	GSTREC_PROCTIME = 1 << 0,      /* WORK */
-	GSTREC_INTERLATENCY = 1 << 1,  /* PUSH, JOIN, LATENCY */
+	GSTREC_PROCTIME = 1 << 0,      /* WORK, CPU_WAIT */
+	GSTREC_INTERLATENCY = 1 << 1,  /* PUSH, JOIN, LATENCY, AGE, CROSSING */
 	GSTREC_SCHEDULETIME = 1 << 2,  /* PUSH */
 	GSTREC_FRAMERATE = 1 << 3,     /* PAD_TOTALS suffices */
 	GSTREC_BITRATE = 1 << 4,       /* the same */
-	GSTREC_QUEUELEVEL = 1 << 5,    /* QUEUE */
-	GSTREC_BUFFERDROP = 1 << 6,    /* DROP */
+	GSTREC_QUEUELEVEL = 1 << 5,    /* QUEUE, TAKE */
+	GSTREC_BUFFERDROP = 1 << 6,    /* DROP, LOSS */
 	GSTREC_CPUUSAGE = 1 << 7,      /* CPU */
 	GSTREC_THREADMONITOR = 1 << 8, /* THREAD */
 	GSTREC_GRAPHIC = 1 << 9,       /* a DOT file; ELEMENT, PAD, LINK and CAPS hold the graph */
@@ -93,6 +109,10 @@ enum gstrec_element_flag {
 	GSTREC_SYNCED = 1 << 1, /* it holds buffers until the clock says that they are due */
 	GSTREC_LEAKY = 1 << 2,	/* a queue that drops when it is full */
 	GSTREC_MERGES = 1 << 3, /* it waits for several inputs: a mixer or a muxer */
+	/* (2) */
+	GSTREC_RECEIVES = 1 << 4,     /* a source that waits for a sender, or for the application */
+	GSTREC_APPLICATION = 1 << 5,  /* appsrc or appsink */
+	GSTREC_TAKES_UNSEEN = 1 << 6, /* an appsink whose TAKE records cannot be relied on */
 };
 
 enum {
@@ -131,8 +151,8 @@ enum {
  *
  * WALL is the processing time. It includes sleeping and waiting for a device, but not WAIT, the
  * time known to be spent waiting for something else: a full or empty queue, a mixer's other inputs,
- * the clock, preroll, a live source's next frame. So the element with the greatest share of WALL
- * over a stretch of time is the busiest, whatever its kind.
+ * the clock, preroll, a live source's next frame. Nor does it include CPU_WAIT (2). So the element
+ * with the greatest share of WALL over a stretch of time is the busiest, whatever its kind.
  *
  * CPU is the thread's CPU time. Its clock costs a system call, and is read only at the end of a
  * stretch of 10 µs or more in one element; a shorter stretch counts as CPU time throughout.
@@ -147,6 +167,16 @@ enum {
 	GSTREC_WORK_CPU_NS,
 	GSTREC_WORK_WAIT_NS,
 	GSTREC_WORK_FIELDS,
+};
+
+/*
+ * During the call that ends at this time, the thread was ready to run and had no CPU. It is
+ * measured for stretches that were off the CPU for 100 µs or more, where the kernel has schedstat.
+ */
+enum {
+	GSTREC_CPU_WAIT_ELEMENT,
+	GSTREC_CPU_WAIT_NS,
+	GSTREC_CPU_WAIT_FIELDS,
 };
 
 /*
@@ -197,9 +227,47 @@ enum {
 	GSTREC_LATENCY_FIELDS,
 };
 
+/* At a live source's PUSH: the pipeline's clock, less the time that the buffer is stamped with. */
+enum {
+	GSTREC_AGE_PAD,
+	GSTREC_AGE_NS, /* negative if that is in the future */
+	GSTREC_AGE_FIELDS,
+};
+
+/* The application took a buffer from an appsink, where it had lain ready for HELD_NS. */
+enum {
+	GSTREC_TAKE_ELEMENT,
+	GSTREC_TAKE_HELD_NS,
+	GSTREC_TAKE_FIELDS,
+};
+
+/*
+ * At a PUSH, for each buffer that leaves the process or enters it as RTP, UDP or shared memory. KEY
+ * is a hash of its size, some of its bytes and, for shared memory, the socket's path.
+ */
+enum {
+	GSTREC_CROSSING_PAD,
+	GSTREC_CROSSING_FLAGS,
+	GSTREC_CROSSING_KEY,
+	GSTREC_CROSSING_FIELDS,
+};
+
+enum gstrec_crossing_flag {
+	GSTREC_LEAVES = 1 << 0,
+	GSTREC_IN_ORDER = 1 << 1, /* on the way nothing is lost or overtaken */
+};
+
+/* RTP sequence numbers that were skipped where packets enter; -1 when one comes after all. */
+enum {
+	GSTREC_LOSS_ELEMENT,
+	GSTREC_LOSS_PACKETS,
+	GSTREC_LOSS_FIELDS,
+};
+
 /*
  * A queue's fill just after a buffer came in or left, at most once a millisecond each way. A limit
- * of 0 is none. PAD is the src pad, which tells a multiqueue's queues apart.
+ * of 0 is none. PAD is the src pad, which tells a multiqueue's queues apart. An appsrc is a queue
+ * too, and so is an appsink, at its sink pad (2).
  */
 enum {
 	GSTREC_QUEUE_ELEMENT,
@@ -222,9 +290,10 @@ enum {
 };
 
 enum gstrec_drop_reason {
-	GSTREC_DROPPED_FULL, /* by a leaky queue: blame what is behind it */
-	GSTREC_DROPPED_LATE, /* by a sink, or upstream on its advice (QoS) */
-	GSTREC_DROPPED_RATE, /* on purpose, by videorate */
+	GSTREC_DROPPED_FULL,	 /* by a leaky queue, appsrc or appsink: blame what is behind it */
+	GSTREC_DROPPED_LATE,	 /* by a sink, or upstream on its advice (QoS) */
+	GSTREC_DROPPED_RATE,	 /* on purpose, by videorate */
+	GSTREC_DROPPED_UNUSABLE, /* (2) by a decoder, though they were not late */
 };
 
 /* Sums since the start: each period, when a pipeline stops, and when the element or pad goes. */
@@ -236,6 +305,7 @@ enum {
 	GSTREC_ELEMENT_TOTALS_WAIT_NS,
 	GSTREC_ELEMENT_TOTALS_MAX_NS, /* the greatest WALL of those calls */
 	GSTREC_ELEMENT_TOTALS_DROPPED,
+	GSTREC_ELEMENT_TOTALS_CPU_WAIT_NS, /* (2) */
 	GSTREC_ELEMENT_TOTALS_FIELDS,
 };
 
@@ -257,7 +327,9 @@ enum {
 	GSTREC_THREAD_TID,
 	GSTREC_THREAD_CPU_NS, /* used within the last SPAN_NS */
 	GSTREC_THREAD_SPAN_NS,
-	GSTREC_THREAD_NAME, /* text: element:pad, in full, for a streaming thread */
+	GSTREC_THREAD_NAME,	   /* text: element:pad, in full, for a streaming thread */
+	GSTREC_THREAD_OWNER,	   /* (2) the element that started it as its worker, or 0 */
+	GSTREC_THREAD_CPU_WAIT_NS, /* (2) of a worker, within the last SPAN_NS; else unknown */
 	GSTREC_THREAD_FIELDS,
 };
 
@@ -322,11 +394,17 @@ enum {
 	X(QUEUE, "gst.queue", "element,pad,buffers,bytes,ns,max_buffers,max_bytes,max_ns")         \
 	X(DROP, "gst.drop", "element,buffers,reason")                                              \
 	X(ELEMENT_TOTALS, "gst.element_totals",                                                    \
-	  "element,turns,wall_ns,cpu_ns,wait_ns,max_ns,dropped")                                   \
+	  "element,turns,wall_ns,cpu_ns,wait_ns,max_ns,dropped,cpu_wait_ns")                       \
 	X(PAD_TOTALS, "gst.pad_totals",                                                            \
 	  "pad,pushes,buffers,bytes,unmatched,first_ns,last_ns,pulled")                            \
-	X(THREAD, "gst.thread", "tid,cpu_ns,span_ns,name")                                         \
+	X(THREAD, "gst.thread", "tid,cpu_ns,span_ns,name,owner,cpu_wait_ns")                       \
 	X(CPU, "gst.cpu", "number,busy_ticks,all_ticks")                                           \
 	X(TICK, "gst.tick", "span_ns,cpu_ns,resident_bytes")                                       \
 	X(BUFFER, "gst.buffer", "pad,pts,dts,duration,offset,offset_end,bytes,flags")              \
-	X(DETECTION, "gst.detection", "pad,offset,xmin,ymin,xmax,ymax,confidence,label")
+	X(DETECTION, "gst.detection", "pad,offset,xmin,ymin,xmax,ymax,confidence,label")           \
+	X(CPU_WAIT, "gst.cpu_wait", "element,ns")                                                  \
+	X(AGE, "gst.age", "pad,ns")                                                                \
+	X(TAKE, "gst.take", "element,held_ns")                                                     \
+	X(CROSSING, "gst.crossing", "pad,flags,key")                                               \
+	X(LOSS, "gst.loss", "element,packets")                                                     \
+	X(WINDOW, "gst.window", "version,tracers,gstreamer")

@@ -1,6 +1,8 @@
 #include "onboard/gst-plugin/session.h"
 
+#include "onboard/gst-plugin/appsink.h"
 #include "onboard/gst-plugin/flow.h"
+#include "onboard/gst-plugin/live.h"
 #include "onboard/gst-plugin/periodic.h"
 #include "onboard/gst-plugin/probes.h"
 
@@ -39,6 +41,20 @@ static void on_sample(void)
 		periodic_poll();
 }
 
+static void on_window(bool opens)
+{
+	live_offer(opens);
+	if (!is_begun || is_ended)
+		return;
+	if (opens)
+		graph_declare_again();
+	int64_t now_ns = periodic_cut();
+	g_autofree char *version = gst_version_string();
+	/* Not handed over, so that it comes before the totals that it stands on. */
+	if (opens)
+		RECORD(WINDOW, now_ns, GSTREC_VERSION, settings.tracers, output_text(version));
+}
+
 static void begin(void)
 {
 	g_autofree char *version = gst_version_string();
@@ -71,6 +87,9 @@ static void before_change(HOOK, GstElement *object, GstStateChange change)
 		counter_set(&element->playing_ns, NOT_PLAYING);
 	} else if (change == GST_STATE_CHANGE_PAUSED_TO_READY && is_pipeline(object)) {
 		periodic_finish(); /* while its threads are still there */
+	} else if (change == GST_STATE_CHANGE_READY_TO_NULL ||
+		   change == GST_STATE_CHANGE_READY_TO_PAUSED) {
+		appsink_empty(element);
 	}
 }
 
@@ -102,10 +121,10 @@ static void at_exit(void)
 static void start(GstTracer *tracer)
 {
 	owner = getpid();
-	if (!output_start(on_sample))
+	if (!output_start(on_sample, on_window))
 		return;
 	carrier = tracer;
-	settings.live_path = g_strdup(g_getenv("BOARDPROF_GST_LIVE"));
+	live_set_path(g_getenv("BOARDPROF_GST_LIVE"));
 	graph_init();
 	flow_register_hooks(tracer);
 	gst_tracing_register_hook(tracer, "element-change-state-pre", G_CALLBACK(before_change));

@@ -19,7 +19,6 @@ extern const char *const tracer_names[TRACER_COUNT];
 struct plugin_settings {
 	unsigned tracers;
 	int64_t shortest_period_ns;
-	char *live_path; /* BOARDPROF_GST_LIVE, or NULL */
 };
 
 extern struct plugin_settings settings;

@@ -2,117 +2,106 @@
 
 #include "base/clock.h"
 #include "onboard/gst-plugin/machine.h"
+#include "onboard/gst-plugin/threads.h"
+
+#include <string.h>
 
 #define FIRST_DEPTH 16
 
-/* The CPU clock is read after this much in short stretches too, so that errors cannot add up. */
-#define MAX_ASSUMED_NS (500 * NS_PER_US)
+/* Asking the kernel why takes a few microseconds, so only a longer absence from the CPU is worth
+ * it. */
+#define LEAST_ABSENCE_NS (100 * NS_PER_US)
+#define MAX_LOOKS 3
 
-static _Thread_local struct stack *current;
+_Thread_local STACK_TLS_MODEL struct stack *stack_current;
 
 static void stack_destroy(void *data)
 {
 	struct stack *stack = data;
-	current = NULL;
+	stack_current = NULL;
 	g_free(stack->frames);
 	g_free(stack);
 }
 
 static GPrivate at_thread_exit = G_PRIVATE_INIT(stack_destroy);
 
-static struct stack *stack_create(void)
+struct stack *stack_create(void)
 {
 	struct stack *stack = g_new0(struct stack, 1);
 	stack->top = stack->frames = g_new0(struct stack_frame, FIRST_DEPTH);
 	stack->end = stack->frames + FIRST_DEPTH;
+	stack->cpu_wait_ns = machine_cpu_wait_ns(0);
 	stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	stack->mark_ns = bpt_now();
 	g_private_set(&at_thread_exit, stack);
-	return stack;
+	return stack_current = stack;
 }
 
-static inline struct stack *this_stack(void)
+void stack_grow(struct stack *stack)
 {
-	if (G_UNLIKELY(!current))
-		current = stack_create();
-	return current;
+	size_t depth = stack->end - stack->frames;
+	stack->frames = g_renew(struct stack_frame, stack->frames, 2 * depth);
+	memset(stack->frames + depth, 0, depth * sizeof(*stack->frames));
+	stack->top = stack->frames + depth - 1;
+	stack->end = stack->frames + 2 * depth;
 }
 
-static inline struct spent advance(struct stack *stack)
+/*
+ * A system call is where a thread is most often preempted. So the stretch ends only after them: a
+ * wait for the CPU must lie in the stretch that is credited with it.
+ */
+static struct spent measure_long_stretch(struct stack *stack)
 {
-	int64_t now_ns = bpt_now(), wall_ns = MAX(now_ns - stack->mark_ns, 0);
-	stack->mark_ns += wall_ns;
-	if (G_LIKELY(wall_ns < SHORT_STRETCH_NS && stack->assumed_ns < MAX_ASSUMED_NS)) {
-		stack->assumed_ns += wall_ns;
-		stack->cpu_ns += wall_ns;
-		return (struct spent){ wall_ns, wall_ns };
+	int64_t from_ns = stack->mark_ns, cpu_from_ns = stack->cpu_ns + stack->assumed_ns;
+	int64_t waited_ns = stack->cpu_wait_ns;
+	struct spent spent = { 0 };
+	for (int look = 0; look < MAX_LOOKS; look++) {
+		stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		stack->assumed_ns = 0;
+		int64_t now_ns = bpt_now();
+		stack->mark_ns = MAX(now_ns, from_ns);
+		spent.wall_ns = stack->mark_ns - from_ns;
+		spent.cpu_ns = CLAMP(stack->cpu_ns - cpu_from_ns, 0, spent.wall_ns);
+		int64_t absent_ns = spent.wall_ns - spent.cpu_ns;
+		if (absent_ns < LEAST_ABSENCE_NS || waited_ns < 0)
+			break;
+		int64_t count_ns = machine_cpu_wait_ns(0);
+		stack->cpu_wait_ns = MAX(stack->cpu_wait_ns, count_ns);
+		spent.cpu_wait_ns = MIN(stack->cpu_wait_ns - waited_ns, absent_ns);
+		int64_t own_ns = bpt_now() - stack->mark_ns;
+		if (own_ns < LEAST_ABSENCE_NS) {
+			stack->mark_ns += own_ns;
+			stack->assumed_ns = own_ns;
+			break;
+		}
 	}
-	int64_t before_ns = stack->cpu_ns;
-	stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	stack->assumed_ns = 0;
-	if (wall_ns < SHORT_STRETCH_NS)
-		return (struct spent){ wall_ns, wall_ns };
-	return (struct spent){ wall_ns, CLAMP(stack->cpu_ns - before_ns, 0, wall_ns) };
+	return spent;
 }
 
-static inline void settle(struct stack *stack)
+void stack_settle_slowly(struct stack *stack, int64_t now_ns)
 {
-	struct spent spent = advance(stack);
+	int64_t wall_ns = MAX(now_ns - stack->mark_ns, 0);
+	struct spent spent = { wall_ns, wall_ns };
+	if (wall_ns >= SHORT_STRETCH_NS) {
+		spent = measure_long_stretch(stack);
+	} else {
+		stack->mark_ns += wall_ns;
+		stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		stack->assumed_ns = 0;
+	}
 	stack->top->spent.wall_ns += spent.wall_ns;
 	stack->top->spent.cpu_ns += spent.cpu_ns;
+	stack->top->spent.cpu_wait_ns += spent.cpu_wait_ns;
 }
 
-struct stack *stack_settle(void)
-{
-	struct stack *stack = this_stack();
-	settle(stack);
-	return stack;
-}
-
+/* The thread still waited for a CPU, whoever's time it was. */
 void stack_skip(void)
 {
-	advance(this_stack());
-}
-
-struct stack_frame *stack_enter(struct stack *stack, enum hooked_call call, GstPad *object,
-				struct traced_pad *pad, struct traced_pad *peer)
-{
-	if (G_UNLIKELY(++stack->top == stack->end)) {
-		size_t depth = stack->end - stack->frames;
-		stack->frames = g_renew(struct stack_frame, stack->frames, 2 * depth);
-		stack->top = stack->frames + depth;
-		stack->end = stack->top + depth;
-	}
-	struct stack_frame *frame = stack->top;
-	frame->call = call;
-	frame->object = object;
-	frame->pad = pad;
-	frame->peer = peer;
-	frame->element = peer ? peer->element : NULL;
-	frame->spent = (struct spent){ 0 };
-	frame->has_input = frame->input_came_out = frame->has_pushed = false;
-	return frame;
-}
-
-struct stack *stack_return_to(enum hooked_call call, GstPad *object)
-{
-	struct stack *stack = current;
-	if (!stack)
-		return NULL;
-	struct stack_frame *frame = stack->top;
-	/* Some versions of GStreamer leave out the second hook when an event is refused. */
-	while (frame->call == CALL_EVENT && (frame->object != object || call != CALL_EVENT))
-		frame--;
-	if (frame->call != call || frame->object != object)
-		return NULL;
-	stack->top = frame;
-	settle(stack);
-	return stack;
-}
-
-void stack_leave(struct stack *stack)
-{
-	stack->top--;
+	struct stack *stack = stack_get();
+	struct spent *spent = &stack->top->spent, before = *spent;
+	stack_settle(stack);
+	spent->wall_ns = before.wall_ns + spent->cpu_wait_ns - before.cpu_wait_ns;
+	spent->cpu_ns = before.cpu_ns;
 }
 
 struct spent stack_take(struct stack_frame *frame)
@@ -129,6 +118,6 @@ bool stack_claim(struct stack *stack, const struct traced_pad *pad)
 	stack->owner_id = pad->element->id;
 	stack_take(stack->frames);
 	stack->frames->has_input = false;
-	machine_name_thread(pad->name);
+	threads_name_this(pad->name);
 	return false;
 }

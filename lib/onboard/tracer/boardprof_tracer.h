@@ -53,7 +53,7 @@ enum bpt_policy {
 /* Zero is the default of every member. BOARDPROF_OPTIONS overrides the numbers. */
 struct bpt_options {
 	size_t size;	      /* sizeof(struct bpt_options) */
-	const char *output;   /* NULL: $BOARDPROF_OUTPUT. Unset or empty: no file, queries only */
+	const char *output;   /* NULL: $BOARDPROF_OUTPUT. Unset, empty or /dev/null: no file */
 	const char *producer; /* for readers to tell files apart: 1-31 of [a-z0-9-]; "app" */
 	uint64_t ring_bytes;  /* for each thread; 4 MiB. An event takes 16, and 8 for each value */
 	uint32_t policy;      /* enum bpt_policy: what a full ring loses */
@@ -67,6 +67,10 @@ struct bpt_options {
 	 * child. It may record and query, but not flush, stop or destroy. */
 	void (*sample)(void *data);
 	void *sample_data;
+	/* Likewise, with sample_data: when `profile -pid` has opened a window on the program, and
+	 * just before that closes. It may record again what a reader of the window alone would
+	 * lack. */
+	void (*window)(void *data, bool opens);
 };
 
 /* The process's own tracer. If BOARDPROF_OUTPUT is set, it starts when it gets its first type. */

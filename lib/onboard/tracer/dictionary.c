@@ -194,7 +194,7 @@ int bpt_note_add(struct bpt_tracer *tracer, const char *key, uint32_t track, con
 	memcpy(note->text, text, length + 1);
 
 	/* A writer removes what was replaced, once it has written it. */
-	bool has_writer = tracer->writer && tracer->settings.output[0];
+	bool has_writer = tracer->writer && tracer->has_output;
 	struct bpt_note **link = &dictionary->notes;
 	while (*link) {
 		(*link)->replaced |= (*link)->key == key_id && (*link)->track == track;

@@ -3,6 +3,12 @@
 
 #include "onboard/tracer/boardprof_tracer.h"
 
+enum bpt_output_kind {
+	BPT_OWN_FILE,
+	BPT_WINDOW, /* that somebody takes from outside */
+	BPT_OUTPUTS
+};
+
 /* Interned texts, numbered from 0. They stay in place until the table goes. */
 struct bpt_texts {
 	struct bpt_text {
@@ -30,7 +36,7 @@ struct bpt_note {
 	int32_t tid;
 	uint32_t key, track;
 	bool replaced;
-	uint64_t file_serial; /* of the last file that got it */
+	uint64_t file_serials[BPT_OUTPUTS]; /* of the last files that got it */
 	char text[];
 };
 

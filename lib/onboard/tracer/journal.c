@@ -14,6 +14,11 @@
 #define NUMBERS(...) (const uint64_t[]){ __VA_ARGS__ }, BPT_COUNT_OF(((uint64_t[]){ __VA_ARGS__ }))
 #define TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+#define FOR_EACH_OUTPUT(journal)                                                                   \
+	for (struct bpt_output *output = (journal)->outputs;                                       \
+	     output < (journal)->outputs + BPT_OUTPUTS; output++)                                  \
+		if (output->is_open)
+
 static inline uint8_t *encode(uint8_t *out, uint64_t number)
 {
 	for (; number >= 128; number >>= 7)
@@ -34,7 +39,7 @@ static void encode_head(uint8_t *chunk, enum bpt_chunk tag, uint32_t payload_byt
 		chunk[1 + i] = payload_bytes >> 8 * i;
 }
 
-static void put_chunk(struct bpt_journal *journal, enum bpt_chunk tag, const uint64_t *numbers,
+static void put_chunk(struct bpt_output *output, enum bpt_chunk tag, const uint64_t *numbers,
 		      size_t count, const char *const *texts)
 {
 	uint8_t chunk[BPT_CHUNK_HEAD_BYTES + MAX_NUMBERS * MAX_NUMBER_BYTES];
@@ -45,44 +50,49 @@ static void put_chunk(struct bpt_journal *journal, enum bpt_chunk tag, const uin
 	for (size_t i = 0; texts && texts[i]; i++)
 		payload_bytes += strlen(texts[i]) + 1;
 	encode_head(chunk, tag, payload_bytes);
-	bpt_sink_append(&journal->sink, chunk, out - chunk);
+	bpt_sink_append(&output->sink, chunk, out - chunk);
 	for (size_t i = 0; texts && texts[i]; i++)
-		bpt_sink_append(&journal->sink, texts[i], strlen(texts[i]) + 1);
+		bpt_sink_append(&output->sink, texts[i], strlen(texts[i]) + 1);
 }
 
 static void flush(struct bpt_journal *journal)
 {
-	bpt_sink_flush(&journal->sink);
-	if (journal->sink.error) {
-		journal->tracer->error = journal->sink.error;
+	FOR_EACH_OUTPUT(journal)
+	bpt_sink_flush(&output->sink);
+	int error = journal->outputs[BPT_OWN_FILE].sink.error;
+	if (error) {
+		journal->tracer->error = error;
 		journal->tracer->lost += journal->unsafe_events;
 	}
 	journal->unsafe_events = 0;
 }
 
-static void put_header(struct bpt_journal *journal)
+static void put_header(struct bpt_journal *journal, struct bpt_output *output, int64_t start_ns,
+		       uint64_t sequence)
 {
 	static _Atomic uint64_t files;
-	journal->file_serial = ++files;
-	journal->writes = journal->note_serial = journal->strings = journal->types = 0;
+	output->file_serial = ++files;
+	journal->note_serial = output->strings = output->types = 0;
 
 	char line[64], name[32], boot_id[40];
 	int length = snprintf(line, sizeof(line), BPT_FILE_MAGIC "%d %s\n", BPT_FILE_VERSION,
 			      journal->tracer->settings.producer);
-	bpt_sink_append(&journal->sink, line, length);
+	bpt_sink_append(&output->sink, line, length);
 	bpt_read_line("/proc/self/comm", name, sizeof(name));
 	bpt_read_line("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id));
 	struct timespec date;
 	clock_gettime(CLOCK_REALTIME, &date);
 	int64_t offset_ns = date.tv_sec * BPT_NS_PER_S + date.tv_nsec - bpt_clock_system_ns();
-	put_chunk(journal, BPT_CHUNK_PROCESS,
-		  NUMBERS(getpid(), getppid(), journal->start_ns, offset_ns, journal->sequence),
+	put_chunk(output, BPT_CHUNK_PROCESS,
+		  NUMBERS(getpid(), getppid(), start_ns, offset_ns, sequence),
 		  TEXTS(name, bpt_clock_name(), boot_id));
 }
 
-void bpt_journal_begin(struct bpt_journal *journal)
+void bpt_journal_begin(struct bpt_journal *journal, enum bpt_output_kind kind)
 {
-	put_header(journal);
+	journal->outputs[kind].is_open = true;
+	put_header(journal, &journal->outputs[kind],
+		   kind == BPT_OWN_FILE ? journal->start_ns : bpt_clock_system_ns(), 0);
 	flush(journal);
 }
 
@@ -93,13 +103,15 @@ static void begin_write(struct bpt_journal *journal)
 	if (journal->writing)
 		return;
 	journal->writing = true;
+	struct bpt_output *own = &journal->outputs[BPT_OWN_FILE];
 	bool full = (settings->file_writes && journal->writes >= settings->file_writes) ||
-		    (settings->file_bytes && journal->sink.file_bytes >= settings->file_bytes);
-	if (!full || !journal->writes || settings->file_count < 2 || !journal->sink.first.regular)
+		    (settings->file_bytes && own->sink.file_bytes >= settings->file_bytes);
+	if (!full || !journal->writes || settings->file_count < 2 || !own->sink.first.regular)
 		return;
-	put_chunk(journal, BPT_CHUNK_ROTATED, NULL, 0, NULL);
-	bpt_sink_rotate(&journal->sink, ++journal->sequence % settings->file_count);
-	put_header(journal);
+	put_chunk(own, BPT_CHUNK_ROTATED, NULL, 0, NULL);
+	bpt_sink_rotate(&own->sink, ++journal->sequence % settings->file_count);
+	put_header(journal, own, journal->start_ns, journal->sequence);
+	journal->writes = 0;
 }
 
 static bool next_text(const struct bpt_texts *texts, uint32_t index, struct bpt_text *item)
@@ -112,17 +124,34 @@ static bool next_text(const struct bpt_texts *texts, uint32_t index, struct bpt_
 	return present;
 }
 
-static void put_names(struct bpt_journal *journal)
+static void put_names(const struct bpt_journal *journal, struct bpt_output *output)
 {
 	const struct bpt_dictionary *dictionary = &journal->tracer->dictionary;
 	struct bpt_text item;
-	for (; next_text(&dictionary->strings, journal->strings, &item); journal->strings++)
-		put_chunk(journal, BPT_CHUNK_STRING, NUMBERS(journal->strings + 1),
-			  TEXTS(item.text));
-	for (; next_text(&dictionary->types, journal->types, &item); journal->types++) {
+	for (; next_text(&dictionary->strings, output->strings, &item); output->strings++)
+		put_chunk(output, BPT_CHUNK_STRING, NUMBERS(output->strings + 1), TEXTS(item.text));
+	for (; next_text(&dictionary->types, output->types, &item); output->types++) {
 		const struct bpt_type_entry *type = item.object;
-		put_chunk(journal, BPT_CHUNK_TYPE, NUMBERS(journal->types),
+		put_chunk(output, BPT_CHUNK_TYPE, NUMBERS(output->types),
 			  TEXTS(item.text, type->fields));
+	}
+}
+
+/* Gives up bpt_lock() meanwhile. */
+static void put_note(struct bpt_journal *journal, struct bpt_note *note)
+{
+	FOR_EACH_OUTPUT(journal)
+	{
+		uint64_t *serial = &note->file_serials[output - journal->outputs];
+		if (*serial == output->file_serial)
+			continue;
+		*serial = output->file_serial;
+		bpt_unlock();
+		put_names(journal, output);
+		put_chunk(output, BPT_CHUNK_NOTE,
+			  NUMBERS(note->tid, note->time_ns, note->key, note->track),
+			  TEXTS(note->text));
+		bpt_lock();
 	}
 }
 
@@ -143,15 +172,7 @@ static void put_notes(struct bpt_journal *journal)
 		count++;
 	for (struct bpt_note **link = &dictionary->notes; *link && count > 0; count--) {
 		struct bpt_note *note = *link;
-		if (note->file_serial != journal->file_serial) {
-			note->file_serial = journal->file_serial;
-			bpt_unlock();
-			put_names(journal);
-			put_chunk(journal, BPT_CHUNK_NOTE,
-				  NUMBERS(note->tid, note->time_ns, note->key, note->track),
-				  TEXTS(note->text));
-			bpt_lock();
-		}
+		put_note(journal, note);
 		if (note->replaced)
 			bpt_note_remove(dictionary, link);
 		else
@@ -160,12 +181,14 @@ static void put_notes(struct bpt_journal *journal)
 	bpt_unlock();
 }
 
-static void put_thread(struct bpt_journal *journal, struct bpt_thread *thread)
+static void put_thread(const struct bpt_journal *journal, struct bpt_output *output,
+		       struct bpt_thread *thread)
 {
 	char name[BPT_THREAD_NAME_BYTES], path[64], kernel_name[17];
 	bpt_lock();
-	bool known = thread->name_serial == journal->file_serial, named = thread->named;
-	thread->name_serial = journal->file_serial;
+	uint64_t *serial = &thread->name_serials[output - journal->outputs];
+	bool known = *serial == output->file_serial, named = thread->named;
+	*serial = output->file_serial;
 	memcpy(name, thread->name, sizeof(name));
 	bpt_unlock();
 	if (known)
@@ -177,7 +200,7 @@ static void put_thread(struct bpt_journal *journal, struct bpt_thread *thread)
 		if (kernel_name[0])
 			memcpy(name, kernel_name, sizeof(kernel_name));
 	}
-	put_chunk(journal, BPT_CHUNK_THREAD, NUMBERS(thread->tid), TEXTS(name));
+	put_chunk(output, BPT_CHUNK_THREAD, NUMBERS(thread->tid), TEXTS(name));
 }
 
 /* Notes a loss, if fewer than @offered of the thread's events have been passed. */
@@ -189,7 +212,8 @@ static void put_loss(struct bpt_journal *journal, struct bpt_thread *thread, uin
 		return;
 	uint64_t count = offered - ring->passed;
 	int64_t from_ns = thread->written_ns ? thread->written_ns : journal->start_ns;
-	put_chunk(journal, BPT_CHUNK_LOSS,
+	FOR_EACH_OUTPUT(journal)
+	put_chunk(output, BPT_CHUNK_LOSS,
 		  NUMBERS(thread->tid, count, from_ns, until_ns > from_ns ? until_ns : from_ns),
 		  NULL);
 	ring->passed = offered;
@@ -230,9 +254,12 @@ static void put_events(struct bpt_journal *journal, struct bpt_thread *thread,
 	if (count == 0)
 		return;
 	encode_head(chunk, BPT_CHUNK_EVENTS, out - chunk - BPT_CHUNK_HEAD_BYTES);
-	if (journal->sink.used + (out - chunk) > BPT_SINK_BYTES)
-		flush(journal);
-	bpt_sink_append(&journal->sink, chunk, out - chunk);
+	FOR_EACH_OUTPUT(journal)
+	{
+		if (output->sink.used + (out - chunk) > BPT_SINK_BYTES)
+			flush(journal);
+		bpt_sink_append(&output->sink, chunk, out - chunk);
+	}
 	journal->unsafe_events += count;
 	thread->ring.passed += count;
 	thread->written_ns = time_ns;
@@ -250,8 +277,11 @@ static void drain(struct bpt_journal *journal, struct bpt_thread *thread, struct
 		begin_write(journal);
 		put_notes(journal); /* if that began a new file */
 	}
-	put_names(journal);
-	put_thread(journal, thread);
+	FOR_EACH_OUTPUT(journal)
+	{
+		put_names(journal, output);
+		put_thread(journal, output, thread);
+	}
 
 	struct bpt_block block;
 	while (bpt_ring_copy(ring, ring->tail, head, &block)) {
@@ -282,16 +312,19 @@ void bpt_journal_write(struct bpt_journal *journal, int64_t margin_ns)
 		drain(journal, thread, margin);
 	if (!journal->writing)
 		return;
-	put_chunk(journal, BPT_CHUNK_WRITTEN, NUMBERS(now_ns), NULL);
+	FOR_EACH_OUTPUT(journal)
+	put_chunk(output, BPT_CHUNK_WRITTEN, NUMBERS(now_ns), NULL);
 	flush(journal);
 	journal->writing = false;
 	journal->writes++;
 }
 
-void bpt_journal_end(struct bpt_journal *journal)
+void bpt_journal_end(struct bpt_journal *journal, enum bpt_output_kind kind)
 {
+	struct bpt_output *output = &journal->outputs[kind];
 	bpt_journal_write(journal, 0);
-	put_chunk(journal, BPT_CHUNK_WRITTEN, NUMBERS(bpt_now()), NULL);
-	put_chunk(journal, BPT_CHUNK_CLOSED, NULL, 0, NULL);
+	put_chunk(output, BPT_CHUNK_WRITTEN, NUMBERS(bpt_now()), NULL);
+	put_chunk(output, BPT_CHUNK_CLOSED, NULL, 0, NULL);
 	flush(journal);
+	output->is_open = false;
 }

@@ -24,3 +24,16 @@ enum bpt_chunk {
 	BPT_CHUNK_ROTATED = 'R',
 	BPT_CHUNK_CLOSED = 'C',
 };
+
+/*
+ * A window on a running process. Each tracer keeps two files in memory, which /proc/PID/fd shows by
+ * these names, followed by "PRODUCER.NUMBER". To take a window, empty the data, and append a byte
+ * to the request at least every BPT_WINDOW_PATIENCE_S; the data then grows into a whole tracer
+ * file. To close it, append BPT_WINDOW_STOP. The tracer empties the request once it has written the
+ * rest.
+ */
+#define BPT_WINDOW_REQUEST "boardprof-request."
+#define BPT_WINDOW_DATA "boardprof-window."
+#define BPT_WINDOW_STOP '-'
+#define BPT_WINDOW_PATIENCE_S 30
+#define BPT_WINDOW_MAX_BYTES (256 << 20)

@@ -163,6 +163,8 @@ static int copy_options(struct bpt_options *known, const struct bpt_options *giv
 static int set_output(struct bpt_settings *settings, const char *path)
 {
 	char *output = settings->output;
+	if (strcmp(path, "/dev/null") == 0)
+		return 0;
 	if (*path && *path != '/' && !getcwd(output, PATH_MAX))
 		return -errno;
 	size_t length = strlen(output), room = PATH_MAX - length;
@@ -209,6 +211,7 @@ int bpt_settings_init(struct bpt_settings *settings, const struct bpt_options *o
 		.file_bytes = given.file_bytes,
 		.sample = given.sample,
 		.sample_data = given.sample_data,
+		.window = given.window,
 	};
 	for (const struct key *key = keys; key < keys + BPT_COUNT_OF(keys); key++)
 		if (*member_of(settings, key) > key->largest)

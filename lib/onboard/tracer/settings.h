@@ -22,6 +22,7 @@ struct bpt_settings {
 	uint64_t clock;
 	void (*sample)(void *data);
 	void *sample_data;
+	void (*window)(void *data, bool opens);
 };
 
 int bpt_settings_init(struct bpt_settings *settings, const struct bpt_options *options);

@@ -15,10 +15,8 @@
 #define MAX_SUFFIXES 1000
 #define SLOT_PATH_BYTES (PATH_MAX + 64)
 
-static int file_open(struct bpt_file *file, const char *path, int flags)
+int bpt_file_take(struct bpt_file *file, int fd)
 {
-	flags |= O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-	int fd = open(path, flags, 0666);
 	if (fd >= 0 && fd <= STDERR_FILENO) {
 		/* The host has closed a standard stream, and may still print to it. */
 		int low = fd;
@@ -33,14 +31,32 @@ static int file_open(struct bpt_file *file, const char *path, int flags)
 	return 0;
 }
 
-static bool file_is_ours(const struct bpt_file *file)
+static int file_open(struct bpt_file *file, const char *path, int flags)
 {
-	struct stat status;
-	return file->fd >= 0 && fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
-	       status.st_ino == file->inode;
+	flags |= O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	return bpt_file_take(file, open(path, flags, 0666));
 }
 
-static void file_close(struct bpt_file *file)
+off_t bpt_file_size(const struct bpt_file *file)
+{
+	struct stat status;
+	bool is_ours = file->fd >= 0 && fstat(file->fd, &status) == 0 &&
+		       status.st_dev == file->device && status.st_ino == file->inode;
+	return is_ours ? status.st_size : -1;
+}
+
+static bool file_is_ours(const struct bpt_file *file)
+{
+	return bpt_file_size(file) >= 0;
+}
+
+void bpt_file_empty(const struct bpt_file *file)
+{
+	if (file_is_ours(file) && ftruncate(file->fd, 0) != 0)
+		bpt_warn("cannot empty a window: %s", strerror(errno));
+}
+
+void bpt_file_close(struct bpt_file *file)
 {
 	if (file_is_ours(file))
 		close(file->fd);
@@ -131,11 +147,11 @@ int bpt_sink_open(struct bpt_sink *sink, const struct bpt_settings *settings, bo
 	sink->first.fd = sink->rotated.fd = -1;
 	int error = child ? -EEXIST : open_own_name(sink, settings->keep);
 	if (error == -EEXIST) {
-		file_close(&sink->first);
+		bpt_file_close(&sink->first);
 		error = open_with_suffix(sink, settings->output);
 	}
 	if (error) {
-		file_close(&sink->first);
+		bpt_file_close(&sink->first);
 		fail(sink, sink->path, error);
 	}
 	return error;
@@ -143,8 +159,8 @@ int bpt_sink_open(struct bpt_sink *sink, const struct bpt_settings *settings, bo
 
 void bpt_sink_close(struct bpt_sink *sink)
 {
-	file_close(&sink->first);
-	file_close(&sink->rotated);
+	bpt_file_close(&sink->first);
+	bpt_file_close(&sink->rotated);
 }
 
 void bpt_sink_rotate(struct bpt_sink *sink, unsigned slot)
@@ -154,7 +170,7 @@ void bpt_sink_rotate(struct bpt_sink *sink, unsigned slot)
 		return;
 	char path[SLOT_PATH_BYTES];
 	slot_path(sink, slot, path);
-	file_close(&sink->rotated);
+	bpt_file_close(&sink->rotated);
 	sink->file_bytes = 0;
 	int error = 0;
 	if (slot > 0)

@@ -19,6 +19,13 @@ struct bpt_file {
 	bool regular;
 };
 
+/* Takes @fd, or if that is negative returns -errno. */
+int bpt_file_take(struct bpt_file *file, int fd);
+/* -1 if it is no longer ours. */
+off_t bpt_file_size(const struct bpt_file *file);
+void bpt_file_empty(const struct bpt_file *file);
+void bpt_file_close(struct bpt_file *file);
+
 struct bpt_sink {
 	char path[PATH_MAX + 32];
 	struct bpt_file first;	 /* stays open, for its lock */

@@ -26,8 +26,8 @@ struct bpt_thread {
 	atomic_bool ended;
 	bool named; /* by the program, not the kernel */
 	char name[BPT_THREAD_NAME_BYTES];
-	uint64_t name_serial; /* of the last file that got this name */
-	int64_t written_ns;   /* the writer's: the time of the last event that it took */
+	uint64_t name_serials[BPT_OUTPUTS]; /* of the last files that got this name */
+	int64_t written_ns; /* the writer's: the time of the last event that it took */
 };
 
 struct bpt_tracer {
@@ -49,6 +49,7 @@ struct bpt_tracer {
 	_Atomic uint64_t lost; /* by threads that were removed, and by a failed file */
 
 	struct bpt_writer *writer; /* until its thread has finished */
+	atomic_bool has_output;	   /* a file, or a window for now */
 	pthread_t writer_thread;
 	bool joinable;
 	atomic_uint calls;	      /* a futex, on which the writer sleeps */

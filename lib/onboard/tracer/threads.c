@@ -49,7 +49,7 @@ static void take_kernel_name(struct bpt_thread *thread)
 	prctl(PR_GET_NAME, name);
 	if (!thread->named && strcmp(name, thread->name) != 0) {
 		memcpy(thread->name, name, sizeof(name));
-		thread->name_serial = 0;
+		memset(thread->name_serials, 0, sizeof(thread->name_serials));
 	}
 }
 
@@ -142,7 +142,7 @@ static struct bpt_thread *remove_ended(struct bpt_tracer *tracer)
 	for (struct bpt_thread *thread = tracer->threads, *next; thread; thread = next) {
 		next = thread->next;
 		const struct bpt_ring *ring = &thread->ring;
-		bool unwritten = tracer->settings.output[0] && ring->passed < ring->offered;
+		bool unwritten = tracer->has_output && ring->passed < ring->offered;
 		if (!thread->ended || ++ended <= BPT_KEPT_THREADS || unwritten) {
 			previous = thread;
 			continue;
@@ -185,7 +185,7 @@ void bpt_name_thread(struct bpt_tracer *tracer, const char *name)
 	if (thread) {
 		snprintf(thread->name, sizeof(thread->name), "%s", name);
 		thread->named = true;
-		thread->name_serial = 0;
+		memset(thread->name_serials, 0, sizeof(thread->name_serials));
 	}
 	bpt_unlock();
 }
@@ -239,7 +239,7 @@ static NOT_INLINED void emit_slowly(const struct bpt_type_entry *type, uint64_t 
 		if (!bpt_ring_open_block(ring))
 			return;
 		bool quarter_filled = (ring->claimed & ring->mask >> 2) == 0;
-		if (quarter_filled && tracer->settings.output[0])
+		if (quarter_filled && tracer->has_output)
 			bpt_call_writer(tracer);
 	}
 	bpt_ring_store(ring, head, bpt_ring_place(ring, head), label,

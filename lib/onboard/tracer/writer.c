@@ -2,6 +2,7 @@
 
 #include "onboard/tracer/clock.h"
 #include "onboard/tracer/journal.h"
+#include "onboard/tracer/window.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,7 +15,8 @@ struct timer {
 
 struct bpt_writer {
 	struct bpt_journal journal;
-	bool has_file, samples;
+	struct bpt_window window;
+	bool has_file, samples, tells_of_windows;
 	struct timer write, sample, watch;
 };
 
@@ -49,6 +51,43 @@ static void answer_flushes(struct bpt_tracer *tracer, unsigned flushes)
 	bpt_wake(&tracer->flushed);
 }
 
+static void open_window(struct bpt_tracer *tracer, struct bpt_writer *writer)
+{
+	const struct bpt_settings *settings = &tracer->settings;
+	bpt_lock();
+	tracer->has_output = true;
+	bpt_unlock();
+	/* What is older stays out. A ring that was full goes on losing until the first has emptied
+	 * it. */
+	for (int pass = 0; pass < 2; pass++)
+		bpt_journal_write(&writer->journal, 0);
+	bpt_window_prepare(&writer->window, &writer->journal.outputs[BPT_WINDOW].sink);
+	bpt_journal_begin(&writer->journal, BPT_WINDOW);
+	if (writer->tells_of_windows)
+		settings->window(settings->sample_data, true);
+}
+
+static void close_window(struct bpt_tracer *tracer, struct bpt_writer *writer)
+{
+	bpt_journal_end(&writer->journal, BPT_WINDOW);
+	bpt_window_finish(&writer->window);
+	tracer->has_output = writer->has_file;
+}
+
+static void attend_to_window(struct bpt_tracer *tracer, struct bpt_writer *writer, int64_t now_ns)
+{
+	bool is_open = writer->journal.outputs[BPT_WINDOW].is_open;
+	if (bpt_window_is_wanted(&writer->window, is_open, now_ns) == is_open)
+		return;
+	if (!is_open) {
+		open_window(tracer, writer);
+		return;
+	}
+	if (writer->tells_of_windows)
+		tracer->settings.window(tracer->settings.sample_data, false);
+	close_window(tracer, writer);
+}
+
 static void serve(struct bpt_tracer *tracer, struct bpt_writer *writer)
 {
 	const struct bpt_settings *settings = &tracer->settings;
@@ -62,12 +101,13 @@ static void serve(struct bpt_tracer *tracer, struct bpt_writer *writer)
 			return;
 		if (writer->samples && timer_fires(&writer->sample, now_ns))
 			settings->sample(settings->sample_data);
+		attend_to_window(tracer, writer, now_ns);
 		if (!timer_fires(&writer->write, now_ns) && calls == answered)
 			continue;
 		answered = calls;
 		unsigned flushes = tracer->flushes;
 		bool flushing = flushes != tracer->flushed;
-		if (writer->has_file)
+		if (tracer->has_output)
 			bpt_journal_write(&writer->journal,
 					  flushing ? 0 : settings->margin_ms * BPT_NS_PER_MS);
 		bpt_threads_reap(tracer);
@@ -79,7 +119,8 @@ static void serve(struct bpt_tracer *tracer, struct bpt_writer *writer)
 static void writer_destroy(struct bpt_tracer *tracer)
 {
 	if (tracer->writer->has_file)
-		bpt_sink_close(&tracer->writer->journal.sink);
+		bpt_sink_close(&tracer->writer->journal.outputs[BPT_OWN_FILE].sink);
+	bpt_window_deinit(&tracer->writer->window);
 	free(tracer->writer);
 	tracer->writer = NULL;
 	writer_count--;
@@ -91,7 +132,7 @@ static void *run(void *data)
 	struct bpt_tracer *tracer = writer->journal.tracer;
 	prctl(PR_SET_NAME, "boardprof");
 	if (writer->has_file)
-		bpt_journal_begin(&writer->journal);
+		bpt_journal_begin(&writer->journal, BPT_OWN_FILE);
 	serve(tracer, writer);
 	if (writer->samples && tracer->final_sample)
 		tracer->settings.sample(tracer->settings.sample_data);
@@ -100,8 +141,10 @@ static void *run(void *data)
 	tracer->phase = BPT_STOPPED;
 	bpt_types_refresh(tracer);
 	bpt_unlock();
+	if (writer->journal.outputs[BPT_WINDOW].is_open)
+		close_window(tracer, writer);
 	if (writer->has_file)
-		bpt_journal_end(&writer->journal);
+		bpt_journal_end(&writer->journal, BPT_OWN_FILE);
 	bpt_lock();
 	writer_destroy(tracer);
 	answer_flushes(tracer, ++tracer->flushes);
@@ -132,14 +175,17 @@ int bpt_writer_start(struct bpt_tracer *tracer, bool child)
 	int64_t now_ns = bpt_clock_system_ns();
 	writer->journal.tracer = tracer;
 	writer->journal.start_ns = now_ns;
-	writer->has_file = settings->output[0];
+	tracer->has_output = writer->has_file = settings->output[0];
+	writer->tells_of_windows = settings->window && !child;
 	writer->samples = settings->sample && !child;
 	writer->write = timer_start(now_ns, settings->interval_ms);
 	writer->sample = timer_start(now_ns, settings->sample_ms);
 	writer->watch = timer_start(now_ns, 1000);
 	tracer->writer = writer;
 	writer_count++;
-	int error = writer->has_file ? bpt_sink_open(&writer->journal.sink, settings, child) : 0;
+	struct bpt_sink *sink = &writer->journal.outputs[BPT_OWN_FILE].sink;
+	int error = writer->has_file ? bpt_sink_open(sink, settings, child) : 0;
+	bpt_window_init(&writer->window, settings->producer, tracer->serial);
 	if (!error)
 		error = start_thread(tracer);
 	if (error)

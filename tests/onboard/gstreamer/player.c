@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <gst/gst.h>
 #include <gst/video/gstvideometa.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,6 +164,142 @@ static void churn(GstElement *tee, int times)
 	gst_element_send_event(pipeline, gst_event_new_eos());
 }
 
+/* A compositor that sleeps on a device for each frame. */
+static void plant_device(GstElement *mixer, int us)
+{
+	g_object_set(mixer, "emit-signals", TRUE, NULL);
+	g_signal_connect_swapped(mixer, "samples-selected", G_CALLBACK(g_usleep),
+				 GINT_TO_POINTER(us));
+}
+
+static GstPadProbeReturn lose_packet(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info G_GNUC_UNUSED,
+				     void *every)
+{
+	static int count;
+	return ++count % GPOINTER_TO_INT(every) ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
+}
+
+static void plant_loss(GstElement *element, int every)
+{
+	g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+	gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, lose_packet, GINT_TO_POINTER(every),
+			  NULL);
+}
+
+/* The application's own threads, each at one end of the pipeline. */
+struct end {
+	GstElement *element;
+	int us;
+	GThread *thread;
+};
+
+static GSList *ends;
+static int staleness_us;
+
+static void start_end(GThreadFunc run, GstElement *element, int us)
+{
+	struct end *end = g_new(struct end, 1);
+	*end = (struct end){ element, us };
+	end->thread = g_thread_new("application", run, end);
+	ends = g_slist_prepend(ends, end);
+}
+
+static void finish_end(void *data)
+{
+	struct end *end = data;
+	g_thread_join(end->thread);
+	g_free(end);
+}
+
+static bool take_sample(GstElement *appsink, int us)
+{
+	g_autoptr(GstSample) sample = NULL;
+	g_signal_emit_by_name(appsink, "pull-sample", &sample);
+	if (sample)
+		on_sleep(&(struct nap){ GST_OBJECT_NAME(appsink), us });
+	return sample;
+}
+
+static void *run_consumer(void *data)
+{
+	const struct end *end = data;
+	while (take_sample(end->element, end->us))
+		continue;
+	return NULL;
+}
+
+static void consume(GstElement *appsink, int us)
+{
+	start_end(run_consumer, appsink, us);
+}
+
+static GstFlowReturn on_new_sample(GstElement *appsink, void *us)
+{
+	take_sample(appsink, GPOINTER_TO_INT(us));
+	return GST_FLOW_OK;
+}
+
+static void consume_in_callback(GstElement *appsink, int us)
+{
+	g_object_set(appsink, "emit-signals", TRUE, NULL);
+	g_signal_connect(appsink, "new-sample", G_CALLBACK(on_new_sample), GINT_TO_POINTER(us));
+}
+
+/* Frames of the appsrc's caps, as many as its num-buffers, stamped with the time of capture. */
+static void *run_producer(void *data)
+{
+	const struct end *end = data;
+	g_autoptr(GstCaps) caps = NULL;
+	int count;
+	GstVideoInfo format;
+	g_object_get(end->element, "caps", &caps, "num-buffers", &count, NULL);
+	gst_video_info_from_caps(&format, caps);
+	g_usleep(staleness_us);
+	gint64 due_us = g_get_monotonic_time();
+	for (int i = 0; i < count; i++, due_us += end->us) {
+		gint64 early_us = due_us - g_get_monotonic_time();
+		g_usleep(MAX(early_us, 0));
+		g_autoptr(GstBuffer) frame = gst_buffer_new_allocate(NULL, format.size, NULL);
+		gst_buffer_memset(frame, 0, i, format.size);
+		GST_BUFFER_OFFSET(frame) = i;
+		GstClockTime now = gst_element_get_current_running_time(end->element);
+		if (GST_CLOCK_TIME_IS_VALID(now))
+			GST_BUFFER_PTS(frame) = now - MIN(now, staleness_us * GST_USECOND);
+		GstFlowReturn result;
+		g_signal_emit_by_name(end->element, "push-buffer", frame, &result);
+	}
+	g_signal_emit_by_name(end->element, "end-of-stream", &(GstFlowReturn){ 0 });
+	return NULL;
+}
+
+static void produce(GstElement *appsrc, int interval_us)
+{
+	start_end(run_producer, appsrc, interval_us);
+}
+
+static void make_stale(GstElement *element G_GNUC_UNUSED, int us)
+{
+	staleness_us = us;
+}
+
+static void announce_port(GstElement *element, int unused G_GNUC_UNUSED)
+{
+	int port = 0;
+	if (element)
+		g_object_get(element, "port", &port, NULL);
+	printf("port %d\n", port);
+	fflush(stdout);
+}
+
+/* Ends the stream when the program's input ends. */
+static void serve(GstElement *element, int unused)
+{
+	announce_port(element, unused);
+	while (getchar() != EOF)
+		continue;
+	gst_element_send_event(pipeline, gst_event_new_eos());
+}
+
 static void await_end(void)
 {
 	g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
@@ -202,10 +339,22 @@ static const struct {
 	GstState state; /* in which it is done */
 	void (*act)(GstElement *element, int number);
 } actions[] = {
-	{ "sleep", GST_STATE_NULL, plant_sleep },     { "burn", GST_STATE_NULL, plant_burn },
-	{ "regions", GST_STATE_NULL, plant_regions }, { "preroll", GST_STATE_NULL, preroll },
-	{ "churn", GST_STATE_PLAYING, churn },	      { "replay", GST_STATE_PLAYING, replay },
-	{ "objects", GST_STATE_NULL, plant_objects }, { "abandon", GST_STATE_PLAYING, abandon },
+	{ "sleep", GST_STATE_NULL, plant_sleep },
+	{ "burn", GST_STATE_NULL, plant_burn },
+	{ "regions", GST_STATE_NULL, plant_regions },
+	{ "preroll", GST_STATE_NULL, preroll },
+	{ "churn", GST_STATE_PLAYING, churn },
+	{ "replay", GST_STATE_PLAYING, replay },
+	{ "objects", GST_STATE_NULL, plant_objects },
+	{ "abandon", GST_STATE_PLAYING, abandon },
+	{ "device", GST_STATE_NULL, plant_device },
+	{ "lose", GST_STATE_NULL, plant_loss },
+	{ "consume", GST_STATE_PLAYING, consume },
+	{ "callback", GST_STATE_NULL, consume_in_callback },
+	{ "produce", GST_STATE_PLAYING, produce },
+	{ "stale", GST_STATE_NULL, make_stale },
+	{ "serve", GST_STATE_PLAYING, serve },
+	{ "announce", GST_STATE_PLAYING, announce_port },
 };
 
 static void act(char **words, GstState state)
@@ -233,6 +382,7 @@ int main(int argc, char **argv)
 	gst_element_set_state(pipeline, GST_STATE_PLAYING);
 	act(argv + 2, GST_STATE_PLAYING);
 	await_end();
+	g_slist_free_full(ends, finish_end);
 	gst_element_set_state(pipeline, GST_STATE_NULL);
 	gst_object_unref(pipeline);
 	gst_deinit();
