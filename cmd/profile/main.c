@@ -18,6 +18,7 @@ static const struct program program = {
 	.summary = "run traces or a command on one board, and bring the results back",
 	.usage = "-target BOARD [FLAG]... TRACE...\n"
 		 "-target BOARD [FLAG]... -- COMMAND...\n"
+		 "-target BOARD [FLAG]... -pid PID|NAME -duration SECONDS\n"
 		 "-config FILE [FLAG]... [TRACE]...",
 	.details =
 		"Each profile is announced on stdout as OutProfile=PATH, any other file as OutFile=PATH.\n"

@@ -50,12 +50,14 @@ struct profiler_config {
 	int64_t timeout_s;
 	const char *display;
 	double duration_s;
+	const char *pid; /* or name, of a running process to collect from */
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
 
 	/* From the command line only. */
 	bool live;
+	bool collects_any;  /* from @pid: whichever of the plugin and the tracer it has */
 	bool only_collects; /* the command is ours, and just lets the duration pass */
 };
 

@@ -88,6 +88,8 @@ const struct key profiler_keys[] = {
 	  .by_default = "900" },
 	{ "duration", KEY_NUMBER, FIELD(duration_s), RANGE(0, YEAR_S),
 	  .help = "seconds after which a command is stopped" },
+	{ "pid", KEY_WORD, FIELD(pid),
+	  .help = "the id or name of a running process, from which `app` and `gstreamer` collect" },
 	{ "ftraceEvents", KEY_TEXTS, FIELD(ftrace_events),
 	  .help = "more kernel events, as `SYSTEM:EVENT` or `SYSTEM`" },
 	{ "ftraceBufferKiB", KEY_INT, FIELD(ftrace_buffer_kib), RANGE(0, 1 << 22),

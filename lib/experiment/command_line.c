@@ -8,6 +8,8 @@
 
 #include <signal.h>
 
+#define UNTIL_CTRL_C_S 999999
+
 /* Words after "--" are a command, except where that is how a trace with a leading dash is given. */
 static bool names_command(const struct operands *operands)
 {
@@ -27,6 +29,8 @@ static struct error *check_usage(const struct command_line *line, const struct o
 		return error_of(
 			ERROR_USAGE,
 			"expected -target BOARD or -config FILE; -target local is this machine");
+	if (line->pid)
+		return NULL;
 	if (!operands->words.count && !line->options.check && !line->duration)
 		return error_of(ERROR_USAGE, "expected a trace, a command after --, or -duration");
 	if (!operands->words.count && line->duration && !line->collect)
@@ -58,6 +62,7 @@ static struct error *override_device(const struct command_line *line, struct con
 		{ "-display", "targetDisplay", line->display },
 		{ "-collect", "collect", line->collect },
 		{ "-duration", "duration", line->duration },
+		{ "-pid", "pid", line->pid },
 		{ "-ftrace-events", "ftraceEvents", line->ftrace_events },
 		{ "-ftrace-buffer", "ftraceBufferKiB", line->ftrace_buffer },
 		{ "-gstreamer-plugin", "gstreamerPlugin", line->gstreamer_plugin },
@@ -73,6 +78,12 @@ static struct error *override_device(const struct command_line *line, struct con
 	struct profiler_config *profiler = device->profile.profiler;
 	profiler->keep_trace_on_target |= line->keep_trace;
 	profiler->live = line->live;
+	if (profiler->pid && !strlist_has(&profiler->collect, "gstreamer") &&
+	    !strlist_has(&profiler->collect, "app")) {
+		profiler->collects_any = true;
+		config_list_add(config, &profiler->collect, "app");
+		config_list_add(config, &profiler->collect, "gstreamer");
+	}
 	if (line->live && !strlist_has(&profiler->collect, "gstreamer"))
 		return error_of(ERROR_USAGE, "-live needs -collect gstreamer");
 	for (size_t i = 0; i < line->env.count; i++)
@@ -126,15 +137,23 @@ static void take_operands(const struct operands *operands, struct config *config
 		config_list_add(config, &settings->traces, words->items[i]);
 }
 
-static void just_collect(struct config *config, struct device_config **devices, size_t count)
+static struct error *just_collect(struct config *config, struct device_config **devices,
+				  size_t count)
 {
+	const struct profiler_config *first = devices[0]->profile.profiler;
+	if (first->pid && !first->duration_s && !first->live)
+		return error_of(ERROR_USAGE, "-pid needs -duration, -live, or a command after --");
 	config->harvest.traces = (struct strlist){ 0 };
-	config->harvest.command = arena_printf(&config->arena, "sleep %.7g",
-					       devices[0]->profile.profiler->duration_s);
+	config->harvest.command =
+		arena_printf(&config->arena, "sleep %.7g",
+			     first->duration_s || !first->pid ? first->duration_s : UNTIL_CTRL_C_S);
 	for (size_t i = 0; i < count; i++) {
-		devices[i]->profile.profiler->duration_s = 0;
-		devices[i]->profile.profiler->only_collects = true;
+		struct profiler_config *profiler = devices[i]->profile.profiler;
+		profiler->timeout_s = profiler->timeout_s ? profiler->timeout_s : -1;
+		profiler->duration_s = 0;
+		profiler->only_collects = true;
 	}
+	return NULL;
 }
 
 static struct error *configure(struct command_line *line, const struct operands *operands,
@@ -157,9 +176,11 @@ static struct error *configure(struct command_line *line, const struct operands 
 		take_own_traces(config);
 	if (operands->words.count)
 		take_operands(operands, config);
-	else if (line->duration && count && !config->harvest.command &&
-		 !plan_runs_commands_of_variants(&config->harvest))
-		just_collect(config, devices, count);
+	else if (count && !config->harvest.command &&
+		 !plan_runs_commands_of_variants(&config->harvest) &&
+		 (line->duration || (devices[0]->profile.profiler->pid &&
+				     !config->harvest.traces.count && !line->options.check)))
+		TRY(just_collect(config, devices, count));
 	line->options.plan.may_be_empty = line->options.check && !line->config_path;
 	return NULL;
 }

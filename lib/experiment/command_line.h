@@ -13,7 +13,7 @@ struct command_line {
 	const char *config_path;
 	struct target_flags target;
 	const char *passes, *replayer, *display, *collect, *duration, *timeout, *trace_dir;
-	const char *ftrace_events, *ftrace_buffer, *gstreamer_plugin;
+	const char *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid;
 	struct strlist env;
 	bool keep_trace, verbose;
 
@@ -41,6 +41,8 @@ struct command_line {
 	  .text = &(line).collect, .list_choices = collector_list_names }, \
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long", \
 	  .text = &(line).duration }, \
+	{ "pid", "PID|NAME", "collect from this running process, which has our plugin or tracer", \
+	  .text = &(line).pid }, \
 	{ "ftrace-events", "LIST", "more kernel events, as SYSTEM:EVENT or SYSTEM", \
 	  .text = &(line).ftrace_events }, \
 	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default 8000)", \

@@ -151,9 +151,11 @@ static char *command_name(const char *command)
 struct error *store_name_workload(struct store *store, const struct workload *workload,
 				  const struct trace *trace, char **name)
 {
-	AUTO_FREE char *natural = !workload->entry ? command_name(workload->source)
-				  : trace	   ? xstrdup(trace->name)
-						   : trace_entry_name(workload->entry);
+	const struct profiler_config *profiler = store->plan->sides->testbed->profiler;
+	AUTO_FREE char *natural = profiler->only_collects && profiler->pid ? xstrdup(profiler->pid)
+				  : !workload->entry ? command_name(workload->source)
+				  : trace	     ? xstrdup(trace->name)
+						     : trace_entry_name(workload->entry);
 	AUTO_FREE char *safe = plan_file_name(text_or(natural, "trace"));
 	bool taken = workload->shares_name;
 	const struct manifest *manifest = store->manifest;

@@ -109,6 +109,15 @@ def test_gstshark_is_preferred_to_the_core_tracers(collect, monkeypatch):
     assert log.read_text().count(":0:: proctime, element=(string)slow,") == 30
 
 
+def test_a_board_without_ldd_gets_our_plugin(collect):
+    Path("tools").mkdir()
+    for tool in Path("/usr/bin").iterdir():
+        if tool.name != "ldd":
+            Path("tools", tool.name).symlink_to(tool)
+    said = collect("-gstreamer-plugin", PLUGIN, PATH=str(Path("tools").absolute())).stderr
+    assert "Warning" not in said and is_timed(*results(), "slow")
+
+
 def test_a_plugin_for_another_processor_is_refused(collect):
     foreign = bytearray(PLUGIN.read_bytes())
     foreign[18] ^= 1

@@ -38,8 +38,12 @@ static struct error *digest(struct run *run)
 	size_t files;
 	uint64_t events;
 	TRY(tracer_files_digest(run, TRACER_PRODUCER_APP, &files, &events));
-	if (events)
+	const struct profiler_config *profiler = run->side->testbed->profiler;
+	if (events || (profiler->collects_any && !files))
 		return NULL;
+	if (profiler->pid)
+		return collector_found_nothing(run, "app",
+					       "the process reached no traced code meanwhile");
 	AUTO_FREE char *why = files ? xstrdup("the tracer was on, but paused, muted, or killed "
 					      "before its first write")
 				    : why_no_file(run);

@@ -13,6 +13,7 @@
 #include "onboard/gst-plugin/records.h"
 #include "remote/job.h"
 #include "run/collectors/gstreamer_top.h"
+#include "run/collectors/process_window.h"
 #include "run/collectors/tracer_files.h"
 
 #define DIRECTORY "gstreamer"
@@ -47,13 +48,17 @@ static struct error *call(struct run *run, const char *commands, struct strbuf *
 	return board_run(lease->board, script.data, answer);
 }
 
-/* Sets *@why_not, or else adds the variables that the way needs. */
-static struct error *try_way(struct run *run, const char *function, char **why_not)
+/* Sets *@why_not, or else adds the variables that the way needs. @is_foreign may be NULL. */
+static struct error *try_way(struct run *run, const char *function, char **why_not,
+			     bool *is_foreign)
 {
 	STRBUF(answer);
 	AUTO_FREE char *commands = xasprintf("%s%s", gstreamer_script, function);
 	TRY(call(run, commands, &answer));
 	free(TAKE(*why_not));
+	AUTO_FREE char *foreign = answer_text(&answer, "foreign");
+	if (is_foreign)
+		*is_foreign = foreign;
 	AUTO_FREE char *works = answer_text(&answer, "works");
 	if (!works) {
 		*why_not = answer_text(&answer, "why") ?: xstrdup("the trial gave no answer");
@@ -67,25 +72,21 @@ static struct error *try_way(struct run *run, const char *function, char **why_n
 	return NULL;
 }
 
-/* Installed, a link to it lies beside the programs; else it is in the checkout, or NULL. */
-static char *find_own_plugin(void)
-{
-	static const char *const places[] = { PLUGIN_FILE, "../build/gstreamer-1.0/" PLUGIN_FILE };
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		AUTO_FREE char *path = programs_path(places[i]);
-		if (path_exists(path))
-			return realpath(path, NULL);
-	}
-	return NULL;
-}
+/* Installed, a link to it lies beside the programs; else it is in the checkout. */
+static const char *const own_plugins[] = {
+	PLUGIN_FILE,
+	"../build/gstreamer-1.0/" PLUGIN_FILE,
+	"../build/board-arm64/gstreamer-1.0/" PLUGIN_FILE,
+};
 
-static struct error *try_upload(struct run *run, const char *local, char **why_not)
+static struct error *try_upload(struct run *run, const char *local, char **why_not,
+				bool *is_foreign)
 {
 	AUTO(payload) *payload = NULL;
 	TRY(payload_open(local, &payload));
 	AUTO_FREE char *remote = board_path(run, "plugin/" PLUGIN_FILE);
 	TRY(upload_run(run->side->testbed->lease, &(struct upload){ payload, remote }));
-	return try_way(run, "try_uploaded", why_not);
+	return try_way(run, "try_uploaded", why_not, is_foreign);
 }
 
 /* Sets *@why_not if our plugin cannot be had. One that the user named must work. */
@@ -93,17 +94,29 @@ static struct error *provide_plugin(struct run *run, char **why_not)
 {
 	const char *named = run->side->testbed->profiler->gstreamer_plugin;
 	if (named) {
-		TRY(try_upload(run, named, why_not));
+		TRY(try_upload(run, named, why_not, NULL));
 		return *why_not ? error_new("%s cannot be used: %s", named, *why_not) : NULL;
 	}
-	TRY(try_way(run, "try_plugin", why_not));
+	TRY(try_way(run, "try_plugin", why_not, NULL));
 	if (!*why_not)
 		return NULL;
-	AUTO_FREE char *own = find_own_plugin();
-	if (own)
-		return try_upload(run, own, why_not);
 	free(*why_not);
 	*why_not = xstrdup("it was not built here");
+	bool was_tried = false;
+	for (size_t i = 0; *why_not && i < ARRAY_SIZE(own_plugins); i++) {
+		AUTO_FREE char *path = programs_path(own_plugins[i]);
+		AUTO_FREE char *own = realpath(path, NULL);
+		/* That one is for another processor says nothing of why the right one failed. */
+		AUTO_FREE char *why = NULL;
+		bool is_foreign = false;
+		if (own)
+			TRY(try_upload(run, own, &why, &is_foreign));
+		if (own && !(is_foreign && was_tried)) {
+			free(*why_not);
+			*why_not = TAKE(why);
+		}
+		was_tried |= own != NULL;
+	}
 	return NULL;
 }
 
@@ -117,13 +130,19 @@ static void extend(struct run *run, const char *name, char separator, const char
 		strlist_addf(&run->env, "%s=%s%c%s", name, given, separator, more);
 }
 
+/* Takes @path over. */
+static void watch_live(struct run *run, char *path)
+{
+	run->watch =
+		(struct watch){ path, gstreamer_show_live, run->side->testbed->lease->progress };
+}
+
 static struct error *start_plugin(struct run *run)
 {
 	if (!strstr(text_or(env_value(&run->side->env, "GST_TRACERS"), ""), "boardprof"))
 		extend(run, "GST_TRACERS", ';', "boardprof");
 	if (run->side->testbed->profiler->live) {
-		run->watch = (struct watch){ board_path(run, "live"), gstreamer_show_live,
-					     run->side->testbed->lease->progress };
+		watch_live(run, board_path(run, "live"));
 		strlist_addf(&run->env, "BOARDPROF_GST_LIVE=%s", run->watch.path);
 	}
 	return tracer_files_prepare(run);
@@ -141,14 +160,19 @@ static void start_fallback(struct run *run, const struct fallback *fallback, con
 	strlist_addf(&run->env, "HAILO_PROFILE_LOCATION=%s", folder);
 	log_warning(
 		"%s: using %s, which cost more and tell less%s. boardprof's plugin is not on the "
-		"board, and cannot be sent: %s. Build it for the board, and install it there or "
-		"name it with -gstreamer-plugin",
+		"board, and cannot be sent: %s. Build it for the board (make board-arm64), and "
+		"install it there or name it with -gstreamer-plugin",
 		run->side->name, fallback->name,
 		run->side->testbed->profiler->live ? ", and have no live view" : "", why);
 }
 
 static struct error *gstreamer_start(struct run *run)
 {
+	const struct profiler_config *profiler = run->side->testbed->profiler;
+	if (profiler->pid && profiler->live)
+		watch_live(run, process_window_live_path(run));
+	if (profiler->pid)
+		return tracer_files_prepare(run);
 	AUTO_FREE char *why_not_ours = NULL;
 	AUTO_FREE char *why_not = NULL;
 	TRY(call(run, "mkdir -p \"${plugin%/*}\"", NULL));
@@ -156,7 +180,7 @@ static struct error *gstreamer_start(struct run *run)
 	if (!why_not_ours)
 		return start_plugin(run);
 	for (size_t i = 0; i < ARRAY_SIZE(fallbacks); i++) {
-		TRY(try_way(run, fallbacks[i].function, &why_not));
+		TRY(try_way(run, fallbacks[i].function, &why_not, NULL));
 		if (!why_not) {
 			start_fallback(run, &fallbacks[i], why_not_ours);
 			return NULL;
@@ -200,6 +224,12 @@ static struct error *gstreamer_digest(struct run *run)
 		TRY(tracer_files_digest(run, GSTREC_PRODUCER, &files, &events));
 	if (events || run_file_path(run, ".gst.log"))
 		return NULL;
+	const struct profiler_config *profiler = run->side->testbed->profiler;
+	if (profiler->collects_any && !files)
+		return NULL;
+	if (profiler->pid)
+		return collector_found_nothing(run, "gstreamer",
+					       "the process has not started a pipeline");
 	return collector_found_nothing(
 		run, "gstreamer",
 		files ? "the workload started GStreamer, but no pipeline, or was killed at once"

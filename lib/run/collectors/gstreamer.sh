@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Finds out which tracers GStreamer has, in the workload's environment. Given: dir, plugin.
-# Answers in "env NAME=value" lines, "works yes" and "why TEXT".
+# Answers in "env NAME=value" lines, "works yes", "why TEXT" and "foreign yes".
 
 # Sets a variable, in the spelling that GStreamer will read.
 set_for_gstreamer() {
@@ -67,8 +67,8 @@ try_plugin() {
 try_uploaded() {
 	native=$(elf_kind /bin/sh)
 	[ -z "$native" ] || [ "$(elf_kind "$plugin")" = "$native" ] ||
-		refuse "it was not built for this board, which is $(uname -m)"
-	missing=$(ldd "$plugin" 2>&1 | sed -n '/not found/{s/^[[:space:]]*//;s/.*: //;p;}' | head -n 1)
+		{ echo foreign yes && refuse "it was not built for this board, which is $(uname -m)"; }
+	missing=$(has ldd && ldd "$plugin" 2>&1 | sed -n '/not found/{s/^[[:space:]]*//;s/.*: //;p;}' | head -n 1)
 	[ -z "$missing" ] || refuse "$missing"
 	others=${GST_PLUGIN_PATH_1_0-$GST_PLUGIN_PATH}
 	set_for_gstreamer GST_PLUGIN_PATH "${plugin%/*}${others:+:$others}"

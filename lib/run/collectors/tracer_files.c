@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/tracer_file/reader.h"
+#include "run/collectors/process_window.h"
 
 #include <inttypes.h>
 
@@ -32,7 +33,8 @@ struct error *tracer_files_prepare(struct run *run)
 	/* Without keep, programs that run one after another would each replace the last's file. */
 	strlist_addf(&run->env, "BOARDPROF_OPTIONS=%s,keep=1",
 		     text_or(env_value(&run->env, "BOARDPROF_OPTIONS"), ""));
-	return call(run, "rm -rf \"$dir\" && mkdir \"$dir\"", NULL);
+	TRY(call(run, "rm -rf \"$dir\" && mkdir \"$dir\"", NULL));
+	return process_window_open(run, output + strlen("BOARDPROF_OUTPUT="));
 }
 
 static bool is_trace(const struct artifact *artifact)
@@ -45,6 +47,7 @@ struct error *tracer_files_expect(struct run *run)
 	for (size_t i = 0; i < run->artifact_count; i++)
 		if (is_trace(&run->artifacts[i]))
 			return NULL;
+	TRY(process_window_close(run));
 	STRBUF(listing);
 	TRY(call(run, "ls \"$dir\" 2>/dev/null || true", &listing));
 	STRLIST(names);
