@@ -24,6 +24,9 @@ static const char prelude[] = {
 static const char watchdog_script[] = {
 #include "remote/watchdog.sh.inc"
 };
+static const char run_undo_script[] = {
+#include "remote/run_undo.sh.inc"
+};
 static const char await_script[] = {
 #include "remote/await_holder.sh.inc"
 };
@@ -65,6 +68,7 @@ void lease_destroy(struct lease *lease)
 	error_destroy(lease->lost);
 	free(lease->trace_dir);
 	free(lease->work_dir);
+	free(lease->undo_dir);
 	free(lease->boot_id);
 	free(lease->holder_entry);
 	strbuf_deinit(&lease->release_script);
@@ -86,6 +90,7 @@ static void write_watchdog(const struct lease *lease, struct strbuf *script)
 	shell_assign_int(script, "max_silent_ticks",
 			 timeout_s ? 3 * timeout_s / (2 * tick_s) + 2 : 0);
 	strbuf_adds(script, prelude);
+	strbuf_adds(script, run_undo_script);
 	strbuf_adds(script, watchdog_script);
 }
 
@@ -97,11 +102,18 @@ static void note_watchdog(struct lease *lease)
 	free(lease->boot_id);
 	free(lease->trace_dir);
 	free(lease->work_dir);
+	free(lease->undo_dir);
 	lease->boot_id = boot_id;
 	lease->trace_dir = answer_text(&lease->watchdog.output, "dir");
 	lease->work_dir =
 		xasprintf("%s/.boardprof-%s-%u", lease->trace_dir, lease->owner->id, lease->number);
+	lease->undo_dir = answer_text(&lease->watchdog.output, "undo_dir");
 	lease->generation++;
+
+	AUTO_FREE char *unswept = answer_text(&lease->watchdog.output, "unswept");
+	if (unswept)
+		log_warning("%s: what an earlier run changed may not be undone: %s", lease->name,
+			    unswept);
 }
 
 static struct error *start_watchdog(struct lease *lease, char **holder)
@@ -314,6 +326,7 @@ void lease_begin_script(const struct lease *lease, struct strbuf *script)
 {
 	strbuf_addf(script, "export BOARDPROF_LEASE=%s-%u.\n", lease->owner->id, lease->number);
 	shell_assign(script, "work", lease->work_dir);
+	shell_assign(script, "undo_dir", lease->undo_dir);
 	strbuf_adds(script, prelude);
 }
 
@@ -322,10 +335,9 @@ struct error *lease_record_undo(struct lease *lease, const char *name, const cha
 	STRBUF(script);
 	lease_begin_script(lease, &script);
 	shell_assign(&script, "undo", undo);
-	strbuf_addf(
-		&script,
-		"printf '%%s\\n' \"$undo\" >\"$work/new\" && mv \"$work/new\" \"$work/undo.%s\"",
-		name);
+	shell_assign(&script, "name", name);
+	strbuf_adds(&script, "printf '%s\\n' \"$undo\" >\"$undo_dir/new\" &&\n"
+			     "mv \"$undo_dir/new\" \"$undo_dir/undo.$name\"");
 	return board_run(lease->board, script.data, NULL);
 }
 
@@ -334,12 +346,12 @@ struct error *lease_undo(struct lease *lease, const char *name, int64_t limit_ns
 	if (lease->has_unread_download || interrupt_count() > 1)
 		return interrupt_check(); /* the watchdog will, once all else has ended */
 	STRBUF(script);
-	shell_assign(&script, "work", lease->work_dir);
+	/* Without the lease's tag: the watchdog waits for it, and does not end it. */
+	shell_assign(&script, "undo_dir", lease->undo_dir);
 	shell_assign(&script, "name", name);
-	/* Moved away first, so that the watchdog does not run it a second time. */
-	strbuf_adds(&script, "mv \"$work/undo.$name\" \"$work/undoing\" 2>/dev/null || exit 0\n"
-			     "sh \"$work/undoing\" </dev/null >\"$work/said\" 2>&1 && exit\n"
-			     "echo \"exit status $?\" >&2; tail -n 5 \"$work/said\" >&2; exit 1");
+	strbuf_adds(&script, prelude);
+	strbuf_adds(&script, run_undo_script);
+	strbuf_adds(&script, "run_undo \"$undo_dir/undo.$name\" || fail \"$said\"");
 	COMMAND(command, .script = script.data, .is_cleanup = true,
 		.timeout_ns = limit_ns > 0 ? limit_ns + UNDO_MARGIN_NS : limit_ns);
 	return command_run(lease->board, &command);

@@ -30,6 +30,7 @@ struct lease {
 
 	/* While it is held: */
 	char *trace_dir, *work_dir; /* absolute */
+	char *undo_dir;		    /* closed to other users; within @work_dir where that is safe */
 	char *boot_id;		    /* the same for boards that are one machine */
 	/* Rises with each new watchdog. All was undone before it, and files may be gone. */
 	unsigned generation;
@@ -75,7 +76,9 @@ MUST_CHECK struct error *lease_release(struct lease *lease);
 MUST_CHECK struct error *lease_persist(struct lease *lease, struct error *(*step)(void *context),
 				       void *context);
 
-/* Begins a script: the functions of prelude.sh, $work, and the tag by which the watchdog ends it.
+/*
+ * Begins a script: the functions of prelude.sh, $work, and the tag by which the watchdog ends it.
+ * It may record undo scripts itself, as $undo_dir/undo.NAME.
  */
 void lease_begin_script(const struct lease *lease, struct strbuf *script);
 

@@ -40,13 +40,13 @@ inspect() {
 	state=$1 group=$3 started=${20}
 }
 
-# Whether the watchdog that made this entry of the lock still runs.
+# Whether the process runs that a file is named after: A.B.PID.START.BOOT, as in the lock. Without a
+# here-document, for which mksh needs room on a disk.
 is_living() {
 	read -r boot </proc/sys/kernel/random/boot_id
-	IFS=. read -r _ _ pid start born <<-END
-		${1##*/}
-	END
-	[ "$born" = "$boot" ] && inspect "$pid" && [ "$started" = "$start" ] && [ "$state" != Z ]
+	named=${1##*/}
+	named=${named#*.*.}
+	inspect "${named%%.*}" && [ "${named#*.}" = "$started.$boot" ] && [ "$state" != Z ]
 }
 
 # Our processes carry a tag in their environment, which follows them into new sessions.

@@ -12,7 +12,7 @@ need_root_for() {
 # on_undo VALUE FILE: recorded before the change.
 on_undo() {
 	printf 'echo %s >%s || failed=1; [ -z "$failed" ]\n' "$(quoted "$1")" "$(quoted "$2")" \
-		>>"$work/undo.9-clocks" || exit
+		>>"$undo_dir/undo.9-clocks" || exit
 }
 
 # A limit reads as the one in force, a cooling device's included, but is written as the user's own.

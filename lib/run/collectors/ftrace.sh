@@ -13,7 +13,7 @@ i915/i915_flip_* i915/i915_pipe_update_vblank_evaded
 drm_msm/msm_gpu_submit* drm_msm_gpu/msm_gpu_submit* drm_msm_gpu/msm_gpu_freq_change drm_msm_gpu/msm_gpu_preemption_*
 gpu_scheduler/*'
 
-undo=$work/undo.1-ftrace
+undo=$undo_dir/undo.1-ftrace
 
 find_instance() {
 	for root in /sys/kernel/tracing /sys/kernel/debug/tracing; do
@@ -36,7 +36,7 @@ check_tracing() {
 start_tracing() {
 	check_tracing
 	if ! find_instance; then
-		echo 'umount /sys/kernel/tracing 2>/dev/null; true' >"$work/undo.2-tracefs" || exit
+		echo 'umount /sys/kernel/tracing 2>/dev/null; true' >"$undo_dir/undo.2-tracefs" || exit
 		{ mount -t tracefs nodev /sys/kernel/tracing && find_instance; } || fail "cannot mount tracefs"
 	fi
 	# A reader that was just ended may hold the instance a moment longer.
