@@ -6,9 +6,10 @@
 STATIC_BUILD = build/static/$(shell $(CC) -dumpmachine)
 STATIC_FOLDERS := base io device chromeos/records formats/apitrace report report/page stats
 STATIC_SOURCES = $(filter-out lib/report/png.c,$(wildcard $(STATIC_FOLDERS:%=lib/%/*.c) \
-	lib/model/apitrace_facts.c $(addprefix lib/remote/,command.c local.c process.c) \
+	lib/model/apitrace_facts.c lib/model/understood.c \
+	$(addprefix lib/remote/,command.c local.c process.c) \
 	$(addprefix lib/results/,hardware.c properties.c)))
-STATIC_MODULES := libarchive zlib json-c libprotobuf-c libzstd liblzma
+STATIC_MODULES := libarchive zlib json-c libprotobuf-c libzstd liblzma nettle
 
 .PHONY: static
 static:
