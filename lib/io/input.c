@@ -101,7 +101,7 @@ static struct error *add_layers(struct input *input, bool is_text)
 	TRY(layer_peek(input->top));
 	if (input->file->layer.ended) /* sysfs claims a page for every file */
 		input->file->size = input->top->peeked.length;
-	TRY(layer_add_unpacking(&input->top));
+	TRY(is_text ? layer_add_capture_unpacking(&input->top) : layer_add_unpacking(&input->top));
 	input->compressed = input->top != &input->file->layer;
 	if (!is_text)
 		return NULL;

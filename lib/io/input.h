@@ -1,9 +1,9 @@
 /*
  * An opened capture of any format: a file, a pipe or stdin. Its content decides how it is decoded:
- * gzip, zstd, xz and bzip2 are unpacked and checked, UTF-16 becomes UTF-8, a byte order mark is
- * dropped, and so readers see plain bytes. Look at input_head() to recognise the format, then read
- * from the start in one of three ways: input_read(), a line_reader (input_lines.h), or a
- * chunk_reader (input_chunks.h), which parses on all cores.
+ * gzip, zstd, xz, bzip2, zip and atrace -z are unpacked and checked, UTF-16 becomes UTF-8, a byte
+ * order mark is dropped, and so readers see plain bytes. Look at input_head() to recognise the
+ * format, then read from the start in one of three ways: input_read(), a line_reader
+ * (input_lines.h), or a chunk_reader (input_chunks.h), which parses on all cores.
  *
  * Every error already names the input, and reading fails with ERROR_INTERRUPTED after Ctrl-C.
  */
@@ -21,7 +21,7 @@ struct input;
 
 /* "-" is stdin. */
 MUST_CHECK struct error *input_open(const char *path, struct input **out);
-/* The same for bytes that are not text: they are unpacked, and nothing else. Errors say @name. */
+/* The same for bytes that are not text: one compression is undone, no more. Errors say @name. */
 MUST_CHECK struct error *input_open_binary(const char *path, const char *name, struct input **out);
 /* For text that lies inside another input. @fill yields at least one byte, or none at the end. It
  * may be called on any thread, but on one at a time. */

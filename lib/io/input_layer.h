@@ -32,4 +32,6 @@ MUST_CHECK struct error *layer_peek(struct layer *layer);
 /* Each looks at what *@top has peeked, and stacks the layers, if any, that decode it. Text
  * decoding counts a byte order mark as used. */
 MUST_CHECK struct error *layer_add_unpacking(struct layer **top);
+/* The same, also from a zip and from atrace -z, and one packing within another. */
+MUST_CHECK struct error *layer_add_capture_unpacking(struct layer **top);
 MUST_CHECK struct error *layer_add_text_decoding(struct layer **top);

@@ -19,7 +19,9 @@ struct error *jsonfile_parse(const char *name, const char *text, struct json_obj
 	json_tokener_free(tokener);
 
 	const char *cause = NULL;
-	if (code != json_tokener_success)
+	if (code == json_tokener_error_depth)
+		cause = "nested too deep, past the limit of 32 levels";
+	else if (code != json_tokener_success)
 		cause = json_tokener_error_desc(code);
 	else if (!json_object_is_type(*root, json_type_object) || end[strspn(end, " \t\r\n")])
 		cause = "expected one object";
