@@ -120,6 +120,7 @@ struct pad {
 	struct series
 		levels[LEVELS]; /* of the queue that it drains, or of the appsink that it fills */
 	int64_t limits[LEVELS]; /* 0 is none */
+	bool limits_unknown;
 };
 
 struct pad_link {

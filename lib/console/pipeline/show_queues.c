@@ -23,7 +23,7 @@ static const struct table_schema queue_schema = { "queues", queue_columns };
 
 static struct cell cell_limit(const struct pad *pad, enum level level)
 {
-	if (!pad->levels[level].count)
+	if (!pad->levels[level].count || pad->limits_unknown)
 		return cell_omitted();
 	return cell_if(pad->limits[level], cell_int(pad->limits[level]));
 }

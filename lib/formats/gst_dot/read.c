@@ -6,6 +6,7 @@
 #include "formats/format.h"
 
 #include "io/input_lines.h"
+#include "model/understood.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,7 @@ struct dot_parser {
 	struct element *open[MAX_DEPTH + 1]; /* the innermost element of each open cluster */
 	size_t depth;
 	bool wants_label;
+	uint64_t odd_lines, first_odd_line;
 };
 
 static void parser_deinit(struct dot_parser *parser)
@@ -113,7 +115,13 @@ static void read_statement(struct dot_parser *parser, const char *text)
 	}
 }
 
-static struct error *read_line(struct dot_parser *parser, const char *text)
+/* Whether it is a node, an edge, an attribute, or a part of the graph's head or legend. */
+static bool is_statement(const char *text)
+{
+	return !*text || strchr(text, '=') || strstr(text, " -> ") || strpbrk(text, "[]{");
+}
+
+static struct error *read_line(struct dot_parser *parser, const char *text, uint64_t number)
 {
 	text += strspn(text, " \t");
 	if (text_after(text, "subgraph ")) {
@@ -126,8 +134,10 @@ static struct error *read_line(struct dot_parser *parser, const char *text)
 		parser->depth -= parser->depth > 0;
 	} else if (parser->wants_label && text_after(text, "label=\"")) {
 		read_element(parser, text);
-	} else {
+	} else if (is_statement(text)) {
 		read_statement(parser, text);
+	} else if (!parser->odd_lines++) {
+		parser->first_odd_line = number;
 	}
 	if (parser->node_count + parser->pipeline->element_count > PIPELINE_MAX_OBJECTS)
 		return error_new("more than %d elements and pads", PIPELINE_MAX_OBJECTS);
@@ -163,9 +173,17 @@ static struct error *read_graph(struct capture_files *files, struct parts *parts
 		TRY(line_reader_next(lines, &line));
 		if (!line.text)
 			break;
-		TRY(error_prefix(read_line(&parser, line.text), "%s:%" PRIu64, input_name(input),
-				 line.number));
+		TRY(error_prefix(read_line(&parser, line.text, line.number), "%s:%" PRIu64,
+				 input_name(input), line.number));
 	}
+	TRY(require_mostly_understood(input_name(input), line.number - parser.odd_lines,
+				      parser.odd_lines, "lines", "the first is line %" PRIu64,
+				      parser.first_odd_line));
+	if (parser.odd_lines)
+		strlist_addf(&parser.pipeline->warnings,
+			     "left out lines that are not understood: %" PRIu64
+			     ", from line %" PRIu64,
+			     parser.odd_lines, parser.first_odd_line);
 	for (size_t i = 0; i < parser.node_count; i++) {
 		if (is_real(&parser.nodes[i]) && parser.nodes[i].next)
 			add_link(&parser, &parser.nodes[i]);

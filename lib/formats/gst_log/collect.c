@@ -1,12 +1,14 @@
 #include "formats/gst_log/log.h"
 
 #include "base/clock.h"
+#include "model/understood.h"
 
 #include <inttypes.h>
 
 /* Less than this may be the delay between a tracer's reading the clock and its logging. */
 #define LEAST_OVERLAP_NS (500 * NS_PER_US)
 #define MAX_KEY_BYTES 1024
+#define LISTED_BYTES 300
 #define IMPOSSIBLE_DURATION_NS (3600 * NS_PER_S)
 
 /* How the records of a kind become series. In @key, a digit stands for that text. */
@@ -38,6 +40,7 @@ static const struct shape {
 	[RECORD_BUFFERDROP] = { 1, "0", { { "buffers_drop" } } },
 	[RECORD_ELEMENT_LATENCY] = { 2, "0.1", { { "time_ns" } } },
 	[RECORD_LATENCY] = { 4, "0.1>2.3", { { "time_ns" } } },
+	[RECORD_PAD_LATENCY] = { 2, "0>1", { { "time_ns" } } },
 	[RECORD_REPORTED_LATENCY] = { 1, "0", { { "min_ns", 1 } } },
 	[RECORD_THREAD_RUSAGE] = { 1, "0", { { "time_ns" } } },
 	[RECORD_PROC_RUSAGE] = { 0, "process", { { "time_ns" } } },
@@ -60,7 +63,7 @@ struct record_sorter {
 	int64_t *other_counts;
 	uint32_t *flags;
 	size_t thread_count, other_count, flag_count, current_thread;
-	int64_t counts[RECORD_KINDS];
+	int64_t counts[RECORD_MAX_LAYOUTS];
 	uint32_t pid;
 	int64_t foreign;
 };
@@ -128,7 +131,7 @@ static void add_stream(struct log *log, const struct log_record *record,
 	for (int i = 0; i < STREAM_MAX_FIELDS && shape->fields[i].name; i++) {
 		stream->fields[i] = pipeline_add_logged(pipeline);
 		*ARRAY_PUSH(pipeline->raw, pipeline->raw_count) =
-			(struct raw_series){ record_name(record->kind),
+			(struct raw_series){ record_layout_name(record->layout),
 					     arena_strdup(&pipeline->arena, strbuf_text(&key)),
 					     shape->fields[i].name, shape->fields[i].fractional,
 					     stream->fields[i] };
@@ -145,7 +148,7 @@ static struct error *find_stream(struct record_sorter *collector, const struct l
 		struct slice text = record->texts[i];
 		if (length + text.length >= sizeof(key))
 			return error_new("a %s record has names of over %d bytes",
-					 record_name(record->kind), MAX_KEY_BYTES);
+					 record_layout_name(record->layout), MAX_KEY_BYTES);
 		memcpy(key + length, text.text, text.length);
 		length += text.length;
 		key[length++] = '\n';
@@ -274,8 +277,8 @@ static struct error *add_record(struct record_sorter *collector, const struct lo
 		return NULL;
 	}
 	if (record->at_ns > SUM_LIMIT)
-		return error_new("a record is dated %s after the start",
-				 seconds_text(record->at_ns).text);
+		return error_new("a record is dated %s after the start, past the limit of %s",
+				 seconds_text(record->at_ns).text, seconds_text(SUM_LIMIT).text);
 	pipeline->records++;
 	pipeline->times.first_ns = MIN(pipeline->times.first_ns, record->at_ns);
 	pipeline->times.last_ns = MAX(pipeline->times.last_ns, record->at_ns);
@@ -283,7 +286,7 @@ static struct error *add_record(struct record_sorter *collector, const struct lo
 		count_other(collector, record->texts[0], 1);
 		return NULL;
 	}
-	collector->counts[record->kind]++;
+	collector->counts[record->layout]++;
 	if (shapes[record->kind].key)
 		return add_to_stream(collector, record);
 	add_declaration(collector->log, record);
@@ -293,11 +296,12 @@ static struct error *add_record(struct record_sorter *collector, const struct lo
 static void list_counts(struct record_sorter *collector)
 {
 	struct pipeline *pipeline = collector->log->pipeline;
-	for (int kind = 0; kind < RECORD_KINDS; kind++) {
-		const char *name = record_name(kind);
-		if (collector->counts[kind])
-			count_other(collector, (struct slice){ name, strlen(name) },
-				    collector->counts[kind]);
+	for (size_t layout = 0; layout < RECORD_MAX_LAYOUTS; layout++) {
+		if (!collector->counts[layout])
+			continue;
+		const char *name = record_layout_name(layout);
+		count_other(collector, (struct slice){ name, strlen(name) },
+			    collector->counts[layout]);
 	}
 	for (uint32_t id = 0; id < collector->other_count; id++)
 		*ARRAY_PUSH(pipeline->record_counts,
@@ -305,6 +309,20 @@ static void list_counts(struct record_sorter *collector)
 			arena_strdup(&pipeline->arena, names_text(&collector->other_names, id)),
 			collector->other_counts[id]
 		};
+}
+
+static void warn_of_unknown_kinds(struct pipeline *pipeline)
+{
+	STRBUF(kinds);
+	for (size_t i = 0; i < pipeline->record_kind_count && kinds.length < LISTED_BYTES; i++) {
+		const struct record_count *kind = &pipeline->record_counts[i];
+		if (!record_is_known(kind->record))
+			strbuf_addf(&kinds, "%s%s (%" PRId64 ")", kinds.length ? ", " : "",
+				    kind->record, kind->count);
+	}
+	if (kinds.length)
+		strlist_addf(&pipeline->warnings, "left out records of kinds that are not read: %s",
+			     kinds.data);
 }
 
 struct error *log_collect(struct log *log, struct input *input)
@@ -334,7 +352,11 @@ struct error *log_collect(struct log *log, struct input *input)
 	}
 	pipeline->other_lines =
 		(int64_t)lines - pipeline->records - pipeline->damaged_lines - collector.foreign;
+	TRY(require_mostly_understood(input_name(input), pipeline->records + collector.foreign,
+				      pipeline->damaged_lines, "records",
+				      "the first is on line %" PRIu64, first_damaged));
 	list_counts(&collector);
+	warn_of_unknown_kinds(pipeline);
 	if (first_damaged)
 		strlist_addf(&pipeline->warnings,
 			     "left out %" PRId64 " record%s cut short or not understood, the first "

@@ -23,6 +23,7 @@ enum record_kind {
 	RECORD_BUFFERDROP,
 	RECORD_ELEMENT_LATENCY,
 	RECORD_LATENCY,
+	RECORD_PAD_LATENCY, /* between two "element_pad" */
 	RECORD_REPORTED_LATENCY,
 	RECORD_THREAD_RUSAGE,
 	RECORD_PROC_RUSAGE,
@@ -34,6 +35,7 @@ enum record_kind {
 	RECORD_OTHER = RECORD_KINDS, /* only counted; its name is the first text */
 };
 
+#define RECORD_MAX_LAYOUTS 32
 #define RECORD_MAX_TEXTS 4
 #define RECORD_MAX_NUMBERS 6
 
@@ -48,7 +50,8 @@ struct slice {
 
 /* Its texts and numbers are in the order of its pattern, in lines.c. */
 struct log_record {
-	enum record_kind kind;
+	enum record_kind kind : 8;
+	uint8_t layout;
 	uint32_t pid;
 	int64_t at_ns;
 	uint64_t thread;
@@ -71,4 +74,7 @@ extern const struct chunk_options log_chunk_options;
 bool log_sniff(const char *head, size_t length);
 
 /* As the log spells it. */
-const char *record_name(enum record_kind kind);
+const char *record_layout_name(size_t layout);
+
+/* Whether records of this name are read, or known to add nothing. */
+bool record_is_known(const char *name);

@@ -216,6 +216,7 @@ static struct error *add_levels(struct builder *builder, struct record_stream *s
 		pad->levels[level] = series_borrow(stream->fields[level]);
 		pad->limits[level] = MAX(stream->numbers[limit_numbers[level]], 0);
 	}
+	pad->limits_unknown = stream->numbers[limit_numbers[LEVEL_BUFFERS]] == RECORD_UNSET;
 	offer_pushes(pad, stream->fields[0], 0);
 	return NULL;
 }
@@ -235,6 +236,15 @@ static struct error *add_latency(struct builder *builder, struct record_stream *
 	struct pad *origin = pad_named(builder, element_named(builder, texts[0]), texts[1]);
 	origin->element->role = ROLE_SOURCE;
 	stream->pad = pad_named(builder, element_named(builder, texts[2]), texts[3]);
+	add_route(builder, stream, origin);
+	return NULL;
+}
+
+static struct error *add_pad_latency(struct builder *builder, struct record_stream *stream)
+{
+	struct pad *origin = pad_from_flat(builder, stream->texts[0], false);
+	origin->element->role = ROLE_SOURCE;
+	stream->pad = pad_from_flat(builder, stream->texts[1], false);
 	add_route(builder, stream, origin);
 	return NULL;
 }
@@ -360,6 +370,7 @@ static const struct {
 	{ RECORD_REPORTED_LATENCY, add_liveness },
 	{ RECORD_QUEUELEVEL, add_levels },
 	{ RECORD_PROCTIME, add_element_time },
+	{ RECORD_PAD_LATENCY, add_pad_latency },
 	{ RECORD_INTERLATENCY, add_interlatency },
 	{ RECORD_SCHEDULETIME, add_intervals },
 	{ RECORD_FRAMERATE, add_counted },
@@ -377,6 +388,7 @@ static bool has_lost_name(const struct record_stream *stream)
 		if (strstr(stream->texts[i], "(null)"))
 			return stream->kind == RECORD_INTERLATENCY ||
 			       stream->kind == RECORD_LATENCY ||
+			       stream->kind == RECORD_PAD_LATENCY ||
 			       stream->kind == RECORD_ELEMENT_LATENCY;
 	}
 	return false;
@@ -412,7 +424,8 @@ static struct error *build_model(struct log *log)
 	}
 	point_rows_at_pads(log);
 	if (names_lost || (present[RECORD_INTERLATENCY] &&
-			   (present[RECORD_LATENCY] || present[RECORD_ELEMENT_LATENCY])))
+			   (present[RECORD_LATENCY] || present[RECORD_PAD_LATENCY] ||
+			    present[RECORD_ELEMENT_LATENCY])))
 		strlist_add(&log->pipeline->warnings,
 			    "its latencies are unreliable: the interlatency and latency tracers "
 			    "corrupt each other's records, so use one of them at a time");

@@ -97,7 +97,9 @@ struct fill pad_fill(const struct pad *pad, const struct view *view)
 		full += is_full ? weight : 0;
 		held += weight * (double)buffers[i].value;
 	}
-	return all > 0 ? (struct fill){ held / all, 100 * full / all } : (struct fill){ NAN, NAN };
+	if (all <= 0)
+		return (struct fill){ NAN, NAN };
+	return (struct fill){ held / all, pad->limits_unknown ? NAN : 100 * full / all };
 }
 
 struct stretch_of_time {
