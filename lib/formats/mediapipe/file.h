@@ -14,6 +14,9 @@ struct mediapipe_file {
 	struct arena arena;
 };
 
+/* The number of an event's type, such as PROCESS. */
+bool mediapipe_find_type(const char *name, size_t length, uint64_t *type);
+
 void mediapipe_add_records(const struct mediapipe_file *file, struct span_builder *builder);
 
 /* @keys numbers the histograms and setups, from file to file. */

@@ -3,6 +3,7 @@
 #include "formats/mediapipe/file.h"
 
 #include "base/text.h"
+#include "formats/mediapipe/text_form.h"
 #include "formats/span_readers.h"
 
 #include <ctype.h>
@@ -111,18 +112,50 @@ static void file_deinit(struct mediapipe_file *file)
 	arena_deinit(&file->arena);
 }
 
+static struct error *read_more(struct input *input, struct strbuf *buffer, bool *ended)
+{
+	size_t kept = buffer->length, got;
+	TRY(input_read(input, strbuf_extend(buffer, READ_BYTES), READ_BYTES, &got));
+	strbuf_truncate(buffer, kept + got);
+	*ended = got < READ_BYTES;
+	return NULL;
+}
+
+static struct error *read_text_form(struct input *input, struct strbuf *binary,
+				    struct span_trace *trace)
+{
+	STRBUF(text);
+	for (bool ended = false; !ended;) {
+		TRY(read_more(input, &text, &ended));
+		if (text.length > MAX_FIELD_BYTES)
+			return error_new(
+				"%s: a profile as text is longer than the limit of %d MiB; "
+				"give its binary form",
+				input_name(input), MAX_FIELD_BYTES >> 20);
+	}
+	return text_form_convert(input_name(input), &text, binary, &trace->warnings,
+				 &trace->cut_off);
+}
+
+static bool is_text_form(const struct input *input)
+{
+	size_t length;
+	const char *head = input_head(input, &length);
+	return text_form_sniff(head, length);
+}
+
 static struct error *read_file(struct input *input, struct profile_keys *keys,
 			       struct span_builder *builder)
 {
 	CLEANUP(file_deinit) struct mediapipe_file file = { 0 };
 	STRBUF(buffer);
 	uint64_t offset = 0;
-	for (size_t got = READ_BYTES; got == READ_BYTES;) {
-		size_t kept = buffer.length;
-		TRY(input_read(input, strbuf_extend(&buffer, READ_BYTES), READ_BYTES, &got));
-		strbuf_truncate(&buffer, kept + got);
+	bool ended = is_text_form(input);
+	do {
+		TRY(ended ? read_text_form(input, &buffer, builder->trace)
+			  : read_more(input, &buffer, &ended));
 		TRY(error_prefix(unpack_fields(&file, &buffer, &offset), "%s", input_name(input)));
-	}
+	} while (!ended);
 	builder->trace->cut_off |= buffer.length != 0;
 	mediapipe_add_records(&file, builder);
 	return error_prefix(mediapipe_add_profiles(&file, keys, builder), "%s", input_name(input));
@@ -152,6 +185,8 @@ static struct error *read_mediapipe(struct capture_files *files, struct span_bui
 /* There is no signature: the first field must be one of the three, and begin as that would. */
 static bool sniff(const char *head, size_t length)
 {
+	if (text_form_sniff(head, length))
+		return true;
 	struct wire_cursor cursor = { (const uint8_t *)head, (const uint8_t *)head + length };
 	uint64_t tag, inner_tag, size;
 	if (!read_field_head(&cursor, &tag, &size) ||
@@ -174,6 +209,8 @@ static bool sniff(const char *head, size_t length)
 /* A rotated set has one name with different numbers, and one base time. */
 static char *recording(struct input *input)
 {
+	if (is_text_form(input))
+		return NULL;
 	size_t length;
 	const uint8_t *head = (const uint8_t *)input_head(input, &length);
 	struct wire_cursor cursor = { head, head + length };

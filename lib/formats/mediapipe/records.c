@@ -8,6 +8,7 @@
 #include "base/strbuf.h"
 
 #define GRAPH_INPUT (-1)
+#define MAX_NODES (1 << 20)
 #define MAX_ORIGIN_DEPTH 1000
 
 enum {
@@ -40,9 +41,19 @@ static const char *const type_names[] = {
 	"tpu_task_invoke_async",
 };
 
+bool mediapipe_find_type(const char *name, size_t length, uint64_t *type)
+{
+	for (*type = 0; *type < ARRAY_SIZE(type_names); ++*type) {
+		if (strlen(type_names[*type]) == length &&
+		    !strncasecmp(name, type_names[*type], length))
+			return true;
+	}
+	return false;
+}
+
 static uint8_t known_type(const Mp__Record *record)
 {
-	return (size_t)record->type < ARRAY_SIZE(type_names) ? record->type : 0;
+	return (size_t)record->event_type < ARRAY_SIZE(type_names) ? record->event_type : 0;
 }
 
 struct record_entry {
@@ -65,7 +76,8 @@ struct record_key {
 
 struct records {
 	struct span_builder *builder;
-	const Mp__Trace *first; /* has the nodes' names */
+	const Mp__Trace *first; /* has the nodes' names, unless the graph's config was left out */
+	int32_t node_count;
 	struct record_entry *entries;
 	size_t count;
 	struct lookup starts, outputs;
@@ -91,18 +103,28 @@ static struct record_entry *lookup_get(const struct lookup *lookup, struct recor
 
 static struct record_key call_key(const Mp__Record *record)
 {
-	return (struct record_key){ { record->timestamp, record->node, record->thread,
-				      record->type } };
+	return (struct record_key){ { record->input_timestamp, record->node_id, record->thread_id,
+				      record->event_type } };
 }
 
 static struct record_key packet_key(const Mp__Packet *packet)
 {
-	return (struct record_key){ { packet->timestamp, packet->stream } };
+	return (struct record_key){ { packet->packet_timestamp, packet->stream_id } };
 }
 
-static bool is_named(const struct records *records, int32_t node)
+static bool is_calculator(int32_t node)
 {
-	return node >= 0 && (size_t)node < records->first->n_node_names;
+	return node >= 0;
+}
+
+static void add_node_name(struct strbuf *name, const struct records *records, int32_t node)
+{
+	if (is_calculator(node) && (size_t)node < records->first->n_calculator_name)
+		strbuf_adds(name, records->first->calculator_name[node]);
+	else if (node == GRAPH_INPUT)
+		strbuf_adds(name, "graph input");
+	else
+		strbuf_addf(name, "node %d", node);
 }
 
 static bool to_ns(int64_t base_us, int64_t offset_us, int64_t *ns)
@@ -114,16 +136,21 @@ static bool to_ns(int64_t base_us, int64_t offset_us, int64_t *ns)
 
 static void collect(struct records *records, const Mp__Trace *trace)
 {
-	for (size_t i = 0; i < trace->n_records; i++) {
-		const Mp__Record *record = trace->records[i];
+	for (size_t i = 0; i < trace->n_calculator_trace; i++) {
+		const Mp__Record *record = trace->calculator_trace[i];
 		struct record_entry entry = { record, .base_timestamp = trace->base_timestamp,
 					      .span = NO_SPAN };
 		span_trace_count(records->builder->trace, known_type(record),
 				 type_names[known_type(record)]);
-		if ((record->has_start || record->has_finish) &&
-		    to_ns(trace->base_time, record->has_start ? record->start : record->finish,
+		if (record->node_id < MAX_NODES)
+			records->node_count = MAX(records->node_count, record->node_id + 1);
+		if (record->node_id < MAX_NODES &&
+		    (record->has_start_time || record->has_finish_time) &&
+		    to_ns(trace->base_time,
+			  record->has_start_time ? record->start_time : record->finish_time,
 			  &entry.start_ns) &&
-		    to_ns(trace->base_time, record->has_finish ? record->finish : record->start,
+		    to_ns(trace->base_time,
+			  record->has_finish_time ? record->finish_time : record->start_time,
 			  &entry.finish_ns))
 			*ARRAY_PUSH(records->entries, records->count) = entry;
 		else
@@ -134,15 +161,15 @@ static void collect(struct records *records, const Mp__Trace *trace)
 /* The earliest time on the way back along the inputs. */
 static int64_t find_origin(struct records *records, const struct record_entry *entry, int depth)
 {
-	int32_t node = entry->record->node;
-	size_t *visit = &records->visits[is_named(records, node) ? node + 1 : 0];
+	int32_t node = entry->record->node_id;
+	size_t *visit = &records->visits[is_calculator(node) ? node + 1 : 0];
 	int64_t origin_ns = entry->start_ns;
 	if (*visit == records->walk || depth == MAX_ORIGIN_DEPTH)
 		return origin_ns;
 	*visit = records->walk;
-	for (size_t i = 0; i < entry->record->n_inputs; i++) {
+	for (size_t i = 0; i < entry->record->n_input_trace; i++) {
 		const struct record_entry *maker =
-			lookup_get(&records->outputs, packet_key(entry->record->inputs[i]));
+			lookup_get(&records->outputs, packet_key(entry->record->input_trace[i]));
 		int64_t maker_ns = maker ? find_origin(records, maker, depth + 1) : origin_ns;
 		origin_ns = MIN(origin_ns, maker_ns);
 	}
@@ -155,18 +182,20 @@ static void add_call(struct records *records, const struct record_entry *entry,
 {
 	const Mp__Record *record = entry->record;
 	struct calculators *all = records->builder->trace->calculators;
-	if (record->has_start)
+	if (record->has_start_time)
 		all->first_start_ns = MIN(all->first_start_ns, entry->start_ns);
-	if (record->has_finish)
+	if (record->has_finish_time)
 		all->last_finish_ns = MAX(all->last_finish_ns, entry->finish_ns);
-	if (!is_named(records, record->node))
+	if (!is_calculator(record->node_id))
 		return;
+	STRBUF(name);
+	add_node_name(&name, records, record->node_id);
 	struct calculator_call call = {
 		.time_ns = (begun ? begun : entry)->start_ns,
-		.name = builder_name(records->builder, records->first->node_names[record->node]),
-		.thread = record->thread,
-		.has_start = record->has_start,
-		.completed = begun && record->has_finish,
+		.name = builder_name(records->builder, strbuf_text(&name)),
+		.thread = record->thread_id,
+		.has_start = record->has_start_time,
+		.completed = begun && record->has_finish_time,
 	};
 	call.duration_ns = entry->finish_ns - call.time_ns;
 	records->walk++;
@@ -178,13 +207,8 @@ static void add_call(struct records *records, const struct record_entry *entry,
 static uint32_t span_name_of(const struct records *records, const Mp__Record *record)
 {
 	STRBUF(name);
-	if (is_named(records, record->node))
-		strbuf_adds(&name, records->first->node_names[record->node]);
-	else if (record->node == GRAPH_INPUT)
-		strbuf_adds(&name, "graph input");
-	else
-		strbuf_addf(&name, "node %d", record->node);
-	if (record->type != TYPE_PROCESS)
+	add_node_name(&name, records, record->node_id);
+	if (record->event_type != TYPE_PROCESS)
 		strbuf_addf(&name, " (%s)", type_names[known_type(record)]);
 	return builder_name(records->builder, strbuf_text(&name));
 }
@@ -194,31 +218,32 @@ static uint32_t track_of(const struct records *records, const Mp__Record *record
 {
 	static const char *const accelerators[] = { "GPU", "DSP", "TPU" };
 	struct span_builder *builder = records->builder;
-	bool apart = record->type >= TYPE_GPU_TASK && record->type <= TYPE_TPU_TASK;
+	bool apart = record->event_type >= TYPE_GPU_TASK && record->event_type <= TYPE_TPU_TASK;
 	uint32_t process = builder_process(builder, (struct builder_key){ 0 });
-	uint32_t index =
-		builder_track(builder, process,
-			      (struct builder_key){ apart, apart ? record->type : record->thread });
+	uint32_t index = builder_track(
+		builder, process,
+		(struct builder_key){ apart, apart ? record->event_type : record->thread_id });
 	builder->trace->processes[process].name = "MediaPipe";
 	struct span_track *track = &builder->trace->tracks[index];
 	if (!track->name)
-		track->name =
-			apart ? accelerators[record->type - TYPE_GPU_TASK]
-			      : arena_printf(&builder->trace->arena, "thread %d", record->thread);
+		track->name = apart ? accelerators[record->event_type - TYPE_GPU_TASK]
+				    : arena_printf(&builder->trace->arena, "thread %d",
+						   record->thread_id);
 	return index;
 }
 
 static void add_ports(struct span_builder *builder, const struct record_entry *entry, uint32_t span)
 {
 	const Mp__Record *record = entry->record;
-	for (size_t i = 0; i < record->n_inputs + record->n_outputs; i++) {
-		bool is_output = i >= record->n_inputs;
-		const Mp__Packet *packet =
-			is_output ? record->outputs[i - record->n_inputs] : record->inputs[i];
+	for (size_t i = 0; i < record->n_input_trace + record->n_output_trace; i++) {
+		bool is_output = i >= record->n_input_trace;
+		const Mp__Packet *packet = is_output
+						   ? record->output_trace[i - record->n_input_trace]
+						   : record->input_trace[i];
 		/* A packet is made once, so times need not decide, and rounding cannot mislead. */
 		struct port port = {
-			.id = entry->base_timestamp + (uint64_t)packet->timestamp,
-			.scope = SCOPE_FIRST_STREAM + (uint32_t)packet->stream % SCOPE_FLOW,
+			.id = entry->base_timestamp + (uint64_t)packet->packet_timestamp,
+			.scope = SCOPE_FIRST_STREAM + (uint32_t)packet->stream_id % SCOPE_FLOW,
 			.span = span,
 			.tie = is_output ? TIE_OUT : TIE_IN,
 			.is_output = is_output,
@@ -243,21 +268,21 @@ static void add_entry(struct records *records, struct record_entry *entry)
 	const Mp__Record *record = entry->record;
 	struct span_trace *trace = records->builder->trace;
 	struct record_entry *begun =
-		record->has_start ? entry : lookup_get(&records->starts, call_key(record));
+		record->has_start_time ? entry : lookup_get(&records->starts, call_key(record));
 	if (begun && entry->finish_ns < begun->start_ns) {
 		trace->leftovers[LEFT_INVALID]++;
 		return;
 	}
 	uint32_t index = span_of(records, begun ? begun : entry);
-	if (index != NO_SPAN && begun && record->has_finish &&
+	if (index != NO_SPAN && begun && record->has_finish_time &&
 	    span_at(trace, index)->kind == SPAN_INSTANT) {
 		span_at(trace, index)->kind = SPAN_NESTED;
 		span_at(trace, index)->end_ns = entry->finish_ns;
 	}
-	if (record->type == TYPE_PROCESS) {
+	if (record->event_type == TYPE_PROCESS) {
 		/* A call that began before the file did is no source. */
-		if (index != NO_SPAN && !begun && is_named(records, record->node))
-			span_at(trace, index)->has_input = records->takes_inputs[record->node];
+		if (index != NO_SPAN && !begun && is_calculator(record->node_id))
+			span_at(trace, index)->has_input = records->takes_inputs[record->node_id];
 		add_ports(records->builder, entry, index);
 		add_call(records, entry, begun);
 	}
@@ -267,21 +292,26 @@ void mediapipe_add_records(const struct mediapipe_file *file, struct span_builde
 {
 	if (!file->trace_count)
 		return;
-	AUTO_FREE size_t *visits = xcalloc(file->traces[0]->n_node_names + 1, sizeof(*visits));
-	AUTO_FREE bool *takes_inputs = xcalloc(file->traces[0]->n_node_names + 1, sizeof(bool));
-	struct records records = { builder, file->traces[0], .visits = visits,
-				   .takes_inputs = takes_inputs };
-	for (size_t i = 0; i < file->trace_count; i++)
+	struct records records = { builder, file->traces[0] };
+	for (size_t i = 0; i < file->trace_count; i++) {
+		if (!records.first->n_calculator_name)
+			records.first = file->traces[i];
 		collect(&records, file->traces[i]);
+	}
+	AUTO_FREE size_t *visits = xcalloc(records.node_count + 1, sizeof(*visits));
+	AUTO_FREE bool *takes_inputs = xcalloc(records.node_count + 1, sizeof(*takes_inputs));
+	records.visits = visits;
+	records.takes_inputs = takes_inputs;
 	for (size_t i = 0; i < records.count; i++) {
 		struct record_entry *entry = &records.entries[i];
 		const Mp__Record *record = entry->record;
-		if (record->n_inputs && is_named(&records, record->node))
-			takes_inputs[record->node] = true;
-		if (record->has_start && !record->has_finish)
+		if (record->n_input_trace && is_calculator(record->node_id))
+			takes_inputs[record->node_id] = true;
+		if (record->has_start_time && !record->has_finish_time)
 			lookup_set(&records.starts, call_key(record), entry);
-		for (size_t j = 0; record->type == TYPE_PROCESS && j < record->n_outputs; j++)
-			lookup_set(&records.outputs, packet_key(record->outputs[j]), entry);
+		for (size_t j = 0; record->event_type == TYPE_PROCESS && j < record->n_output_trace;
+		     j++)
+			lookup_set(&records.outputs, packet_key(record->output_trace[j]), entry);
 	}
 	for (size_t i = 0; i < records.count; i++)
 		add_entry(&records, &records.entries[i]);
