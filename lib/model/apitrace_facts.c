@@ -29,6 +29,14 @@ void apitrace_facts_warn(struct apitrace_facts *facts, const char *format, ...)
 		strlist_add(&facts->warnings, strbuf_text(&text));
 }
 
+void apitrace_facts_warn_of_no_gpu_timer(struct apitrace_facts *facts, const char *file)
+{
+	apitrace_facts_warn(facts,
+			    "%s: every GPU duration is 0, so its GPU times mean nothing: the "
+			    "driver's timer queries do not work",
+			    file);
+}
+
 const char *apitrace_trailer_value(const struct apitrace_facts *facts, const char *key)
 {
 	for (size_t i = 0; i < facts->key_count; i++)

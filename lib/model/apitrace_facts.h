@@ -60,6 +60,9 @@ void apitrace_facts_deinit(struct apitrace_facts *facts);
 /* Adds a warning, unless it is there already. */
 void apitrace_facts_warn(struct apitrace_facts *facts, const char *format, ...) PRINTF(2, 3);
 
+/* For a profile whose draws have GPU starts, but no duration other than 0. */
+void apitrace_facts_warn_of_no_gpu_timer(struct apitrace_facts *facts, const char *file);
+
 /* The value of the first trailer line with this key, or NULL. */
 const char *apitrace_trailer_value(const struct apitrace_facts *facts, const char *key);
 

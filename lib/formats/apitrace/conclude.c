@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/apitrace/lines.h"
+#include "model/understood.h"
 
 #include <inttypes.h>
 
@@ -85,6 +86,9 @@ struct error *line_state_conclude(struct line_state *state, bool allow_empty)
 	if (!facts->frames && !facts->rows && state->frame_rows > state->frame_tables)
 		facts->frames = state->frame_rows - state->frame_tables;
 	settle_run_time(facts);
+	TRY(require_mostly_understood(state->file, facts->rows, state->garbled_rows, "calls",
+				      "the first line that was skipped is line %" PRIu64 ": \"%s\"",
+				      state->first_skipped_number, state->first_skipped));
 
 	bool empty =
 		!facts->rows && !facts->frames && !state->frame_rows && !rendered_frames(facts);
@@ -108,9 +112,10 @@ struct error *line_state_conclude(struct line_state *state, bool allow_empty)
 				    facts->skipped_lines == 1 ? "" : "s",
 				    state->first_skipped_number, state->first_skipped);
 	if (facts->frames && !facts->rows && !facts->metric_table)
-		apitrace_facts_warn(facts,
-				    "%s: frames but no calls: none reached --min-cpu-time, "
-				    "or the trace made no GL context current",
-				    state->file);
+		apitrace_facts_warn(
+			facts,
+			"%s: frames but no calls: none reached --min-cpu-time, "
+			"or the trace made no GL context current; --min-cpu-time=0 also skips call 0, which in a trimmed trace may create it, so leave the 0 out",
+			state->file);
 	return NULL;
 }

@@ -264,6 +264,9 @@ static void note_other_line(struct line_state *state, const char *line)
 		facts->error_line = xstrndup(line, 1000);
 	facts->cut_trace |= text_after(line, "warning: unexpected end of file") != NULL;
 	state->lists_metrics |= text_after(line, "Available metrics") != NULL;
+	const char *call = strstr(line, "call ");
+	state->garbled_rows +=
+		facts->has_header && call && isdigit((unsigned char)call[strlen("call ")]);
 	if (!facts->skipped_lines++) {
 		state->first_skipped = xstrndup(line, QUOTED_BYTES);
 		state->first_skipped_number = state->number;

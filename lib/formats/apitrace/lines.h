@@ -28,6 +28,7 @@ struct line_state {
 	bool run_has_calls;
 	bool lists_metrics;
 	uint64_t frame_rows, frame_tables;
+	uint64_t garbled_rows; /* skipped lines that have a row behind other text */
 	uint64_t first_skipped_number;
 	char *first_skipped;
 

@@ -240,6 +240,15 @@ static void warn_of_short_pass(struct apitrace_profile *profile, const char *fil
 			file, cpu < gpu ? "CPU" : "GPU", MIN(cpu, gpu) - 1, MIN(cpu, gpu) - 1);
 }
 
+static bool lacks_gpu_durations(const struct apitrace_profile *profile, size_t draws)
+{
+	for (size_t cell = 0; cell < draws; cell++) {
+		if (narrow_column_get(&profile->columns.gpu_ns, cell))
+			return false;
+	}
+	return profile->has_gpu;
+}
+
 static struct error *finish(const struct profile_loader *loader, struct apitrace_scan *scan,
 			    const char *file)
 {
@@ -251,6 +260,8 @@ static struct error *finish(const struct profile_loader *loader, struct apitrace
 	profile->frame_metrics = profile->columns.frame_metrics.data;
 
 	warn_of_short_pass(profile, file);
+	if (lacks_gpu_durations(profile, loader->draws))
+		apitrace_facts_warn_of_no_gpu_timer(&profile->facts, file);
 	TRY(find_implausible(profile, loader->draws));
 	apitrace_keep_implausible(profile, false);
 	if (profile->implausible_count)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/apitrace/lines.h"
+#include "formats/apitrace/trace_start.h"
 
 #include <ctype.h>
 
@@ -8,8 +9,9 @@
 
 bool head_is_trace(const char *head, size_t length)
 {
-	/* Snappy's mark, then a chunk's size, which is below 16 MiB. */
-	return length > 6 && text_after(head, "at") && !head[5];
+	/* Snappy's mark, then a chunk's size, which is below 16 MiB; or what gzip held. */
+	AUTO_FREE char *function = trace_first_function(head, length);
+	return (length > 6 && text_after(head, "at") && !head[5]) || function;
 }
 
 static bool is_profile_line(const char *line)

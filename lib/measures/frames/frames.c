@@ -11,6 +11,14 @@ const struct frame_clock_text frame_clock_texts[] = {
 	[FRAME_CLOCK_LOG] = { "log", "Frame times are as the log gives them." },
 	[FRAME_CLOCK_FINISH] = { "finish", "Frame time runs from one frame's rendering_finished to "
 					   "the next." },
+	[FRAME_CLOCK_CPU_DURATION] = { "cpu_duration",
+				       "Frame time is each frame's CPU duration, as the profile has "
+				       "no start times. It leaves out the time between frames, so "
+				       "the FPS is higher than the replay's." },
+	[FRAME_CLOCK_GPU_DURATION] = { "gpu_duration",
+				       "Frame time is each frame's GPU duration, the only time that "
+				       "the profile has. The FPS is what the GPU alone could keep "
+				       "up, not the replay's." },
 	[FRAME_CLOCK_CPU_SPAN] = { "cpu_span",
 				   "Frame time is the CPU span, from the end of one frame's last call "
 				   "to the end of the next's. Unlike summed call time, it includes "
@@ -25,16 +33,20 @@ struct summing {
 	struct frames *frames;
 };
 
-struct frame_timer frame_timer_start(bool finish_times, bool cpu_times, bool gpu_times)
+struct frame_timer frame_timer_start(struct frame_evidence evidence)
 {
-	return (struct frame_timer){ finish_times ? FRAME_CLOCK_FINISH
-				     : cpu_times  ? FRAME_CLOCK_CPU_SPAN
-				     : gpu_times  ? FRAME_CLOCK_GPU_SPAN
-						  : FRAME_CLOCK_NONE };
+	return (struct frame_timer){ evidence.finish_times     ? FRAME_CLOCK_FINISH
+				     : evidence.starts[CPU]    ? FRAME_CLOCK_CPU_SPAN
+				     : evidence.starts[GPU]    ? FRAME_CLOCK_GPU_SPAN
+				     : evidence.durations[CPU] ? FRAME_CLOCK_CPU_DURATION
+				     : evidence.durations[GPU] ? FRAME_CLOCK_GPU_DURATION
+							       : FRAME_CLOCK_NONE };
 }
 
 int64_t frame_timer_next(struct frame_timer *timer, int64_t end_ns)
 {
+	if (frame_clock_is_duration(timer->clock))
+		return end_ns > 0 ? end_ns : UNMEASURED;
 	/* Where profiles were joined end to end, the clock starts again. */
 	if (timer->clock == FRAME_CLOCK_CPU_SPAN && end_ns > 0 && end_ns < timer->mark_ns / 2)
 		timer->mark_ns = 0;
@@ -46,12 +58,16 @@ int64_t frame_timer_next(struct frame_timer *timer, int64_t end_ns)
 
 static struct frame_timer timer_for(const struct apitrace_profile *profile)
 {
-	bool has_cpu = profile->has_cpu, has_gpu = profile->has_gpu;
+	struct frame_evidence evidence = { apitrace_frame_finished(profile, 0),
+					   { profile->has_cpu, profile->has_gpu } };
 	for (size_t i = 0; i < profile->frame_metrics_count; i++) {
-		has_cpu |= profile->frame_metrics[i].cpu_start != 0;
-		has_gpu |= profile->frame_metrics[i].gpu_start != 0;
+		const struct apitrace_row *row = &profile->frame_metrics[i];
+		evidence.starts[CPU] |= row->cpu_start != 0;
+		evidence.starts[GPU] |= row->gpu_start != 0;
+		evidence.durations[CPU] |= row->cpu_ns > 0;
+		evidence.durations[GPU] |= row->gpu_ns > 0;
 	}
-	return frame_timer_start(apitrace_frame_finished(profile, 0), has_cpu, has_gpu);
+	return frame_timer_start(evidence);
 }
 
 /* Returns the sum, and raises *@end_ns to the latest end of a call. The GPU's may be NULL. */
@@ -115,6 +131,8 @@ static void derive_frames(const struct apitrace_profile *profile, struct frames 
 		int64_t *time_ns = &frames->items[i].time_ns;
 		if (timer.clock == FRAME_CLOCK_FINISH)
 			*time_ns = apitrace_frame_finished(profile, i);
+		if (frame_clock_is_duration(timer.clock))
+			*time_ns = frames->items[i].sum_ns[timer.clock == FRAME_CLOCK_GPU_DURATION];
 		*time_ns =
 			i < profile->facts.frames ? frame_timer_next(&timer, *time_ns) : UNMEASURED;
 	}

@@ -10,7 +10,9 @@
 enum frame_clock {
 	FRAME_CLOCK_NONE,
 	FRAME_CLOCK_LOG,
-	FRAME_CLOCK_FINISH,   /* --pframe-times */
+	FRAME_CLOCK_FINISH,	  /* --pframe-times */
+	FRAME_CLOCK_CPU_DURATION, /* --pframes, without starts */
+	FRAME_CLOCK_GPU_DURATION,
 	FRAME_CLOCK_CPU_SPAN, /* growth of the running maximum of start plus duration */
 	FRAME_CLOCK_GPU_SPAN,
 };
@@ -27,6 +29,11 @@ extern const struct frame_clock_text frame_clock_texts[];
 static inline bool frame_clock_is_span(enum frame_clock clock)
 {
 	return clock >= FRAME_CLOCK_CPU_SPAN;
+}
+
+static inline bool frame_clock_is_duration(enum frame_clock clock)
+{
+	return clock == FRAME_CLOCK_CPU_DURATION || clock == FRAME_CLOCK_GPU_DURATION;
 }
 
 struct frames {
@@ -59,7 +66,13 @@ struct frame_timer {
 	int64_t mark_ns; /* where the frames so far have ended */
 };
 
-/* For a profile that has those. */
-struct frame_timer frame_timer_start(bool finish_times, bool cpu_times, bool gpu_times);
-/* The time of the next frame, which ends at @end_ns on the timer's clock; or UNMEASURED. */
+/* What a profile has. */
+struct frame_evidence {
+	bool finish_times, starts[CLOCKS];
+	bool durations[CLOCKS]; /* in a table of frames */
+};
+
+struct frame_timer frame_timer_start(struct frame_evidence evidence);
+/* The time of the next frame, which ends at @end_ns on the timer's clock, or on a clock of
+ * durations lasts that long; or UNMEASURED. */
 int64_t frame_timer_next(struct frame_timer *timer, int64_t end_ns);

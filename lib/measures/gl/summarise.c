@@ -41,6 +41,7 @@ struct summary_stream {
 	size_t frames, table_frames;
 	int64_t open_end_ns[CLOCKS]; /* of the calls since the last frame's end */
 	struct frame_ends of_calls[CLOCKS], of_table[CLOCKS], finished;
+	struct frame_ends durations[CLOCKS]; /* of a table of frames, in place of ends */
 	double magnitude_ns;
 };
 
@@ -51,6 +52,7 @@ static void stream_deinit(struct summary_stream *stream)
 	for (enum clock clock = CPU; clock < CLOCKS; clock++) {
 		free(stream->of_calls[clock].ns);
 		free(stream->of_table[clock].ns);
+		free(stream->durations[clock].ns);
 	}
 	free(stream->finished.ns);
 	free(stream->runs);
@@ -113,6 +115,7 @@ static void add_table_row(struct summary_stream *stream, const struct apitrace_r
 	size_t frame = stream->table_frames++;
 	stream->of_table[CPU].measured |= row->cpu_start != 0;
 	raise_end(&stream->of_table[CPU], frame, call_end_ns(row->cpu_start, row->cpu_ns));
+	raise_end(&stream->durations[CPU], frame, row->cpu_ns);
 	*ARRAY_PUSH(stream->doubts, stream->doubt_count) =
 		(struct doubt){ 0, frame, WHOLE_FRAME, row->gpu_start, row->gpu_ns };
 }
@@ -152,19 +155,26 @@ static struct error *settle_doubts(struct summary_stream *stream,
 		raise_end(ends, doubt->frame, call_end_ns(doubt->gpu_start, doubt->gpu_ns));
 		if (of_call)
 			TRY(add_time(stream, &run->calls[doubt->name].clocks[GPU], doubt->gpu_ns));
+		else
+			raise_end(&stream->durations[GPU], doubt->frame, doubt->gpu_ns);
 	}
 	return NULL;
 }
 
-static void fill_run(struct run_summary *run, struct streamed_run *from, const struct names *names)
+static void fill_run(struct run_summary *run, struct streamed_run *from, struct apitrace_scan *scan,
+		     const char *file)
 {
-	struct call_totals totals = { .names = names,
+	struct call_totals totals = { .names = apitrace_scan_names(scan),
 				      .calls = from->calls,
 				      .count = from->name_count };
 	call_totals_sum(&totals);
 	for (enum clock clock = CPU; clock < CLOCKS; clock++) {
 		if (!totals.all.clocks[clock].samples)
 			continue;
+		if (clock == GPU && !totals.all.clocks[GPU].total_ns) {
+			apitrace_facts_warn_of_no_gpu_timer(apitrace_scan_facts(scan), file);
+			continue;
+		}
 		run_summary_add_time(run, clock == CPU ? "cpu_total_ns" : "gpu_total_ns",
 				     totals.all.clocks[clock].total_ns);
 		*ARRAY_PUSH(run->breakdowns, run->breakdown_count) =
@@ -188,9 +198,15 @@ static struct frame_walk start_frames(struct summary_stream *stream)
 	for (enum clock clock = CPU; clock < CLOCKS; clock++)
 		ends[clock] = stream->of_calls[clock].measured ? &stream->of_calls[clock]
 							       : &stream->of_table[clock];
-	struct frame_timer timer =
-		frame_timer_start(stream->finished.count && stream->finished.ns[0],
-				  ends[CPU]->measured, ends[GPU]->measured);
+	struct frame_timer timer = frame_timer_start((struct frame_evidence){
+		stream->finished.count && stream->finished.ns[0],
+		{ ends[CPU]->measured, ends[GPU]->measured },
+		{ stream->durations[CPU].count, stream->durations[GPU].count },
+	});
+	if (frame_clock_is_duration(timer.clock))
+		return (struct frame_walk){
+			timer, &stream->durations[timer.clock == FRAME_CLOCK_GPU_DURATION]
+		};
 	return (struct frame_walk){ timer, timer.clock == FRAME_CLOCK_FINISH
 						   ? &stream->finished
 						   : ends[timer.clock == FRAME_CLOCK_GPU_SPAN] };
@@ -261,7 +277,7 @@ struct error *apitrace_summarise(struct input *input, struct summary *summary)
 		run->complete = ended && facts->complete;
 		if (ended)
 			add_rendered(summary, run, facts, &facts->rendered[i]);
-		fill_run(run, &stream.runs[i], apitrace_scan_names(scan));
+		fill_run(run, &stream.runs[i], scan, input_name(input));
 		/* A table of frames is of the last run. */
 		bool takes_rest = !ended || (!stream.frames && i + 1 == facts->rendered_count);
 		add_frames(&frames, takes_rest ? facts->frames : stream.runs[i].end_frame, run);

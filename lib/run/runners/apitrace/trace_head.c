@@ -1,9 +1,9 @@
 #include "run/runners/apitrace/trace_head.h"
 
 #include "base/strbuf.h"
+#include "formats/apitrace/trace_start.h"
 
 #include <brotli/decode.h>
-#include <ctype.h>
 #include <snappy-c.h>
 #include <stdbool.h>
 #include <zlib.h>
@@ -13,8 +13,6 @@
  * Snappy. The others are plain gzip, Zstandard and Brotli, the last without any mark. */
 #define MAX_CHUNK_BYTES (2 << 20)
 #define HEAD_BYTES 4096
-#define NEWEST_VERSION 15 /* apitrace 13 writes 6 */
-#define FIRST_WITH_PROPERTIES 6
 
 static uint32_t chunk_length(const unsigned char *bytes)
 {
@@ -63,55 +61,6 @@ static size_t from_brotli(const unsigned char *bytes, size_t length, unsigned ch
 	return HEAD_BYTES - left;
 }
 
-struct head_cursor {
-	const unsigned char *at, *end;
-};
-
-/* Seven bits a byte, the lowest first. Past the end, it is 0. */
-static uint64_t take_number(struct head_cursor *cursor)
-{
-	uint64_t number = 0;
-	for (int shift = 0; cursor->at < cursor->end && shift < 64; shift += 7) {
-		number |= (uint64_t)(*cursor->at & 0x7f) << shift;
-		if (!(*cursor->at++ & 0x80))
-			break;
-	}
-	return number;
-}
-
-static char *take_text(struct head_cursor *cursor)
-{
-	uint64_t length = take_number(cursor);
-	length = MIN(length, (size_t)(cursor->end - cursor->at));
-	cursor->at += length;
-	return xstrndup((const char *)cursor->at - length, length);
-}
-
-/* A version, perhaps properties, and then the first call: 0, a thread, an id and a name. */
-static enum trace_api api_of(struct head_cursor *cursor)
-{
-	uint64_t version = take_number(cursor);
-	if (version > NEWEST_VERSION)
-		return TRACE_API_NONE;
-	if (version >= FIRST_WITH_PROPERTIES) {
-		take_number(cursor);
-		for (bool more = true; more;) {
-			AUTO_FREE char *name = take_text(cursor);
-			if ((more = *name))
-				free(take_text(cursor));
-		}
-	}
-	if (take_number(cursor))
-		return TRACE_API_NONE;
-	if (version >= 4)
-		take_number(cursor);
-	take_number(cursor);
-	AUTO_FREE char *function = take_text(cursor);
-	if (!isalpha((unsigned char)*function) && *function != '_')
-		return TRACE_API_NONE;
-	return strncmp(function, "egl", 3) ? TRACE_API_OTHER : TRACE_API_EGL;
-}
-
 enum trace_api trace_head_api(const struct payload *file)
 {
 	static const struct {
@@ -130,7 +79,10 @@ enum trace_api trace_head_api(const struct payload *file)
 	while (memcmp(bytes, containers[index].mark, strlen(containers[index].mark)))
 		index++;
 	size_t unpacked = containers[index].unpack(bytes, MAX(length, 0), room);
-	return api_of(&(struct head_cursor){ room, room + unpacked });
+	AUTO_FREE char *function = trace_first_function(room, unpacked);
+	if (!function)
+		return TRACE_API_NONE;
+	return strncmp(function, "egl", 3) ? TRACE_API_OTHER : TRACE_API_EGL;
 }
 
 struct error *trace_head_check_whole(const struct payload *file)
