@@ -196,13 +196,36 @@ static unsigned workspace_parts(const struct workspace *workspace)
 	return operand_parts(&workspace->operands[0]) | operand_parts(&workspace->operands[1]);
 }
 
+/* The set of parts that are an extra wherever they are. */
+static unsigned extra_parts(const struct workspace *workspace)
+{
+	unsigned stored = workspace_parts(workspace), extras = stored;
+	FOR_EACH_PART(kind, stored) {
+		for (size_t side = 0; side < workspace->count; side++) {
+			const struct capture *capture =
+				operand_find(&workspace->operands[side], kind);
+			if (capture && !part_facts(&capture->parts, kind).is_extra)
+				extras &= ~PART_BIT(kind);
+		}
+	}
+	return extras;
+}
+
 static struct catalogue all_usages(const struct workspace *workspace)
 {
 	struct catalogue all = { 0 };
 	add_commands(&all, session_commands);
 	if (workspace_directory(workspace))
 		add_commands(&all, directory_commands);
-	add_part_commands(&all, workspace_parts(workspace));
+	unsigned stored = workspace_parts(workspace), extras = extra_parts(workspace);
+	add_part_commands(&all, stored & ~extras);
+	FOR_EACH_PART(kind, parts_with_guests(extras)) {
+		for (const struct command *const *command = part_commands; *command; command++) {
+			if (!(*command)->common && (*command)->needs & PART_BIT(kind))
+				*ARRAY_PUSH(all.entries, all.count) =
+					usage_of(*command, kind, stored);
+		}
+	}
 	return all;
 }
 

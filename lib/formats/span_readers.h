@@ -8,6 +8,10 @@
 typedef struct error *span_reader(struct capture_files *files, struct span_builder *builder,
 				  struct parts *parts);
 
-/* Gives @parts the trace that @read builds, and warns of what was left out of it. */
+/* Gives @parts the trace, and warns of what was left out of it, in the file @name. */
+MUST_CHECK struct error *spans_finish(struct span_builder *builder, const char *name,
+				      struct parts *parts);
+
+/* The same for the trace that @read builds. */
 MUST_CHECK struct error *spans_read(struct capture_files *files, struct parts *parts,
 				    span_reader *read);

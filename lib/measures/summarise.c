@@ -29,7 +29,7 @@ struct error *summarise_files(struct capture_files *files, struct summary *summa
 		unsigned stored = parts_stored(&parts);
 		FOR_EACH_PART(kind, stored) {
 			struct view view = view_of(&parts, kind, "");
-			if (summarisers[kind])
+			if (summarisers[kind] && !part_facts(&parts, kind).is_extra)
 				summarisers[kind](&view, summary);
 			run->complete &= part_facts(&parts, kind).complete;
 		}

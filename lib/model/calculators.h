@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A PROCESS record of a named node. */
+/* A PROCESS record of a calculator. */
 struct calculator_call {
 	int64_t time_ns; /* its start, own or borrowed; else its finish */
 	int64_t duration_ns, input_latency_ns;

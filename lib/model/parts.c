@@ -66,7 +66,13 @@ static bool span_facts(const struct parts *parts, struct part_facts *facts)
 	*facts = (struct part_facts){ !trace->cut_off,
 				      .times = { trace->first_ns, trace->last_ns, monotonic } };
 	AUTO_FREE char *things = xasprintf("events in %" PRId64 " files", trace->files);
-	set_extent(facts, trace->events, trace->files > 1 ? things : "events");
+	bool of_markers = trace->source == SOURCE_MARKERS;
+	set_extent(facts, trace->events,
+		   of_markers	      ? "markers"
+		   : trace->files > 1 ? things
+				      : "events");
+	facts->is_extra =
+		of_markers && (parts->sched->switch_count || parts->sched->gpu_event_count);
 	return true;
 }
 

@@ -50,6 +50,9 @@ struct part_facts {
 	bool empty;
 	struct time_axis times;
 	char extent[64]; /* how much was read: "300 frames" */
+	/* An extra of a file that is about another part. It has its own commands, but neither leads
+	 * nor is judged. */
+	bool is_extra;
 };
 
 struct part_type {

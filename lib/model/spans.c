@@ -12,6 +12,9 @@ const struct leftover_name leftover_names[LEFTOVERS] = {
 	[LEFT_UNSUPPORTED] = { "unsupported_events", "events of kinds that are not read" },
 	[LEFT_UNBOUND] = { "unbound_flows", "flow events outside any span, or against time" },
 	[LEFT_LOST] = { "lost_events", "events that the tracer lost" },
+	[LEFT_MALFORMED] = { "malformed_events", "events that are not valid JSON" },
+	[LEFT_NO_NUMBER] = { "invalid_values", "values of counters that are no numbers" },
+	[LEFT_SAMPLES] = { "unread_samples", "samples of a profiler, which are not read" },
 };
 
 void span_trace_destroy(struct span_trace *trace)
@@ -35,7 +38,7 @@ void span_trace_destroy(struct span_trace *trace)
 
 const char *span_source_name(enum span_source source)
 {
-	static const char *const names[] = { "chrome", "smt", "mediapipe", "tracer" };
+	static const char *const names[] = { "chrome", "smt", "mediapipe", "tracer", "markers" };
 	return names[source];
 }
 

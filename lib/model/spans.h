@@ -71,6 +71,7 @@ enum span_source {
 	SOURCE_SMT,
 	SOURCE_MEDIAPIPE,
 	SOURCE_TRACER,
+	SOURCE_MARKERS, /* of a kernel trace */
 };
 
 enum leftover {
@@ -80,6 +81,9 @@ enum leftover {
 	LEFT_UNSUPPORTED,
 	LEFT_UNBOUND,
 	LEFT_LOST,
+	LEFT_MALFORMED,
+	LEFT_NO_NUMBER,
+	LEFT_SAMPLES,
 	LEFTOVERS,
 };
 
@@ -127,7 +131,7 @@ struct leftover_name {
 };
 extern const struct leftover_name leftover_names[LEFTOVERS];
 
-/* "chrome", "smt", "mediapipe" or "tracer". */
+/* "chrome", "smt", "mediapipe", "tracer" or "markers". */
 const char *span_source_name(enum span_source source);
 
 /* For readers. @name is that of all events of this @kind. */

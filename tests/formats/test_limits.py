@@ -124,7 +124,14 @@ CAPTURES = {
     "sum-of-calls": (lambda: HEADER + ROW.replace("5", str(2**59)) * 3, r"more than 2\^60"),
     "kernel-line": (lambda: endless(SWITCH, "x"), LINE),
     "kernel-cpu": (lambda: SWITCH + SWITCH.replace("[000]", "[8192]"), "input:2: .*8192"),
-    "kernel-span": (lambda: SWITCH + SWITCH.replace(" 100.", " 4000000000."), "timestamps"),
+    "kernel-span": (lambda: SWITCH + SWITCH.replace(" 100.", " 4000000000."), "146 years"),
+    "kernel-time": (lambda: SWITCH + SWITCH.replace(" 100.", " 5000000000."), ":2: .*146 years"),
+    "kernel-name": (lambda: SWITCH + SWITCH.replace("task2", "x" * 65), ":2: .*64 bytes"),
+    "kernel-target": (lambda: SWITCH + sched.wakeup_line(1, 0, 2)[:-4] + "8192\n", ":2: .*8192"),
+    "dat-page": (
+        lambda: writer().version_6().replace(b"\0\x10\0\0header", b"\0\0\0\2header"),
+        "limit of 16 MiB",
+    ),
     "dat-block": (lambda: dat_that_declares(2**32 - 1), "a block of 4294967295 bytes"),
     "dat-lie": (lambda: dat_that_declares(250 * MIB), "a block of 262144000 bytes"),
     "dat-cpus": (lambda: dat_of_cpus(8193, True), "CPU 8192, where the limit is 8192"),
@@ -139,6 +146,7 @@ CAPTURES = {
     ),
     "sum-of-spans": (lambda: "[" + SPAN.replace(":1}", ":4e15}") * 2, "146 years"),
     "mediapipe": (lambda: endless(b"\n\x81\x80\x80\x80\1", b"\x08\1"), "more than 256 MiB"),
+    "mediapipe-text": (lambda: endless("graph_trace {", " "), "limit of 256 MiB"),
     "tracer-chunk": (lambda: endless(TRACER + b"E\xff\xff\xff\xff", "x"), "longer than 16 MiB"),
     "log-line": (lambda: endless(LOG, "x"), LINE),
     "log-name": (lambda: PROCTIME.format("x" * 1025), "over 1024 bytes"),
@@ -148,14 +156,13 @@ CAPTURES = {
         "nested more than 128 deep",
     ),
 }
+ROOMY = {"chrome-threads": 512, "mediapipe-text": 1024}
 
 
 @pytest.mark.parametrize("name", CAPTURES)
 def test_a_capture_past_a_limit(name):
     make, message = CAPTURES[name]
-    line = refusal(
-        "analyze", "-c", "show-prof", save(make()), mib=512 if "threads" in name else 256
-    )
+    line = refusal("analyze", "-c", "show-prof", save(make()), mib=ROOMY.get(name, 256))
     assert "input" in line and re.search(message, line), line
 
 
@@ -289,7 +296,7 @@ def test_other_files_past_a_limit():
     assert "limit of 64 KiB" in refusal("analyze", profile, input="x" * 65537)
     assert "limit of 64 MiB" in refusal("get_device_info", "software-info", "-load", "/dev/zero")
     save("[" * 100_000, "deep.json")
-    assert "too deep" in refusal("get_device_info", "software-info", "-load", "deep.json")
+    assert "limit of 32" in refusal("get_device_info", "software-info", "-load", "deep.json")
     with open("manifest.json", "w") as sparse:
         sparse.truncate(256 * MIB + 1)
     assert "limit of 256 MiB" in refusal("analyze", "-c", "verdict", ".")

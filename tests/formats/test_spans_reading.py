@@ -75,7 +75,7 @@ def test_what_is_left_over_is_counted(save):
             event("B", "outer", 1, cat="a"),
             event("B", "outer", 2, cat="b"),
             event("E", "outer", 10, cat="a"),
-            event("E", "stray", 11),
+            event("E", "stray", 11, tid=2),
             event("X", "crossing", 5, dur=10),
             event("X", "no duration", 5),
             event("X", "negative", 5, dur=-1),

@@ -20,6 +20,7 @@ SAMPLES = {
     "ftrace-text": "sched/*.txt",
     "chrome": "tracing/chrome/*.json",
     "mediapipe": "tracing/mediapipe/*.binarypb",
+    "mediapipe-text": "tracing/mediapipe/*.pbtxt",
     "gst-log": "gstreamer/*.log",
     "gst-dot": "gstreamer/*.dot",
     "config": "configs/*.json",

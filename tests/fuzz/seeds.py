@@ -11,6 +11,7 @@ import re
 import subprocess
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 from unittest import mock
 
@@ -205,6 +206,18 @@ def archives(game_info):
     return [tar.getvalue()[:3072], zip_.getvalue()]
 
 
+def ordinary(*names, lines=14):
+    return [b"".join(read(f"ordinary/{name}").splitlines(keepends=True)[:lines]) for name in names]
+
+
+def zipped(data):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("bug/"), b"")
+        archive.writestr(zipfile.ZipInfo("bug/capture"), data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
 def build():
     """The seeds by target, and the operands of the console's sessions."""
     written = {path.name: path.read_bytes() for path in (HERE / "seeds").iterdir()}
@@ -253,19 +266,30 @@ def build():
     seeds = {
         "input": [text.encode(coding) for coding in ("utf-8-sig", "utf-16", "utf-16-be")]
         + [gzip.compress(cpu, mtime=0) * 2, bz2.compress(cpu), lzma.compress(cpu), b"a\rb\r"]
-        + [(DATA / "gstreamer/shark-all.dot.zst").read_bytes()],
+        + [(DATA / "gstreamer/shark-all.dot.zst").read_bytes()]
+        + [zipped(cpu), zipped(gzip.compress(cpu, mtime=0)), b"TRACE:\n" + zlib.compress(cpu)],
         "apitrace": [gpu, both, parts(both, both), cpu + cpu, *tables]
+        + [*ordinary("gpu-durations-all-zero.txt"), b"\5\0\0\1\7glFlush\0"]
         + [both.replace(b"frame_end\n", b"frame_end\nrendering_finished 5000000\n")],
         "merge": [parts(gpu, cpu), parts(both, gpu + gpu), parts(gpu[:-900], cpu)],
         "trace-dat": dats + [parts(*dats[:2])],
         "ftrace-text": kernel + [parts(edge, edge)],
+        "ftrace-layouts": ordinary("report-l.txt", "report-ts-diff.txt", "waking-before-switch.txt")
+        + [
+            thin(read(f"sched/board.{name}.txt.xz"), 2, 40, rb"[=(].*|#.*|[^|a-z]|^.{24}")
+            for name in ("latency", "graph-lat", "graph-bare", "perf")
+        ],
         "systrace": [page % edge, page % edge.replace(b"\n", b"\\n\\\n")],
-        "chrome": [chrome, parts(chrome, chrome)],
+        "chrome": [chrome, parts(chrome, chrome)]
+        + [path.read_bytes() for path in sorted(DATA.glob("ordinary/*.json"))],
         "smt": smt,
         "mediapipe": [mediapipe(), parts(mediapipe(), mediapipe())],
+        "mediapipe-text": ordinary("graph-profile.pbtxt", lines=60) + [written["profile.pbtxt"]],
         "tracer": [app, tracer_file(f"{run}.bpt"), parts(app, app)],
         "gst-plugin": plugin + [parts(plugin[0], plugin[0])],
-        "gst-log": logs + [parts(logs[1], logs[1])],
+        "gst-log": logs
+        + [parts(logs[1], logs[1])]
+        + ordinary(*sorted(path.name for path in DATA.glob("ordinary/*.log")), lines=7),
         "gst-dot": [thin(read("gstreamer/shark-all.dot.zst"), 3, 120)],
         "directory": [
             parts(app, tracer_file(f"{run}.bpt")),

@@ -10,7 +10,7 @@
 enum id_type {
 	ID_NUMBER,
 	ID_TEXT,
-	ID_ASYNC, /* a process's track of async spans */
+	ID_ASYNC,
 };
 
 struct chrome_thread {
@@ -98,10 +98,7 @@ static struct chrome_thread find_thread(struct event_reader *reader,
 
 static uint32_t find_async_track(struct event_reader *reader, const struct chrome_record *record)
 {
-	uint32_t track = builder_track(reader->builder, find_process(reader, record),
-				       (struct builder_key){ ID_ASYNC });
-	reader->trace->tracks[track].name = "async";
-	return track;
+	return builder_async_track(reader->builder, find_process(reader, record));
 }
 
 /* Numbers the event's id together with the keys in @with, a mask. False if it has none. */
@@ -125,17 +122,14 @@ static bool find_id(struct event_reader *reader, const struct chrome_record *rec
 	return id.type;
 }
 
+/* @port says where the flow is bound. */
 static void add_bound_flow(struct event_reader *reader, const struct chrome_record *record,
-			   uint32_t span, int64_t time_ns)
+			   struct port port)
 {
-	struct port port = { intern(reader, record_get(record, KEY_BIND_ID)), time_ns,
-			     SCOPE_BIND_ID, span };
 	bool in = record_get(record, KEY_FLOW_IN)->type == TOKEN_TRUE;
 	bool out = record_get(record, KEY_FLOW_OUT)->type == TOKEN_TRUE;
-	if (span == NO_SPAN) {
-		port.span = find_thread(reader, record).track;
-		port.binding = BIND_ENCLOSING;
-	}
+	port.id = intern(reader, record_get(record, KEY_BIND_ID));
+	port.scope = SCOPE_BIND_ID;
 	port.tie = out ? TIE_STEP_IN : TIE_IN;
 	if (in)
 		builder_add_port(reader->builder, port);
@@ -145,18 +139,31 @@ static void add_bound_flow(struct event_reader *reader, const struct chrome_reco
 		builder_add_port(reader->builder, port);
 }
 
+/* The end is rounded, not the duration, so that a span that starts there does not overlap. */
+static bool find_end(const struct chrome_record *record, int64_t start_ns, int64_t *end_ns)
+{
+	const struct token *start = record_get(record, KEY_TS);
+	const struct token *duration = record_get(record, KEY_DUR);
+	if (!token_is_in_thousandths(duration))
+		return token_sum_to_thousandths(start, duration, SPAN_MAX_NS, end_ns) &&
+		       *end_ns >= start_ns && *end_ns - start_ns <= SPAN_MAX_NS;
+	int64_t duration_ns;
+	if (!token_to_thousandths(duration, SPAN_MAX_NS, &duration_ns) || duration_ns < 0)
+		return false;
+	*end_ns = start_ns + duration_ns;
+	return *end_ns <= SPAN_MAX_NS;
+}
+
 /* Each of these returns false for an event that cannot be used. */
 static bool take_whole(struct event_reader *reader, const struct chrome_record *record, char phase,
 		       int64_t time_ns)
 {
-	int64_t duration_ns = 0;
-	if (phase == 'X' &&
-	    (!token_to_thousandths(record_get(record, KEY_DUR), SPAN_MAX_NS, &duration_ns) ||
-	     duration_ns < 0 || time_ns + duration_ns > SPAN_MAX_NS))
+	int64_t end_ns = time_ns;
+	if (phase == 'X' && !find_end(record, time_ns, &end_ns))
 		return false;
 	struct span span = {
 		.start_ns = time_ns,
-		.end_ns = time_ns + duration_ns,
+		.end_ns = end_ns,
 		.name = intern(reader, record_get(record, KEY_NAME)),
 		.track = phase == 'n' ? find_async_track(reader, record)
 				      : find_thread(reader, record).track,
@@ -164,7 +171,7 @@ static bool take_whole(struct event_reader *reader, const struct chrome_record *
 	};
 	uint32_t index = builder_add_span(reader->builder, span);
 	if (record_get(record, KEY_BIND_ID)->type)
-		add_bound_flow(reader, record, index, time_ns);
+		add_bound_flow(reader, record, (struct port){ .order = time_ns, .span = index });
 	return true;
 }
 
@@ -192,9 +199,12 @@ static bool take_edge(struct event_reader *reader, const struct chrome_record *r
 		if (id.type && !token_to_integer(&id, &edge.id))
 			return false;
 	}
+	if (record_get(record, KEY_BIND_ID)->type)
+		add_bound_flow(reader, record,
+			       (struct port){ .order = time_ns,
+					      .span = reader->builder->edge_count,
+					      .binding = BIND_EDGE });
 	builder_add_edge(reader->builder, edge);
-	if (phase == 'B' && record_get(record, KEY_BIND_ID)->type)
-		add_bound_flow(reader, record, NO_SPAN, time_ns);
 	return true;
 }
 
@@ -256,12 +266,14 @@ static bool take_counter(struct event_reader *reader, const struct chrome_record
 	bool any = false;
 	while (args->type == TOKEN_OBJECT && scan_next_member(&scan, &key, &value)) {
 		struct counter_sample sample = { time_ns };
-		if (!token_to_double(&value, &sample.value))
+		any = true;
+		if (!token_to_double(&value, &sample.value)) {
+			reader->trace->leftovers[LEFT_NO_NUMBER]++;
 			continue;
+		}
 		sample.counter =
 			builder_counter(reader->builder, process, name, intern(reader, &key), id);
 		builder_add_sample(reader->builder, sample);
-		any = true;
 	}
 	return any;
 }
@@ -313,10 +325,12 @@ static struct error *take_record(void *context, const struct chrome_record *reco
 /* The spans are of use without it. */
 static struct error *take_kernel_text(void *context, struct input *text)
 {
-	struct parts *parts = ((struct event_reader *)context)->parts;
+	const struct event_reader *reader = context;
+	struct parts *parts = reader->parts;
 	size_t length;
 	input_head(text, &length);
-	AUTO(error) *err = length && !parts->sched ? ftrace_read(text, parts) : NULL;
+	AUTO(error) *err =
+		length && !parts->sched ? ftrace_read(text, parts, reader->builder) : NULL;
 	if (err && err->kind != ERROR_FAILURE)
 		return TAKE(err);
 	if (err)
@@ -346,8 +360,19 @@ static struct error *read_chrome(struct capture_files *files, struct span_builde
 				 struct parts *parts)
 {
 	struct event_reader reader = { builder, builder->trace, input_name(files->input), parts };
-	struct error *err = chrome_stream(files->input, take_record, take_kernel_text, &reader,
-					  &builder->trace->cut_off);
+	struct chrome_rest rest = { 0 };
+	struct error *err =
+		chrome_stream(files->input, take_record, take_kernel_text, &reader, &rest);
+	builder->trace->cut_off |= rest.cut_off;
+	builder->trace->leftovers[LEFT_MALFORMED] += rest.malformed_events;
+	builder->trace->leftovers[LEFT_SAMPLES] += rest.samples;
+	builder->first_fault = rest.first_fault;
+	builder->ends_may_differ = builder->trace->source != SOURCE_SMT;
+	builder->times_are_rounded = true;
+	if (rest.has_windows_events)
+		strlist_addf(&parts->warnings,
+			     "%s: \"systemTraceEvents\" holds no ftrace text, and is left out",
+			     reader.name);
 	names_deinit(&reader.ids);
 	strbuf_deinit(&reader.text);
 	if (builder->trace->source == SOURCE_SMT)

@@ -80,8 +80,6 @@ INLINE const char *read_number(struct scan *scan, const char *at, struct token *
 	token->type = TOKEN_NUMBER;
 	token->text = at;
 	at += *at == '-';
-	if (!is_digit(*at))
-		return fail(scan, at, "a digit");
 	uint64_t digits = 0;
 	const char *first = at, *point = at = read_digits(at, &digits);
 	ptrdiff_t decimals = 0;
@@ -102,16 +100,19 @@ INLINE const char *read_number(struct scan *scan, const char *at, struct token *
 	return at;
 }
 
-/* Python's json module writes the last three. */
+/* Python's json module and printf() have words for what is no number. */
 static const char *read_word(struct scan *scan, const char *at, struct token *token)
 {
 	static const struct {
 		const char *text;
 		enum token_type type;
 	} words[] = {
-		{ "true", TOKEN_TRUE },	      { "false", TOKEN_FALSE },
-		{ "null", TOKEN_ABSENT },     { "NaN", TOKEN_ABSENT },
-		{ "Infinity", TOKEN_ABSENT }, { "-Infinity", TOKEN_ABSENT },
+		{ "true", TOKEN_TRUE },	       { "false", TOKEN_FALSE },
+		{ "null", TOKEN_ABSENT },      { "NaN", TOKEN_ABSENT },
+		{ "Infinity", TOKEN_ABSENT },  { "-Infinity", TOKEN_ABSENT },
+		{ "-nan(ind)", TOKEN_ABSENT }, { "-nan", TOKEN_ABSENT },
+		{ "nan", TOKEN_ABSENT },       { "inf", TOKEN_ABSENT },
+		{ "-inf", TOKEN_ABSENT },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		size_t same = 0;
@@ -133,7 +134,7 @@ INLINE const char *read_value(struct scan *scan, const char *at, struct token *t
 {
 	if (*at == '"')
 		return read_string(scan, at, token);
-	if (is_digit(*at) || (*at == '-' && at[1] != 'I'))
+	if (is_digit(*at) || (*at == '-' && is_digit(at[1])))
 		return read_number(scan, at, token);
 	if (*at != '{' && *at != '[')
 		return read_word(scan, at, token);
@@ -165,8 +166,11 @@ INLINE const char *read_separator(struct scan *scan, const char *at, char closer
 
 static const char *read_container(struct scan *scan, const char *at, int depth)
 {
-	if (depth > SCAN_MAX_DEPTH)
-		return fail(scan, at, "at most " QUOTE_VALUE(SCAN_MAX_DEPTH) " levels of nesting");
+	if (depth > SCAN_MAX_DEPTH) {
+		fail(scan, at, "at most " QUOTE_VALUE(SCAN_MAX_DEPTH) " levels of nesting");
+		scan->past_limit = true;
+		return NULL;
+	}
 	char closer = *at == '{' ? '}' : ']';
 	for (at = past_space(at + 1); *at != closer;) {
 		struct token ignored;

@@ -16,6 +16,7 @@
 struct scan {
 	const char *at;
 	const char *expected;
+	bool past_limit; /* it failed on text that may well be JSON */
 };
 
 enum token_type {
@@ -77,3 +78,12 @@ bool token_to_double(const struct token *token, double *value);
 bool token_to_integer(const struct token *token, uint64_t *value); /* wraps if negative */
 /* Thousandths, rounded to the nearest; false if there are more than @limit. */
 bool token_to_thousandths(const struct token *token, int64_t limit, int64_t *value);
+/* The same for the sum of two, which is rounded once. */
+bool token_sum_to_thousandths(const struct token *a, const struct token *b, int64_t limit,
+			      int64_t *value);
+
+/* Whether token_to_thousandths() has nothing to round. */
+static inline bool token_is_in_thousandths(const struct token *token)
+{
+	return token->type == TOKEN_NUMBER && token->decimals >= 0 && token->decimals <= 3;
+}

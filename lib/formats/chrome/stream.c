@@ -21,7 +21,7 @@ struct json_stream {
 	size_t length, capacity;
 	uint64_t offset; /* of the buffer, in the file */
 	bool ended;	 /* the buffer holds the last byte */
-	bool cut_off;
+	struct chrome_rest *rest;
 	bool has_events;
 	struct error *(*take)(void *context, const struct chrome_record *record);
 	struct error *(*take_kernel_text)(void *context, struct input *text);
@@ -35,14 +35,19 @@ static bool at_buffer_end(const struct json_stream *stream)
 }
 
 /* Traces are often one line, so the place is a byte. */
-static struct error *blame_text(const struct json_stream *stream, const char *expected)
+static struct error *describe_fault(const struct json_stream *stream, const char *expected)
 {
 	const char *at = stream->scan.at;
 	struct error *err = *at ? error_new("expected %s, found \"%.*s\"", expected,
 					    (int)MIN(strcspn(at, "\r\n"), SHOWN_BYTES), at)
 				: error_new("expected %s, found a NUL byte", expected);
-	return error_prefix(err, "%s: byte %" PRIu64, input_name(stream->input),
+	return error_prefix(err, "byte %" PRIu64,
 			    stream->offset + (uint64_t)(at - stream->buffer) + 1);
+}
+
+static struct error *blame_text(const struct json_stream *stream, const char *expected)
+{
+	return error_prefix(describe_fault(stream, expected), "%s", input_name(stream->input));
 }
 
 /* Keeps what lies from the cursor on, and reads more. */
@@ -85,11 +90,65 @@ static struct error *recover(struct json_stream *stream, const char *start)
 	if (!at_buffer_end(stream))
 		return blame_text(stream, stream->scan.expected);
 	if (stream->ended) {
-		stream->cut_off = true;
+		stream->rest->cut_off = true;
 		return NULL;
 	}
 	stream->scan.at = start;
 	return refill(stream);
+}
+
+static inline bool scan_event(struct scan *scan, struct chrome_record *record)
+{
+	return scan_object(scan, (struct scan_keys){ key_names, CHROME_KEYS }, record->tokens,
+			   &record->found);
+}
+
+/* Whether a well-formed event with a phase begins at the cursor, which stays there. */
+static struct error *look_for_event(struct json_stream *stream, bool *found)
+{
+	for (;;) {
+		struct scan scan = { stream->scan.at };
+		struct chrome_record record;
+		bool whole = scan_event(&scan, &record);
+		*found = whole && record_get(&record, KEY_PH)->type;
+		if (whole || stream->ended || scan.at != stream->buffer + stream->length)
+			return NULL;
+		TRY(refill(stream));
+	}
+}
+
+/*
+ * Moves from the @start of what is no event to the next that is one, or to the end of the array.
+ * Its quotes cannot be trusted, so brackets count wherever they stand, and so does each "ph".
+ */
+static struct error *skip_malformed(struct json_stream *stream, const char *start,
+				    const char *expected)
+{
+	struct chrome_rest *rest = stream->rest;
+	if (!rest->first_fault)
+		rest->first_fault = describe_fault(stream, expected);
+	int64_t phases = 0;
+	size_t depth = *start == '[';
+	char recent[4] = { 0 }, last_mark = 0;
+	for (stream->scan.at = start + 1;; stream->scan.at++) {
+		if (at_buffer_end(stream) && !stream->ended)
+			TRY(refill(stream));
+		char byte = *stream->scan.at;
+		bool resumes = byte == ']' && !depth && last_mark == '}';
+		if (byte == '{')
+			TRY(look_for_event(stream, &resumes));
+		if (resumes || at_buffer_end(stream))
+			break;
+		depth += byte == '[';
+		depth -= depth && byte == ']';
+		if (!strchr(" \t\r\n,", byte))
+			last_mark = byte;
+		memmove(recent, recent + 1, sizeof(recent) - 1);
+		recent[sizeof(recent) - 1] = byte == '\'' ? '"' : byte;
+		phases += !memcmp(recent, "\"ph\"", sizeof(recent));
+	}
+	rest->malformed_events += MAX(phases, 1);
+	return NULL;
 }
 
 static struct error *read_events(struct json_stream *stream)
@@ -106,17 +165,19 @@ static struct error *read_events(struct json_stream *stream)
 			return NULL;
 		}
 		if (*start != '{')
-			return blame_text(stream, "an event in braces");
-		if (scan_object(&stream->scan, (struct scan_keys){ key_names, CHROME_KEYS },
-				record.tokens, &record.found))
+			TRY(skip_malformed(stream, start, "an event in braces"));
+		else if (scan_event(&stream->scan, &record))
 			TRY(stream->take(stream->context, &record));
-		else
+		else if (at_buffer_end(stream) || stream->scan.past_limit)
 			TRY(recover(stream, start));
+		else
+			TRY(skip_malformed(stream, start, stream->scan.expected));
 	}
 }
 
-/* Passes over a member's value, which may be of any size: only its quotes and brackets count. */
-static struct error *skip_member(struct json_stream *stream)
+/* Passes over a member's value, which may be of any size: only its quotes and brackets count.
+ * Adds the objects that lie directly within it to *@objects. */
+static struct error *skip_member(struct json_stream *stream, int64_t *objects)
 {
 	bool in_string = false, escaped = false;
 	for (size_t depth = 0;; stream->scan.at++) {
@@ -130,6 +191,7 @@ static struct error *skip_member(struct json_stream *stream)
 			escaped = !escaped && byte == '\\';
 		} else {
 			in_string = byte == '"';
+			*objects += depth == 1 && byte == '{';
 			depth += byte == '{' || byte == '[';
 			depth -= depth && (byte == '}' || byte == ']');
 		}
@@ -171,6 +233,7 @@ static struct error *read_kernel_text(struct json_stream *stream)
 	TRY(skip_to_item(stream));
 	stream->scan.at += *stream->scan.at == ':';
 	TRY(skip_to_item(stream));
+	stream->rest->has_windows_events |= *stream->scan.at == '{' || *stream->scan.at == '[';
 	if (*stream->scan.at != '"')
 		return NULL;
 	stream->scan.at++;
@@ -194,10 +257,11 @@ static struct error *read_member(struct json_stream *stream)
 	if (!scan_value(&stream->scan, &key))
 		return recover(stream, start);
 	bool has_events = token_is(&key, "traceEvents");
+	int64_t *objects = token_is(&key, "samples") ? &stream->rest->samples : &(int64_t){ 0 };
 	if (token_is(&key, "systemTraceEvents"))
 		TRY(read_kernel_text(stream));
 	if (!has_events)
-		return skip_member(stream);
+		return skip_member(stream, objects);
 	for (const char *wanted = ":["; *wanted; stream->scan.at += *wanted++ == ':') {
 		TRY(skip_to_item(stream));
 		if (at_buffer_end(stream))
@@ -218,7 +282,7 @@ static struct error *read_object(struct json_stream *stream)
 		TRY(read_member(stream));
 	}
 	if (at_buffer_end(stream))
-		stream->cut_off = true;
+		stream->rest->cut_off = true;
 	else
 		stream->scan.at++;
 	return stream->has_events ? NULL
@@ -240,14 +304,17 @@ static struct error *read_all(struct json_stream *stream)
 struct error *chrome_stream(struct input *input,
 			    struct error *(*take)(void *context, const struct chrome_record *),
 			    struct error *(*take_kernel_text)(void *context, struct input *text),
-			    void *context, bool *cut_off)
+			    void *context, struct chrome_rest *rest)
 {
-	struct json_stream stream = { input, .capacity = FIRST_BYTES, .take = take,
-				      .take_kernel_text = take_kernel_text, .context = context };
+	struct json_stream stream = { input,
+				      .capacity = FIRST_BYTES,
+				      .rest = rest,
+				      .take = take,
+				      .take_kernel_text = take_kernel_text,
+				      .context = context };
 	stream.scan.at = stream.buffer = xcalloc(FIRST_BYTES + SCAN_PADDING, 1);
 	struct error *err = read_all(&stream);
 	free(stream.buffer);
 	strbuf_deinit(&stream.text);
-	*cut_off |= stream.cut_off;
 	return err;
 }

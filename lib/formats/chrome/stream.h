@@ -37,10 +37,17 @@ static inline const struct token *record_get(const struct chrome_record *record,
 	return record->found >> key & 1 ? &record->tokens[key] : &absent;
 }
 
-/* The kernel text is that of "systemTraceEvents", and need not be read to its end.
- * Sets *@cut_off if the file ends where a whole one cannot. A bare array needs no bracket. */
+/* What a file holds besides the events that were taken. */
+struct chrome_rest {
+	bool cut_off; /* it ends where a whole one cannot; a bare array needs no bracket */
+	bool has_windows_events; /* "systemTraceEvents" is an object or an array */
+	int64_t malformed_events, samples;
+	struct error *first_fault; /* of those events, without the file's name; the caller's */
+};
+
+/* The kernel text is that of "systemTraceEvents", and need not be read to its end. */
 MUST_CHECK struct error *
 chrome_stream(struct input *input,
 	      struct error *(*take)(void *context, const struct chrome_record *),
 	      struct error *(*take_kernel_text)(void *context, struct input *text), void *context,
-	      bool *cut_off);
+	      struct chrome_rest *rest);

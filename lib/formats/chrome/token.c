@@ -122,6 +122,14 @@ bool token_to_integer(const struct token *token, uint64_t *value)
 	return !errno && end == token->text + token->length;
 }
 
+static bool round_thousandths(long double number, int64_t limit, int64_t *value)
+{
+	if (fabsl(number * 1000) >= (long double)limit)
+		return false;
+	*value = llroundl(number * 1000);
+	return true;
+}
+
 bool token_to_thousandths(const struct token *token, int64_t limit, int64_t *value)
 {
 	static const int scales[] = { 1000, 100, 10, 1 };
@@ -129,8 +137,13 @@ bool token_to_thousandths(const struct token *token, int64_t limit, int64_t *val
 		return !__builtin_mul_overflow(token->digits, scales[token->decimals], value) &&
 		       *value <= limit;
 	long double number;
-	if (!to_long_double(token, &number) || fabsl(number * 1000) >= (long double)limit)
-		return false;
-	*value = llroundl(number * 1000);
-	return true;
+	return to_long_double(token, &number) && round_thousandths(number, limit, value);
+}
+
+bool token_sum_to_thousandths(const struct token *a, const struct token *b, int64_t limit,
+			      int64_t *value)
+{
+	long double first, second;
+	return to_long_double(a, &first) && to_long_double(b, &second) &&
+	       round_thousandths(first + second, limit, value);
 }

@@ -171,6 +171,5 @@ struct error *dat_read(struct input *input, struct recorder *recorder)
 	TRY(take_clock(&header, buffer->clock, recorder));
 	TRY(read_buffer(&header, buffer, recorder));
 	recorder->overwritten = !*buffer->name && was_overwritten(&header, recorder);
-	dat_events_warn(header.events, recorder);
-	return NULL;
+	return dat_events_conclude(header.events, recorder);
 }

@@ -95,7 +95,8 @@ void dat_string(struct dat_cursor *cursor, struct strbuf *text)
 	size_t length = strlen(strbuf_text(text));
 	cursor->offset = start;
 	if (length == MAX_STRING_BYTES)
-		dat_fail(cursor, "a name has no end");
+		dat_fail(cursor, "a name has no end within the limit of %d bytes",
+			 MAX_STRING_BYTES);
 	dat_skip(cursor, length + 1);
 	strbuf_truncate(text, length);
 }

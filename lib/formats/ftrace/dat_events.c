@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/ftrace/prev_state.h"
+#include "model/understood.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +12,6 @@
 #define COMMON_BYTES 8
 #define COMMON_FLAGS 2
 #define COMMON_TID 4
-#define FLAGS_OF_INTERRUPT (0x08 | 0x10 | 0x40) /* hard, soft, not maskable */
 
 enum field_slot {
 	SLOT_NAME,
@@ -51,6 +51,7 @@ enum {
 	TYPE_UNKNOWN,
 	TYPE_IGNORED,
 	TYPE_ODD_GPU,
+	TYPE_MARKER,
 	TYPE_DECODED
 };
 
@@ -59,6 +60,7 @@ struct dat_events {
 	struct state_bits state_bits;
 	struct decoder *decoders;
 	size_t decoder_count;
+	size_t marker_offset; /* of its text, which runs to the end of the record */
 	uint64_t undecoded[TYPE_DECODED];
 	uint32_t types[UINT16_MAX + 1];
 };
@@ -150,6 +152,10 @@ void dat_events_learn(struct dat_events *events, const char *format, struct dat_
 	size_t length = strcspn(name, "\n");
 	struct decoder decoder = { event_kind_find(name, length), gpu_kind_find(name, length) };
 	events->types[id] = decoder.gpu ? TYPE_ODD_GPU : TYPE_IGNORED;
+	if (text_after(name, "print\n") && dat_field_find(format, "buf").offset) {
+		events->types[id] = TYPE_MARKER;
+		events->marker_offset = dat_field_find(format, "buf").offset;
+	}
 	if (decoder.gpu ? !learn_gpu_fields(&decoder, format) : decoder.kind == EVENT_KINDS)
 		return;
 	const char *missing = decoder.gpu ? NULL : learn_sched_fields(&decoder, format);
@@ -214,7 +220,8 @@ static struct error *add_sched(const struct dat_events *events, struct event_vie
 		body.target_cpu = (uint16_t)detail;
 	}
 	if (!sound) {
-		*fault = "a scheduler event names an impossible thread or CPU";
+		*fault =
+			"a scheduler event names a negative thread, or a CPU past the limit of 8192";
 		return NULL;
 	}
 	bool failed = view.fields[SLOT_SUCCESS].size && !get_number(view, SLOT_SUCCESS);
@@ -252,6 +259,18 @@ static struct error *add_gpu(struct event_view view, const struct gpu_kind *kind
 	return recorder_add_gpu(recorder, head, kind, &values);
 }
 
+static struct error *add_marker(const struct dat_events *events, const struct dat_record *record,
+				const struct event_head *head, struct recorder *recorder)
+{
+	size_t offset = MIN(events->marker_offset, record->length);
+	const char *text = (const char *)record->data + offset;
+	size_t length = strnlen(text, record->length - offset);
+	length -= length && text[length - 1] == '\n';
+	if (!marker_is_shaped(text, length))
+		return NULL;
+	return markers_add(&recorder->markers, head->ns, head->tid, text, length);
+}
+
 struct error *dat_events_add(struct dat_events *events, const struct dat_record *record,
 			     struct recorder *recorder, const char **fault)
 {
@@ -263,11 +282,13 @@ struct error *dat_events_add(struct dat_events *events, const struct dat_record 
 		.ns = record->ns,
 		.tid = (int32_t)dat_load(record->data + COMMON_TID, 4, events->big_endian),
 		.cpu = record->cpu,
-		.in_interrupt = record->data[COMMON_FLAGS] & FLAGS_OF_INTERRUPT,
+		.in_interrupt = record->data[COMMON_FLAGS] & EVENT_FLAGS_OF_INTERRUPT,
 	};
 	uint32_t type = events->types[dat_load(record->data, 2, events->big_endian)];
 	if (type < TYPE_DECODED) {
 		events->undecoded[type]++;
+		if (type == TYPE_MARKER)
+			TRY(add_marker(events, record, &head, recorder));
 		return recorder_add(recorder, &head, NULL);
 	}
 	const struct decoder *decoder = &events->decoders[type - TYPE_DECODED];
@@ -280,11 +301,16 @@ struct error *dat_events_add(struct dat_events *events, const struct dat_record 
 			    : add_sched(events, view, decoder->kind, &head, recorder, fault);
 }
 
-void dat_events_warn(const struct dat_events *events, struct recorder *recorder)
+struct error *dat_events_conclude(const struct dat_events *events, struct recorder *recorder)
 {
+	uint64_t unknown = events->undecoded[TYPE_UNKNOWN];
+	TRY(require_mostly_understood(recorder->name, recorder->trace->event_count - unknown,
+				      unknown, "events",
+				      "they have no format in the file, which may be damaged"));
 	if (events->undecoded[TYPE_UNKNOWN])
 		recorder_warn(recorder,
 			      "%" PRIu64 " events have no format in the file, which may be damaged",
 			      events->undecoded[TYPE_UNKNOWN]);
 	recorder->odd_gpu_events = events->undecoded[TYPE_ODD_GPU];
+	return NULL;
 }

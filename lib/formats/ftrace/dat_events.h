@@ -31,4 +31,5 @@ MUST_CHECK struct error *dat_events_add(struct dat_events *events, const struct 
 					struct recorder *recorder, const char **fault);
 
 /* Of records that could not be decoded. */
-void dat_events_warn(const struct dat_events *events, struct recorder *recorder);
+MUST_CHECK struct error *dat_events_conclude(const struct dat_events *events,
+					     struct recorder *recorder);

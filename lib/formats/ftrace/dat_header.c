@@ -311,7 +311,9 @@ static void read_version_7(struct dat_parser *parser)
 	parser->sections[OPTION_DONE] = dat_number(cursor, 8);
 	for (int count = 0; parser->sections[OPTION_DONE] && !cursor->err; count++) {
 		if (count == MAX_OPTION_SECTIONS)
-			dat_fail(cursor, "the options lead in a circle");
+			dat_fail(cursor,
+				 "the options lead in a circle, or past the limit of %d sections",
+				 MAX_OPTION_SECTIONS);
 		read_section(parser, OPTION_DONE, "the options");
 	}
 	read_section(parser, OPTION_HEADERS, "the layout of pages");
@@ -355,7 +357,11 @@ struct error *dat_header_read(struct dat_header *header)
 	for (size_t i = 0; i < header->buffer_count; i++) {
 		uint32_t size = header->buffers[i].page_size;
 		if (size < LEAST_PAGE_BYTES || size > MAX_PAGE_BYTES || (size & (size - 1)))
-			dat_fail(cursor, "pages of %" PRIu32 " bytes", size);
+			dat_fail(
+				cursor,
+				"pages of %" PRIu32
+				" bytes, where a power of two from %d bytes to the limit of %d MiB is expected",
+				size, LEAST_PAGE_BYTES, MAX_PAGE_BYTES >> 20);
 		check_apart(cursor, &header->buffers[i]);
 	}
 	return dat_check(cursor);

@@ -110,7 +110,8 @@ static bool set_time(struct dat_stream *stream)
 		ns = (ns >> shift) * multiplier +
 		     (((ns & ((UINT64_C(1) << shift) - 1)) * multiplier) >> shift);
 	stream->record.ns = (int64_t)ns;
-	return ns <= EVENT_MAX_NS || dat_stream_fail(stream, "a timestamp is impossible");
+	return ns <= EVENT_MAX_NS ||
+	       dat_stream_fail(stream, "a timestamp is past the limit of 146 years");
 }
 
 bool dat_stream_next(struct dat_stream *stream)

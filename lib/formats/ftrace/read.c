@@ -3,6 +3,7 @@
 #include "formats/ftrace/dat.h"
 #include "formats/ftrace/text.h"
 #include "formats/ftrace/tracker.h"
+#include "formats/span_readers.h"
 #include "model/window.h"
 
 #include <inttypes.h>
@@ -17,15 +18,15 @@ static struct error *check_events(const struct recorder *recorder)
 	const struct sched_trace *trace = recorder->trace;
 	if (!trace->event_count)
 		return error_new("the trace holds no events; was tracing on?");
-	if (!trace->switch_count && !trace->gpu_event_count)
+	if (!trace->switch_count && !trace->gpu_event_count && !recorder->markers.count)
 		return error_new("no scheduler events: none of its %" PRIu64 " events is a "
 				 "sched_switch; record sched:sched_switch and sched:sched_wakeup",
 				 trace->event_count);
 	/* So no sum of times can overflow. */
 	if (trace->last_ns - trace->first_ns > INT64_MAX / 2 / (int64_t)trace->task_count)
-		return error_new("its timestamps are damaged: they run from %s to %s",
-				 seconds_text(trace->first_ns).text,
-				 seconds_text(trace->last_ns).text);
+		return error_new(
+			"its timestamps are damaged: they run from %s to %s, which times its number of tasks is past the limit of 146 years",
+			seconds_text(trace->first_ns).text, seconds_text(trace->last_ns).text);
 	return NULL;
 }
 
@@ -81,7 +82,7 @@ static void warn_of_oddities(struct recorder *recorder)
 			      recorder->broken_slices);
 }
 
-struct error *ftrace_read(struct input *input, struct parts *parts)
+struct error *ftrace_read(struct input *input, struct parts *parts, struct span_builder *markers)
 {
 	AUTO(recorder) *recorder = recorder_create(input_name(input));
 	size_t length;
@@ -93,6 +94,7 @@ struct error *ftrace_read(struct input *input, struct parts *parts)
 	TRY(tracker_build(recorder));
 	warn_of_losses(recorder);
 	warn_of_oddities(recorder);
+	markers_build(&recorder->markers, recorder->trace, markers);
 	parts->sched = TAKE(recorder->trace);
 	strlist_add_all(&parts->warnings, &parts->sched->warnings);
 	return NULL;
@@ -100,7 +102,12 @@ struct error *ftrace_read(struct input *input, struct parts *parts)
 
 static struct error *read_file(struct capture_files *files, struct parts *parts)
 {
-	return ftrace_read(files->input, parts);
+	SPAN_BUILDER(markers);
+	markers.trace->source = SOURCE_MARKERS;
+	markers.trace->files = 1;
+	TRY(ftrace_read(files->input, parts, &markers));
+	return markers.trace->events ? spans_finish(&markers, input_name(files->input), parts)
+				     : NULL;
 }
 
 const struct format ftrace_format = { PART_SCHED, sniff, read_file };

@@ -51,6 +51,7 @@ void recorder_destroy(struct recorder *recorder)
 		return;
 	sched_trace_destroy(recorder->trace);
 	column_deinit(&recorder->events);
+	markers_deinit(&recorder->markers);
 	free(recorder->cpus);
 	free(recorder);
 }
@@ -150,6 +151,8 @@ static inline uint32_t take_task(struct sched_trace *trace, const struct event_t
 /* An idle CPU does nothing of its own accord. */
 static uint32_t take_context(struct sched_trace *trace, const struct event_head *head)
 {
+	if (head->tid == EVENT_UNKNOWN_TID && !head->in_interrupt)
+		return TASK_UNKNOWN;
 	return head->in_interrupt || head->tid <= 0 ? TASK_INTERRUPT
 						    : sched_intern_task(trace, head->tid);
 }

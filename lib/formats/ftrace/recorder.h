@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/ftrace/gpu_events.h"
+#include "formats/ftrace/markers.h"
 #include "model/sched.h"
 
 #include <string.h>
@@ -47,6 +48,7 @@ struct recorder {
 	size_t event_count, event_room;
 	uint64_t counts[EVENT_KINDS];
 	struct recorded_cpu *cpus; /* SCHED_MAX_CPUS of them */
+	struct markers markers;
 	bool out_of_order;
 	bool overwritten; /* the file says that its oldest events are gone, but not which */
 	uint64_t idle_sleeps, backward_steps, broken_slices, odd_gpu_events;
@@ -66,6 +68,8 @@ struct event_head {
 	bool in_interrupt;
 };
 #define EVENT_MAX_NS (INT64_C(1) << 62)
+#define EVENT_UNKNOWN_TID (-1)
+#define EVENT_FLAGS_OF_INTERRUPT (0x08 | 0x10 | 0x40) /* hard, soft, not maskable */
 
 /* A thread as an event's fields give it. The id is not negative. */
 struct event_task {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/ftrace/text_line.h"
 #include "io/input_chunks.h"
+#include "model/understood.h"
 
 #include <inttypes.h>
 
@@ -53,6 +54,7 @@ struct parsed {
 	size_t count, capacity;
 	size_t line_count;
 	size_t foreign_count, first_foreign;
+	const char *first_foreign_text;
 };
 
 static void parsed_deinit(void *state)
@@ -75,10 +77,12 @@ static void parse_chunk(const struct chunk *chunk, const void *unused)
 		struct numbered_line *next = &parsed->lines[parsed->count];
 		text_line_parse(text, trim_line(text, newline), &next->line);
 		next->index = parsed->line_count++;
-		if (next->line.kind > LINE_FOREIGN)
+		if (next->line.kind > LINE_FOREIGN) {
 			parsed->count++;
-		else if (next->line.kind == LINE_FOREIGN && !parsed->foreign_count++)
+		} else if (next->line.kind == LINE_FOREIGN && !parsed->foreign_count++) {
 			parsed->first_foreign = next->index;
+			parsed->first_foreign_text = text;
+		}
 		text = newline + 1;
 	}
 }
@@ -87,15 +91,22 @@ struct text_reader {
 	struct recorder *recorder;
 	uint64_t line_count;
 	uint64_t foreign_count, first_foreign;
+	char first_foreign_text[QUOTED_BYTES];
+	/* For lines that name no task: whom each CPU last switched to, less EVENT_UNKNOWN_TID. */
+	uint32_t running[SCHED_MAX_CPUS + 1];
 };
 
-static struct error *take_line(struct text_reader *reader, const struct text_line *line,
-			       uint64_t number)
+static struct error *take_line(struct text_reader *reader, struct text_line *line, uint64_t number)
 {
 	struct recorder *recorder = reader->recorder;
 	struct gpu_values values;
+	if (line->kind >= LINE_OTHER_EVENT && line->head.tid == EVENT_UNKNOWN_TID)
+		line->head.tid = (int32_t)(reader->running[line->head.cpu] + EVENT_UNKNOWN_TID);
 	switch (line->kind) {
 	case LINE_SCHED_EVENT:
+		if (line->body.kind == EVENT_SWITCH)
+			reader->running[line->head.cpu] =
+				(uint32_t)line->body.next.tid - EVENT_UNKNOWN_TID;
 		recorder->trace->has_flags |= line->has_flags;
 		return recorder_add(recorder, &line->head, &line->body);
 	case LINE_GPU_EVENT:
@@ -103,9 +114,14 @@ static struct error *take_line(struct text_reader *reader, const struct text_lin
 			return recorder_add_gpu(recorder, &line->head, line->gpu.kind, &values);
 		recorder->odd_gpu_events++;
 		return recorder_add(recorder, &line->head, NULL);
+	case LINE_MARKER:
+		TRY(markers_add(&recorder->markers, line->head.ns, line->head.tid,
+				line->marker.text, line->marker.end - line->marker.text));
+		return recorder_add(recorder, &line->head, NULL);
 	case LINE_OTHER_EVENT:
 		return recorder_add(recorder, &line->head, NULL);
 	case LINE_LOSS:
+		reader->running[line->head.cpu] = 0;
 		recorder_lose(recorder, line->head.cpu, line->lost);
 		return NULL;
 	case LINE_OVERWRITTEN:
@@ -148,8 +164,13 @@ static struct error *take_chunk(struct text_reader *reader, const struct chunk *
 	for (size_t i = 0; i < parsed->count; i++)
 		TRY(take_line(reader, &parsed->lines[i].line,
 			      reader->line_count + parsed->lines[i].index + 1));
-	if (!reader->foreign_count)
+	if (!reader->foreign_count && parsed->foreign_count) {
+		const char *text = parsed->first_foreign_text;
+		text += strspn(text, " ");
 		reader->first_foreign = reader->line_count + parsed->first_foreign + 1;
+		memcpy(reader->first_foreign_text, text,
+		       MIN(strcspn(text, "\r\n"), QUOTED_BYTES - 1));
+	}
 	reader->foreign_count += parsed->foreign_count;
 	reader->line_count += parsed->line_count;
 	return NULL;
@@ -170,6 +191,10 @@ static struct error *read_lines(struct text_reader *reader, struct input *input)
 		if (err)
 			return chunk_reader_blame(chunks, err);
 	}
+	TRY(require_mostly_understood(input_name(input), reader->recorder->trace->event_count,
+				      reader->foreign_count, "lines",
+				      "the first is line %" PRIu64 ": \"%s\"",
+				      reader->first_foreign, reader->first_foreign_text));
 	if (reader->foreign_count)
 		recorder_warn(reader->recorder,
 			      "skipped %" PRIu64 " line%s with no event, from line %" PRIu64,

@@ -1,4 +1,4 @@
-/* Kernel traces in text: from tracefs, from "trace-cmd report", or inside a systrace page. */
+/* Kernel traces in text: in any layout of text_head.h, alone or inside a systrace page. */
 #pragma once
 
 #include "formats/ftrace/recorder.h"

@@ -1,63 +1,11 @@
 #include "formats/ftrace/text_line.h"
 
-#include "base/clock.h"
 #include "formats/ftrace/prev_state.h"
+#include "formats/ftrace/text_head.h"
+#include <ctype.h>
 
-#define MAX_DIGITS 18
-#define LEAST_CPU_DIGITS 3
-
-/* Each take_ function moves on if it finds what it is after. */
-struct text_cursor {
-	const char *at, *end;
-};
-
-static inline bool is_digit(char byte)
-{
-	return (unsigned char)(byte - '0') < 10;
-}
-
-static inline bool take_bytes(struct text_cursor *cursor, const char *bytes, size_t length)
-{
-	if ((size_t)(cursor->end - cursor->at) < length || memcmp(cursor->at, bytes, length))
-		return false;
-	cursor->at += length;
-	return true;
-}
-#define take(cursor, literal) take_bytes(cursor, literal, sizeof(literal) - 1)
-
-static inline void skip_spaces(struct text_cursor *cursor)
-{
-	while (*cursor->at == ' ')
-		cursor->at++;
-}
-
-static inline void skip_word(struct text_cursor *cursor)
-{
-	while (cursor->at < cursor->end && *cursor->at != ' ')
-		cursor->at++;
-}
-
-static inline bool take_number(struct text_cursor *cursor, uint64_t *value)
-{
-	const char *at = cursor->at;
-	uint64_t sum = 0;
-	for (; is_digit(*at); at++)
-		sum = sum * 10 + (*at - '0');
-	if (at == cursor->at || at - cursor->at > MAX_DIGITS)
-		return false;
-	cursor->at = at;
-	*value = sum;
-	return true;
-}
-
-static inline bool take_id(struct text_cursor *cursor, int32_t *id)
-{
-	uint64_t value;
-	if (!take_number(cursor, &value) || value > INT32_MAX)
-		return false;
-	*id = (int32_t)value;
-	return true;
-}
+/* Threads have names of 15 bytes, but vendors' kernels and other tools print longer ones. */
+#define LONGEST_NAME_BYTES 64
 
 static inline bool take_priority(struct text_cursor *cursor, int32_t *priority)
 {
@@ -91,8 +39,36 @@ static inline bool take_state(struct text_cursor *cursor, uint8_t *leave)
 	return cursor->at > start;
 }
 
-/* NAME, then @id_label and the id, then @priority_label and the priority. Inlined, it compares the
- * labels without calls. */
+/* A name of @length bytes, then @id_label and the id, then @priority_label and the priority. */
+__attribute__((always_inline)) static inline bool
+take_task_of_length(struct text_cursor *cursor, size_t length, const char *id_label,
+		    const char *priority_label, struct event_task *task)
+{
+	struct text_cursor rest = { cursor->at + length, cursor->end };
+	if (*rest.at != *id_label || !take_bytes(&rest, id_label, strlen(id_label)) ||
+	    !take_id(&rest, &task->tid) ||
+	    !take_bytes(&rest, priority_label, strlen(priority_label)) ||
+	    !take_priority(&rest, &task->priority))
+		return false;
+	task->name = cursor->at;
+	task->name_length = length;
+	*cursor = rest;
+	return true;
+}
+
+__attribute__((cold)) static bool take_long_task(struct text_cursor *cursor, const char *id_label,
+						 const char *priority_label,
+						 struct event_task *task)
+{
+	size_t longest = MIN(cursor->end - cursor->at, LONGEST_NAME_BYTES);
+	for (size_t length = SCHED_NAME_BYTES; length <= longest; length++) {
+		if (take_task_of_length(cursor, length, id_label, priority_label, task))
+			return true;
+	}
+	return false;
+}
+
+/* Inlined, it compares the labels without calls. */
 __attribute__((always_inline)) static inline bool take_task(struct text_cursor *cursor,
 							    const char *id_label,
 							    const char *priority_label,
@@ -101,18 +77,10 @@ __attribute__((always_inline)) static inline bool take_task(struct text_cursor *
 	/* From the right, since the name may hold the labels too. */
 	size_t longest = MIN(cursor->end - cursor->at, SCHED_NAME_BYTES - 1);
 	for (size_t length = longest + 1; length--;) {
-		struct text_cursor rest = { cursor->at + length, cursor->end };
-		if (*rest.at == *id_label && take_bytes(&rest, id_label, strlen(id_label)) &&
-		    take_id(&rest, &task->tid) &&
-		    take_bytes(&rest, priority_label, strlen(priority_label)) &&
-		    take_priority(&rest, &task->priority)) {
-			task->name = cursor->at;
-			task->name_length = length;
-			*cursor = rest;
+		if (take_task_of_length(cursor, length, id_label, priority_label, task))
 			return true;
-		}
 	}
-	return false;
+	return take_long_task(cursor, id_label, priority_label, task);
 }
 
 static bool take_switch(struct text_cursor *cursor, struct event_body *body)
@@ -165,68 +133,6 @@ static bool parse_body(struct text_cursor fields, struct text_line *line)
 	return take_short_task(&again, &body->task) && take_target(&again, line);
 }
 
-/* Reads backwards from the bracket of the CPU, over any TGID. */
-static bool find_tid(const char *text, const char *bracket, int32_t *tid)
-{
-	const char *at = bracket;
-	while (at > text && at[-1] == ' ')
-		at--;
-	if (at > text && at[-1] == ')') {
-		while (at > text && *--at != '(')
-			;
-		while (at > text && at[-1] == ' ')
-			at--;
-	}
-	while (at > text && is_digit(at[-1]))
-		at--;
-	return at > text && at[-1] == '-' && take_id(&(struct text_cursor){ at, bracket }, tid);
-}
-
-/* *@ns is -1 for a count, which clocks such as "counter" give in place of seconds. */
-static inline bool take_time(struct text_cursor *cursor, int64_t *ns)
-{
-	static const int32_t scales[] = { 0,	 100000000, 10000000, 1000000, 100000,
-					  10000, 1000,	    100,      10,      1 };
-	struct text_cursor rest = *cursor;
-	uint64_t seconds, fraction;
-	if (!take_number(&rest, &seconds))
-		return false;
-	*ns = -1;
-	if (take(&rest, ".")) {
-		const char *digits = rest.at;
-		if (!take_number(&rest, &fraction))
-			return false;
-		size_t count = rest.at - digits;
-		if (count < ARRAY_SIZE(scales) && seconds < EVENT_MAX_NS / NS_PER_S)
-			*ns = (int64_t)seconds * NS_PER_S + (int64_t)fraction * scales[count];
-	}
-	if (!take(&rest, ": "))
-		return false;
-	*cursor = rest;
-	return true;
-}
-
-/* From behind the bracket of the CPU to the name of the event. */
-static bool take_head(struct text_cursor *cursor, struct text_line *line)
-{
-	const char *digits = cursor->at;
-	uint64_t cpu;
-	if (!take_number(cursor, &cpu) || cursor->at - digits < LEAST_CPU_DIGITS ||
-	    !take(cursor, "]"))
-		return false;
-	line->head.cpu = MIN(cpu, SCHED_MAX_CPUS);
-	skip_spaces(cursor);
-	line->has_flags = line->head.in_interrupt = false;
-	if (take_time(cursor, &line->head.ns))
-		return true;
-	const char *flags = cursor->at;
-	skip_word(cursor);
-	line->has_flags = cursor->at - flags >= 4;
-	line->head.in_interrupt = line->has_flags && flags[2] != '.';
-	skip_spaces(cursor);
-	return line->has_flags && take_time(cursor, &line->head.ns);
-}
-
 static void set_broken(struct text_line *line, const char *expected, struct text_cursor found)
 {
 	line->kind = LINE_BROKEN;
@@ -235,13 +141,50 @@ static void set_broken(struct text_line *line, const char *expected, struct text
 	line->broken.end = found.end;
 }
 
+/*
+ * The kernel labels a marker with the name of a function, or with 0 if it has no symbols, and
+ * function_graph not at all. trace-cmd puts the event's name in front.
+ */
+static bool parse_marker(struct text_cursor cursor, struct text_line *line)
+{
+	if (take(&cursor, "print:")) {
+		skip_spaces(&cursor);
+		skip_word(&cursor);
+		skip_spaces(&cursor);
+		take(&cursor, "buf=");
+	} else if (take(&cursor, "tracing_mark_write:") || take(&cursor, "0:")) {
+		skip_spaces(&cursor);
+	}
+	line->marker.text = cursor.at;
+	line->marker.end = cursor.end;
+	return marker_is_shaped(cursor.at, cursor.end - cursor.at);
+}
+
+/* @cursor is at an event that is neither the scheduler's nor a GPU's. */
+static void parse_other(struct text_cursor cursor, const char *colon, struct text_line *line)
+{
+	if (parse_marker(cursor, line)) {
+		line->kind = LINE_MARKER;
+		return;
+	}
+	if (take(&cursor, "PERF_RECORD_LOST lost ") && take_number(&cursor, &line->lost)) {
+		line->kind = LINE_LOSS;
+		return;
+	}
+	/* Behind a column that is not known, a scheduler event must not pass for another. */
+	const char *space = colon ? memrchr(cursor.at, ' ', colon - MIN(cursor.at, colon)) : NULL;
+	if (space && event_kind_find(space + 1, colon - space - 1) != EVENT_KINDS)
+		line->kind = LINE_FOREIGN;
+}
+
 static void parse_event(struct text_cursor cursor, struct text_line *line)
 {
 	line->kind = LINE_OTHER_EVENT;
-	skip_spaces(&cursor);
 	const char *name = cursor.at, *colon = memchr(name, ':', cursor.end - name);
-	if (!colon)
+	if (!colon) {
+		parse_other(cursor, NULL, line);
 		return;
+	}
 	cursor.at = colon + 1;
 	skip_spaces(&cursor);
 	enum event_kind kind = event_kind_find(name, colon - name);
@@ -249,12 +192,16 @@ static void parse_event(struct text_cursor cursor, struct text_line *line)
 		line->kind = LINE_SCHED_EVENT;
 		line->body.kind = kind;
 		if (!parse_body(cursor, line))
-			set_broken(line, "all the fields of a scheduler event",
-				   (struct text_cursor){ name, cursor.end });
+			set_broken(
+				line,
+				"all the fields of a scheduler event, with a CPU below 8192 and names of at most 64 bytes",
+				(struct text_cursor){ name, cursor.end });
 	} else if ((line->gpu.kind = gpu_kind_find(name, colon - name))) {
 		line->kind = LINE_GPU_EVENT;
 		line->gpu.fields = cursor.at;
 		line->gpu.end = cursor.end;
+	} else {
+		parse_other((struct text_cursor){ name, cursor.end }, colon, line);
 	}
 }
 
@@ -272,39 +219,73 @@ static bool parse_loss(struct text_cursor cursor, struct text_line *line)
 	return take(&cursor, "EVENTS");
 }
 
+/* "\tffffffff810df846 try_to_wake_up+0x3f ([kernel.kallsyms])", from perf record -g. */
+static bool is_stack_frame(struct text_cursor cursor)
+{
+	if (!take(&cursor, "\t"))
+		return false;
+	skip_spaces(&cursor);
+	const char *address = cursor.at;
+	while (cursor.at < cursor.end && isxdigit((unsigned char)*cursor.at))
+		cursor.at++;
+	return cursor.at > address && take(&cursor, " ");
+}
+
+/* function_graph announces a new task between two rules: "0)  sh-91  =>  kworker-17". */
+static bool is_graph_remark(struct text_cursor cursor)
+{
+	return take(&cursor, "--------") ||
+	       (take_number(&cursor, &(uint64_t){ 0 }) && take(&cursor, ") ") &&
+		memmem(cursor.at, cursor.end - cursor.at, " => ", 4));
+}
+
+/* "# entries-in-buffer/entries-written: 2/9", "# latency: 0 us, #2/9" */
+static bool take_entries_label(struct text_cursor *cursor)
+{
+	struct text_cursor rest = *cursor;
+	if (!take(&rest, "# entries-in-buffer/entries-written: ") &&
+	    !(take(&rest, "# latency: ") && take_number(&rest, &(uint64_t){ 0 }) &&
+	      take(&rest, " us, #")))
+		return false;
+	*cursor = rest;
+	return true;
+}
+
 static enum line_kind classify(struct text_cursor cursor, struct text_line *line)
 {
 	if (parse_loss(cursor, line))
 		return LINE_LOSS;
 	uint64_t kept, written;
-	if (take(&cursor, "# entries-in-buffer/entries-written: ") && take_number(&cursor, &kept) &&
-	    take(&cursor, "/") && take_number(&cursor, &written))
+	if (take_entries_label(&cursor) && take_number(&cursor, &kept) && take(&cursor, "/") &&
+	    take_number(&cursor, &written))
 		return kept < written ? LINE_OVERWRITTEN : LINE_IGNORED;
 	bool harmless = cursor.at == cursor.end || take(&cursor, "#") || take(&cursor, "cpus=") ||
 			take(&cursor, "version = ") || take(&cursor, "CPU ") ||
-			take(&cursor, "=> ") || take(&cursor, "TRACE:");
+			take(&cursor, "=> ") || take(&cursor, "TRACE:") ||
+			take(&cursor, "capturing trace...") || is_stack_frame(cursor) ||
+			is_graph_remark(cursor);
 	return harmless ? LINE_IGNORED : LINE_FOREIGN;
 }
 
 void text_line_parse(const char *text, const char *end, struct text_line *line)
 {
-	for (const char *bracket = text; (bracket = memchr(bracket, '[', end - bracket));
-	     bracket++) {
-		struct text_cursor cursor = { bracket + 1, end };
-		if (!take_head(&cursor, line) || !find_tid(text, bracket, &line->head.tid))
-			continue;
-		if (line->head.ns < 0)
-			set_broken(line, "a time in seconds, from a trace clock such as mono",
-				   (struct text_cursor){ bracket, end });
-		else if (line->head.cpu == SCHED_MAX_CPUS)
-			set_broken(line, "a CPU below 8192", (struct text_cursor){ bracket, end });
-		else
-			parse_event(cursor, line);
-		return;
+	static const char *const wanted_times[] = {
+		[-TIME_IS_A_COUNT] = "a time in seconds, from a trace clock such as mono",
+		[-TIME_IS_TOO_LATE] = "a time below the limit of 146 years",
+		[-TIME_IS_MISSING] = "times, which function_graph prints only with the option "
+				     "funcgraph-abstime",
+	};
+	struct text_cursor whole = { text, end }, cursor = whole;
+	if (!text_head_take(&cursor, line)) {
+		skip_spaces(&whole);
+		line->kind = classify(whole, line);
+	} else if (line->head.ns < 0) {
+		set_broken(line, wanted_times[-line->head.ns], whole);
+	} else if (line->head.cpu == SCHED_MAX_CPUS) {
+		set_broken(line, "a CPU below 8192", whole);
+	} else {
+		parse_event(cursor, line);
 	}
-	struct text_cursor cursor = { text, end };
-	skip_spaces(&cursor);
-	line->kind = classify(cursor, line);
 }
 
 static bool find_value(struct text_cursor *cursor, const char *label)

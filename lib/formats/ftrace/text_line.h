@@ -1,10 +1,6 @@
 /*
- * One line of a kernel trace in text, as tracefs or "trace-cmd report" prints it:
- *
- *	NAME-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: FIELDS
- *
- * Names and marker text may hold anything, so the head is found from the left, and the fields that
- * follow a name are checked as a whole.
+ * One line of a kernel trace in text: a head (text_head.h), then "EVENT: FIELDS". Names may hold
+ * anything, so the fields that follow one are checked as a whole.
  */
 #pragma once
 
@@ -18,6 +14,7 @@ enum line_kind {
 	LINE_OTHER_EVENT,
 	LINE_SCHED_EVENT,
 	LINE_GPU_EVENT,
+	LINE_MARKER,
 	LINE_BROKEN,
 };
 
@@ -33,6 +30,9 @@ struct text_line {
 			const struct gpu_kind *kind;
 			const char *fields, *end;
 		} gpu;
+		struct {
+			const char *text, *end;
+		} marker;
 		struct {
 			const char *expected;
 			const char *found, *end;

@@ -9,7 +9,8 @@
 #include <stdio.h>
 
 struct tracked_thread {
-	uint32_t waker; /* from a sched_waking that awaits its sched_wakeup; else TASK_IDLE */
+	uint32_t waker;	      /* from a sched_waking that awaits its sched_wakeup; else TASK_IDLE */
+	uint32_t early_waker; /* from a sched_waking that stands in, and came while it ran */
 	uint32_t detail;
 	uint16_t cpu;
 	uint8_t state;
@@ -109,6 +110,23 @@ static void doubt_last_slice(struct tracker *tracker, size_t number)
 	}
 }
 
+/*
+ * A sched_waking may come while its thread is on the way off its CPU. Whether it prevented a sleep
+ * or ended one shows only later: if no other came, the thread has waited ever since it left.
+ */
+static void follow_early_waking(struct tracker *tracker, const struct sched_event *event)
+{
+	struct tracked_thread *thread = &tracker->threads[event->other];
+	const struct sched_task *task = &tracker->trace->tasks[event->other];
+	if (thread->state == SCHED_BLOCKED) {
+		int64_t left_ns = tracker->writing ? task->steps[task->step_count - 1].start_ns : 0;
+		add_step(tracker, event->other,
+			 (struct sched_step){ left_ns, thread->early_waker, event->cpu,
+					      SCHED_WOKEN });
+	}
+	thread->early_waker = TASK_IDLE;
+}
+
 static void follow_switch(struct tracker *tracker, const struct sched_event *event)
 {
 	if (tracker->current[event->cpu] == TASK_UNKNOWN)
@@ -125,6 +143,8 @@ static void follow_switch(struct tracker *tracker, const struct sched_event *eve
 			 (struct sched_step){ event->ns, event->leave, event->cpu, state });
 	}
 	if (event->other != TASK_IDLE) {
+		if (tracker->threads[event->other].early_waker != TASK_IDLE)
+			follow_early_waking(tracker, event);
 		if (tracker->threads[event->other].state == SCHED_RUNNING)
 			doubt_last_step(tracker, event->other);
 		add_step(tracker, event->other,
@@ -139,6 +159,8 @@ static void follow_wakeup(struct tracker *tracker, const struct sched_event *eve
 	uint32_t waker = thread->waker != TASK_IDLE && !born ? thread->waker : event->other;
 	thread->waker = TASK_IDLE;
 	bool asleep = thread->state == SCHED_UNKNOWN || thread->state == SCHED_BLOCKED;
+	if (event->kind == EVENT_WAKING && thread->state == SCHED_RUNNING)
+		thread->early_waker = waker;
 	if (born && !asleep)
 		doubt_last_step(tracker, event->task);
 	if (born || asleep)

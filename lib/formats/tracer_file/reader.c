@@ -291,7 +291,7 @@ static struct error *next_event(struct tracer_reader *reader)
 	record->kind = shape & 15;
 	record->count = shape >> 4;
 	if (record->count > BPT_MAX_VALUES)
-		return damaged(reader, "an event has too many values");
+		return damaged(reader, "an event has more than 8 values");
 	memset(record->values, 0, sizeof(record->values));
 	for (uint32_t i = 0; i < record->count; i++)
 		record->values[i] = take_signed(&cursor);

@@ -82,8 +82,9 @@ static void take_edge(struct tracer_spans *reader, const struct tracer_record *r
 		      struct span span)
 {
 	struct span_builder *builder = reader->builder;
-	struct edge edge = { record->time_ns, record->values[0], stack_of(reader, span.track),
-			     span.name, .track = span.track };
+	struct edge edge = { record->time_ns, record->values[0],
+			     .stack = stack_of(reader, span.track), span.name,
+			     .track = span.track };
 	if (record->kind == BPT_BEGIN) {
 		builder_add_edge(builder, edge);
 		add_more_ids(reader, record, edge, EDGE_INPUT);

@@ -99,5 +99,6 @@ void span_summarise(const struct view *view, struct summary *summary)
 	for (enum leftover kind = 0; kind < LEFTOVERS; kind++)
 		run_summary_add_loss(
 			run, (struct loss){ leftover_names[kind].key, trace->leftovers[kind],
-					    kind != LEFT_LOST && kind != LEFT_INVALID });
+					    kind != LEFT_LOST && kind != LEFT_INVALID &&
+						    kind != LEFT_MALFORMED });
 }

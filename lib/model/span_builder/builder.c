@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "model/understood.h"
 #include "stats/order.h"
 
 #include <inttypes.h>
@@ -23,6 +24,7 @@ void builder_deinit(struct span_builder *builder)
 	column_deinit(&builder->edges);
 	column_deinit(&builder->ports);
 	free(builder->scopes);
+	error_destroy(builder->first_fault);
 	error_destroy(builder->err);
 }
 
@@ -50,6 +52,13 @@ uint32_t builder_track(struct span_builder *builder, uint32_t process, struct bu
 	if (index == trace->track_count)
 		ARRAY_PUSH(trace->tracks, trace->track_count)->process = process;
 	return index;
+}
+
+uint32_t builder_async_track(struct span_builder *builder, uint32_t process)
+{
+	uint32_t track = builder_track(builder, process, (struct builder_key){ UINT64_MAX });
+	builder->trace->tracks[track].name = "async";
+	return track;
 }
 
 uint32_t builder_stack(struct span_builder *builder, struct builder_key key)
@@ -200,9 +209,21 @@ static void describe_tracks(struct span_trace *trace)
 	}
 }
 
+static struct error *check_understood(const struct span_builder *builder)
+{
+	const struct span_trace *trace = builder->trace;
+	int64_t invalid = MIN(trace->leftovers[LEFT_INVALID], trace->events);
+	const struct error *fault = builder->first_fault;
+	return require_mostly_understood(
+		NULL, trace->events - invalid, invalid + trace->leftovers[LEFT_MALFORMED], "events",
+		"%s%s", fault ? "the first that is not valid JSON is at " : "",
+		fault ? fault->message : "they lack a phase, or a usable time, duration or id");
+}
+
 struct error *builder_finish(struct span_builder *builder, struct span_trace **out)
 {
 	struct span_trace *trace = builder->trace;
+	TRY(check_understood(builder));
 	builder_pair_edges(builder);
 	column_deinit(&builder->edges);
 	TRY(TAKE(builder->err));
@@ -211,7 +232,7 @@ struct error *builder_finish(struct span_builder *builder, struct span_trace **o
 	TRY(interrupt_check());
 	AUTO_FREE uint32_t *parents =
 		builder->port_count ? xcalloc(trace->span_count + 1, sizeof(*parents)) : NULL;
-	span_trace_nest(trace, parents);
+	builder_nest_spans(builder, parents);
 	builder_link_ports(builder, parents);
 	join_gaps(trace);
 	describe_tracks(trace);

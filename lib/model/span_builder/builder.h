@@ -23,7 +23,11 @@ enum edge_kind {
 struct edge {
 	int64_t time_ns;
 	uint64_t id; /* a beginning's input or an end's output; 0 is none, except in a packet */
-	uint32_t stack, name;
+	union {
+		uint32_t stack;
+		uint32_t span; /* once it is paired; may be NO_SPAN */
+	};
+	uint32_t name;
 	union {
 		uint32_t category;
 		uint32_t stream; /* of an input or output: a scope for packets, or 0 */
@@ -44,6 +48,7 @@ enum port_binding {
 	BIND_SPAN,	/* @span is known */
 	BIND_ENCLOSING, /* @span is a track, and @order a time on it */
 	BIND_NEXT,
+	BIND_EDGE, /* @span is the index of a beginning or an end, and the span's start the order */
 };
 
 /* What goes first among ports of equal order. */
@@ -73,6 +78,10 @@ struct span_builder {
 	 * means in the file rather than in time. */
 	uint32_t *scopes;
 	bool links_in_file_order;
+	bool ends_may_differ;	/* an end that fits no open span of a thread closes the innermost */
+	bool times_are_rounded; /* starts and durations apart, so an end may be off by a tick */
+	struct error *first_fault; /* where and why the first malformed event was left out */
+	size_t overlaps;	   /* spans of the kind SPAN_OVERLAPPING, after the finish */
 	struct error *err;
 };
 
@@ -88,6 +97,7 @@ struct builder_key {
 /* Each finds or adds. A new one has no name and no number. */
 uint32_t builder_process(struct span_builder *builder, struct builder_key key);
 uint32_t builder_track(struct span_builder *builder, uint32_t process, struct builder_key key);
+uint32_t builder_async_track(struct span_builder *builder, uint32_t process);
 uint32_t builder_stack(struct span_builder *builder, struct builder_key key);
 /* The three are names of the trace; @id may be ANY_NAME. */
 uint32_t builder_counter(struct span_builder *builder, uint32_t process, uint32_t name,
@@ -106,5 +116,5 @@ MUST_CHECK struct error *builder_finish(struct span_builder *builder, struct spa
 
 /* The steps of the finish, each in its own file. @parents, unless NULL, gets one for each span. */
 void builder_pair_edges(struct span_builder *builder);
-void span_trace_nest(struct span_trace *trace, uint32_t *parents);
+void builder_nest_spans(struct span_builder *builder, uint32_t *parents);
 void builder_link_ports(struct span_builder *builder, const uint32_t *parents);

@@ -89,6 +89,11 @@ void builder_link_ports(struct span_builder *builder, const uint32_t *parents)
 			     output->span != NO_SPAN;
 		if (found && output->span == port->span)
 			continue;
+		/* A beginning and its end may both name the flow. */
+		const struct port *before = i ? &ports[order[i - 1]] : NULL;
+		if (before && port->scope == SCOPE_BIND_ID && before->scope == port->scope &&
+		    before->id == port->id && before->span == port->span)
+			continue;
 		span_at(trace, port->span)->has_input = true;
 		if (found)
 			add_link(trace, output->span, port);

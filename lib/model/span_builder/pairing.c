@@ -66,7 +66,9 @@ static uint32_t *find_open(const struct edge_pairing *pairing, const struct edge
 			return link;
 		link = &open->below;
 	}
-	return NULL;
+	link = &pairing->tops[edge->stack];
+	return pairing->builder->ends_may_differ && !edge->async && pairing->open && *link ? link
+											   : NULL;
 }
 
 /* Returns the span that @edge belongs to, and closes it if that is an end. */
@@ -97,20 +99,40 @@ static bool edge_is_earlier(const void *context, uint32_t a, uint32_t b)
 	return edges[a].time_ns < edges[b].time_ns;
 }
 
-void builder_pair_edges(struct span_builder *builder)
+static void bind_ports(struct span_builder *builder)
 {
 	const struct edge *edges = builder->edges.data;
+	struct port *ports = builder->ports.data;
+	for (size_t i = 0; i < builder->port_count && !builder->err; i++) {
+		struct port *port = &ports[i];
+		if (port->binding != BIND_EDGE)
+			continue;
+		port->binding = BIND_SPAN;
+		port->span = edges[port->span].span;
+		if (port->span != NO_SPAN)
+			port->order = span_at(builder->trace, port->span)->start_ns;
+		else
+			builder->trace->leftovers[LEFT_UNBOUND] += port->tie != TIE_STEP_OUT;
+	}
+}
+
+void builder_pair_edges(struct span_builder *builder)
+{
+	struct edge *edges = builder->edges.data;
 	AUTO_FREE uint32_t *order = order_by(builder->edge_count, edge_is_earlier, edges);
 	AUTO_FREE uint32_t *tops = xcalloc(builder->stack_keys.count + 1, sizeof(*tops));
 	struct edge_pairing pairing = { builder, tops };
 	for (size_t i = 0; i < builder->edge_count && !builder->err; i++) {
-		const struct edge *edge = &edges[order[i]];
-		if (edge->kind == EDGE_GAP)
+		struct edge *edge = &edges[order[i]];
+		if (edge->kind == EDGE_GAP) {
 			tops[edge->stack] = 0;
-		else if (edge->kind == EDGE_BEGIN)
-			add_port(builder, order[i], begin_span(&pairing, edge));
-		else /* An output without a span still hides an older one of its id. */
-			add_port(builder, order[i], continue_span(&pairing, edge));
+			continue;
+		}
+		edge->span = edge->kind == EDGE_BEGIN ? begin_span(&pairing, edge)
+						      : continue_span(&pairing, edge);
+		/* An output without a span still hides an older one of its id. */
+		add_port(builder, order[i], edge->span);
 	}
 	free(pairing.open);
+	bind_ports(builder);
 }
