@@ -209,12 +209,24 @@ static struct error *run_usage(const struct usage *usage, char *const *words, st
 	return error_first(query_check(query), err);
 }
 
+/* Which commands there are depends on what was recorded. Help on one that is sure to be among them
+ * need not wait for that. */
+static bool needs_load(const struct workspace *workspace, const struct strlist *words)
+{
+	if (strcmp(words->items[0], help_command.name))
+		return catalogue_needs_parts(words->items[0]);
+	if (words->count == 1)
+		return true;
+	struct usage usage;
+	AUTO(error) *unknown = catalogue_find(workspace, words->items[1], NULL, &usage);
+	return unknown && catalogue_needs_parts(words->items[1]);
+}
+
 struct error *session_run(struct session *session, const struct strlist *words,
 			  struct report *report)
 {
-	/* Which commands there are depends on what was recorded. */
 	const char *name = words->items[0];
-	if (catalogue_needs_parts(name) || (!strcmp(name, help_command.name) && words->count == 1))
+	if (needs_load(&session->workspace, words))
 		TRY(session_load(session));
 	struct workspace *workspace = &session->workspace;
 	struct usage usage;

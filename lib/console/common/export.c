@@ -30,19 +30,23 @@ static const struct table_schema schema = { "export", columns, FOR_PROGRAMS };
 
 void export_add_thread(struct export *export, int64_t tid)
 {
-	for (size_t i = 0; i < export->tid_count; i++) {
-		if (export->tids[i] == tid)
-			return;
-	}
 	if (tid > 0 && tid <= INT32_MAX)
-		*ARRAY_PUSH(export->tids, export->tid_count) = (int32_t)tid;
+		names_intern(&export->threads, (const char *)&(int32_t){ (int32_t)tid },
+			     sizeof(int32_t));
+}
+
+int32_t export_thread(const struct export *export, size_t index)
+{
+	int32_t tid;
+	memcpy(&tid, export->threads.items[index].text, sizeof(tid));
+	return tid;
 }
 
 static void export_deinit(struct export *export)
 {
 	chrome_trace_destroy(export->out);
 	report_destroy(export->remarks);
-	free(export->tids);
+	names_deinit(&export->threads);
 }
 
 /* The leading part, and all after it that share its axis. */

@@ -1,6 +1,7 @@
 /* One Chrome trace, to which each part of a run adds its tracks. */
 #pragma once
 
+#include "base/names.h"
 #include "report/chrome_trace.h"
 #include "report/report.h"
 
@@ -10,8 +11,7 @@ struct export
 	int64_t frames, cpu_spans, state_spans, gpu_spans, spans, instants, flows, counter_samples;
 
 	/* The threads that the parts so far ran on, to which the scheduler's tracks keep. */
-	int32_t *tids;
-	size_t tid_count;
+	struct names threads; /* each name is the bytes of an int32_t */
 
 	const char *placement; /* how times were placed, if not as they were measured */
 	const char *advice;    /* from the leading part, if an export of nothing is a failure */
@@ -19,3 +19,4 @@ struct export
 };
 
 void export_add_thread(struct export *export, int64_t tid);
+int32_t export_thread(const struct export *export, size_t index);

@@ -160,10 +160,10 @@ static struct error *add_sched_tracks(const struct query *query, struct export *
 		write_cpu(&writer, cpu);
 	if (view->task)
 		export_add_thread(export, view->task->tid);
-	for (size_t i = FIRST_THREAD; i < trace->task_count && !export->tid_count; i++)
+	for (size_t i = FIRST_THREAD; i < trace->task_count && !export->threads.count; i++)
 		write_thread(&writer, &trace->tasks[i]);
-	for (size_t i = 0; i < export->tid_count; i++) {
-		const struct sched_task *task = sched_find_task(trace, export->tids[i]);
+	for (size_t i = 0; i < export->threads.count; i++) {
+		const struct sched_task *task = sched_find_task(trace, export_thread(export, i));
 		if (task)
 			write_thread(&writer, task);
 	}

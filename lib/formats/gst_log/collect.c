@@ -15,7 +15,7 @@
 static const struct shape {
 	int key_texts;
 	const char *key;
-	struct field {
+	struct record_field {
 		const char *name;
 		int number;
 		bool fractional;

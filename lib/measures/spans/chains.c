@@ -59,7 +59,7 @@ struct chain_search {
 	const struct view *view;
 	struct chains *chains;
 	bool chosen; /* the user has named the last stage */
-	struct stage {
+	struct chain_stage {
 		bool feeds, matches;
 	} * stages; /* by name */
 	struct names channel_keys;
@@ -71,7 +71,7 @@ static bool ends_a_chain(const struct chain_search *search, uint32_t index)
 {
 	const struct span_trace *trace = search->view->spans;
 	const struct span *span = span_at(trace, index);
-	const struct stage *stage = &search->stages[span->name];
+	const struct chain_stage *stage = &search->stages[span->name];
 	if (search->chosen)
 		return stage->matches && span->has_input;
 	if (trace->source == SOURCE_SMT)
@@ -199,7 +199,7 @@ static void search_all(struct chain_search *search)
 struct error *chains_find(const struct view *view, struct pattern *last, struct chains *chains)
 {
 	const struct span_trace *trace = view->spans;
-	AUTO_FREE struct stage *stages = xcalloc(trace->names.count + 1, sizeof(*stages));
+	AUTO_FREE struct chain_stage *stages = xcalloc(trace->names.count + 1, sizeof(*stages));
 	for (size_t i = 0; i < trace->link_count; i++)
 		stages[span_at(trace, trace->links[i].from)->name].feeds = true;
 	for (uint32_t name = 0; last && name < trace->names.count; name++)
