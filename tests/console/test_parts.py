@@ -125,7 +125,7 @@ def test_the_sample_with_system_trace_events():
     assert spans["spans"][0]["total_ns"] == 9304000
 
 
-@pytest.mark.parametrize("text, warned", [("", False), ({"name": "ETW"}, False), ("# \n", True)])
+@pytest.mark.parametrize("text, warned", [("", False), ({"name": "ETW"}, True), ("# \n", True)])
 def test_chrome_json_opens_without_a_usable_kernel_trace(text, warned):
     paths = chrome_with_kernel(text, first=True)
     answer = ask(paths, "show-spans")
