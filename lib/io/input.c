@@ -114,7 +114,7 @@ static struct error *open_input(const char *path, const char *name, bool is_text
 				struct input **out)
 {
 	AUTO(input) *input = xcalloc(1, sizeof(*input));
-	input->name = xstrdup(name);
+	input->name = xstrdup(name ? name : strcmp(path, "-") == 0 ? "stdin" : path);
 	TRY(open_file(input, path));
 	TRY(error_prefix(add_layers(input, is_text), "%s", input->name));
 	*out = TAKE(input);
@@ -123,7 +123,12 @@ static struct error *open_input(const char *path, const char *name, bool is_text
 
 struct error *input_open(const char *path, struct input **out)
 {
-	return open_input(path, strcmp(path, "-") == 0 ? "stdin" : path, true, out);
+	return open_input(path, NULL, true, out);
+}
+
+struct error *input_open_as(const char *path, const char *name, struct input **out)
+{
+	return open_input(path, name, true, out);
 }
 
 struct error *input_open_binary(const char *path, const char *name, struct input **out)

@@ -21,7 +21,9 @@ struct input;
 
 /* "-" is stdin. */
 MUST_CHECK struct error *input_open(const char *path, struct input **out);
-/* The same for bytes that are not text: one compression is undone, no more. Errors say @name. */
+/* Errors say @name, unless it is NULL: for a draft, whose path means nothing to the user. */
+MUST_CHECK struct error *input_open_as(const char *path, const char *name, struct input **out);
+/* The same for bytes that are not text: one compression is undone, no more. */
 MUST_CHECK struct error *input_open_binary(const char *path, const char *name, struct input **out);
 /* For text that lies inside another input. @fill yields at least one byte, or none at the end. It
  * may be called on any thread, but on one at a time. */

@@ -8,7 +8,7 @@
 
 #define MAX_KEY_TEXT_BYTES (1 << 20)
 
-static const struct key_type {
+static const struct public_key_type {
 	const char *name, *certificate_name;
 	int fields;
 } key_types[] = {
@@ -32,7 +32,7 @@ void public_key_deinit(struct public_key *key)
 bool public_key_parse(struct wire bytes, struct public_key *key)
 {
 	struct wire rest = bytes, name = wire_take_string(&rest);
-	const struct key_type *type = key_types;
+	const struct public_key_type *type = key_types;
 	while (!wire_is(name, type->name) && !wire_is(name, type->certificate_name))
 		if (++type == key_types + ARRAY_SIZE(key_types))
 			return false;

@@ -8,7 +8,7 @@
 
 #define MAX_FILE_BYTES (16 << 20)
 
-enum reading {
+enum hardware_reading {
 	AS_IS,
 	AS_BYTES,
 	AS_MEGAHERTZ,
@@ -20,7 +20,7 @@ enum reading {
 static const struct row {
 	const char *label, *path, *member;
 	enum property_kind kind;
-	enum reading reading;
+	enum hardware_reading reading;
 } rows[] = {
 	{ "host name", "", "hostname", PROPERTY_PASSING },
 	{ "board", "", "board" },
@@ -98,7 +98,8 @@ struct error *hardware_write(const char *path, struct json_object *hardware)
 	return output_save(path, text, strlen(text));
 }
 
-static void add_value(struct strlist *values, struct json_object *value, enum reading reading)
+static void add_value(struct strlist *values, struct json_object *value,
+		      enum hardware_reading reading)
 {
 	double number = json_object_get_double(value);
 	bool is_number = json_object_is_type(value, json_type_int) ||

@@ -236,8 +236,7 @@ struct error *unpack_archive(const struct unpacking *unpacking, char **stem)
 	char magic[5] = "";
 	reader->is_zip = pread(unpacking->source->fd, magic, 4, 0) == 4 && !strcmp(magic, "PK\3\4");
 	if (!reader->is_zip)
-		TRY(input_open_binary(unpacking->source->path, unpacking->source->path,
-				      &reader->input));
+		TRY(input_open_binary(unpacking->source->path, NULL, &reader->input));
 
 	/* In any other locale, libarchive yields no name that is not ASCII. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

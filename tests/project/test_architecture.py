@@ -26,3 +26,25 @@ def test_includes_point_down_the_table():
 
 def test_the_tracer_stands_alone():
     assert not included_folders("onboard/tracer")
+
+
+def sources():
+    """Each C file of the product, without its comments."""
+    for path in sorted([*ROOT.glob("lib/**/*.[ch]"), *ROOT.glob("cmd/**/*.[ch]")]):
+        yield str(path.relative_to(ROOT)), re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+
+
+# A search or comparison whose arguments hold our own message, or a library's.
+READS_A_MESSAGE = re.compile(
+    r"\b(?:strn?(?:case)?cmp|str(?:case)?str|memmem|sscanf|fnmatch|text_after|text_ends_with)"
+    r"\([^;{]*?(?:->message\b|_error_string\(|_get_error\(|strerror\()"
+)
+
+
+def test_no_decision_reads_an_errors_text():
+    assert READS_A_MESSAGE.search('if (err && strstr(err->message, "HTTP status 40"))')
+    assert [path for path, code in sources() if READS_A_MESSAGE.search(code)] == []
+
+
+def test_text_is_decoded_in_one_place():
+    assert [path for path, code in sources() if "iconv_open(" in code] == ["lib/io/input_text.c"]

@@ -209,7 +209,7 @@ TEST(an_overview_reports_a_failed_run)
 {
 	AUTO_FREE char *path = sample_path("es2.gpu-refused.txt");
 	CLEANUP(apitrace_facts_deinit) struct apitrace_facts facts = { 0 };
-	assert_ok(apitrace_overview(path, &facts));
+	assert_ok(apitrace_overview(path, NULL, &facts));
 	assert_false(facts.complete);
 	assert_non_null(strstr(facts.error_line, "cannot profile"));
 }

@@ -153,7 +153,7 @@ static struct error *add_result(struct json_object *list, const char *path,
 				struct strlist *warnings)
 {
 	struct apitrace_facts facts;
-	TRY(apitrace_overview(path, &facts));
+	TRY(apitrace_overview(path, NULL, &facts));
 	double seconds =
 		facts.rendered_count ? facts.rendered[facts.rendered_count - 1].seconds : -1;
 	struct error *err = NULL;

@@ -7,7 +7,7 @@
 #include "formats/apitrace/fields.h"
 #include "formats/apitrace/scan.h"
 
-enum section {
+enum apitrace_section {
 	SECTION_STANDARD, /* the one in which the tokenizer is right */
 	SECTION_CALLS,	  /* in another order, or from a metric table */
 	SECTION_FRAMES,
@@ -20,7 +20,7 @@ struct line_state {
 	struct apitrace_facts facts;
 	struct names names;
 	uint64_t number; /* of the last line seen */
-	enum section section;
+	enum apitrace_section section;
 	struct field_order order;
 	struct strbuf fields; /* behind @order, unless that is the standard one */
 

@@ -255,10 +255,10 @@ struct error *apitrace_scan_next(struct apitrace_scan *scan, struct apitrace_eve
 	return NULL;
 }
 
-struct error *apitrace_overview(const char *path, struct apitrace_facts *facts)
+struct error *apitrace_overview(const char *path, const char *name, struct apitrace_facts *facts)
 {
 	AUTO(input) *input = NULL;
-	TRY(input_open(path, &input));
+	TRY(input_open_as(path, name, &input));
 	AUTO(apitrace_scan) *scan =
 		apitrace_scan_create(input, &(struct apitrace_scan_options){ .allow_empty = true });
 	struct apitrace_event event;

@@ -55,6 +55,8 @@ struct apitrace_facts *apitrace_scan_facts(struct apitrace_scan *scan);
 
 /*
  * The facts of a file, in one call. An empty file or an error text is no error here: see
- * complete and error_line. On success the caller owes an apitrace_facts_deinit().
+ * complete and error_line. @name is as for input_open_as(). On success the caller owes an
+ * apitrace_facts_deinit().
  */
-MUST_CHECK struct error *apitrace_overview(const char *path, struct apitrace_facts *facts);
+MUST_CHECK struct error *apitrace_overview(const char *path, const char *name,
+					   struct apitrace_facts *facts);

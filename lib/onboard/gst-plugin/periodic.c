@@ -90,7 +90,7 @@ static void record_totals(int64_t now_ns, int64_t span_ns)
 	live_update(is_early ? 0 : span_ns);
 }
 
-static struct job {
+static struct periodic_job {
 	enum gstrec_tracer tracer; /* 0: always */
 	void (*run)(int64_t now_ns, int64_t span_ns);
 	int64_t min_span_ns;
@@ -109,7 +109,7 @@ static int64_t run_jobs(bool early, bool finish)
 	is_early = early;
 	is_finishing = finish;
 	int64_t now_ns = bpt_now();
-	for (struct job *job = jobs; job < jobs + G_N_ELEMENTS(jobs); job++) {
+	for (struct periodic_job *job = jobs; job < jobs + G_N_ELEMENTS(jobs); job++) {
 		if ((job->tracer && !(settings.tracers & job->tracer)) ||
 		    (!early && now_ns < job->due_ns) ||
 		    (job->last_ns && now_ns - job->last_ns <= job->min_span_ns))

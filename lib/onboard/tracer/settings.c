@@ -20,7 +20,7 @@
 #define LEAST_OPTIONS_SIZE (offsetof(struct bpt_options, sample_data) + sizeof(void *))
 
 #define KEY(member) #member, offsetof(struct bpt_settings, member)
-static const struct key {
+static const struct setting_key {
 	const char *name;
 	size_t offset;
 	uint64_t largest;
@@ -73,12 +73,12 @@ static bool item_take(struct item *item, const char *prefix)
 	return true;
 }
 
-static uint64_t *member_of(struct bpt_settings *settings, const struct key *key)
+static uint64_t *member_of(struct bpt_settings *settings, const struct setting_key *key)
 {
 	return (uint64_t *)((char *)settings + key->offset);
 }
 
-static bool parse_value(const struct key *key, struct item item, uint64_t *value)
+static bool parse_value(const struct setting_key *key, struct item item, uint64_t *value)
 {
 	if (key->words[0]) {
 		for (*value = 0; *value <= key->largest; ++*value)
@@ -97,7 +97,7 @@ static bool parse_value(const struct key *key, struct item item, uint64_t *value
 
 static bool apply_item(struct bpt_settings *settings, struct item item)
 {
-	for (const struct key *key = keys; key < keys + BPT_COUNT_OF(keys); key++) {
+	for (const struct setting_key *key = keys; key < keys + BPT_COUNT_OF(keys); key++) {
 		struct item rest = item;
 		uint64_t value;
 		if (item_take(&rest, key->name) && item_take(&rest, "=") &&
@@ -213,7 +213,7 @@ int bpt_settings_init(struct bpt_settings *settings, const struct bpt_options *o
 		.sample_data = given.sample_data,
 		.window = given.window,
 	};
-	for (const struct key *key = keys; key < keys + BPT_COUNT_OF(keys); key++)
+	for (const struct setting_key *key = keys; key < keys + BPT_COUNT_OF(keys); key++)
 		if (*member_of(settings, key) > key->largest)
 			return -EINVAL;
 	apply_environment(settings);

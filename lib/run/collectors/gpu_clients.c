@@ -27,7 +27,7 @@ struct engine {
 };
 
 /* Of one client on one engine, in the engine's unit: ns or cycles. */
-struct counter {
+struct engine_counter {
 	uint32_t use;
 	double highest, total_cycles, seen_s;
 	double rate; /* a second, between its last two samples */
@@ -56,7 +56,7 @@ struct gpu_clients {
 	/* Each array has a row for each of its keys. */
 	struct names engine_keys, counter_keys, use_keys;
 	struct engine *engines;
-	struct counter *counters;
+	struct engine_counter *counters;
 	struct use *uses;
 };
 
@@ -213,7 +213,7 @@ static void count_engine(struct gpu_clients *clients, const struct descriptor *d
 	size_t known = clients->counter_keys.count;
 	uint32_t row = ROW_FOR(clients->counter_keys, clients->counters,
 			       xasprintf("%u %s", number, descriptor->client_id));
-	struct counter *counter = &clients->counters[row];
+	struct engine_counter *counter = &clients->counters[row];
 	double from_s = row < known ? counter->seen_s : clients->previous_s;
 	if (row < known && total_cycles > counter->total_cycles) {
 		engine->clock_cycles += total_cycles - counter->total_cycles;
@@ -229,7 +229,8 @@ static void count_engine(struct gpu_clients *clients, const struct descriptor *d
 		rate = growth / (now_s - from_s);
 		clients->uses[use].busy += rate * seconds_inside(clients, from_s, now_s);
 	}
-	*counter = (struct counter){ use, counter->highest + growth, total_cycles, now_s, rate };
+	*counter = (struct engine_counter){ use, counter->highest + growth, total_cycles, now_s,
+					    rate };
 }
 
 static void count_client(struct gpu_clients *clients, const struct descriptor *descriptor,
@@ -266,7 +267,7 @@ static void count_client(struct gpu_clients *clients, const struct descriptor *d
 static void estimate_last_stretch(struct gpu_clients *clients, double now_s)
 {
 	for (size_t i = 0; i < clients->counter_keys.count; i++) {
-		const struct counter *counter = &clients->counters[i];
+		const struct engine_counter *counter = &clients->counters[i];
 		if (counter->seen_s == clients->previous_s)
 			clients->uses[counter->use].busy +=
 				counter->rate * seconds_inside(clients, counter->seen_s, now_s);

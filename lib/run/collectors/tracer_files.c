@@ -67,13 +67,13 @@ struct error *tracer_files_expect(struct run *run)
 	return NULL;
 }
 
-struct tally {
+struct file_tally {
 	const char *producer;
 	size_t files, unclosed;
 	uint64_t events, lost;
 };
 
-static struct error *tally_file(struct tally *tally, const char *path)
+static struct error *tally_file(struct file_tally *tally, const char *path)
 {
 	AUTO(input) *input = NULL;
 	TRY(input_open_binary(path, path, &input));
@@ -96,7 +96,7 @@ static struct error *tally_file(struct tally *tally, const char *path)
 struct error *tracer_files_digest(struct run *run, const char *producer, size_t *file_count,
 				  uint64_t *event_count)
 {
-	struct tally tally = { producer };
+	struct file_tally tally = { producer };
 	for (struct artifact *file = run->artifacts; file < run->artifacts + run->artifact_count;
 	     file++) {
 		if (!is_trace(file))

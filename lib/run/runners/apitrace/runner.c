@@ -127,11 +127,7 @@ static struct error *judge(struct pass *pass)
 		return error_new("the command wrote nothing to " RESULT_PLACEHOLDER);
 	const char *path = pass_output_path(pass);
 	CLEANUP(apitrace_facts_deinit) struct apitrace_facts facts = { 0 };
-	struct error *err = apitrace_overview(path, &facts);
-	if (err) { /* the draft's name means nothing to the user */
-		const char *rest = text_after(err->message, path);
-		return rest ? error_first(error_of(err->kind, "its output%s", rest), err) : err;
-	}
+	TRY(apitrace_overview(path, "its output", &facts));
 	for (size_t i = 0; i < facts.rendered_count; i++) {
 		pass->findings.frames += facts.rendered[i].frames;
 		strlist_add(&pass->findings.totals, facts.rendered[i].line);
