@@ -169,14 +169,14 @@ static struct error *add_jumps(struct ssh_route *route, const struct login_confi
 
 /* Takes what @options holds. */
 static struct error *push_hop(struct ssh_route *route, const struct login_config *login,
-			      const struct ssh_query *query, struct ssh_options *options,
+			      const struct ssh_tokens *address, struct ssh_options *options,
 			      struct hop **out)
 {
 	if (route->count == ROUTE_MAX_HOPS)
 		return error_new("more than %d logins in a row to reach %s", ROUTE_MAX_HOPS,
-				 query->host);
+				 address->typed_host);
 	*out = &route->hops[route->count++];
-	**out = (struct hop){ .login = login, .options = *options };
+	**out = (struct hop){ .login = login, .options = *options, .address = *address };
 	*options = (struct ssh_options){ 0 };
 	return NULL;
 }
@@ -195,9 +195,10 @@ static struct error *add_hop(struct ssh_route *route, const struct login_config 
 	if (!route->count && option_is_on(&options, OPTION_PROXY_JUMP))
 		TRY(add_jumps(route, login, option_text(&options, OPTION_PROXY_JUMP), depth));
 
+	struct ssh_tokens address;
+	TRY(openssh_config_resolve(&query, &options, &route->arena, &address));
 	struct hop *hop;
-	TRY(push_hop(route, login, &query, &options, &hop));
-	TRY(openssh_config_resolve(&query, &hop->options, &route->arena, &hop->address));
+	TRY(push_hop(route, login, &address, &options, &hop));
 	if (route->count == 1)
 		TRY(expand_one(route, hop, OPTION_PROXY_COMMAND, TOKENS_IN_COMMAND,
 			       &hop->proxy_command));
@@ -216,10 +217,10 @@ static struct error *add_guest(struct ssh_route *route, const struct login_confi
 				   (int)tunnel->target_port, route->runs_nothing };
 	CLEANUP(ssh_options_deinit) struct ssh_options options = { 0 };
 	TRY(openssh_config_read(&query, &options));
+	struct ssh_tokens address;
+	TRY(openssh_config_resolve(&query, &(struct ssh_options){ 0 }, &route->arena, &address));
 	struct hop *guest;
-	TRY(push_hop(route, login, &query, &options, &guest));
-	TRY(openssh_config_resolve(&query, &(struct ssh_options){ 0 }, &route->arena,
-				   &guest->address));
+	TRY(push_hop(route, login, &address, &options, &guest));
 	TRY(fill_hop(route, guest, true));
 	/* Guests of different gateways tend to have the same private address. */
 	guest->key_name = arena_printf(&route->arena, "%s+%s", gateway->key_name, guest->key_name);

@@ -53,7 +53,7 @@ start_sampler() {
 	{
 		# Redirected anywhere else, mksh would keep a copy of our channel open in here.
 		exec >>"$work/sensors" </dev/null 2>/dev/null
-		# It stops when the keeper ends its sleep.
+		# It stops when the watchdog ends its sleep.
 		period=0.2
 		sleep 0.01 || period=1
 		while [ -e "$work/sensors.on" ] && sleep $period; do sample; done
