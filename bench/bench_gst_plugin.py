@@ -56,7 +56,7 @@ def compare(elements: int) -> None:
         "boardprof against untraced (the aim is 3)",
         ours / costs["untraced"].seconds,
         "times",
-        at_most=5,
+        at_most=3.6,
     )
     show(
         "boardprof against core latency", ours / costs["core latency"].seconds, "times", at_most=0.2

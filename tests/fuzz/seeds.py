@@ -238,6 +238,8 @@ def build():
     smt = [thin(read(f"spans/smt_trace_{n}.json.gz"), 4, 70, rb"\d\d\d\d+") for n in ("1xN", "NxN")]
     app, run = tracer_file("tracer/version-1.bpt"), "spans/run/sh.20261225-144128"
     plugin = [tracer_file(f"gstreamer/{name}.bpt") for name in ("leaky", "mixer", "tee")]
+    played = ("appsink-drop-planted", "rtp-receive-healthy", "rtp-receive-healthy.sender")
+    plugin += [tracer_file(f"gstreamer/table/{name}.bpt.zst") for name in played]
     shark = read("gstreamer/shark-all.log.zst")
     logs = [thin(shark[shark.index(b"0:00:01.0") :], 2, 70), written["gst.log"]]
     hardware = read("hardware.v1.json")
@@ -286,7 +288,7 @@ def build():
         "mediapipe": [mediapipe(), parts(mediapipe(), mediapipe())],
         "mediapipe-text": ordinary("graph-profile.pbtxt", lines=60) + [written["profile.pbtxt"]],
         "tracer": [app, tracer_file(f"{run}.bpt"), parts(app, app)],
-        "gst-plugin": plugin + [parts(plugin[0], plugin[0])],
+        "gst-plugin": plugin + [parts(plugin[0], plugin[0]), parts(*plugin[-2:])],
         "gst-log": logs
         + [parts(logs[1], logs[1])]
         + ordinary(*sorted(path.name for path in DATA.glob("ordinary/*.log")), lines=7),

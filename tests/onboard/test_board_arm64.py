@@ -18,7 +18,7 @@ def emulate(*command, **env):
 def test_the_plugin_times_a_pipeline():
     emulate(
         SYSROOT / "usr/bin/gst-launch-1.0",
-        *"-q fakesrc num-buffers=20 ! queue ! identity name=slow sleep-time=9000 ! fakesink".split(),
+        *"fakesrc num-buffers=20 ! queue ! identity name=slow sleep-time=9000 ! fakesink".split(),
         GST_PLUGIN_SYSTEM_PATH=str(SYSROOT / "usr/lib/aarch64-linux-gnu/gstreamer-1.0"),
         GST_PLUGIN_PATH=str(BUILT / "gstreamer-1.0"),
         GST_REGISTRY_FORK="no",

@@ -120,8 +120,8 @@ def test_what_the_application_takes_and_misses_is_counted(play, limit):
 
 
 def test_appsinks_that_share_their_buffers_are_not_told_apart(play):
-    sinks = "tee name=t ! appsink name=a sync=false async=false t. ! appsink name=b sync=false async=false"
-    play(f"{FILM} ! {sinks}", "consume=a,0", "consume=b,5000")
+    sink = "appsink sync=false async=false name="
+    play(f"{FILM} ! tee name=t ! {sink}a t. ! {sink}b", "consume=a,0", "consume=b,5000")
     answer = answer_to("bottleneck")
     assert all(f"behind {name} keeps up cannot be told" in answer for name in "ab")
 
@@ -138,7 +138,8 @@ def test_a_leaky_appsrc_has_its_drops_noticed(play):
 
 @pytest.mark.parametrize("every", [7, 1000])
 def test_a_path_goes_on_over_rtp_and_lost_packets_are_counted(gst_env, play, every):  # noqa: F811
-    receiver = f"{UDP_IN} num-buffers={20 - 20 // every} caps={JPEG_RTP} ! rtpjpegdepay ! fakesink name=sink"
+    count = 20 - 20 // every
+    receiver = f"{UDP_IN} num-buffers={count} caps={JPEG_RTP} ! rtpjpegdepay ! fakesink name=sink"
     with serving([PLAYER, receiver, "announce=in"], player_env(gst_env)) as port:
         sender = (
             f"{FILM} ! identity sleep-time=3000 ! jpegenc ! rtpjpegpay mtu=9000 ! identity name=net"
@@ -153,11 +154,7 @@ def test_a_path_goes_on_over_rtp_and_lost_packets_are_counted(gst_env, play, eve
 
     rows = tables([*RUN, "sender.bpt"], "show-latency ^sink$")["latencies"]
     (joined,) = [row for row in rows if row["via"]]
-    assert (joined["source"], joined["via"], joined["count"]) == (
-        "src:src",
-        "out -> in",
-        20 - 20 // every,
-    )
+    assert (joined["source"], joined["via"], joined["count"]) == ("src:src", "out -> in", count)
     # The frames that got through arrive in the order in which they were made.
     made = [push.time for push in Capture("sender.bpt").select("push", pad="src:src")]
     made = [time for number, time in enumerate(made, 1) if number % every]
@@ -166,7 +163,7 @@ def test_a_path_goes_on_over_rtp_and_lost_packets_are_counted(gst_env, play, eve
 
 
 def test_an_encoder_is_charged_with_its_workers(play):
-    noise = f"videotestsrc num-buffers=20 pattern=snow ! {CAPS.replace('=64', '=160').replace('=48', '=120')}"
+    noise = "videotestsrc num-buffers=20 pattern=snow ! video/x-raw,width=160,height=120"
     play(f"{noise} ! queue ! x264enc name=enc threads=2 ! queue ! fakesink")
     row = element("enc")
     workers = [t for t in tables(RUN, "show-threads")["threads"] if t["worker_of"]]

@@ -34,12 +34,16 @@ def gst_env(tmp_path_factory):
     (folder / "plugins").mkdir()
     for name in PLUGINS:
         (folder / "plugins" / f"libgst{name}.so").symlink_to(system / f"libgst{name}.so")
-    return runtime | {
+    env = runtime | {
         "GST_PLUGIN_SYSTEM_PATH": str(folder / "plugins"),
         "GST_REGISTRY": str(folder / "registry.bin"),
         "GST_REGISTRY_FORK": "no",  # the scanner cannot load a plugin with sanitizers
         "GST_DEBUG_NO_COLOR": "1",
     }
+    # Scanning the plugins outgrows GLib's first table of quarks, which it leaks on purpose.
+    scanning = player_env(env, None, ASAN_OPTIONS="detect_leaks=0")
+    subprocess.run([PLAYER, "fakesrc num-buffers=1 ! fakesink"], env=scanning, check=True)
+    return env
 
 
 def player_env(gst_env, tracers="boardprof", **more):

@@ -199,12 +199,15 @@ static const struct load **rank_suspects(const struct loads *loads)
 static void blame_busy(struct inquiry *inquiry, const struct load *load)
 {
 	bool holds_up = load->element->application && load->element->role == ROLE_SINK;
-	AUTO_FREE char *reason = xasprintf("%s %s of the time, taking %s for a buffer every %s",
-					   holds_up ? "it holds the pipeline up" : "busy",
-					   PERCENT_TEXT(load->busy_pct), TIME_TEXT(mean_ns(load)),
-					   TIME_TEXT(interval_ns(load)));
+	STRBUF(reason);
+	strbuf_addf(&reason, "%s %s of the time", holds_up ? "it holds the pipeline up" : "busy",
+		    PERCENT_TEXT(load->busy_pct));
+	if (load->busy_pct < BUSY_PCT && load->thread_cpu_wait_pct >= NOTABLE_CPU_WAIT_PCT)
+		strbuf_adds(&reason, " and otherwise mostly waiting for a CPU");
+	strbuf_addf(&reason, ", taking %s for a buffer every %s", TIME_TEXT(mean_ns(load)),
+		    TIME_TEXT(interval_ns(load)));
 	const char *kind = load->element->application ? "application" : "throughput";
-	bottleneck_blame(inquiry, load, (struct charge){ kind, reason, NAN });
+	bottleneck_blame(inquiry, load, (struct charge){ kind, strbuf_text(&reason), NAN });
 }
 
 /* A full queue points downstream, as far as the next queue. Lateness points upstream. */
@@ -304,11 +307,14 @@ static void note_pace(const struct inquiry *inquiry)
 static void note_want_of_cpu(const struct inquiry *inquiry, const struct load *const *suspects)
 {
 	const struct load *worst = NULL;
+	int64_t worst_ns = 0;
 	for (; *suspects; suspects++) {
-		if (ran_throughout(inquiry->loads, *suspects) &&
-		    (*suspects)->thread_cpu_wait_pct >
-			    (worst ? worst->thread_cpu_wait_pct + 1 : NOTABLE_CPU_WAIT_PCT))
+		int64_t waited_ns = sum_add((*suspects)->cpu_wait_ns, (*suspects)->starved_ns);
+		if (ran_throughout(inquiry->loads, *suspects) && waited_ns > worst_ns &&
+		    (*suspects)->thread_cpu_wait_pct >= NOTABLE_CPU_WAIT_PCT) {
 			worst = *suspects;
+			worst_ns = waited_ns;
+		}
 	}
 	if (worst)
 		report_note(

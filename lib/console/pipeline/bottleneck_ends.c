@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-#define FOR_EACH_LOAD(load, loads)                                                                 \
-	for (const struct load *load = (loads)->items; (load) < (loads)->items + (loads)->count;   \
-	     (load)++)
-
 static bool is_appsink(const struct element *element)
 {
 	return element->application && element->role == ROLE_SINK;
@@ -15,8 +11,8 @@ static bool is_appsink(const struct element *element)
 
 void bottleneck_blame_consumers(struct inquiry *inquiry)
 {
-	FOR_EACH_LOAD(load, inquiry->loads)
-	{
+	for (size_t i = 0; i < inquiry->loads->count; i++) {
+		const struct load *load = &inquiry->loads->items[i];
 		if (!is_appsink(load->element))
 			continue;
 		struct consumption use = consumption_of(load);
@@ -46,8 +42,8 @@ static bool feeds_a_bottleneck(const struct inquiry *inquiry, const struct eleme
 
 void bottleneck_blame_sources(struct inquiry *inquiry)
 {
-	FOR_EACH_LOAD(load, inquiry->loads)
-	{
+	for (size_t i = 0; i < inquiry->loads->count; i++) {
+		const struct load *load = &inquiry->loads->items[i];
 		const struct element *source = load->element;
 		const struct pad *pad = source_falls_short(inquiry->view, load);
 		if (!pad || feeds_a_bottleneck(inquiry, source))
@@ -83,8 +79,8 @@ static void note_appsink(const struct inquiry *inquiry, const struct load *load)
 
 void bottleneck_note_ends(const struct inquiry *inquiry)
 {
-	FOR_EACH_LOAD(load, inquiry->loads)
-	{
+	for (size_t i = 0; i < inquiry->loads->count; i++) {
+		const struct load *load = &inquiry->loads->items[i];
 		const char *name = load->element->name;
 		int64_t sent = sum_add(load->lost_packets, MAX(load->buffers_out, 0));
 		if (load->lost_packets)

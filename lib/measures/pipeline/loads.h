@@ -42,12 +42,13 @@ struct load {
 /* Those that something slow may have caused. */
 static inline int64_t load_overload_drops(const struct load *load)
 {
-	return load->drops[DROP_FULL] + load->drops[DROP_LATE];
+	return sum_add(load->drops[DROP_FULL], load->drops[DROP_LATE]);
 }
 
 static inline int64_t load_unwanted_drops(const struct load *load)
 {
-	return load_overload_drops(load) + load->drops[DROP_UNUSABLE] + load->drops[DROP_UNKNOWN];
+	return sum_add(load_overload_drops(load),
+		       load->drops[DROP_UNUSABLE] + load->drops[DROP_UNKNOWN]);
 }
 
 static inline int64_t load_drops(const struct load *load)

@@ -9,6 +9,7 @@
 #define LEAST_WAIT_SHARE 0.03 /* of what waits for its time */
 #define LEAST_DROP_SHARE 0.01
 #define LEAST_GROWTH 0.02 /* of a backlog, in seconds a second */
+#define EXACT_RATE_SHARE 0.99
 #define KEPT_RATE_SHARE 0.9
 #define SHORT_RATE_SHARE 0.75
 #define LEAST_BUFFERS 6
@@ -42,8 +43,8 @@ static bool backlog_grows(const struct pad *pad, struct window window)
 	struct series late = { held.readings + held.count - third, third };
 	double growth_ns =
 		(double)(series_figures(&late, window).p50 - series_figures(&early, window).p50);
-	double apart_ns =
-		(double)(late.readings[third / 2].at_ns - early.readings[third / 2].at_ns);
+	size_t middle = third / 2;
+	double apart_ns = (double)(late.readings[middle].at_ns - early.readings[middle].at_ns);
 	double interval_ns = apart_ns / (double)(held.count - third);
 	return growth_ns > LEAST_GROWTH * apart_ns && growth_ns > interval_ns;
 }
@@ -83,6 +84,23 @@ static const struct pad *pad_below_rate(const struct view *view, const struct el
 	return NULL;
 }
 
+/* An element that needs nearly all of each frame's time leaves its source no rest, and yet keeps
+ * up. */
+static bool keeps_its_rate(const struct view *view, const struct element *source)
+{
+	for (size_t i = 0; i < source->pad_count; i++) {
+		const struct pad *pad = source->pads[i];
+		double least_per_s = EXACT_RATE_SHARE * pad->frames_per_s;
+		struct figures intervals = series_figures(&pad->intervals, view->window);
+		if (least_per_s > 0 && intervals.samples >= LEAST_BUFFERS &&
+		    (double)intervals.p50 * least_per_s <= NS_PER_S &&
+		    fabs(pad_traffic(pad, view->window).buffers_per_s / pad->frames_per_s - 1) <=
+			    1 - EXACT_RATE_SHARE)
+			return true;
+	}
+	return false;
+}
+
 struct pace pace_of(const struct view *view, const struct loads *loads, const struct load *load)
 {
 	AUTO_FREE bool *before = elements_reached(view->pipeline, load->element, false, false);
@@ -100,8 +118,8 @@ struct pace pace_of(const struct view *view, const struct loads *loads, const st
 		if (before[i] &&
 		    (element->live || ((element->receives || element->synced) && waits))) {
 			source = source ? source : element;
-			source_is_behind |=
-				!waits || pad_below_rate(view, element, KEPT_RATE_SHARE);
+			source_is_behind |= (!waits && !keeps_its_rate(view, element)) ||
+					    pad_below_rate(view, element, KEPT_RATE_SHARE);
 		} else if (after[i] && element->synced) {
 			clock = clock ? clock : element;
 			clock_is_kept |= waits;

@@ -22,7 +22,7 @@ static void watch_for_workers(struct stack_frame *frame)
 		return;
 	const struct stack_frame *caller = frame - 1;
 	frame->may_start_workers = true;
-	threads_begin_watch(caller->may_start_workers ? caller->element->id : 0);
+	threads_begin_watch(caller->may_start_workers && caller->element ? caller->element->id : 0);
 	stack_skip();
 }
 

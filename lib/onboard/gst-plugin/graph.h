@@ -84,10 +84,11 @@ struct traced_element {
 
 struct traced_pad {
 	uint32_t id;
-	struct traced_element *element;
-	char *name;	   /* element:pad */
-	const char *label; /* element_pad, for good; only while logging */
 	bool is_src;
+	atomic_bool has_ended; /* of a sink pad: its stream has */
+	struct traced_element *element;
+	char *name;			  /* element:pad */
+	const char *label;		  /* element_pad, for good; only while logging */
 	atomic_uint linked_id, caps_text; /* as last declared */
 	GWeakRef object;
 
@@ -95,9 +96,9 @@ struct traced_pad {
 	struct traced_pad *peer; /* the real one, or NULL */
 	const void *linked;	 /* what the object was linked to when that was found */
 	unsigned peer_epoch;
+	bool is_rtp;
 	GstSegment segment;
 	int width, height;
-	bool is_rtp;
 	struct rtp_streams *rtp; /* transport.c's */
 	uint64_t frame_number;
 	int64_t level_ns; /* when the queue's level was last taken here */
@@ -111,7 +112,6 @@ struct traced_pad {
 	counter entered_ns; /* when the push that is under way began, or 0 */
 	counter blocked_ns; /* when the last push that had to wait for room returned */
 	counter free_ns;    /* when the last push that did not have to began */
-	atomic_bool has_ended;
 
 	GList node;
 	struct live_reading frames_logged, bytes_logged; /* periodic.c's */

@@ -363,7 +363,7 @@ static void find_successors(struct traced_element *mixer, const struct lineage_s
 			    struct parents *parents)
 {
 	uint32_t inlet_ids[MAX_PARENTS];
-	parents->succeeded_ns = 0;
+	parents->succeeded_ns = parents->successors = 0;
 	FOR_EACH_INPUT(mixer) {
 		unsigned at = 0;
 		while (at < parents->successors && inlet_ids[at] != input->inlet_id)
