@@ -64,6 +64,19 @@ static bool add_whole_time(struct strbuf *buf, int64_t ns, enum unit style)
 	return true;
 }
 
+/* Whole microseconds, rounded towards zero, and exact however late. */
+static void add_moment(struct strbuf *buf, int64_t ns)
+{
+	int64_t us = llabs(ns / 1000);
+	strbuf_adds(buf, ns < 0 ? "-" : "");
+	add_integer(buf, us / 1000000);
+	/* The leading 1 keeps the zeros, and gives way to the point. */
+	size_t point = buf->length;
+	add_integer(buf, 1000000 + us % 1000000);
+	buf->data[point] = '.';
+	strbuf_addc(buf, 's');
+}
+
 struct quantity quantity_text(double value, enum unit unit)
 {
 	struct quantity out;
@@ -133,6 +146,10 @@ void cell_add_readable(struct strbuf *buf, struct cell cell, enum unit unit)
 	case CELL_INTEGER:
 		if (unit == UNIT_COUNT || unit == UNIT_TEXT) {
 			add_integer(buf, cell.integer);
+			return;
+		}
+		if (unit == UNIT_MOMENT) {
+			add_moment(buf, cell.integer);
 			return;
 		}
 		if (is_time(unit) && add_whole_time(buf, cell.integer, unit))

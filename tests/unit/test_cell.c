@@ -21,6 +21,9 @@ TEST(whole_times_round_as_printf_does)
 		assert_reads(cell_int(ns), UNIT_NS, expected);
 	}
 	assert_reads(cell_int(-1500000), UNIT_NS, "-1.5 ms");
+	assert_reads(cell_int(1500), UNIT_CHROMEOS_NS, "1.5 uS");
+	assert_reads(cell_int(12000345999), UNIT_MOMENT, "12.000345s");
+	assert_reads(cell_int(-1000), UNIT_MOMENT, "-0.000001s");
 	assert_reads(cell_int(INT64_MIN), UNIT_COUNT, "-9223372036854775808");
 }
 
