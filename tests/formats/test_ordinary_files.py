@@ -236,6 +236,16 @@ def test_gpu_durations_that_are_all_zero():
     assert "is 0" not in warnings(DATA / "apitrace/gears.gpu.txt")
 
 
+def test_gpu_durations_that_are_all_zero_are_not_judged():
+    for side in "ab":
+        Path(side).mkdir()
+        for number in range(3):
+            save(text_of("gpu-durations-all-zero.txt"), f"{side}/app.trace.{number}.prof")
+    answer = ask(["a", "b"], "verdict")
+    assert "gpu_total_ns" not in json.dumps(answer["tables"])
+    assert "every GPU duration is 0" in " ".join(answer["notes"])
+
+
 def test_a_profile_whose_rows_are_mostly_not_understood():
     header, *rows, last = (DATA / "apitrace/es2.cpu.txt").read_text().splitlines(keepends=True)
     path = save("".join([header, *rows[:5], *("[board] " + row for row in rows[5:]), last]))

@@ -75,9 +75,10 @@ __attribute__((always_inline)) static inline bool take_task(struct text_cursor *
 							    struct event_task *task)
 {
 	/* From the right, since the name may hold the labels too. */
-	size_t longest = MIN(cursor->end - cursor->at, SCHED_NAME_BYTES - 1);
-	for (size_t length = longest + 1; length--;) {
-		if (take_task_of_length(cursor, length, id_label, priority_label, task))
+	const char *name = cursor->at;
+	for (size_t length = MIN(cursor->end - name, SCHED_NAME_BYTES - 1) + 1; length--;) {
+		if (name[length] == *id_label &&
+		    take_task_of_length(cursor, length, id_label, priority_label, task))
 			return true;
 	}
 	return take_long_task(cursor, id_label, priority_label, task);
