@@ -1,4 +1,5 @@
-"""Loading a kernel trace and answering "latency", beside "trace-cmd report"."""
+"""Loading a kernel trace and answering "latency" and "why-late", beside "trace-cmd report"."""
+import lzma
 import os
 import struct
 import subprocess
@@ -7,10 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from measure import BIN, SCRATCH, Command, Cost, measure, race, show
+from support.late import planted
 from support.sched import PAGE, content
 
 # 750,750 events: a periodic task and three hogs, recorded on two CPUs, laid end to end.
 CAPTURE, COPIES, TASK = "hog.v6.dat", 375, "198"
+INVERSION_COPIES = 224
 PAUSE_NS = 10_000_000_000
 
 
@@ -63,6 +66,9 @@ def bench(small: Path, task: str) -> None:
         "dat": analyze(small, latency),
         "text": analyze(text, latency),
         "large": analyze(large, latency),
+        "load": analyze(small, "range"),
+        "longest": analyze(small, f"why-late task={task}"),
+        "all late": analyze(small, f"why-late task={task} period=10us"),
         "tasks": analyze(small, "show-tasks", f"blame task={task}"),
     }
     costs: dict[str, Cost] = race({name: partial(measure, c) for name, c in commands.items()}, 3)
@@ -73,6 +79,9 @@ def bench(small: Path, task: str) -> None:
     show("the same, against the aim", peer / costs["dat"].seconds, "x", at_least=20)
     show("the same from text", peer / costs["text"].seconds, "x", at_least=7)
     show("load, show-tasks and blame", peer / costs["tasks"].seconds, "x")
+    load = costs["load"].seconds
+    show("load and why-late, times the load", costs["longest"].seconds / load, "x", at_most=2)
+    show("the same with every cycle late", costs["all late"].seconds / load, "x", at_most=2)
     show("peak memory for an event", costs["dat"].peak_bytes / events, "bytes")
     show("the same from text", costs["text"].peak_bytes / events, "bytes")
     large_bytes = costs["large"].peak_bytes / (10 * events)
@@ -86,6 +95,19 @@ def bench(small: Path, task: str) -> None:
         os.unlink(path)
 
 
+def bench_interrupts() -> None:
+    """Two in three of these events are of interrupts, and each copy has a priority inversion."""
+    path = SCRATCH / "sched.inversion.dat"
+    repeat(lzma.decompress(planted("inversion").read_bytes()), INVERSION_COPIES, path)
+    commands = {"load": analyze(path, "range"), "why": analyze(path, "why-late control period=50ms")}
+    costs = race({name: partial(measure, command) for name, command in commands.items()})
+    print(f"  {count_events(path)} events, with interrupts")
+    show("load", costs["load"].seconds, "s")
+    ratio = costs["why"].seconds / costs["load"].seconds
+    show("load and why-late, times the load", ratio, "x", at_most=2)
+    path.unlink()
+
+
 def main() -> None:
     """With a trace.dat 6 and a task as arguments, measures that instead."""
     print("Kernel traces")
@@ -96,6 +118,7 @@ def main() -> None:
     small = SCRATCH / "sched.dat"
     repeat(content(CAPTURE), COPIES, small)
     bench(small, TASK)
+    bench_interrupts()
 
 
 if __name__ == "__main__":

@@ -22,3 +22,19 @@
 		}                                                                                  \
 		low_;                                                                              \
 	})
+
+/* The same from 0, and quicker if the answer lies a little after *@hint, which may hold anything
+ * and gets the answer. */
+#define SEARCH_ONWARD(index, hint, end, is_before)                                                 \
+	({                                                                                         \
+		size_t from_ = 0, to_ = (end);                                                     \
+		/* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                   \
+		for (size_t index = *(hint)-1, stride_ = 2; (index) < to_; stride_ *= 2) {         \
+			if (is_before)                                                             \
+				from_ = (index) + 1;                                               \
+			else                                                                       \
+				to_ = (index);                                                     \
+			(index) += stride_;                                                        \
+		}                                                                                  \
+		*(hint) = SEARCH_FIRST(index, from_, to_, is_before);                              \
+	})

@@ -91,7 +91,7 @@ const struct key profiler_keys[] = {
 	{ "pid", KEY_WORD, FIELD(pid),
 	  .help = "the id or name of a running process, from which `app` and `gstreamer` collect" },
 	{ "ftraceEvents", KEY_TEXTS, FIELD(ftrace_events),
-	  .help = "more kernel events, as `SYSTEM:EVENT` or `SYSTEM`" },
+	  .help = "more kernel events, as `SYSTEM:EVENT` or `SYSTEM`; `!interrupts` leaves those out" },
 	{ "ftraceBufferKiB", KEY_INT, FIELD(ftrace_buffer_kib), RANGE(0, 1 << 22),
 	  .help = "the kernel's buffer for each CPU", .by_default = "8000" },
 	{ "gstreamerPlugin", KEY_PATH, FIELD(gstreamer_plugin),

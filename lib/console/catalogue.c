@@ -110,8 +110,10 @@ static const struct command *const part_commands[] = {
 	/* the scheduler and GPU jobs */
 	&sched_show_tasks_command,
 	&sched_show_cpus_command,
+	&sched_show_interrupts_command,
 	&sched_latency_command,
 	&sched_blame_command,
+	&sched_why_late_command,
 	&sched_list_latency_command,
 	&sched_task_states_command,
 	&sched_show_gpu_command,

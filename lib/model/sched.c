@@ -6,6 +6,9 @@ void sched_trace_destroy(struct sched_trace *trace)
 		return;
 	free(trace->tasks);
 	free(trace->task_slots);
+	names_deinit(&trace->interrupt_names);
+	for (size_t i = 0; trace->cpus && i < trace->cpu_count; i++)
+		column_deinit(&trace->cpus[i].interrupts);
 	free(trace->cpus);
 	free(trace->gaps);
 	column_deinit(&trace->gpu_events);

@@ -51,7 +51,8 @@ struct span_track {
 struct span_link {
 	uint32_t from, to; /* @from never starts after @to */
 	bool is_packet;
-	uint64_t id; /* a packet's timestamp */
+	bool id_is_own; /* the program gave it, and no reader numbered it */
+	uint64_t id; /* of a packet, its timestamp */
 };
 
 struct counter {

@@ -96,6 +96,7 @@ struct quantity {
 	char text[48];
 };
 struct quantity quantity_text(double value, enum unit unit);
+#define MOMENT_TEXT(ns) (quantity_text((double)(ns), UNIT_MOMENT).text)
 #define TIME_TEXT(ns) (quantity_text((double)(ns), UNIT_NS).text)
 
 /* The columns that UTF-8 text takes on a terminal. */

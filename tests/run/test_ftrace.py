@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from support.analysis import ask_all, tables
 from support.lab import Background, device, lab, make_trace, results, save
-from support.programs import run
+from support.late import PLANTS
+from support.programs import ROOT, run
+from support.qemu import IMAGE
 from support.sshd import wait_for
 
 TRACEFS = "/sys/kernel/tracing"
@@ -69,10 +72,30 @@ def test_losses_are_counted_and_other_tracing_is_left_alone(board):
     assert "EVENTS DROPPED" in report(dat)
 
 
+def test_why_late_finds_each_plant_in_what_is_recorded_by_default(board):
+    """The host's load adds causes of its own, so ranks are for the stored captures to show."""
+    source = ROOT / "tests" / "board" / "late.c"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-static", "-s", source, "-o", "late"], check=True)
+    board.sh("cat >/tmp/late; chmod +x /tmp/late", input=Path("late").read_bytes())
+    disk_driver = (IMAGE / "packages" / "modules" / "virtio_blk.ko").read_bytes()
+    board.sh("cat >/tmp/disk.ko; insmod /tmp/disk.ko", input=disk_driver)
+    try:
+        collect(board, "--", "sh", "-c", " && ".join(f"/tmp/late {plant}" for plant in PLANTS))
+    finally:
+        board.sh("rmmod virtio_blk; rm /tmp/late /tmp/disk.ko")
+    dat = results()[:1]
+    pids = sorted(task["pid"] for task in tables(dat, "show-tasks f=^control")["tasks"])
+    answers = ask_all(dat, *(f"why-late {pid} period=50ms deadline=5ms" for pid in pids))
+    for answer, cause in zip(answers, PLANTS.values(), strict=True):
+        rows = answer["tables"]["late_causes"]
+        assert cause in [(row["kind"], row["name"], row["via"]) for row in rows]
+
+
 def test_around_a_replay(board):
-    collect(board, make_trace())
+    collect(board, "-ftrace-events", "!interrupts", make_trace())
     assert [path.suffix for path in results()] == [".dat", ".prof"]
-    assert "sha256sum" in report(results()[0])
+    events = report(results()[0])
+    assert "sha256sum" in events and "_entry:" not in events
 
 
 def test_tracing_ends_with_us_however_we_end(board):

@@ -27,6 +27,11 @@ KERNEL_ARGUMENTS = (
     "init_on_alloc=0 audit=0 lsm=capability acpi=noirq norandmaps transparent_hugepage=never "
     f"cgroup_disable=memory hardened_usercopy=off initcall_blacklist={UNUSED_PARTS}"
 )
+# Each request takes 250 ms. It is /dev/vda once a test has loaded virtio_blk.ko.
+SLOW_DISK = (
+    "-blockdev null-co,node-name=slow,size=1048576,read-zeroes=on,latency-ns=250000000 "
+    "-device virtio-blk-pci,drive=slow"
+)
 
 
 class QemuBoard:
@@ -46,6 +51,7 @@ class QemuBoard:
             "setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -smp 2 "
             "-m 512 -nodefaults -display none -device virtio-net-pci,netdev=n,romfile= "
             f"-netdev user,id=n,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22".split()
+            + SLOW_DISK.split()
             + ["-serial", f"file:{self.console}", "-append", KERNEL_ARGUMENTS]
             + ["-kernel", IMAGE / "packages" / "vmlinux", "-initrd", IMAGE / "initramfs"],
             stdin=subprocess.DEVNULL,

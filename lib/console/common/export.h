@@ -9,6 +9,7 @@ struct export
 {
 	struct chrome_trace *out;
 	int64_t frames, cpu_spans, state_spans, gpu_spans, spans, instants, flows, counter_samples;
+	int64_t interrupt_spans;
 
 	/* The threads that the parts so far ran on, to which the scheduler's tracks keep. */
 	struct names threads; /* each name is the bytes of an int32_t */

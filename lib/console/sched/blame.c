@@ -16,7 +16,7 @@ static void add_holders(const struct view *view, const struct sched_sample *wait
 			struct sched_shares *holders)
 {
 	for (const struct sched_step *step = wait->first; step < wait->last; step++)
-		sched_add_slices(view->sched, step->cpu, step->start_ns, step[1].start_ns, holders);
+		sched_add_holds(view->sched, step->cpu, step->start_ns, step[1].start_ns, holders);
 }
 
 struct blame blame_find(const struct view *view, int metric, int64_t threshold_ns)
@@ -31,7 +31,7 @@ struct blame blame_find(const struct view *view, int metric, int64_t threshold_n
 		blame.total_ns += wait.ns;
 		add_holders(view, &wait, &blame.holders);
 		if (wait.metric == METRIC_WAKEUP)
-			sched_shares_add(&blame.wakers, view->sched, wait.first->detail, wait.ns);
+			sched_shares_add(&blame.wakers, view->sched, wait.first->waker, wait.ns);
 	}
 	sched_shares_sort(&blame.holders);
 	sched_shares_sort(&blame.wakers);
@@ -85,7 +85,7 @@ static void add_wait(const struct view *view, const struct sched_sample *wait,
 {
 	const struct sched_task *tasks = view->sched->tasks;
 	const struct sched_task *waker =
-		wait->metric == METRIC_WAKEUP ? &tasks[wait->first->detail] : NULL;
+		wait->metric == METRIC_WAKEUP ? &tasks[wait->first->waker] : NULL;
 	struct cell start = cell_int(wait->first->start_ns - view->window.origin_ns);
 	AUTO_FREE char *held_by = describe_holders(view, holders, wait->ns);
 	TABLE_ADD(waits, cell_text(view->label), start, cell_text(sched_metric_keys[wait->metric]),

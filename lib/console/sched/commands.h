@@ -2,16 +2,20 @@
 #pragma once
 
 #include "console/part.h"
+#include "measures/sched/lateness.h"
 #include "measures/sched/samples.h"
-#include "measures/sched/states.h"
 
 extern const struct command sched_blame_command, sched_latency_command, sched_list_latency_command,
 	sched_plot_latency_command, sched_show_cpus_command, sched_show_gpu_command,
-	sched_show_tasks_command, sched_task_states_command;
+	sched_show_tasks_command, sched_task_states_command, sched_why_late_command, sched_show_interrupts_command;
 extern const struct contribution sched_explain, sched_plot, sched_export, sched_page, gpu_export;
 
 extern const struct command_option sched_option_task, sched_option_any_task; /* required, or not */
-extern const struct command_option sched_option_metric;
+extern const struct command_option sched_option_metric, sched_option_period;
+
+/* The time that @option gives, such as sched_option_period; 0 without it. */
+MUST_CHECK struct error *query_period(const struct query *query,
+				      const struct command_option *option, int64_t *ns);
 
 #define ALL_METRICS (-1)
 
@@ -64,6 +68,12 @@ void sched_show_tasks_add(const struct query *query, struct selection selection,
 			  struct report *report);
 void sched_latency_add(const struct views *views, struct report *report);
 void sched_blame_add(const struct views *views, int metric, int64_t limit, struct report *report);
+void sched_show_interrupts_add(const struct views *views, struct report *report);
+
+/* With a timeline of the longest cycle. @period_ns may be 0. Returns whether any cycle is late. */
+bool sched_why_late_add(const struct views *views, int64_t period_ns, struct report *report);
+void sched_cycle_timeline_add(const struct view *view, const struct lateness *lateness,
+			      const struct cycle *cycle, struct report *report);
 
 /* Both give NULL if there are no samples. Bands are of both kinds of wait. */
 struct plot *sched_plot_add(const struct views *views, enum sample_view view,

@@ -1,4 +1,4 @@
-/* A kernel trace as tracks: who ran on each CPU, the states of threads, GPU jobs and vblanks. */
+/* A kernel trace as tracks: CPUs, their interrupts, the states of threads, GPU jobs and vblanks. */
 #include "console/sched/commands.h"
 
 #include "measures/sched/gpu_jobs.h"
@@ -10,6 +10,7 @@ enum {
 	THREADS_PID,
 	RINGS_PID,
 	DISPLAYS_PID,
+	INTERRUPTS_PID,
 };
 
 struct sched_track_writer {
@@ -46,11 +47,33 @@ static void write_cpu(struct sched_track_writer *writer, size_t number)
 	}
 }
 
+static void write_interrupts(struct sched_track_writer *writer, size_t number)
+{
+	const struct sched_cpu *cpu = &writer->trace->cpus[number];
+	struct window window = writer->window;
+	struct chrome_track track = { INTERRUPTS_PID, (int64_t)number + 1 };
+	AUTO_FREE char *name = xasprintf("CPU %zu", number);
+	if (cpu->interrupt_count)
+		chrome_trace_thread(writer->out, track, name);
+	for (size_t i = sched_interrupts_before(cpu, window.first_ns);
+	     i < cpu->interrupt_count && chrome_trace_ok(writer->out); i++) {
+		const struct sched_interrupt *interrupt = sched_interrupt_at(cpu, i);
+		int64_t ns = window_overlap(window, interrupt->start_ns, interrupt->end_ns);
+		if (!ns)
+			break;
+		int64_t start_ns = MAX(interrupt->start_ns, window.first_ns) - window.origin_ns;
+		chrome_trace_span(writer->out,
+				  &(struct chrome_event){ track, writer->trace->tasks[interrupt->task].name,
+							  "irq", start_ns, ns });
+		writer->counts->interrupt_spans++;
+	}
+}
+
 /* An ordinary sleep is left blank, so that the rest stands out. */
 static bool is_drawn(const struct sched_piece *piece)
 {
 	if (piece->state == SCHED_BLOCKED)
-		return piece->step->detail == LEAVE_DISK || piece->step->detail == LEAVE_STOPPED;
+		return piece->step->leave == LEAVE_DISK || piece->step->leave == LEAVE_STOPPED;
 	return piece->state != SCHED_UNKNOWN;
 }
 
@@ -68,7 +91,7 @@ static void write_thread(struct sched_track_writer *writer, const struct sched_t
 			chrome_trace_thread(writer->out, track, task->name);
 		named = true;
 		const char *waker = piece.state == SCHED_WOKEN
-					    ? writer->trace->tasks[piece.step->detail].name
+					    ? writer->trace->tasks[piece.step->waker].name
 					    : NULL;
 		const struct chrome_arg args[] = {
 			{ "cpu", cell_int(piece.step->cpu) },
@@ -156,8 +179,12 @@ static struct error *add_sched_tracks(const struct query *query, struct export *
 	struct sched_track_writer writer = { trace, view->window, export->out, export };
 	chrome_trace_process(export->out, CPUS_PID, "CPUs");
 	chrome_trace_process(export->out, THREADS_PID, "Thread states");
-	for (size_t cpu = 0; cpu < trace->cpu_count; cpu++)
+	if (trace->has_interrupts)
+		chrome_trace_process(export->out, INTERRUPTS_PID, "Interrupts");
+	for (size_t cpu = 0; cpu < trace->cpu_count; cpu++) {
 		write_cpu(&writer, cpu);
+		write_interrupts(&writer, cpu);
+	}
 	if (view->task)
 		export_add_thread(export, view->task->tid);
 	for (size_t i = FIRST_THREAD; i < trace->task_count && !export->threads.count; i++)
@@ -173,8 +200,8 @@ static struct error *add_sched_tracks(const struct query *query, struct export *
 const struct contribution sched_export = {
 	.tracks = add_sched_tracks,
 	.options = OPTIONS(&sched_option_any_task),
-	.help = "Who ran on each CPU, and the states of threads: all, or those of the run's other\n"
-		"parts and the task.",
+	.help = "Who ran on each CPU, its interrupts, and the states of threads: all, or those of\n"
+		"the run's other parts and the task.",
 };
 
 static struct error *add_gpu_tracks(const struct query *query, struct export *export)

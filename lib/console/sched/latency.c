@@ -1,5 +1,7 @@
 #include "console/sched/commands.h"
 
+#include "base/clock.h"
+
 static const struct table_column columns[] = {
 	LABEL_COLUMN,
 	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
@@ -91,6 +93,31 @@ static void add_finding(const struct views *views, const struct view *view,
 	report_finding(report, "%s", strbuf_text(&text));
 }
 
+/* A thread may get a CPU at once and still be late, since it is blocked or woken late. */
+static void add_misses(const struct views *views, const struct view *view,
+		       struct report *report)
+{
+	CYCLES(cycles) = cycles_find(view->sched, view->task, view->window,
+				     (struct cycle_options){ .strict = true });
+	size_t late = 0;
+	int64_t longest_ns = 0;
+	for (size_t i = 0; i < cycles.count && cycles.period_ns; i++) {
+		const struct cycle *cycle = &cycles.items[i];
+		if (cycle_is_ordinary(cycle) && cycle->took_ns > cycles.period_ns) {
+			late++;
+			longest_ns = MAX(longest_ns, cycle->took_ns);
+		}
+	}
+	bool slow = cycles.period_ns >= 999 * NS_PER_MS;
+	if (late)
+		report_finding(report,
+			       "%s misses its usual period of %s in %zu cycle%s, the longest taking %s; "
+			       "\"why-late task=%" PRId32 " period=%.3g%s\" finds the cause.",
+			       view_title(views, view).text, TIME_TEXT(cycles.period_ns), late,
+			       late == 1 ? "" : "s", TIME_TEXT(longest_ns), view->task->tid,
+			       (double)cycles.period_ns / (slow ? NS_PER_S : NS_PER_MS), slow ? "s" : "ms");
+}
+
 /* The rows of two traces alternate, so that like stands beside like. */
 void sched_latency_add(const struct views *views, struct report *report)
 {
@@ -98,6 +125,7 @@ void sched_latency_add(const struct views *views, struct report *report)
 	for (size_t i = 0; i < views->count; i++) {
 		measure(&views->items[i], views->threshold_ns, rows[i]);
 		add_finding(views, &views->items[i], rows[i], report);
+		add_misses(views, &views->items[i], report);
 	}
 	struct table *table = add_table(views, report);
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
@@ -118,6 +146,7 @@ static void add_namesakes(const struct views *views, const struct task_list *lis
 			struct latency_row rows[SCHED_METRICS];
 			view.task = lists[side].items[i];
 			measure(&view, views->threshold_ns, rows);
+			add_misses(views, &view, report);
 			for (size_t metric = 0; metric < SCHED_METRICS; metric++)
 				add_row(table, &view, metric, rows[metric], views->threshold_ns);
 		}

@@ -45,7 +45,7 @@ static void fill_row(struct sched_listing *listing, int64_t start_ns, const char
 {
 	const struct view *view = &listing->view;
 	const struct sched_task *waker =
-		step && step->state == SCHED_WOKEN ? &view->sched->tasks[step->detail] : NULL;
+		step && step->state == SCHED_WOKEN ? &view->sched->tasks[step->waker] : NULL;
 	const struct cell row[] = {
 		cell_text(view->label),
 		cell_tid(view->task),

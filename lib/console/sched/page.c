@@ -3,6 +3,16 @@
 
 #define TASKS 200
 
+/* A missed period is what the page opens with. */
+static void add_cycles(const struct views *views, int64_t period_ns, struct page *page)
+{
+	AUTO(report) *section = report_create();
+	bool late = sched_why_late_add(views, period_ns, section);
+	if (late || period_ns)
+		report_take(page->lead, section, ITEM_BIT(ITEM_FINDING));
+	page_add_section(page, late ? "Late cycles" : "Cycles", section);
+}
+
 static void add_thread(const struct views *views, int64_t limit, struct page *page)
 {
 	static const char *const headings[] = { "Wakeup latency", "Preemption latency",
@@ -36,22 +46,32 @@ static void add_tasks(const struct query *query, struct report *body)
 static struct error *add_sections(const struct query *query, struct page *page)
 {
 	struct views views;
+	int64_t period_ns;
 	TRY(query_task_views(query, &views));
+	TRY(query_period(query, &sched_option_period, &period_ns));
 	if (!has_switches(query_first_view(query)) || !has_switches(query_last_view(query)))
 		return NULL;
 	bool chosen_for_user = !views.items->task && views_choose_for_page(&views);
-	if (views.items->task)
+	if (views.items->task) {
+		add_cycles(&views, period_ns, page);
 		add_thread(&views, query_integer(query, &option_limit, PAGE_ROWS), page);
+	}
 	if (chosen_for_user)
 		report_note(page->lead, "This thread is shown because its waits sum to the most; "
 					"\"report FILE task=NAME\" picks another.");
 	add_tasks(query, page->body);
+	AUTO(report) *section = report_create();
+	if (query_first_view(query)->sched->has_interrupts ||
+	    query_last_view(query)->sched->has_interrupts)
+		sched_show_interrupts_add(&views, section);
+	page_add_section(page, "Interrupts", section);
 	return NULL;
 }
 
 const struct contribution sched_page = {
 	.sections = add_sections,
-	.options = OPTIONS(&sched_option_any_task, &option_threshold, &option_limit),
-	.help = "A thread's latencies with their plots, who is to blame for its n longest waits,\n"
-		"and all tasks. Without a task, it is the one that waited longest after its wakeups.",
+	.options = OPTIONS(&sched_option_any_task, &sched_option_period, &option_threshold, &option_limit),
+	.help = "A thread's late cycles with a timeline of the longest, its latencies with their\n"
+		"plots, who is to blame for its n longest waits, and all tasks and interrupts.\n"
+		"Without a task, it is the one that waited longest after its wakeups.",
 };

@@ -84,7 +84,8 @@ struct error *task_list_find(const struct views *views, const struct view *view,
 		*ARRAY_PUSH(list->items, list->count) = task;
 	/* The kernel keeps only the start of a longer name. */
 	for (size_t i = FIRST_THREAD; i < trace->task_count && !task; i++) {
-		if (!strncmp(trace->tasks[i].name, wanted, SCHED_NAME_BYTES - 1))
+		if (sched_is_thread(&trace->tasks[i]) &&
+		    !strncmp(trace->tasks[i].name, wanted, SCHED_NAME_BYTES - 1))
 			*ARRAY_PUSH(list->items, list->count) = &trace->tasks[i];
 	}
 	if (list->count) {
@@ -180,7 +181,8 @@ struct task_title task_title(const struct sched_task *task)
 	if (task->tid > 0)
 		snprintf(title.text, sizeof(title.text), "%s (%" PRId32 ")", task->name, task->tid);
 	else
-		snprintf(title.text, sizeof(title.text), "%s", task->name);
+		snprintf(title.text, sizeof(title.text), "%s%s",
+			 task->interrupt && !task->soft ? "interrupt " : "", task->name);
 	return title;
 }
 

@@ -106,7 +106,7 @@ static struct cell holder_name(const struct work *work, uint32_t index)
 {
 	const struct span_trace *trace = work->join.spans.spans;
 	const struct sched_task *task = &work->join.sched->tasks[index];
-	for (size_t i = 0; i < trace->track_count && index >= FIRST_THREAD; i++) {
+	for (size_t i = 0; i < trace->track_count && sched_is_thread(task); i++) {
 		if (trace->tracks[i].tid == task->tid)
 			return cell_text(trace->tracks[i].name);
 	}
@@ -145,7 +145,7 @@ static void add_group(struct work *work, const struct span_group *group, bool is
 		for (size_t table = i >= HOLDERS_FOR_PEOPLE; table < 2; table++)
 			TABLE_ADD(work->tables->holders[table], label, cell_text(name),
 				  holder_name(work, share->task),
-				  share->task >= FIRST_THREAD ? cell_int(task->tid)
+				  sched_is_thread(task) ? cell_int(task->tid)
 							      : cell_omitted(),
 				  cell_int(share->count), cell_int(share->ns),
 				  cell_share(share->ns, wait_ns));

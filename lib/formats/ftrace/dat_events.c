@@ -30,18 +30,22 @@ _Static_assert((int)GPU_SLOTS <= (int)SLOTS, "a decoder serves both");
 	{                                                                                          \
 		"comm", "pid", "prio", [SLOT_DETAIL] = "target_cpu", "success"                     \
 	}
-static const char *const field_names[][SLOTS] = {
+static const char *const field_names[EVENT_KINDS][SLOTS] = {
 	[EVENT_SWITCH] = { "prev_comm", "prev_pid", "prev_prio", "next_comm", "next_pid",
 			   "next_prio", "prev_state" },
 	[EVENT_WAKING] = WAKEUP_FIELDS,
 	[EVENT_WAKEUP] = WAKEUP_FIELDS,
 	[EVENT_WAKEUP_NEW] = WAKEUP_FIELDS,
 	[EVENT_MIGRATE] = { "comm", "pid", "prio", [SLOT_DETAIL] = "dest_cpu" },
+	[EVENT_BLOCKED_REASON] = { [SLOT_TID] = "pid", [SLOT_SUCCESS] = "io_wait" },
+	[EVENT_LINE_ENTRY] = { "name" },
+	[EVENT_SOFT_ENTRY] = { [SLOT_TID] = "vec" },
 };
 
 struct decoder {
 	enum event_kind kind;
 	const struct gpu_kind *gpu;
+	const char *vector; /* the name of one that is entered */
 	struct dat_field fields[SLOTS];
 	size_t least_length;
 };
@@ -159,10 +163,12 @@ void dat_events_learn(struct dat_events *events, const char *format, struct dat_
 	if (decoder.gpu ? !learn_gpu_fields(&decoder, format) : decoder.kind == EVENT_KINDS)
 		return;
 	const char *missing = decoder.gpu ? NULL : learn_sched_fields(&decoder, format);
-	if (missing) {
+	if (missing && event_names_task(decoder.kind))
 		dat_fail(cursor, "%.*s has no field %s", (int)length, name, missing);
+	if (missing)
 		return;
-	}
+	if (decoder.kind == EVENT_VECTOR_ENTRY)
+		decoder.vector = event_vector_name(name, length);
 	if (decoder.kind == EVENT_SWITCH)
 		events->state_bits = state_bits_parse(text_or(strstr(format, "\nprint fmt:"), ""));
 	events->types[id] = TYPE_DECODED + events->decoder_count;
@@ -226,6 +232,26 @@ static struct error *add_sched(const struct dat_events *events, struct event_vie
 	}
 	bool failed = view.fields[SLOT_SUCCESS].size && !get_number(view, SLOT_SUCCESS);
 	return recorder_add(recorder, head, failed ? NULL : &body);
+}
+
+static struct error *add_interrupt_or_io(struct event_view view, const struct decoder *decoder,
+					 const struct event_head *head, struct recorder *recorder,
+					 const char **fault)
+{
+	struct event_body body = { .kind = decoder->kind };
+	if (view.fields[SLOT_TID].size)
+		body.task.tid = (int32_t)get_number(view, SLOT_TID);
+	if (decoder->vector)
+		body.task = (struct event_task){ decoder->vector, strlen(decoder->vector) };
+	else
+		body.task.name = get_text(view, SLOT_NAME, &body.task.name_length);
+	if (!body.task.name || body.task.tid < 0) {
+		*fault = "an event names an impossible interrupt or thread";
+		return NULL;
+	}
+	bool wanted = decoder->kind != EVENT_BLOCKED_REASON ||
+		      (view.fields[SLOT_SUCCESS].size && get_number(view, SLOT_SUCCESS));
+	return recorder_add(recorder, head, wanted ? &body : NULL);
 }
 
 static struct error *add_gpu(struct event_view view, const struct gpu_kind *kind,
@@ -297,8 +323,11 @@ struct error *dat_events_add(struct dat_events *events, const struct dat_record 
 		return NULL;
 	}
 	struct event_view view = { record, decoder->fields, events->big_endian };
-	return decoder->gpu ? add_gpu(view, decoder->gpu, &head, recorder, fault)
-			    : add_sched(events, view, decoder->kind, &head, recorder, fault);
+	if (decoder->gpu)
+		return add_gpu(view, decoder->gpu, &head, recorder, fault);
+	return event_names_task(decoder->kind)
+		       ? add_sched(events, view, decoder->kind, &head, recorder, fault)
+		       : add_interrupt_or_io(view, decoder, &head, recorder, fault);
 }
 
 struct error *dat_events_conclude(const struct dat_events *events, struct recorder *recorder)

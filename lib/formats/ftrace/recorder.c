@@ -7,27 +7,46 @@
 
 #define MAX_EVENTS UINT32_MAX
 
+static bool is_vector_event(const char *name, size_t length, const char *end)
+{
+	size_t end_length = strlen(end);
+	return length > end_length && !memcmp(name + length - end_length, end, end_length) &&
+	       interrupt_vector_name(name, length - end_length);
+}
+
 enum event_kind event_kind_find(const char *name, size_t length)
 {
-#define NAME(text)                                                                                 \
+#define NAME(text, kind)                                                                           \
 	{                                                                                          \
-		text, sizeof(text) - 1                                                             \
+		text, sizeof(text) - 1, kind                                                       \
 	}
-	static const struct name names[] = {
-		[EVENT_SWITCH] = NAME("sched_switch"),
-		[EVENT_WAKING] = NAME("sched_waking"),
-		[EVENT_WAKEUP] = NAME("sched_wakeup"),
-		[EVENT_WAKEUP_NEW] = NAME("sched_wakeup_new"),
-		[EVENT_MIGRATE] = NAME("sched_migrate_task"),
+	static const struct {
+		const char *text;
+		size_t length;
+		enum event_kind kind;
+	} names[] = {
+		NAME("sched_switch", EVENT_SWITCH),
+		NAME("sched_waking", EVENT_WAKING),
+		NAME("sched_wakeup", EVENT_WAKEUP),
+		NAME("sched_wakeup_new", EVENT_WAKEUP_NEW),
+		NAME("sched_migrate_task", EVENT_MIGRATE),
+		NAME("sched_blocked_reason", EVENT_BLOCKED_REASON),
+		NAME("block_bio_queue", EVENT_BLOCK_REQUEST),
+		NAME("block_rq_issue", EVENT_BLOCK_REQUEST),
+		NAME("irq_handler_entry", EVENT_LINE_ENTRY),
+		NAME("irq_handler_exit", EVENT_LINE_EXIT),
+		NAME("softirq_entry", EVENT_SOFT_ENTRY),
+		NAME("softirq_exit", EVENT_SOFT_EXIT),
 	};
 #undef NAME
-#pragma GCC unroll 8
-	for (size_t kind = 0; kind < ARRAY_SIZE(names); kind++) {
-		if (length == names[kind].length &&
-		    !memcmp(name, names[kind].text, names[kind].length))
-			return kind;
+#pragma GCC unroll 16
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (length == names[i].length && !memcmp(name, names[i].text, names[i].length))
+			return names[i].kind;
 	}
-	return EVENT_KINDS;
+	if (is_vector_event(name, length, "_entry"))
+		return EVENT_VECTOR_ENTRY;
+	return is_vector_event(name, length, "_exit") ? EVENT_VECTOR_EXIT : EVENT_KINDS;
 }
 
 struct recorder *recorder_create(const char *name)
@@ -49,6 +68,8 @@ void recorder_destroy(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	for (size_t i = 0; recorder->trace && i < recorder->trace->cpu_count; i++)
+		column_deinit(&recorder->cpus[i].handlers.stretches);
 	sched_trace_destroy(recorder->trace);
 	column_deinit(&recorder->events);
 	markers_deinit(&recorder->markers);
@@ -98,6 +119,7 @@ static inline struct error *push(struct recorder *recorder, struct sched_event e
 static struct error *push_loss(struct recorder *recorder, struct recorded_cpu *cpu, int64_t ns)
 {
 	cpu->losing = false;
+	handlers_abandon(&cpu->handlers);
 	return push(recorder, (struct sched_event){
 				      .ns = ns,
 				      .since_ns = cpu->event_count ? cpu->last_ns : INT64_MIN,
@@ -157,12 +179,53 @@ static uint32_t take_context(struct sched_trace *trace, const struct event_head 
 						    : sched_intern_task(trace, head->tid);
 }
 
+/* Text without flags tells of an interrupt by its handler's events alone. */
+static uint32_t take_waker(struct recorder *recorder, const struct event_head *head)
+{
+	struct sched_trace *trace = recorder->trace;
+	const struct handlers *handlers = &recorder->cpus[head->cpu].handlers;
+	if (handlers->depth && (trace->has_flags ? head->in_interrupt : trace->has_interrupts))
+		return handlers->open[handlers->depth - 1].task;
+	return take_context(trace, head);
+}
+
+static struct error *add_handler(struct recorder *recorder, const struct event_head *head,
+				 const struct event_body *body)
+{
+	struct sched_trace *trace = recorder->trace;
+	struct handlers *handlers = &recorder->cpus[head->cpu].handlers;
+	if (body->kind >= EVENT_LINE_EXIT) {
+		TRY(handlers_exit(handlers, body->kind - EVENT_LINE_EXIT, head->ns));
+		trace->has_interrupts |= handlers->whole_count > 0;
+		return NULL;
+	}
+	enum handler_kind kind = body->kind - EVENT_LINE_ENTRY;
+	uint32_t task = kind == HANDLER_SOFT ? interrupt_soft(trace, body->task.tid)
+					     : interrupt_named(trace, kind, body->task.name,
+							       body->task.name_length);
+	return handlers_enter(handlers, kind, task, head->ns);
+}
+
+static struct error *add_io(struct recorder *recorder, const struct event_head *head,
+			    const struct event_body *body)
+{
+	struct sched_trace *trace = recorder->trace;
+	uint32_t task = body->kind == EVENT_BLOCK_REQUEST ? take_waker(recorder, head)
+							  : sched_intern_task(trace, body->task.tid);
+	if (!sched_is_thread(&trace->tasks[task]))
+		return NULL;
+	return push(recorder,
+		    (struct sched_event){ .ns = head->ns, .task = task, .kind = body->kind });
+}
+
 struct error *recorder_add(struct recorder *recorder, const struct event_head *head,
 			   const struct event_body *body)
 {
 	TRY(take_time(recorder, head));
 	if (!body)
 		return NULL;
+	if (!event_names_task(body->kind))
+		return (body->kind >= EVENT_LINE_ENTRY ? add_handler : add_io)(recorder, head, body);
 	struct sched_trace *trace = recorder->trace;
 	struct sched_event event = { .ns = head->ns, .kind = body->kind };
 	event.task = take_task(trace, &body->task, head->ns);
@@ -170,10 +233,13 @@ struct error *recorder_add(struct recorder *recorder, const struct event_head *h
 		event.other = take_task(trace, &body->next, head->ns);
 		event.cpu = head->cpu;
 		event.leave = body->leave;
+		event.priority = body->next.priority;
+		/* Where a softirq can be preempted, its time is that of its thread. */
+		handlers_abandon(&recorder->cpus[head->cpu].handlers);
 		recorder->idle_sleeps += event.task == TASK_IDLE && body->leave != LEAVE_RUNNABLE;
 		trace->switch_count++;
 	} else {
-		event.other = take_context(trace, head);
+		event.other = take_waker(recorder, head);
 		event.cpu = body->target_cpu;
 		trace->cpu_count = MAX(trace->cpu_count, body->target_cpu + 1u);
 	}
@@ -229,6 +295,10 @@ struct error *recorder_finish(struct recorder *recorder)
 	trace->has_waking = recorder->counts[EVENT_WAKING];
 	trace->has_wakeups = recorder->counts[EVENT_WAKEUP] || trace->has_waking;
 	trace->has_migrations = recorder->counts[EVENT_MIGRATE];
+	/* A timer's interrupt is the waker that is most often mistaken for a task. */
+	for (size_t i = FIRST_THREAD; i < trace->task_count && trace->has_interrupts; i++)
+		trace->has_flags |=
+			trace->tasks[i].interrupt == INTERRUPT_TIMER && !trace->tasks[i].soft;
 
 	if (recorder->out_of_order && recorder->event_count)
 		qsort(recorder->events.data, recorder->event_count, sizeof(struct sched_event),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/ftrace/gpu_events.h"
+#include "formats/ftrace/interrupts.h"
 #include "formats/ftrace/markers.h"
 #include "model/sched.h"
 
@@ -13,12 +14,32 @@ enum event_kind {
 	EVENT_WAKEUP,
 	EVENT_WAKEUP_NEW,
 	EVENT_MIGRATE,
+	EVENT_BLOCK_REQUEST,  /* the running thread begins I/O */
+	EVENT_BLOCKED_REASON, /* Android's: a sleep is for I/O */
+	EVENT_LINE_ENTRY,     /* these six follow enum handler_kind */
+	EVENT_SOFT_ENTRY,
+	EVENT_VECTOR_ENTRY,
+	EVENT_LINE_EXIT,
+	EVENT_SOFT_EXIT,
+	EVENT_VECTOR_EXIT,
 	EVENT_LOSS, /* stands before the first event that survived */
 	EVENT_KINDS
 };
 
 /* The kind that the kernel calls @name, or EVENT_KINDS. */
 enum event_kind event_kind_find(const char *name, size_t length);
+
+/* Whether its fields give a thread's name, id and priority. */
+static inline bool event_names_task(enum event_kind kind)
+{
+	return kind <= EVENT_MIGRATE;
+}
+
+/* The name of the vector whose entry the kernel calls @name. */
+static inline const char *event_vector_name(const char *name, size_t length)
+{
+	return interrupt_vector_name(name, length - strlen("_entry"));
+}
 
 struct sched_event {
 	int64_t ns;
@@ -30,14 +51,16 @@ struct sched_event {
 		int64_t since_ns; /* of a loss: the CPU's previous event; INT64_MIN if none */
 	};
 	uint32_t order;	   /* in the file */
-	uint32_t cpu : 16; /* of a wakeup or a migration, the target */
-	uint32_t kind : 8;
-	uint32_t leave : 8;
+	uint32_t cpu : 13; /* of a wakeup or a migration, the target */
+	uint32_t kind : 4;
+	uint32_t leave : 3;
+	int32_t priority : 12; /* of the one that follows */
 };
 
 struct recorded_cpu {
 	int64_t first_ns, last_ns;
 	uint64_t event_count;
+	struct handlers handlers;
 	bool losing; /* since its last event */
 };
 
@@ -78,7 +101,8 @@ struct event_task {
 	int32_t tid, priority;
 };
 
-/* The fields of a scheduler event. */
+/* The fields of an event. Of a handler's entry, @task has the name, or as its id the softirq's
+ * number. Of sched_blocked_reason it has the id, and the event is of interest only with io_wait. */
 struct event_body {
 	struct event_task task, next;
 	uint16_t target_cpu;

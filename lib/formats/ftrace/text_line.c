@@ -134,6 +134,31 @@ static bool parse_body(struct text_cursor fields, struct text_line *line)
 	return take_short_task(&again, &body->task) && take_target(&again, line);
 }
 
+/* Whether it is of interest. Fields of another kernel's making are passed over. */
+static bool parse_interrupt_or_io(struct text_cursor event, struct text_cursor fields, struct event_body *body)
+{
+	struct event_task *task = &body->task;
+	switch (body->kind) {
+	case EVENT_BLOCKED_REASON:
+		return take(&fields, "pid=") && take_id(&fields, &task->tid) &&
+		       (take(&fields, " iowait=1") || take(&fields, " io_wait=1"));
+	case EVENT_LINE_ENTRY:
+		skip_word(&fields);
+		if (!take(&fields, " name="))
+			return false;
+		*task = (struct event_task){ fields.at, fields.end - fields.at };
+		return true;
+	case EVENT_SOFT_ENTRY:
+		return take(&fields, "vec=") && take_id(&fields, &task->tid);
+	case EVENT_VECTOR_ENTRY:
+		task->name = event_vector_name(event.at, event.end - event.at);
+		task->name_length = strlen(task->name);
+		return true;
+	default:
+		return true;
+	}
+}
+
 static void set_broken(struct text_line *line, const char *expected, struct text_cursor found)
 {
 	line->kind = LINE_BROKEN;
@@ -192,11 +217,15 @@ static void parse_event(struct text_cursor cursor, struct text_line *line)
 	if (kind != EVENT_KINDS) {
 		line->kind = LINE_SCHED_EVENT;
 		line->body.kind = kind;
-		if (!parse_body(cursor, line))
+		if (!event_names_task(kind)) {
+			if (!parse_interrupt_or_io((struct text_cursor){ name, colon }, cursor, &line->body))
+				line->kind = LINE_OTHER_EVENT;
+		} else if (!parse_body(cursor, line)) {
 			set_broken(
 				line,
 				"all the fields of a scheduler event, with a CPU below 8192 and names of at most 64 bytes",
 				(struct text_cursor){ name, cursor.end });
+		}
 	} else if ((line->gpu.kind = gpu_kind_find(name, colon - name))) {
 		line->kind = LINE_GPU_EVENT;
 		line->gpu.fields = cursor.at;

@@ -9,11 +9,13 @@
 #include <stdio.h>
 
 struct tracked_thread {
-	uint32_t waker;	      /* from a sched_waking that awaits its sched_wakeup; else TASK_IDLE */
+	int64_t waking_ns;
+	uint32_t waking_by; /* from a sched_waking that awaits its sched_wakeup; else TASK_IDLE */
+	uint32_t waker;
 	uint32_t early_waker; /* from a sched_waking that stands in, and came while it ran */
-	uint32_t detail;
 	uint16_t cpu;
 	uint8_t state;
+	bool begun_io; /* since it last blocked */
 	bool listed; /* among the touched */
 };
 
@@ -57,7 +59,7 @@ static inline struct tracked_thread *touch(struct tracker *tracker, uint32_t ind
 static inline void add_step(struct tracker *tracker, uint32_t index, struct sched_step step)
 {
 	struct tracked_thread *thread = touch(tracker, index);
-	thread->detail = step.detail;
+	thread->waker = step.waker;
 	thread->cpu = step.cpu;
 	thread->state = step.state;
 	struct sched_task *task = &tracker->trace->tasks[index];
@@ -66,11 +68,25 @@ static inline void add_step(struct tracker *tracker, uint32_t index, struct sche
 	task->step_count++;
 }
 
-static void doubt_last_step(struct tracker *tracker, uint32_t index)
+/* NULL while they are only counted. */
+static inline struct sched_step *last_step(const struct tracker *tracker, uint32_t index)
 {
 	struct sched_task *task = &tracker->trace->tasks[index];
-	if (tracker->writing && task->step_count)
-		task->steps[task->step_count - 1].doubtful = true;
+	return tracker->writing && task->step_count ? &task->steps[task->step_count - 1] : NULL;
+}
+
+static void doubt_last_step(struct tracker *tracker, uint32_t index)
+{
+	struct sched_step *step = last_step(tracker, index);
+	if (step)
+		step->doubtful = true;
+}
+
+static inline void add_running(struct tracker *tracker, uint32_t index, int64_t ns, uint16_t cpu,
+			       int32_t priority)
+{
+	add_step(tracker, index,
+		 (struct sched_step){ ns, { .priority = priority }, cpu, SCHED_RUNNING });
 }
 
 static inline void add_slice(struct tracker *tracker, size_t number, int64_t ns, uint32_t task)
@@ -93,8 +109,8 @@ static void learn_first_slice(struct tracker *tracker, const struct sched_event 
 		return;
 	add_slice(tracker, event->cpu, since_ns, event->task);
 	if (event->task != TASK_IDLE && tracker->threads[event->task].state == SCHED_UNKNOWN)
-		add_step(tracker, event->task,
-			 (struct sched_step){ since_ns, 0, event->cpu, SCHED_RUNNING });
+		add_running(tracker, event->task, since_ns, event->cpu,
+			    tracker->trace->tasks[event->task].priority);
 }
 
 /* Someone else leaves the CPU than was last seen to take it. */
@@ -136,19 +152,23 @@ static void follow_switch(struct tracker *tracker, const struct sched_event *eve
 	add_slice(tracker, event->cpu, event->ns, event->other);
 
 	if (event->task != TASK_IDLE) {
-		if (tracker->threads[event->task].state != SCHED_RUNNING)
+		struct tracked_thread *thread = &tracker->threads[event->task];
+		if (thread->state != SCHED_RUNNING)
 			doubt_last_step(tracker, event->task);
-		uint8_t state = event->leave == LEAVE_RUNNABLE ? SCHED_PREEMPTED : SCHED_BLOCKED;
+		bool blocks = event->leave != LEAVE_RUNNABLE;
 		add_step(tracker, event->task,
-			 (struct sched_step){ event->ns, event->leave, event->cpu, state });
+			 (struct sched_step){ event->ns, .cpu = event->cpu,
+					      .state = blocks ? SCHED_BLOCKED : SCHED_PREEMPTED,
+					      .leave = event->leave,
+					      .io = event->leave == LEAVE_DISK && thread->begun_io });
+		thread->begun_io &= !blocks;
 	}
 	if (event->other != TASK_IDLE) {
 		if (tracker->threads[event->other].early_waker != TASK_IDLE)
 			follow_early_waking(tracker, event);
 		if (tracker->threads[event->other].state == SCHED_RUNNING)
 			doubt_last_step(tracker, event->other);
-		add_step(tracker, event->other,
-			 (struct sched_step){ event->ns, 0, event->cpu, SCHED_RUNNING });
+		add_running(tracker, event->other, event->ns, event->cpu, event->priority);
 	}
 }
 
@@ -156,8 +176,17 @@ static void follow_wakeup(struct tracker *tracker, const struct sched_event *eve
 {
 	struct tracked_thread *thread = &tracker->threads[event->task];
 	bool born = event->kind == EVENT_WAKEUP_NEW;
-	uint32_t waker = thread->waker != TASK_IDLE && !born ? thread->waker : event->other;
-	thread->waker = TASK_IDLE;
+	bool announced = thread->waking_by != TASK_IDLE && !born;
+	uint32_t waker = announced ? thread->waking_by : event->other;
+	thread->waking_by = TASK_IDLE;
+	struct sched_step *sleep = last_step(tracker, event->task);
+	if (sleep && thread->state == SCHED_BLOCKED) {
+		if (announced)
+			sleep->waking_ns = MIN(event->ns - MAX(thread->waking_ns, sleep->start_ns),
+					       UINT32_MAX);
+		sleep->io |= sleep->leave == LEAVE_DISK &&
+			     tracker->trace->tasks[waker].interrupt == INTERRUPT_DEVICE;
+	}
 	bool asleep = thread->state == SCHED_UNKNOWN || thread->state == SCHED_BLOCKED;
 	if (event->kind == EVENT_WAKING && thread->state == SCHED_RUNNING)
 		thread->early_waker = waker;
@@ -165,7 +194,19 @@ static void follow_wakeup(struct tracker *tracker, const struct sched_event *eve
 		doubt_last_step(tracker, event->task);
 	if (born || asleep)
 		add_step(tracker, event->task,
-			 (struct sched_step){ event->ns, waker, event->cpu, SCHED_WOKEN, born });
+			 (struct sched_step){ event->ns, { waker }, event->cpu, SCHED_WOKEN,
+					      .born = born });
+}
+
+/* Android's kernels give the reason as a sleep begins, or as it ends. */
+static void follow_io(struct tracker *tracker, const struct sched_event *event)
+{
+	struct tracked_thread *thread = touch(tracker, event->task);
+	struct sched_step *sleep = last_step(tracker, event->task);
+	if (thread->state == SCHED_RUNNING)
+		thread->begun_io = true;
+	else if (sleep && sleep->leave == LEAVE_DISK)
+		sleep->io = true;
 }
 
 static void follow(struct tracker *tracker, const struct sched_event *event)
@@ -176,15 +217,19 @@ static void follow(struct tracker *tracker, const struct sched_event *event)
 	}
 	if (event->task == TASK_IDLE)
 		return;
-	const struct tracked_thread *thread = &tracker->threads[event->task];
-	if (event->kind == EVENT_WAKING && tracker->recorder->counts[EVENT_WAKEUP])
-		touch(tracker, event->task)->waker = event->other;
-	else if (event->kind != EVENT_MIGRATE)
+	struct tracked_thread *thread = &tracker->threads[event->task];
+	if (event->kind == EVENT_WAKING && tracker->recorder->counts[EVENT_WAKEUP]) {
+		touch(tracker, event->task)->waking_by = event->other;
+		thread->waking_ns = event->ns;
+	} else if (!event_names_task(event->kind)) {
+		follow_io(tracker, event);
+	} else if (event->kind != EVENT_MIGRATE) {
 		follow_wakeup(tracker, event);
-	else if (sched_is_waiting(thread->state) && thread->cpu != event->cpu)
+	} else if (sched_is_waiting(thread->state) && thread->cpu != event->cpu) {
 		add_step(tracker, event->task,
-			 (struct sched_step){ event->ns, thread->detail, event->cpu, thread->state,
+			 (struct sched_step){ event->ns, { thread->waker }, event->cpu, thread->state,
 					      .migrated = true });
+	}
 }
 
 static void add_gap(struct sched_trace *trace, int64_t first_ns, int64_t last_ns)
@@ -283,6 +328,12 @@ struct error *tracker_build(struct recorder *recorder)
 {
 	struct sched_trace *trace = recorder->trace;
 	trace->cpus = xcalloc(trace->cpu_count, sizeof(*trace->cpus));
+	for (size_t i = 0; i < trace->cpu_count; i++) {
+		struct handlers *handlers = &recorder->cpus[i].handlers;
+		trace->cpus[i].interrupts = handlers->stretches;
+		trace->cpus[i].interrupt_count = handlers->whole_count;
+		*handlers = (struct handlers){ 0 };
+	}
 	CLEANUP(tracker_deinit)
 	struct tracker tracker = {
 		.recorder = recorder,

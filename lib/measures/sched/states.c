@@ -12,6 +12,11 @@ size_t sched_slices_until(const struct sched_cpu *cpu, int64_t ns)
 	return SEARCH_FIRST(i, 0, cpu->slice_count, cpu->starts_ns[i] <= ns);
 }
 
+size_t sched_interrupts_before(const struct sched_cpu *cpu, int64_t ns)
+{
+	return SEARCH_FIRST(i, 0, cpu->interrupt_count, sched_interrupt_at(cpu, i)->end_ns <= ns);
+}
+
 struct sched_walk sched_walk(const struct sched_trace *trace, const struct sched_task *task,
 			     int64_t start_ns, int64_t end_ns)
 {
@@ -65,8 +70,8 @@ void sched_shares_clear(struct sched_shares *shares)
 	shares->count = 0;
 }
 
-void sched_shares_add(struct sched_shares *shares, const struct sched_trace *trace, uint32_t task,
-		      int64_t ns)
+static struct sched_share *find_share(struct sched_shares *shares, const struct sched_trace *trace,
+				      uint32_t task)
 {
 	if (!shares->places)
 		shares->places = xcalloc(trace->task_count, sizeof(*shares->places));
@@ -74,7 +79,13 @@ void sched_shares_add(struct sched_shares *shares, const struct sched_trace *tra
 		ARRAY_PUSH(shares->items, shares->count)->task = task;
 		shares->places[task] = shares->count;
 	}
-	struct sched_share *share = &shares->items[shares->places[task] - 1];
+	return &shares->items[shares->places[task] - 1];
+}
+
+void sched_shares_add(struct sched_shares *shares, const struct sched_trace *trace, uint32_t task,
+		      int64_t ns)
+{
+	struct sched_share *share = find_share(shares, trace, task);
 	share->count++;
 	share->ns += ns;
 }
@@ -93,6 +104,55 @@ void sched_shares_sort(struct sched_shares *shares)
 		qsort(shares->items, shares->count, sizeof(*shares->items), by_falling_time);
 	for (size_t i = 0; i < shares->count; i++)
 		shares->places[shares->items[i].task] = i + 1;
+}
+
+struct hold_walk hold_walk(const struct sched_cpu *cpu, int64_t start_ns, int64_t end_ns)
+{
+	return (struct hold_walk){ cpu, sched_slices_until(cpu, start_ns),
+				   sched_interrupts_before(cpu, start_ns), start_ns, end_ns };
+}
+
+bool hold_walk_next(struct hold_walk *walk, struct sched_hold *hold)
+{
+	const struct sched_cpu *cpu = walk->cpu;
+	if (walk->at_ns >= walk->end_ns)
+		return false;
+	*hold = (struct sched_hold){ walk->at_ns, walk->end_ns };
+	const struct sched_interrupt *interrupt =
+		walk->next_interrupt < cpu->interrupt_count
+			? sched_interrupt_at(cpu, walk->next_interrupt)
+			: NULL;
+	if (interrupt && interrupt->start_ns <= walk->at_ns) {
+		hold->end_ns = MIN(hold->end_ns, interrupt->end_ns);
+		hold->task = interrupt->task;
+		hold->resumed = interrupt->resumed;
+		walk->next_interrupt++;
+	} else {
+		for (; walk->next_slice < cpu->slice_count &&
+		       cpu->starts_ns[walk->next_slice] <= walk->at_ns;
+		     walk->next_slice++)
+			walk->slice_given = false;
+		if (interrupt)
+			hold->end_ns = MIN(hold->end_ns, interrupt->start_ns);
+		if (walk->next_slice < cpu->slice_count)
+			hold->end_ns = MIN(hold->end_ns, cpu->starts_ns[walk->next_slice]);
+		hold->task = walk->next_slice ? cpu->tasks[walk->next_slice - 1] : TASK_UNKNOWN;
+		hold->resumed = walk->slice_given;
+		walk->slice_given = true;
+	}
+	walk->at_ns = hold->end_ns;
+	return true;
+}
+
+void sched_add_holds(const struct sched_trace *trace, size_t cpu, int64_t start_ns, int64_t end_ns,
+		     struct sched_shares *holders)
+{
+	struct hold_walk walk = hold_walk(&trace->cpus[cpu], start_ns, end_ns);
+	for (struct sched_hold hold; hold_walk_next(&walk, &hold);) {
+		struct sched_share *share = find_share(holders, trace, hold.task);
+		share->count += !hold.resumed || !share->count;
+		share->ns += hold.end_ns - hold.start_ns;
+	}
 }
 
 void sched_add_slices(const struct sched_trace *trace, size_t cpu, int64_t start_ns, int64_t end_ns,
@@ -116,7 +176,7 @@ void sched_add_holders(const struct sched_trace *trace, const struct sched_task 
 	struct sched_walk walk = sched_walk(trace, task, start_ns, end_ns);
 	for (struct sched_piece piece; sched_walk_next(&walk, &piece);) {
 		if (sched_is_waiting(piece.state))
-			sched_add_slices(trace, piece.step->cpu, piece.start_ns, piece.end_ns,
+			sched_add_holds(trace, piece.step->cpu, piece.start_ns, piece.end_ns,
 					 holders);
 	}
 }
@@ -129,5 +189,7 @@ const char *sched_piece_name(const struct sched_piece *piece)
 		[LEAVE_IDLE] = "idle",	    [LEAVE_STOPPED] = "stopped",
 		[LEAVE_EXIT] = "exited",    [LEAVE_OTHER] = "blocked",
 	};
-	return piece->state == SCHED_BLOCKED ? sleeps[piece->step->detail] : states[piece->state];
+	if (piece->state != SCHED_BLOCKED)
+		return states[piece->state];
+	return piece->step->io ? "I/O wait" : sleeps[piece->step->leave];
 }

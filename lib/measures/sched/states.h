@@ -51,12 +51,33 @@ void sched_shares_add(struct sched_shares *shares, const struct sched_trace *tra
 /* The longest first. More may be added afterwards. */
 void sched_shares_sort(struct sched_shares *shares);
 
-/* Adds who ran on @cpu. */
+/* Who had a CPU for a while: an interrupt, or between those the task whose slice it was. */
+struct sched_hold {
+	int64_t start_ns, end_ns;
+	uint32_t task;
+	bool resumed; /* the walk has given a part of the same slice or handler before */
+};
+
+/* Covers the stretch without a hole. */
+struct hold_walk {
+	const struct sched_cpu *cpu;
+	size_t next_slice, next_interrupt;
+	int64_t at_ns, end_ns;
+	bool slice_given;
+};
+struct hold_walk hold_walk(const struct sched_cpu *cpu, int64_t start_ns, int64_t end_ns);
+bool hold_walk_next(struct hold_walk *walk, struct sched_hold *hold);
+
+/* Adds who had @cpu, with the interrupts apart from the tasks. */
+void sched_add_holds(const struct sched_trace *trace, size_t cpu, int64_t start_ns, int64_t end_ns,
+		     struct sched_shares *holders);
+
+/* Adds who ran on @cpu, interrupted or not. */
 void sched_add_slices(const struct sched_trace *trace, size_t cpu, int64_t start_ns, int64_t end_ns,
 		      struct sched_shares *holders);
 
 /*
- * Adds who ran on the CPU that @task waited for, whenever it did within the stretch: in all,
+ * Adds who had the CPU that @task waited for, whenever it did within the stretch: in all,
  * its time woken or preempted. TASK_IDLE is a CPU that was still waking up.
  */
 void sched_add_holders(const struct sched_trace *trace, const struct sched_task *task,
@@ -66,7 +87,16 @@ void sched_add_holders(const struct sched_trace *trace, const struct sched_task 
 size_t sched_steps_until(const struct sched_task *task, int64_t ns);
 size_t sched_slices_until(const struct sched_cpu *cpu, int64_t ns);
 
-/* "running", "woken", "preempted", "sleeping", "uninterruptible", ... */
+/* How many of the interrupts end at or before @ns. */
+size_t sched_interrupts_before(const struct sched_cpu *cpu, int64_t ns);
+
+static inline const struct sched_interrupt *sched_interrupt_at(const struct sched_cpu *cpu,
+							       size_t index)
+{
+	return (const struct sched_interrupt *)cpu->interrupts.data + index;
+}
+
+/* "running", "woken", "preempted", "sleeping", "uninterruptible", "I/O wait", ... */
 const char *sched_piece_name(const struct sched_piece *piece);
 
 /* What to tell a reader who finds TASK_IDLE among those that held a CPU. */

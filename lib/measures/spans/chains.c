@@ -101,6 +101,16 @@ static uint32_t find_channel(struct chain_search *search, const struct span *las
 	return index;
 }
 
+/* SMT's ids are those of surfaces, which come round again. */
+static void take_id(const struct span_trace *trace, uint32_t from, uint32_t to, struct chain *chain)
+{
+	size_t i = first_link_to(trace, to);
+	while (trace->links[i].from != from)
+		i++;
+	chain->has_id = trace->links[i].id_is_own && trace->source != SOURCE_SMT;
+	chain->id = (int64_t)trace->links[i].id;
+}
+
 /* Fills in the starts, unless it is broken. SMT's last stage is an encoding and the wait for it. */
 static bool follow(const struct chain_search *search, struct chain *chain)
 {
@@ -110,6 +120,7 @@ static bool follow(const struct chain_search *search, struct chain *chain)
 	bool is_smt = trace->source == SOURCE_SMT;
 	if (count < 2 || (is_smt && !lies_on(trace, spans[count - 1], "dec")))
 		return false;
+	take_id(trace, spans[count - 1], spans[count - 2], chain);
 	chain->starts_ns[LATENCY_END_TO_END] = span_at(trace, spans[count - 1])->start_ns;
 	chain->starts_ns[LATENCY_LAST_STAGE] =
 		span_at(trace, spans[is_smt && !search->chosen])->start_ns;

@@ -21,6 +21,8 @@ struct chain {
 	uint32_t last; /* span */
 	uint32_t channel;
 	uint32_t frame; /* counts the whole chains of the channel from 0, whatever the window */
+	bool has_id;
+	int64_t id; /* that its first span gave to the second */
 };
 
 /* The chains that end in spans of one name on one track. */

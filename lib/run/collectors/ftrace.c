@@ -80,14 +80,20 @@ static void add_cpu(struct assembly *assembly, uint64_t pages_end)
 			  stat_of(stats, "dropped events:");
 }
 
-static void add_format(struct dat_contents *contents, const char *system, const char *format)
+/* Each of the @formats opens with its name. */
+static void add_formats(struct dat_contents *contents, const char *system, const char *formats)
 {
 	size_t i = 0;
 	while (i < contents->system_count && strcmp(contents->systems[i].name, system))
 		i++;
 	if (i == contents->system_count)
 		ARRAY_PUSH(contents->systems, contents->system_count)->name = system;
-	strlist_add(&contents->systems[i].formats, format);
+	while (*formats) {
+		const char *next = strstr(formats, "\nname: ");
+		size_t length = next ? (size_t)(next + 1 - formats) : strlen(formats);
+		strlist_addf(&contents->systems[i].formats, "%.*s", (int)length, formats);
+		formats += length;
+	}
 }
 
 static struct error *read_sections(char *text, struct assembly *assembly)
@@ -111,7 +117,7 @@ static struct error *read_sections(char *text, struct assembly *assembly)
 	for (char *body; (body = strsep(&text, SECTION_MARK));) {
 		const char *name = strsep(&body, "\n"), *rest;
 		if (body && (rest = text_after(name, "format ")))
-			add_format(contents, rest, body);
+			add_formats(contents, rest, body);
 		else if ((rest = text_after(name, "pages_end ")))
 			add_cpu(assembly, strtoull(rest, NULL, 10));
 		for (size_t i = 0; i < ARRAY_SIZE(singles); i++)

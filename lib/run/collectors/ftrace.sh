@@ -6,6 +6,9 @@ STANDARD_EVENTS='
 sched/sched_switch sched/sched_wakeup sched/sched_wakeup_new sched/sched_waking
 sched/sched_migrate_task
 sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit
+irq/irq_handler_* irq/softirq_entry irq/softirq_exit ipi/ipi_entry ipi/ipi_exit
+irq_vectors/local_timer_* irq_vectors/reschedule_* irq_vectors/call_function_* irq_vectors/irq_work_*
+block/block_bio_queue sched/sched_blocked_reason
 drm/drm_vblank_event* dma_fence/dma_fence_signaled fence/fence_signaled
 amdgpu/amdgpu_cs_ioctl amdgpu/amdgpu_sched_run_job amdgpu/amdgpu_vm_flush
 i915/i915_request_* i915/i915_gem_request_* i915/intel_engine_notify i915/intel_gpu_freq_change
@@ -57,7 +60,16 @@ start_tracing() {
 	[ -e sched/sched_switch ] || fail "this kernel has no scheduler events"
 	set -f
 	for event in $events; do
-		case $event in *:*) ;; *) [ ! -d "$event" ] || event="$event:*" ;; esac
+		case $event in
+		!interrupts)
+			for system in irq irq_vectors ipi; do
+				[ ! -d $system ] || echo 0 >$system/enable
+			done
+			continue
+			;;
+		*:*) ;;
+		*) [ ! -d "${event#!}" ] || event="$event:*" ;;
+		esac
 		echo "$event" 2>/dev/null >>../set_event || fail "this kernel has no event $event; available_events in $root lists those it has"
 	done
 	echo 1 >../tracing_on
@@ -81,6 +93,22 @@ drain() {
 		fail "cannot copy the trace buffer: $(cat "$work/said")"
 }
 
+# One process for each run of events of a system, since a slow board takes long to start one.
+copy_formats() {
+	system=ftrace
+	set -- "$root"/events/ftrace/*/format
+	# shellcheck disable=SC2013 # the names are single words
+	for event in $(cat set_event) :; do
+		if [ "${event%%:*}" != "$system" ]; then
+			section "format $system"
+			cat "$@"
+			system=${event%%:*}
+			set --
+		fi
+		set -- "$@" "$root/events/$system/${event#*:}/format"
+	done
+}
+
 stop_tracing() {
 	{ find_instance && cd "$instance" && echo 0 >tracing_on; } || fail "our tracing instance has gone"
 	exec >"$work/ftrace.meta"
@@ -95,10 +123,7 @@ stop_tracing() {
 		section "${file##*/}"
 		cat "$file" 2>/dev/null
 	done
-	for event in $(cd "$root/events" && echo ftrace/*/format) $(sed 's|:|/|; s|$|/format|' set_event); do
-		section "format ${event%%/*}"
-		cat "$root/events/$event"
-	done
+	copy_formats
 	cpu=0
 	while [ -d per_cpu/cpu$cpu ]; do
 		section stats
