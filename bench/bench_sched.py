@@ -99,7 +99,10 @@ def bench_interrupts() -> None:
     """Two in three of these events are of interrupts, and each copy has a priority inversion."""
     path = SCRATCH / "sched.inversion.dat"
     repeat(lzma.decompress(planted("inversion").read_bytes()), INVERSION_COPIES, path)
-    commands = {"load": analyze(path, "range"), "why": analyze(path, "why-late control period=50ms")}
+    commands = {
+        "load": analyze(path, "range"),
+        "why": analyze(path, "why-late control period=50ms"),
+    }
     costs = race({name: partial(measure, command) for name, command in commands.items()})
     print(f"  {count_events(path)} events, with interrupts")
     show("load", costs["load"].seconds, "s")

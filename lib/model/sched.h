@@ -73,10 +73,10 @@ enum interrupt_source {
 
 /* All that had one thread id, or the interrupts of one name. */
 struct sched_task {
-	int32_t tid;		     /* 0 for idle, and less for the others that are no thread */
-	int32_t priority;	     /* the kernel's, as last seen: 120 is ordinary */
+	int32_t tid;		      /* 0 for idle, and less for the others that are no thread */
+	int32_t priority;	      /* the kernel's, as last seen: 120 is ordinary */
 	char name[SCHED_LABEL_BYTES]; /* the last one seen */
-	uint8_t interrupt; /* an enum interrupt_source */
+	uint8_t interrupt;	      /* an enum interrupt_source */
 	bool soft;
 	int64_t named_ns;
 	struct sched_step *steps;

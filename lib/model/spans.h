@@ -52,7 +52,7 @@ struct span_link {
 	uint32_t from, to; /* @from never starts after @to */
 	bool is_packet;
 	bool id_is_own; /* the program gave it, and no reader numbered it */
-	uint64_t id; /* of a packet, its timestamp */
+	uint64_t id;	/* of a packet, its timestamp */
 };
 
 struct counter {

@@ -64,8 +64,7 @@ static void become(const char *name, int priority, int cpu)
 	CPU_SET(cpu, &cpus);
 	pthread_setname_np(pthread_self(), name);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus) ||
-	    sched_setscheduler(0, SCHED_FIFO,
-			       &(struct sched_param){ priority }))
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
 		err(1, "%s", name);
 }
 
@@ -122,8 +121,8 @@ static void alarm_clock(void)
 {
 	become("alarm", 10, 1);
 	int64_t ns = (now_ns() / PERIOD_NS + 2) * PERIOD_NS - 5 * MS;
-	timerfd_settime(timer, TFD_TIMER_ABSTIME, &(struct itimerspec){ .it_value = timespec_of(ns) },
-			NULL);
+	timerfd_settime(timer, TFD_TIMER_ABSTIME,
+			&(struct itimerspec){ .it_value = timespec_of(ns) }, NULL);
 }
 
 static void reader(void)
@@ -146,10 +145,15 @@ static const struct actor {
 	void (*act)(void);
 	sem_t *cue;
 } actors[] = {
-	{ "healthy", "bystander", 10, 1, nothing, &begin }, { "hog", "hog", 90, 1, hog, &begin },
-	{ "inversion", "logger", 10, 1, logger, &begin },	 { "inversion", "medium", 50, 1, medium, &go_on },
-	{ "locks", "flusher", 10, 1, flusher, &begin },	 { "locks", "cache", 20, 1, cache, &go_on },
-	{ "storm", "poller", 20, 0, poller, &begin }, { "storm", "alarm", 10, 0, alarm_clock, &go_on },	 { "io", "reader", 10, 1, reader, &begin },
+	{ "healthy", "bystander", 10, 1, nothing, &begin },
+	{ "hog", "hog", 90, 1, hog, &begin },
+	{ "inversion", "logger", 10, 1, logger, &begin },
+	{ "inversion", "medium", 50, 1, medium, &go_on },
+	{ "locks", "flusher", 10, 1, flusher, &begin },
+	{ "locks", "cache", 20, 1, cache, &go_on },
+	{ "storm", "poller", 20, 0, poller, &begin },
+	{ "storm", "alarm", 10, 0, alarm_clock, &go_on },
+	{ "io", "reader", 10, 1, reader, &begin },
 };
 
 static void *play(void *argument)

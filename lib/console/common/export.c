@@ -102,7 +102,8 @@ static struct error *run(const struct query *query, struct report *report)
 	TABLE_ADD(table, cell_text(view->label), cell_text(path), cell_int(export.frames),
 		  cell_int(export.cpu_spans), cell_int(export.state_spans),
 		  cell_int(export.gpu_spans), cell_int(export.spans), cell_int(export.instants),
-		  cell_int(export.flows), cell_int(export.counter_samples), cell_int(export.interrupt_spans));
+		  cell_int(export.flows), cell_int(export.counter_samples),
+		  cell_int(export.interrupt_spans));
 	int64_t events = 0;
 	AUTO_FREE char *what = describe_counts(table, &events);
 	if (!events && export.advice && chrome_trace_ok(export.out))

@@ -7,7 +7,8 @@
 
 extern const struct command sched_blame_command, sched_latency_command, sched_list_latency_command,
 	sched_plot_latency_command, sched_show_cpus_command, sched_show_gpu_command,
-	sched_show_tasks_command, sched_task_states_command, sched_why_late_command, sched_show_interrupts_command;
+	sched_show_tasks_command, sched_task_states_command, sched_why_late_command,
+	sched_show_interrupts_command;
 extern const struct contribution sched_explain, sched_plot, sched_export, sched_page, gpu_export;
 
 extern const struct command_option sched_option_task, sched_option_any_task; /* required, or not */

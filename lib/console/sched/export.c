@@ -62,9 +62,10 @@ static void write_interrupts(struct sched_track_writer *writer, size_t number)
 		if (!ns)
 			break;
 		int64_t start_ns = MAX(interrupt->start_ns, window.first_ns) - window.origin_ns;
-		chrome_trace_span(writer->out,
-				  &(struct chrome_event){ track, writer->trace->tasks[interrupt->task].name,
-							  "irq", start_ns, ns });
+		chrome_trace_span(
+			writer->out,
+			&(struct chrome_event){ track, writer->trace->tasks[interrupt->task].name,
+						"irq", start_ns, ns });
 		writer->counts->interrupt_spans++;
 	}
 }

@@ -54,9 +54,9 @@ static void add_block(struct chain_plot *drawing, uint32_t task, struct look loo
 		return;
 	while (i < plot->series_count && strcmp(plot->series[i]->name, look.name))
 		i++;
-	struct plot_series *series = i < plot->series_count
-					     ? plot->series[i]
-					     : plot_add_series(plot, look.name, MARK_BLOCK, look.color);
+	struct plot_series *series =
+		i < plot->series_count ? plot->series[i]
+				       : plot_add_series(plot, look.name, MARK_BLOCK, look.color);
 	int64_t origin_ns = drawing->view->window.origin_ns;
 	int64_t from = root->start_ns - origin_ns, to = root->end_ns - origin_ns;
 	for (size_t at = series->block_count; at-- && series->block_count - at <= MAX_ROWS;) {

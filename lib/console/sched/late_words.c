@@ -60,15 +60,16 @@ char *cause_describe(const struct late_causes *causes, const struct late_cause *
 	const struct wording *wording = &wordings[root->kind];
 	STRBUF(text);
 	if (chain->length > 1 && !from)
-		strbuf_addf(&text, "waited %s for %s, which ", TIME_TEXT(time_waited(causes, chain)),
-			    tasks[chain->threads[1]].name);
+		strbuf_addf(&text, "waited %s for %s, which ",
+			    TIME_TEXT(time_waited(causes, chain)), tasks[chain->threads[1]].name);
 	for (size_t i = 2; i < chain->length; i++)
 		strbuf_addf(&text, "waited for %s, which ", tasks[chain->threads[i]].name);
 
 	if (root->kind == ROOT_CPU_HELD && root->preempted && chain->length > from + 1) {
 		strbuf_addf(&text, "%s had preempted for %s", other->name, TIME_TEXT(cause->ns));
 	} else {
-		strbuf_addf(&text, "%s %s%s", wording->before, TIME_TEXT(cause->ns), wording->after);
+		strbuf_addf(&text, "%s %s%s", wording->before, TIME_TEXT(cause->ns),
+			    wording->after);
 		if (root->kind == ROOT_CPU_HELD)
 			strbuf_addf(&text, "%s held", other->name);
 		else if (root->kind == ROOT_INTERRUPT)

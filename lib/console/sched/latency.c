@@ -94,8 +94,7 @@ static void add_finding(const struct views *views, const struct view *view,
 }
 
 /* A thread may get a CPU at once and still be late, since it is blocked or woken late. */
-static void add_misses(const struct views *views, const struct view *view,
-		       struct report *report)
+static void add_misses(const struct views *views, const struct view *view, struct report *report)
 {
 	CYCLES(cycles) = cycles_find(view->sched, view->task, view->window,
 				     (struct cycle_options){ .strict = true });
@@ -110,12 +109,14 @@ static void add_misses(const struct views *views, const struct view *view,
 	}
 	bool slow = cycles.period_ns >= 999 * NS_PER_MS;
 	if (late)
-		report_finding(report,
-			       "%s misses its usual period of %s in %zu cycle%s, the longest taking %s; "
-			       "\"why-late task=%" PRId32 " period=%.3g%s\" finds the cause.",
-			       view_title(views, view).text, TIME_TEXT(cycles.period_ns), late,
-			       late == 1 ? "" : "s", TIME_TEXT(longest_ns), view->task->tid,
-			       (double)cycles.period_ns / (slow ? NS_PER_S : NS_PER_MS), slow ? "s" : "ms");
+		report_finding(
+			report,
+			"%s misses its usual period of %s in %zu cycle%s, the longest taking %s; "
+			"\"why-late task=%" PRId32 " period=%.3g%s\" finds the cause.",
+			view_title(views, view).text, TIME_TEXT(cycles.period_ns), late,
+			late == 1 ? "" : "s", TIME_TEXT(longest_ns), view->task->tid,
+			(double)cycles.period_ns / (slow ? NS_PER_S : NS_PER_MS),
+			slow ? "s" : "ms");
 }
 
 /* The rows of two traces alternate, so that like stands beside like. */

@@ -70,7 +70,8 @@ static struct error *add_sections(const struct query *query, struct page *page)
 
 const struct contribution sched_page = {
 	.sections = add_sections,
-	.options = OPTIONS(&sched_option_any_task, &sched_option_period, &option_threshold, &option_limit),
+	.options = OPTIONS(&sched_option_any_task, &sched_option_period, &option_threshold,
+			   &option_limit),
 	.help = "A thread's late cycles with a timeline of the longest, its latencies with their\n"
 		"plots, who is to blame for its n longest waits, and all tasks and interrupts.\n"
 		"Without a task, it is the one that waited longest after its wakeups.",

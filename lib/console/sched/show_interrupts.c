@@ -21,7 +21,8 @@ void sched_show_interrupts_add(const struct views *views, struct report *report)
 	FOR_EACH_VIEW(view, views) {
 		struct window window = view->window;
 		size_t count;
-		AUTO_FREE struct interrupt_time *times = interrupt_times(view->sched, window, &count);
+		AUTO_FREE struct interrupt_time *times =
+			interrupt_times(view->sched, window, &count);
 		for (const struct interrupt_time *time = times; time < times + count; time++) {
 			const struct sched_task *task = &view->sched->tasks[time->task];
 			int64_t start_ns = time->longest_start_ns - window.origin_ns;

@@ -21,9 +21,9 @@ static const struct command_option option_deadline = {
 };
 
 static const struct table_column summary_columns[] = {
-	{ "label" },	   { "pid" },	 { "name" }, { "period_ns" },  { "period_given" },
-	{ "deadline_ns" }, { "cycles" }, { "late" }, { "longest_ns" }, { "usual_work_ns" },
-	{ 0 },
+	{ "label" },	    { "pid" },		 { "name" },   { "period_ns" },
+	{ "period_given" }, { "deadline_ns" },	 { "cycles" }, { "late" },
+	{ "longest_ns" },   { "usual_work_ns" }, { 0 },
 };
 static const struct table_schema summary_schema = { "lateness", summary_columns, FOR_PROGRAMS };
 
@@ -86,7 +86,8 @@ static void add_verdict(const struct late_answer *answer)
 	else if (!cycles->rests)
 		strbuf_addf(&text, "never rests, so its cycles cannot be told apart.");
 	else if (!lateness->deadline_ns)
-		strbuf_addf(&text, "keeps no steady period. The longest of its %zu cycle%s took %s.",
+		strbuf_addf(&text,
+			    "keeps no steady period. The longest of its %zu cycle%s took %s.",
 			    count, plural, TIME_TEXT(lateness->longest_ns));
 	else if (lateness->late_count)
 		strbuf_addf(&text, "missed %s in %zu of %zu cycle%s.", strbuf_text(&limit),
@@ -104,11 +105,12 @@ static void add_story(const struct late_answer *answer, const struct cycle *cycl
 {
 	const struct lateness *lateness = answer->lateness;
 	const struct root *root = &causes->items->longest;
-	struct quantity at = quantity_text((double)(cycle->due_ns - answer->view->window.origin_ns), UNIT_MOMENT);
+	struct quantity at = quantity_text((double)(cycle->due_ns - answer->view->window.origin_ns),
+					   UNIT_MOMENT);
 	STRBUF(when);
 	if (!cycle_is_ordinary(cycle))
-		strbuf_addf(&when, "As it %s, from %s", cycle->kind == CYCLE_START ? "started" : "ended",
-			    at.text);
+		strbuf_addf(&when, "As it %s, from %s",
+			    cycle->kind == CYCLE_START ? "started" : "ended", at.text);
 	else
 		strbuf_addf(&when, "In the %s %s, which took %s%s",
 			    lateness->cycles.rests ? "cycle due at" : "stretch from", at.text,
@@ -119,7 +121,8 @@ static void add_story(const struct late_answer *answer, const struct cycle *cycl
 		       cause, own && cycle_usual_work(lateness, cycle) ? " more than usual" : "");
 }
 
-/* Lists the cycles, and tells of the longest for each main cause. One that is on time needs none. */
+/* Lists the cycles, and tells of the longest for each main cause. One that is on time needs none.
+ */
 static void add_cycles(const struct late_answer *answer, size_t count, struct table *table)
 {
 	const struct lateness *lateness = answer->lateness;
@@ -139,21 +142,25 @@ static void add_cycles(const struct late_answer *answer, size_t count, struct ta
 		TABLE_ADD(table, cell_text(view->label), cell_int(start_ns),
 			  cell_int(cycle->took_ns), cell_if(lateness->deadline_ns, cell_bool(late)),
 			  cell_text(cycle_kinds[cycle->kind]),
-			  cycle->due_ns < cycle->woken_ns ? cell_int(cycle->woken_ns - cycle->due_ns)
-							  : cell_omitted(),
+			  cycle->due_ns < cycle->woken_ns
+				  ? cell_int(cycle->woken_ns - cycle->due_ns)
+				  : cell_omitted(),
 			  cell_text(words.kind), cell_text(words.name), cell_text(words.state),
-			  cell_text(words.via), cell_if(causes.count, cell_int(causes.count ? causes.items->ns : 0)));
+			  cell_text(words.via),
+			  cell_if(causes.count, cell_int(causes.count ? causes.items->ns : 0)));
 		free(words.via);
 
 		size_t stories = told.count;
-		if (causes.count && stories < MAX_STORIES && (late || (!lateness->deadline_ns && !i)))
+		if (causes.count && stories < MAX_STORIES &&
+		    (late || (!lateness->deadline_ns && !i)))
 			late_causes_add(&told, &causes.items->longest);
 		if (told.count > stories)
 			add_story(answer, cycle, &causes);
 	}
 }
 
-static void add_causes(const struct late_answer *answer, struct table *people, struct table *programs)
+static void add_causes(const struct late_answer *answer, struct table *people,
+		       struct table *programs)
 {
 	const struct lateness *lateness = answer->lateness;
 	const struct sched_trace *trace = lateness->trace;
@@ -191,8 +198,9 @@ static void add_causes(const struct late_answer *answer, struct table *people, s
 		free(words.via);
 	}
 	if (causes.count && causes.items->longest.kind == ROOT_SLEPT)
-		report_note(answer->rest, "A trace does not say why a thread sleeps: one that waits for "
-					  "a lock looks like one that has nothing to do.");
+		report_note(answer->rest,
+			    "A trace does not say why a thread sleeps: one that waits for "
+			    "a lock looks like one that has nothing to do.");
 	struct short_text others = others_text(causes.count - people->row_count);
 	struct cell none = cell_omitted();
 	if (rest_ns)
@@ -229,11 +237,12 @@ static void add_blind_spots(const struct late_answer *answer)
 	int64_t asleep_ns = view->window.last_ns - step->start_ns;
 	if (cycles->period_ns && step->state == SCHED_BLOCKED && step->leave != LEAVE_EXIT &&
 	    step->start_ns == last->end_ns && asleep_ns > 2 * cycles->period_ns)
-		report_warning(answer->rest,
-			       "%s sleeps for the last %s, from %s; the trace cannot tell whether it "
-			       "is done or stuck",
-			       view_title(answer->views, view).text, TIME_TEXT(asleep_ns),
-			       MOMENT_TEXT(step->start_ns - view->window.origin_ns));
+		report_warning(
+			answer->rest,
+			"%s sleeps for the last %s, from %s; the trace cannot tell whether it "
+			"is done or stuck",
+			view_title(answer->views, view).text, TIME_TEXT(asleep_ns),
+			MOMENT_TEXT(step->start_ns - view->window.origin_ns));
 }
 
 static void add_caveats(const struct late_answer *answer)
@@ -244,14 +253,16 @@ static void add_caveats(const struct late_answer *answer)
 	const char *label = answer->view->label;
 	struct report *report = answer->rest;
 	int64_t period_ns = answer->options.period_ns;
-	if (period_ns && cycles->interval_ns && llabs(cycles->interval_ns - period_ns) > period_ns / 10)
+	if (period_ns && cycles->interval_ns &&
+	    llabs(cycles->interval_ns - period_ns) > period_ns / 10)
 		report_warning(report, "%s is usually woken every %s, not every %s",
 			       view_title(answer->views, answer->view).text,
 			       TIME_TEXT(cycles->interval_ns), TIME_TEXT(period_ns));
 	add_blind_spots(answer);
 	if (cycles->unpaced)
-		report_note(report, "Nothing sets its pace, so each sleep but an uninterruptible one "
-				    "ends a cycle; with period=TIME, waits for threads are followed.");
+		report_note(report,
+			    "Nothing sets its pace, so each sleep but an uninterruptible one "
+			    "ends a cycle; with period=TIME, waits for threads are followed.");
 	if (!period_ns && cycles->period_ns)
 		report_note(report, "A late wakeup may be a pause that it chose; with period=TIME "
 				    "those count too.");
@@ -260,11 +271,12 @@ static void add_caveats(const struct late_answer *answer)
 		report_note(report, "Its usual work, %s a cycle, is not among the causes.",
 			    TIME_TEXT(cycles->usual_ran_ns));
 	if (trace->has_wakeups && !trace->has_flags)
-		report_warning(report,
-			       "%s has no flags column, so wakers are not known: no wait is followed, "
-			       "and each sleep ends a cycle; open the trace.dat, or print it with "
-			       "\"trace-cmd report -l\"",
-			       label);
+		report_warning(
+			report,
+			"%s has no flags column, so wakers are not known: no wait is followed, "
+			"and each sleep ends a cycle; open the trace.dat, or print it with "
+			"\"trace-cmd report -l\"",
+			label);
 	else if (trace->has_wakeups && !trace->has_waking)
 		report_note(report,
 			    "%s has no sched_waking events, so a wait for a thread on another CPU "
@@ -282,10 +294,10 @@ static void add_tables(const struct late_answer *answer, int64_t limit)
 	const struct lateness *lateness = answer->lateness;
 	const struct view *view = answer->view;
 	struct report *report = answer->rest;
-	struct table *people =
-		report_table(report, &(struct table_schema){ "late_causes", cause_columns, FOR_PEOPLE });
-	struct table *programs =
-		report_table(report, &(struct table_schema){ "late_causes", cause_columns, FOR_PROGRAMS });
+	struct table *people = report_table(
+		report, &(struct table_schema){ "late_causes", cause_columns, FOR_PEOPLE });
+	struct table *programs = report_table(
+		report, &(struct table_schema){ "late_causes", cause_columns, FOR_PROGRAMS });
 	struct table *cycles = report_table(report, &cycle_schema);
 	add_causes(answer, people, programs);
 	size_t count = limit_rows(lateness->chosen_count, limit);
@@ -302,8 +314,9 @@ static void add_tables(const struct late_answer *answer, int64_t limit)
 	table_hide_if_empty(cycles);
 
 	const struct cycles *pace = &lateness->cycles;
-	TABLE_ADD(report_table(report, &summary_schema), cell_text(view->label), cell_tid(view->task),
-		  cell_text(view->task->name), cell_if(pace->period_ns, cell_int(pace->period_ns)),
+	TABLE_ADD(report_table(report, &summary_schema), cell_text(view->label),
+		  cell_tid(view->task), cell_text(view->task->name),
+		  cell_if(pace->period_ns, cell_int(pace->period_ns)),
 		  cell_bool(answer->options.period_ns),
 		  cell_if(lateness->deadline_ns, cell_int(lateness->deadline_ns)),
 		  cell_int(lateness->ordinary_count),
@@ -312,8 +325,8 @@ static void add_tables(const struct late_answer *answer, int64_t limit)
 		  cell_if(pace->usual_ran_ns, cell_int(pace->usual_ran_ns)));
 }
 
-static bool add_answers(const struct views *views, struct lateness_options options,
-			int64_t limit, bool draws, struct report *report)
+static bool add_answers(const struct views *views, struct lateness_options options, int64_t limit,
+			bool draws, struct report *report)
 {
 	options.longest = MAX(limit, 0);
 	AUTO(report) *rest = report_create();
@@ -334,7 +347,8 @@ static bool add_answers(const struct views *views, struct lateness_options optio
 
 bool sched_why_late_add(const struct views *views, int64_t period_ns, struct report *report)
 {
-	return add_answers(views, (struct lateness_options){ period_ns }, DEFAULT_ROWS, true, report);
+	return add_answers(views, (struct lateness_options){ period_ns }, DEFAULT_ROWS, true,
+			   report);
 }
 
 struct error *query_period(const struct query *query, const struct command_option *option,
@@ -355,7 +369,8 @@ static struct error *run(const struct query *query, struct report *report)
 	TRY(query_period(query, &sched_option_period, &options.period_ns));
 	TRY(query_period(query, &option_deadline, &options.deadline_ns));
 	TRY(query_task_views(query, &views));
-	add_answers(&views, options, query_integer(query, &option_limit, DEFAULT_ROWS), false, report);
+	add_answers(&views, options, query_integer(query, &option_limit, DEFAULT_ROWS), false,
+		    report);
 	note_missing_wakeups(&views, report);
 	return interrupt_check();
 }
@@ -368,7 +383,8 @@ const struct command sched_why_late_command = {
 		"what that thread did, and so on: to a task or an interrupt that had the CPU, to\n"
 		"I/O, or to a sleep. Without a period or a deadline, the n longest cycles are\n"
 		"explained; 5 unless n says otherwise. report draws the longest.",
-	.options = OPTIONS(&sched_option_task, &sched_option_period, &option_deadline, &option_limit),
+	.options =
+		OPTIONS(&sched_option_task, &sched_option_period, &option_deadline, &option_limit),
 	.needs = PART_BIT(PART_SCHED),
 	.run = run,
 	.question = ASKS_CAUSE,

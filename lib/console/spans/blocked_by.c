@@ -30,9 +30,9 @@ static void add_row(struct blocked_by *blocked_by, enum audience audience,
 	struct table **table =
 		audience == FOR_PEOPLE ? &blocked_by->for_people : &blocked_by->for_programs;
 	if (!*table)
-		*table = report_sided_table(blocked_by->rest,
-					    &(struct table_schema){ "blocked_by", columns, audience },
-					    blocked_by->sides);
+		*table = report_sided_table(
+			blocked_by->rest, &(struct table_schema){ "blocked_by", columns, audience },
+			blocked_by->sides);
 	const struct names *names = &blockers->spans->names;
 	const struct sched_task *thread = &blockers->sched->tasks[blocker->thread];
 	bool by_thread = sched_is_thread(thread);

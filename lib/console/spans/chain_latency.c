@@ -58,7 +58,8 @@ static void add_channel(struct latency_tables tables, const struct view *view,
 		const struct chain *chain = &chains->items[i];
 		int64_t start_ns = chain->starts_ns[LATENCY_END_TO_END] - view->window.origin_ns;
 		TABLE_ADD(tables.frames, label, name, cell_text(channel->last_span),
-			  cell_int(chain->frame), chain->has_id ? cell_int(chain->id) : cell_omitted(), cell_int(start_ns),
+			  cell_int(chain->frame),
+			  chain->has_id ? cell_int(chain->id) : cell_omitted(), cell_int(start_ns),
 			  cell_int(chain_latency(chain, LATENCY_END_TO_END)),
 			  cell_if(channel->has_last_stage,
 				  cell_int(chain_latency(chain, LATENCY_LAST_STAGE))));

@@ -139,7 +139,7 @@ static bool picks_frames(const struct query *query)
 	       query_argument(query, &option_worst);
 }
 
-/* "encoder of a.bpt, frame 1026 (number 22, at 2.5s)" */
+/* "encoder of a.bpt, frame 1025 (number 22, at 2.5s)" */
 static char *describe_path(const struct path *path, const struct channel *channel)
 {
 	const struct chain *chain = path->last;
@@ -150,11 +150,13 @@ static char *describe_path(const struct path *path, const struct channel *channe
 	if (path->frames > 1 || !picks_frames(path->query))
 		return strbuf_take(&text);
 	if (chain->has_id)
-		strbuf_addf(&text, ", frame %" PRId64 " (number %" PRIu32 ", ", chain->id, chain->frame);
+		strbuf_addf(&text, ", frame %" PRId64 " (number %" PRIu32 ", ", chain->id,
+			    chain->frame);
 	else
 		strbuf_addf(&text, ", frame %" PRIu32 " (", chain->frame);
-	strbuf_addf(&text, "at %s)",
-		    MOMENT_TEXT(chain->starts_ns[LATENCY_END_TO_END] - path->view->window.origin_ns));
+	strbuf_addf(
+		&text, "at %s)",
+		MOMENT_TEXT(chain->starts_ns[LATENCY_END_TO_END] - path->view->window.origin_ns));
 	return strbuf_take(&text);
 }
 
@@ -176,8 +178,7 @@ static void add_finding(const struct path *path, const struct channel *channel,
 			    path->frames, path->frames + channel->broken);
 	AUTO_FREE char *which = describe_path(path, channel);
 	report_finding(
-		report, "%s: %s%s, %s working and %s waiting; most goes to %s%s (%s).%s",
-		which,
+		report, "%s: %s%s, %s working and %s waiting; most goes to %s%s (%s).%s", which,
 		TIME_TEXT(path->latency_ns / frames), path->frames > 1 ? " a frame" : "",
 		TIME_TEXT((path->latency_ns - wait_ns) / frames), TIME_TEXT(wait_ns / frames),
 		largest->wait_ns > largest->work_ns ? "the wait before " : "",
@@ -255,15 +256,17 @@ static struct error *run(const struct query *query, struct report *report)
 			path.worst = find_worst(query, &chains);
 		for (size_t channel = 0; channel < chains.channel_count; channel++) {
 			if (query_matches(query, &option_channel, chains.channels[channel].name))
-				add_channel(path, &chains, &chains.channels[channel], table, &blocked_by);
+				add_channel(path, &chains, &chains.channels[channel], table,
+					    &blocked_by);
 		}
 		if (chains.broken)
 			report_warning(rest, "%s: broken chains, which are left out: %" PRId64,
 				       path.view->label, chains.broken);
 	}
 	if (!table->row_count && query_argument(query, &option_id))
-		return error_new("no frame has the id %s; \"chain-latency frames\" lists the whole ones",
-				 query_text(query, &option_id, ""));
+		return error_new(
+			"no frame has the id %s; \"chain-latency frames\" lists the whole ones",
+			query_text(query, &option_id, ""));
 	if (!table->row_count)
 		return error_new("no whole chain is left; \"chain-latency frames\" lists them");
 	report_take(report, findings, ITEMS_ALL);

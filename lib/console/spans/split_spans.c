@@ -145,8 +145,7 @@ static void add_group(struct work *work, const struct span_group *group, bool is
 		for (size_t table = i >= HOLDERS_FOR_PEOPLE; table < 2; table++)
 			TABLE_ADD(work->tables->holders[table], label, cell_text(name),
 				  holder_name(work, share->task),
-				  sched_is_thread(task) ? cell_int(task->tid)
-							      : cell_omitted(),
+				  sched_is_thread(task) ? cell_int(task->tid) : cell_omitted(),
 				  cell_int(share->count), cell_int(share->ns),
 				  cell_share(share->ns, wait_ns));
 	}

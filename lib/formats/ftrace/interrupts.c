@@ -5,9 +5,18 @@
 const char *interrupt_vector_name(const char *name, size_t length)
 {
 	static const char *const vectors[] = {
-		"local_timer",	"reschedule",	  "call_function",	 "call_function_single",
-		"irq_work",	"ipi",		  "x86_platform_ipi",	 "thermal_apic",
-		"error_apic",	"threshold_apic", "deferred_error_apic", "spurious_apic",
+		"local_timer",
+		"reschedule",
+		"call_function",
+		"call_function_single",
+		"irq_work",
+		"ipi",
+		"x86_platform_ipi",
+		"thermal_apic",
+		"error_apic",
+		"threshold_apic",
+		"deferred_error_apic",
+		"spurious_apic",
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(vectors); i++) {
 		if (strlen(vectors[i]) == length && !memcmp(name, vectors[i], length))

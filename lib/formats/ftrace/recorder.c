@@ -210,8 +210,9 @@ static struct error *add_io(struct recorder *recorder, const struct event_head *
 			    const struct event_body *body)
 {
 	struct sched_trace *trace = recorder->trace;
-	uint32_t task = body->kind == EVENT_BLOCK_REQUEST ? take_waker(recorder, head)
-							  : sched_intern_task(trace, body->task.tid);
+	uint32_t task = body->kind == EVENT_BLOCK_REQUEST
+				? take_waker(recorder, head)
+				: sched_intern_task(trace, body->task.tid);
 	if (!sched_is_thread(&trace->tasks[task]))
 		return NULL;
 	return push(recorder,
@@ -225,7 +226,8 @@ struct error *recorder_add(struct recorder *recorder, const struct event_head *h
 	if (!body)
 		return NULL;
 	if (!event_names_task(body->kind))
-		return (body->kind >= EVENT_LINE_ENTRY ? add_handler : add_io)(recorder, head, body);
+		return (body->kind >= EVENT_LINE_ENTRY ? add_handler : add_io)(recorder, head,
+									       body);
 	struct sched_trace *trace = recorder->trace;
 	struct sched_event event = { .ns = head->ns, .kind = body->kind };
 	event.task = take_task(trace, &body->task, head->ns);

@@ -135,7 +135,8 @@ static bool parse_body(struct text_cursor fields, struct text_line *line)
 }
 
 /* Whether it is of interest. Fields of another kernel's making are passed over. */
-static bool parse_interrupt_or_io(struct text_cursor event, struct text_cursor fields, struct event_body *body)
+static bool parse_interrupt_or_io(struct text_cursor event, struct text_cursor fields,
+				  struct event_body *body)
 {
 	struct event_task *task = &body->task;
 	switch (body->kind) {
@@ -218,7 +219,8 @@ static void parse_event(struct text_cursor cursor, struct text_line *line)
 		line->kind = LINE_SCHED_EVENT;
 		line->body.kind = kind;
 		if (!event_names_task(kind)) {
-			if (!parse_interrupt_or_io((struct text_cursor){ name, colon }, cursor, &line->body))
+			if (!parse_interrupt_or_io((struct text_cursor){ name, colon }, cursor,
+						   &line->body))
 				line->kind = LINE_OTHER_EVENT;
 		} else if (!parse_body(cursor, line)) {
 			set_broken(

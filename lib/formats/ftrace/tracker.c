@@ -16,7 +16,7 @@ struct tracked_thread {
 	uint16_t cpu;
 	uint8_t state;
 	bool begun_io; /* since it last blocked */
-	bool listed; /* among the touched */
+	bool listed;   /* among the touched */
 };
 
 /* Which events a loss withdraws: those before it, and later than its CPU's previous one. */
@@ -160,7 +160,8 @@ static void follow_switch(struct tracker *tracker, const struct sched_event *eve
 			 (struct sched_step){ event->ns, .cpu = event->cpu,
 					      .state = blocks ? SCHED_BLOCKED : SCHED_PREEMPTED,
 					      .leave = event->leave,
-					      .io = event->leave == LEAVE_DISK && thread->begun_io });
+					      .io = event->leave == LEAVE_DISK &&
+						    thread->begun_io });
 		thread->begun_io &= !blocks;
 	}
 	if (event->other != TASK_IDLE) {
@@ -194,8 +195,8 @@ static void follow_wakeup(struct tracker *tracker, const struct sched_event *eve
 		doubt_last_step(tracker, event->task);
 	if (born || asleep)
 		add_step(tracker, event->task,
-			 (struct sched_step){ event->ns, { waker }, event->cpu, SCHED_WOKEN,
-					      .born = born });
+			 (struct sched_step){
+				 event->ns, { waker }, event->cpu, SCHED_WOKEN, .born = born });
 }
 
 /* Android's kernels give the reason as a sleep begins, or as it ends. */
@@ -227,7 +228,10 @@ static void follow(struct tracker *tracker, const struct sched_event *event)
 		follow_wakeup(tracker, event);
 	} else if (sched_is_waiting(thread->state) && thread->cpu != event->cpu) {
 		add_step(tracker, event->task,
-			 (struct sched_step){ event->ns, { thread->waker }, event->cpu, thread->state,
+			 (struct sched_step){ event->ns,
+					      { thread->waker },
+					      event->cpu,
+					      thread->state,
 					      .migrated = true });
 	}
 }

@@ -75,11 +75,13 @@ static struct sleeps *measure_sleeps(const struct sched_trace *trace, const stru
 	AUTO_FREE int64_t *lengths = xcalloc(count + 1, sizeof(*lengths));
 	for (const struct sched_step *step = task->steps; step < end; step++) {
 		if (is_candidate(task, step))
-			lengths[all[waker_of(trace, step)].next++] = step[1].start_ns - step->start_ns;
+			lengths[all[waker_of(trace, step)].next++] =
+				step[1].start_ns - step->start_ns;
 	}
 	for (struct sleeps *sleeps = all; sleeps < all + trace->task_count; sleeps++) {
 		if (sleeps->count)
-			sleeps->median_ns = median(lengths + sleeps->next - sleeps->count, sleeps->count);
+			sleeps->median_ns =
+				median(lengths + sleeps->next - sleeps->count, sleeps->count);
 	}
 	return all;
 }
@@ -100,10 +102,10 @@ static void choose_rests(struct sleeps *all, size_t count, struct cycles *cycles
 	cycles->timed = cycles->rests && 2 * timer->count >= best->count &&
 			10 * weight(timer) >= weight(best);
 	for (struct sleeps *sleeps = all; sleeps < all + count; sleeps++)
-		sleeps->are_rests = cycles->timed ? sleeps == timer
-						  : 4 * sleeps->count >= best->count &&
-							    is_near(sleeps->median_ns,
-								    best->median_ns, 50);
+		sleeps->are_rests =
+			cycles->timed ? sleeps == timer
+				      : 4 * sleeps->count >= best->count &&
+						is_near(sleeps->median_ns, best->median_ns, 50);
 }
 
 /* Whether the pacer ends nine in ten of the sleeps. */
@@ -133,8 +135,9 @@ static bool is_rest(const struct sched_trace *trace, const struct sched_task *ta
 }
 
 /* Of one that begins with @step, after no rest. What comes before the first may be a start-up. */
-static enum cycle_kind kind_without_rest(const struct sched_trace *trace, const struct sleeps *sleeps,
-					 const struct sched_step *step, const struct cycles *cycles)
+static enum cycle_kind kind_without_rest(const struct sched_trace *trace,
+					 const struct sleeps *sleeps, const struct sched_step *step,
+					 const struct cycles *cycles)
 {
 	if (!cycles->rests)
 		return step->born ? CYCLE_WHOLE : CYCLE_CUT;
@@ -166,7 +169,8 @@ static void split(const struct sched_trace *trace, const struct sched_task *task
 		if (!cycle) {
 			bool rested = step > task->steps && is_candidate(task, step - 1);
 			enum cycle_kind kind =
-				rested ? CYCLE_WHOLE : kind_without_rest(trace, sleeps, step, cycles);
+				rested ? CYCLE_WHOLE
+				       : kind_without_rest(trace, sleeps, step, cycles);
 			cycle = ARRAY_PUSH(cycles->items, cycles->count);
 			*cycle = (struct cycle){ step->start_ns, step->start_ns,
 						 .rest = rested ? step - 1 : NULL, .kind = kind };

@@ -32,9 +32,9 @@ static inline bool cycle_is_ordinary(const struct cycle *cycle)
 struct cycles {
 	struct cycle *items; /* in order */
 	size_t count;
-	bool rests;	     /* else all that the thread does is one cycle */
-	int64_t interval_ns; /* what is usual from one cycle to the next; 0 if there are too few */
-	int64_t period_ns;   /* as given; else the interval if the thread keeps to it, or 0 */
+	bool rests;	      /* else all that the thread does is one cycle */
+	int64_t interval_ns;  /* what is usual from one cycle to the next; 0 if there are too few */
+	int64_t period_ns;    /* as given; else the interval if the thread keeps to it, or 0 */
 	int64_t usual_ran_ns; /* the median; 0 if there are too few */
 	bool timed;	      /* a timer paces it, or an interrupt that the trace does not name */
 	bool unpaced; /* it keeps no period and has no usual waker, so any sleep may be a rest */

@@ -14,9 +14,11 @@ struct interrupt_time *interrupt_times(const struct sched_trace *trace, struct w
 				       size_t *count)
 {
 	struct interrupt_time *times = xcalloc(trace->task_count, sizeof(*times));
-	for (const struct sched_cpu *cpu = trace->cpus; cpu < trace->cpus + trace->cpu_count; cpu++) {
+	for (const struct sched_cpu *cpu = trace->cpus; cpu < trace->cpus + trace->cpu_count;
+	     cpu++) {
 		for (size_t i = sched_interrupts_before(cpu, window.first_ns);
-		     i < cpu->interrupt_count && sched_interrupt_at(cpu, i)->start_ns < window.last_ns;
+		     i < cpu->interrupt_count &&
+		     sched_interrupt_at(cpu, i)->start_ns < window.last_ns;
 		     i++) {
 			const struct sched_interrupt *interrupt = sched_interrupt_at(cpu, i);
 			struct interrupt_time *time = &times[interrupt->task];

@@ -107,7 +107,8 @@ static uint32_t name_id(struct late_causes *causes, uint32_t task)
 static struct late_cause *find_cause(struct late_causes *causes, const struct root *root)
 {
 	uint32_t key[CHAIN_MAX_THREADS + 1];
-	key[0] = root->kind + (root_is_holder(root) ? name_id(causes, root->other) * ROOT_KINDS : 0);
+	key[0] =
+		root->kind + (root_is_holder(root) ? name_id(causes, root->other) * ROOT_KINDS : 0);
 	for (size_t i = 1; i < root->chain.length; i++)
 		key[i] = name_id(causes, root->chain.threads[i]);
 	uint32_t index =

@@ -31,10 +31,13 @@ static void give(struct tracing *tracing, enum root_kind kind, uint32_t other, i
 		tracing->visitor.visit(tracing->visitor.context, root);
 }
 
-static size_t first_interrupt(const struct tracing *tracing, const struct sched_cpu *cpu, int64_t ns)
+static size_t first_interrupt(const struct tracing *tracing, const struct sched_cpu *cpu,
+			      int64_t ns)
 {
-	size_t *hint = &tracing->visitor.hints->interrupts[(cpu - tracing->trace->cpus) % ROOT_HINTS];
-	return SEARCH_ONWARD(i, hint, cpu->interrupt_count, sched_interrupt_at(cpu, i)->end_ns <= ns);
+	size_t *hint =
+		&tracing->visitor.hints->interrupts[(cpu - tracing->trace->cpus) % ROOT_HINTS];
+	return SEARCH_ONWARD(i, hint, cpu->interrupt_count,
+			     sched_interrupt_at(cpu, i)->end_ns <= ns);
 }
 
 /* Gives the interrupts of @cpu, and @between for the rest. */
@@ -57,7 +60,8 @@ static void give_holders(struct tracing *tracing, const struct sched_piece *piec
 	const struct sched_trace *trace = tracing->trace;
 	const struct sched_cpu *cpu = &trace->cpus[piece->step->cpu];
 	size_t *hint = &tracing->visitor.hints->slices[piece->step->cpu % ROOT_HINTS];
-	size_t begun = SEARCH_ONWARD(i, hint, cpu->slice_count, cpu->starts_ns[i] <= piece->start_ns);
+	size_t begun =
+		SEARCH_ONWARD(i, hint, cpu->slice_count, cpu->starts_ns[i] <= piece->start_ns);
 	struct hold_walk walk = { cpu, begun, first_interrupt(tracing, cpu, piece->start_ns),
 				  piece->start_ns, piece->end_ns };
 	tracing->root.preempted = piece->state == SCHED_PREEMPTED;
@@ -91,7 +95,8 @@ static void give_sleep(struct tracing *tracing, const struct sched_step *sleep, 
 	} else if (disk.step) {
 		struct tracing outer = *tracing;
 		outer.root.chain.length = disk.length;
-		bool io = disk.step->io || tracing->trace->tasks[waker].interrupt == INTERRUPT_DEVICE;
+		bool io =
+			disk.step->io || tracing->trace->tasks[waker].interrupt == INTERRUPT_DEVICE;
 		give(&outer, io ? ROOT_IO : ROOT_UNINTERRUPTIBLE, waker, start_ns, end_ns);
 	} else {
 		give(tracing, ROOT_SLEPT, waker, start_ns, end_ns);
@@ -101,7 +106,8 @@ static void give_sleep(struct tracing *tracing, const struct sched_step *sleep, 
 static void follow(struct tracing *tracing, uint32_t index, struct disk_wait disk, int64_t start_ns,
 		   int64_t end_ns);
 
-/* A piece in which the thread is blocked, or has no step yet. @next is the step after it, if any. */
+/* A piece in which the thread is blocked, or has no step yet. @next is the step after it, if any.
+ */
 static void follow_sleep(struct tracing *tracing, const struct sched_piece *piece,
 			 const struct sched_step *next, struct disk_wait disk)
 {
@@ -148,7 +154,8 @@ static void follow(struct tracing *tracing, uint32_t index, struct disk_wait dis
 	struct wait_chain *chain = &tracing->root.chain;
 	chain->threads[chain->length++] = index;
 	size_t *hint = &tracing->visitor.hints->steps[index % ROOT_HINTS];
-	size_t begun = SEARCH_ONWARD(i, hint, task->step_count, task->steps[i].start_ns <= start_ns);
+	size_t begun =
+		SEARCH_ONWARD(i, hint, task->step_count, task->steps[i].start_ns <= start_ns);
 	struct sched_walk walk = { trace, task, begun, start_ns, end_ns };
 	for (struct sched_piece piece; sched_walk_next(&walk, &piece);) {
 		const struct sched_step *next =
@@ -212,14 +219,17 @@ int64_t wakeup_held_up_since(const struct sched_trace *trace, const struct sched
 }
 
 void roots_visit_overdue(const struct sched_trace *trace, const struct sched_task *task,
-			 const struct sched_step *sleep, int64_t due_ns, struct root_visitor visitor)
+			 const struct sched_step *sleep, int64_t due_ns,
+			 struct root_visitor visitor)
 {
 	uint32_t waker = sleep_waker(trace, sleep);
 	int64_t waking_ns = MAX(waking_of(sleep), due_ns);
 	if (sched_is_thread(&trace->tasks[waker]))
 		waking_ns = due_ns;
 	if (waking_ns > due_ns) {
-		struct tracing tracing = { trace, visitor, { .chain = { 1, { task - trace->tasks } } } };
+		struct tracing tracing = { trace,
+					   visitor,
+					   { .chain = { 1, { task - trace->tasks } } } };
 		int64_t held_ns = wakeup_held_up_since(trace, sleep, due_ns);
 		bool by_device = trace->tasks[waker].interrupt == INTERRUPT_DEVICE;
 		give(&tracing, by_device ? ROOT_SLEPT : ROOT_WOKEN_LATE, waker, due_ns, held_ns);

@@ -69,5 +69,6 @@ static inline uint32_t sleep_waker(const struct sched_trace *trace, const struct
 	return sleep[1].state == SCHED_WOKEN && trace->has_flags ? sleep[1].waker : TASK_UNKNOWN;
 }
 
-/* Whether the first thread waits for one of lower priority, which another such keeps off the CPU. */
+/* Whether the first thread waits for one of lower priority, which another such keeps off the CPU.
+ */
 bool root_is_inversion(const struct sched_trace *trace, const struct root *root);

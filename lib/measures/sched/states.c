@@ -177,7 +177,7 @@ void sched_add_holders(const struct sched_trace *trace, const struct sched_task 
 	for (struct sched_piece piece; sched_walk_next(&walk, &piece);) {
 		if (sched_is_waiting(piece.state))
 			sched_add_holds(trace, piece.step->cpu, piece.start_ns, piece.end_ns,
-					 holders);
+					holders);
 	}
 }
 

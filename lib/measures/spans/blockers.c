@@ -44,7 +44,8 @@ static void add_root(void *context, const struct root *root)
 {
 	struct blockers *blockers = context;
 	uint32_t thread = root->chain.length > 1 ? root->chain.threads[1] : TASK_UNKNOWN;
-	const struct span_track *track = track_of(blockers->spans, blockers->sched->tasks[thread].tid);
+	const struct span_track *track =
+		track_of(blockers->spans, blockers->sched->tasks[thread].tid);
 	for (struct root part = *root; part.start_ns < root->end_ns; part.start_ns = part.end_ns) {
 		part.end_ns = root->end_ns;
 		uint32_t span = track ? name_at(blockers->spans, track, part.start_ns, &part.end_ns)
@@ -52,8 +53,9 @@ static void add_root(void *context, const struct root *root)
 		const uint32_t key[] = { blockers->stage, thread, span };
 		uint32_t index = names_intern(&blockers->keys, (const char *)key, sizeof(key));
 		if (index == blockers->count)
-			*ARRAY_PUSH(blockers->items, blockers->count) =
-				(struct blocker){ blockers->stage, thread, span, { blockers->sched } };
+			*ARRAY_PUSH(blockers->items, blockers->count) = (struct blocker){
+				blockers->stage, thread, span, { blockers->sched }
+			};
 		late_causes_add(&blockers->items[index].causes, &part);
 	}
 }

@@ -11,9 +11,9 @@
 
 /* The sleeps within spans of one name that one thread ended, from within spans of one name. */
 struct blocker {
-	uint32_t stage;	 /* a name of the span trace */
-	uint32_t thread; /* an index of tasks; TASK_UNKNOWN if no thread did */
-	uint32_t span;	 /* a name, or NO_SPAN_NAME outside any */
+	uint32_t stage;		   /* a name of the span trace */
+	uint32_t thread;	   /* an index of tasks; TASK_UNKNOWN if no thread did */
+	uint32_t span;		   /* a name, or NO_SPAN_NAME outside any */
 	struct late_causes causes; /* what that thread did; they hold the time */
 };
 

@@ -52,9 +52,9 @@ static void add_link(struct span_trace *trace, uint32_t from, const struct port 
 	}
 	span_at(trace, from)->feeds = true;
 	bool numbered = input->scope == SCOPE_FLOW || input->scope == SCOPE_BIND_ID;
-	*ARRAY_PUSH(trace->links, trace->link_count) = (struct span_link){
-		from, to, input->scope >= SCOPE_FIRST_STREAM, !numbered, input->id
-	};
+	*ARRAY_PUSH(trace->links, trace->link_count) =
+		(struct span_link){ from, to, input->scope >= SCOPE_FIRST_STREAM, !numbered,
+				    input->id };
 }
 
 static int by_target(const void *a, const void *b)
