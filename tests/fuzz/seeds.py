@@ -157,7 +157,13 @@ def trace_dats():
         fence = [("unsigned int context", "I", 7), ("unsigned int seqno", "I", turn)]
         job = fence + [("__data_loc char[] timeline", "S", "gfx")]
         events += [
-            sched.wakeup(ns, turn % 2, 5, by=9),
+            sched.Event(ns - 90, turn % 2, "softirq_entry", [("unsigned int vec", "I", 4)]),
+            sched.Event(
+                ns - 60, turn % 2, "irq_handler_entry", [("__data_loc char[] name", "S", "a")]
+            ),
+            sched.Event(ns - 30, turn % 2, "irq_handler_exit", [("int ret", "i", 1)]),
+            sched.wakeup(ns, turn % 2, 5, by=9, flags=0x10),
+            sched.Event(ns + 30, turn % 2, "softirq_exit", [("unsigned int vec", "I", 4)]),
             sched.switch(ns + 900, turn % 2, 9, 0, 5, lost=3 if turn == 2 else None),
             sched.Event(ns + 1000, 0, "amdgpu_cs_ioctl", job, 5),
             sched.Event(ns + 2000, 0, "amdgpu_sched_run_job", job),
