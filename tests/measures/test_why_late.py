@@ -87,7 +87,7 @@ def test_interrupts_agree_with_trace_cmd_in_every_layout():
     Path("io.dat").write_bytes(lzma.decompress(planted("io").read_bytes()))
     reports = {
         f"{flag}.txt": subprocess.check_output(["trace-cmd", "report", "-t", flag, "io.dat"])
-        for flag in ("-N", "-R")
+        for flag in ("-N", "-l", "-R")
     }
     expected, entries, open_handlers, since = Counter(), Counter(), {0: [], 1: []}, {}
     for ns, cpu, name, fields in report_events(reports["-N.txt"].decode()):

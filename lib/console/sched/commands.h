@@ -67,7 +67,8 @@ void note_missing_wakeups(const struct views *views, struct report *report);
 
 void sched_show_tasks_add(const struct query *query, struct selection selection,
 			  struct report *report);
-void sched_latency_add(const struct views *views, struct report *report);
+/* With @points_on, it says if the thread misses its period, and points to why-late. */
+void sched_latency_add(const struct views *views, bool points_on, struct report *report);
 void sched_blame_add(const struct views *views, int metric, int64_t limit, struct report *report);
 void sched_show_interrupts_add(const struct views *views, struct report *report);
 

@@ -141,7 +141,7 @@ static struct error *explain(const struct query *query, struct report *report)
 	if (views.items->task && query->on_page)
 		explain_views(&query->views, query_row_limits(query), report);
 	else if (views.items->task)
-		sched_latency_add(&views, report);
+		sched_latency_add(&views, true, report);
 	return NULL;
 }
 

@@ -77,7 +77,8 @@ static void draw_root(void *context, const struct root *root)
 			"waiting for %s", drawing->view->sched->tasks[chain->threads[i + 1]].name);
 		add_block(drawing, chain->threads[i], (struct look){ name, COLOR_AMBER }, root);
 	}
-	add_block(drawing, chain->threads[chain->length - 1], looks[root->kind], root);
+	add_block(drawing, chain->threads[chain->length - 1],
+		  looks[sched_is_waiting(root->waiting) ? ROOT_CPU_HELD : root->kind], root);
 	if (root_is_holder(root))
 		add_block(drawing, root->other, looks[ROOT_RAN], root);
 }

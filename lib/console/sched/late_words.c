@@ -65,7 +65,8 @@ char *cause_describe(const struct late_causes *causes, const struct late_cause *
 	for (size_t i = 2; i < chain->length; i++)
 		strbuf_addf(&text, "waited for %s, which ", tasks[chain->threads[i]].name);
 
-	if (root->kind == ROOT_CPU_HELD && root->preempted && chain->length > from + 1) {
+	if (root->kind == ROOT_CPU_HELD && root->waiting == SCHED_PREEMPTED &&
+	    chain->length > from + 1) {
 		strbuf_addf(&text, "%s had preempted for %s", other->name, TIME_TEXT(cause->ns));
 	} else {
 		strbuf_addf(&text, "%s %s%s", wording->before, TIME_TEXT(cause->ns),

@@ -120,13 +120,14 @@ static void add_misses(const struct views *views, const struct view *view, struc
 }
 
 /* The rows of two traces alternate, so that like stands beside like. */
-void sched_latency_add(const struct views *views, struct report *report)
+void sched_latency_add(const struct views *views, bool points_on, struct report *report)
 {
 	struct latency_row rows[2][SCHED_METRICS];
 	for (size_t i = 0; i < views->count; i++) {
 		measure(&views->items[i], views->threshold_ns, rows[i]);
 		add_finding(views, &views->items[i], rows[i], report);
-		add_misses(views, &views->items[i], report);
+		if (points_on)
+			add_misses(views, &views->items[i], report);
 	}
 	struct table *table = add_table(views, report);
 	for (size_t metric = 0; metric < SCHED_METRICS; metric++) {
@@ -172,7 +173,7 @@ static struct error *run(const struct query *query, struct report *report)
 	if (!err && (lists[0].count > 1 || lists[1].count > 1))
 		add_namesakes(&views, lists, report);
 	else if (!err)
-		sched_latency_add(&views, report);
+		sched_latency_add(&views, true, report);
 	free(lists[0].items);
 	free(lists[1].items);
 	return err;

@@ -3,21 +3,22 @@
 
 #define TASKS 200
 
-/* A missed period is what the page opens with. */
-static void add_cycles(const struct views *views, int64_t period_ns, struct page *page)
+/* A missed period is what the page opens with. Returns whether it does. */
+static bool add_cycles(const struct views *views, int64_t period_ns, struct page *page)
 {
 	AUTO(report) *section = report_create();
 	bool late = sched_why_late_add(views, period_ns, section);
 	if (late || period_ns)
 		report_take(page->lead, section, ITEM_BIT(ITEM_FINDING));
 	page_add_section(page, late ? "Late cycles" : "Cycles", section);
+	return late || period_ns;
 }
 
-static void add_thread(const struct views *views, int64_t limit, struct page *page)
+static void add_thread(const struct views *views, bool told, int64_t limit, struct page *page)
 {
 	static const char *const headings[] = { "Wakeup latency", "Preemption latency",
 						"Activation intervals", "Runtimes" };
-	sched_latency_add(views, page->lead);
+	sched_latency_add(views, !told, page->lead);
 	AUTO(report) *section = report_create();
 	sched_bands_add(views, section);
 	struct views all_waits = *views;
@@ -53,8 +54,8 @@ static struct error *add_sections(const struct query *query, struct page *page)
 		return NULL;
 	bool chosen_for_user = !views.items->task && views_choose_for_page(&views);
 	if (views.items->task) {
-		add_cycles(&views, period_ns, page);
-		add_thread(&views, query_integer(query, &option_limit, PAGE_ROWS), page);
+		bool told = add_cycles(&views, period_ns, page);
+		add_thread(&views, told, query_integer(query, &option_limit, PAGE_ROWS), page);
 	}
 	if (chosen_for_user)
 		report_note(page->lead, "This thread is shown because its waits sum to the most; "

@@ -137,8 +137,8 @@ static void follow_early_waking(struct tracker *tracker, const struct sched_even
 	if (thread->state == SCHED_BLOCKED) {
 		int64_t left_ns = tracker->writing ? task->steps[task->step_count - 1].start_ns : 0;
 		add_step(tracker, event->other,
-			 (struct sched_step){ left_ns, thread->early_waker, event->cpu,
-					      SCHED_WOKEN });
+			 (struct sched_step){
+				 left_ns, { thread->early_waker }, event->cpu, SCHED_WOKEN });
 	}
 	thread->early_waker = TASK_IDLE;
 }

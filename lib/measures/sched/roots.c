@@ -64,7 +64,7 @@ static void give_holders(struct tracing *tracing, const struct sched_piece *piec
 		SEARCH_ONWARD(i, hint, cpu->slice_count, cpu->starts_ns[i] <= piece->start_ns);
 	struct hold_walk walk = { cpu, begun, first_interrupt(tracing, cpu, piece->start_ns),
 				  piece->start_ns, piece->end_ns };
-	tracing->root.preempted = piece->state == SCHED_PREEMPTED;
+	tracing->root.waiting = piece->state;
 	for (struct sched_hold hold; hold_walk_next(&walk, &hold);) {
 		enum root_kind kind = trace->tasks[hold.task].interrupt ? ROOT_INTERRUPT
 				      : hold.task == TASK_IDLE		? ROOT_CPU_IDLE
@@ -72,7 +72,7 @@ static void give_holders(struct tracing *tracing, const struct sched_piece *piec
 									: ROOT_CPU_HELD;
 		give(tracing, kind, hold.task, hold.start_ns, hold.end_ns);
 	}
-	tracing->root.preempted = false;
+	tracing->root.waiting = SCHED_UNKNOWN;
 }
 
 static bool can_follow(const struct tracing *tracing, uint32_t waker)

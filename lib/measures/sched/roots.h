@@ -33,8 +33,8 @@ struct wait_chain {
 struct root {
 	int64_t start_ns, end_ns;
 	enum root_kind kind;
-	uint32_t other; /* who had the CPU, or what ended the sleep; else TASK_UNKNOWN */
-	bool preempted; /* it had lost the CPU that it waited for */
+	uint32_t other;		  /* who had the CPU, or what ended the sleep; else TASK_UNKNOWN */
+	enum sched_state waiting; /* how it waited for a CPU; else SCHED_UNKNOWN */
 	struct wait_chain chain;
 };
 
