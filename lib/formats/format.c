@@ -1,9 +1,17 @@
 #include "formats/format.h"
 
 const struct format *const formats[] = {
-	&apitrace_format,  &gst_plugin_format, &gst_dot_format,
-	&gst_log_format,   &tracer_format,     &chrome_format,
-	&mediapipe_format, &ftrace_format,     NULL,
+	&apitrace_format,
+	&gst_plugin_format,
+	&gst_dot_format,
+	&gst_log_format,
+	&tracer_format,
+	&frame_json_format,
+	&chrome_format,
+	&mediapipe_format,
+	&ftrace_format,
+	&frame_table_format,
+	NULL,
 };
 
 const struct format *format_recognise(const struct input *input)
@@ -50,4 +58,11 @@ void parts_take_pipeline(struct parts *parts, struct pipeline *pipeline, const c
 	parts->pipeline = pipeline;
 	for (size_t i = 0; i < pipeline->warnings.count; i++)
 		strlist_addf(&parts->warnings, "%s: %s", name, pipeline->warnings.items[i]);
+}
+
+void parts_warn_of_untimed_frames(struct parts *parts, const char *name, uint64_t count)
+{
+	if (count)
+		strlist_addf(&parts->warnings, "%s: %llu frames have no time, and are left out",
+			     name, (unsigned long long)count);
 }

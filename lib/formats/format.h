@@ -12,6 +12,8 @@
 struct capture_files {
 	const struct format *format;
 	struct input *input; /* NULL after the last */
+	const char *choice;  /* what followed a # in the operand, for a file of several programs; or
+				NULL */
 	struct strlist rest; /* the paths of those to come */
 	struct input *owned;
 };
@@ -37,8 +39,9 @@ struct format {
 	char *(*recording)(struct input *input);
 };
 
-extern const struct format apitrace_format, chrome_format, ftrace_format, gst_dot_format,
-	gst_log_format, gst_plugin_format, mediapipe_format, tracer_format;
+extern const struct format apitrace_format, chrome_format, frame_json_format, frame_table_format,
+	ftrace_format, gst_dot_format, gst_log_format, gst_plugin_format, mediapipe_format,
+	tracer_format;
 
 /* Up to a NULL, in the order in which they are tried. */
 extern const struct format *const formats[];
@@ -50,3 +53,6 @@ unsigned formats_parts(void);
 
 /* For the readers of pipelines: hands @pipeline over, with its warnings under the file's @name. */
 void parts_take_pipeline(struct parts *parts, struct pipeline *pipeline, const char *name);
+
+/* For the readers of frames. Does nothing if @count is 0. */
+void parts_warn_of_untimed_frames(struct parts *parts, const char *name, uint64_t count);

@@ -13,8 +13,12 @@ struct frame_log *frame_log_create(const char *source)
 
 void frame_log_destroy(struct frame_log *log)
 {
-	if (log)
-		free(log->frames);
+	if (!log)
+		return;
+	for (size_t i = 0; i < log->trait_count; i++)
+		free((char *)log->traits[i].value);
+	free(log->traits);
+	free(log->frames);
 	free(log);
 }
 
@@ -28,4 +32,9 @@ struct error *frame_log_add(struct frame_log *log, int64_t time_ns)
 		(struct frame){ { UNMEASURED, UNMEASURED }, time_ns };
 	log->last_ns += time_ns;
 	return NULL;
+}
+
+void frame_log_add_trait(struct frame_log *log, const char *name, const char *value)
+{
+	*ARRAY_PUSH(log->traits, log->trait_count) = (struct trait){ name, value };
 }

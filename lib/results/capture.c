@@ -27,14 +27,22 @@ static struct error *unknown_format(const struct input *input)
 struct error *capture_open(const char *path, struct capture **out)
 {
 	AUTO(capture) *capture = xcalloc(1, sizeof(*capture));
+	const char *mark = strrchr(path_base(path), '#');
+	AUTO_FREE char *file = mark ? xstrndup(path, mark - path) : NULL;
+	if (file && !path_exists(path) && path_exists(file)) {
+		capture->choice = xstrdup(mark + 1);
+		path = file;
+	}
 	TRY(input_open(path, &capture->input));
 	capture->path = xstrdup(input_name(capture->input));
-	capture->label = xstrdup(path_base(capture->path));
+	capture->label = xasprintf("%s%s", path_base(capture->path), capture->choice ? mark : "");
 	struct stat status;
 	capture->rereadable = strcmp(path, "-") && !stat(path, &status) && S_ISREG(status.st_mode);
 	capture->format = format_recognise(capture->input);
 	if (!capture->format)
 		return unknown_format(capture->input);
+	if (capture->choice && capture->format != &frame_table_format)
+		return error_new("%s names no programs to choose from", capture->path);
 	*out = TAKE(capture);
 	return NULL;
 }
@@ -46,6 +54,7 @@ void capture_destroy(struct capture *capture)
 	parts_deinit(&capture->parts);
 	input_destroy(capture->input);
 	strlist_deinit(&capture->more_files);
+	free(capture->choice);
 	free(capture->label);
 	free(capture->path);
 	free(capture);
@@ -124,7 +133,7 @@ static struct error *read_capture(struct capture *capture, struct summary *summa
 	if (!input)
 		TRY(input_open(capture->path, &input));
 	input_show_progress(input, progress);
-	CAPTURE_FILES(files, capture->format, input);
+	CAPTURE_FILES(files, capture->format, input, capture->choice);
 	strlist_add_all(&files.rest, &capture->more_files);
 	return summary ? summarise_files(&files, summary) : load_files(&files, capture);
 }

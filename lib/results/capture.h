@@ -13,6 +13,7 @@
 struct capture {
 	char *path;
 	struct strlist more_files; /* the paths of its other files */
+	char *choice;		   /* of a program in the file, or NULL */
 	char *label;		   /* the base name, unless the other operand has that too */
 	const struct format *format;
 	struct input *input; /* open from the recognition to the first reading */
@@ -22,7 +23,7 @@ struct capture {
 	struct parts parts; /* empty until then, but for warnings */
 };
 
-/* "-" is standard input. */
+/* "-" is standard input. FILE#NAME chooses among the programs in a file. */
 MUST_CHECK struct error *capture_open(const char *path, struct capture **out);
 void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture)

@@ -70,7 +70,10 @@ static void add_finding(const struct study *study, struct report *report)
 {
 	const struct frame_stats *stats = &study->stats;
 	if (!stats->timed) {
-		report_finding(report, "%s has no frame times.", study->view->label);
+		const struct frame_log *log = study->view->frame_log;
+		const char *why = log ? log->why_untimed : NULL;
+		report_finding(report, "%s has no frame times%s%s.", study->view->label,
+			       why ? ": " : "", why ? why : "");
 		return;
 	}
 	STRBUF(bound);
@@ -169,6 +172,14 @@ static void add_caveats(const struct study *study, struct report *report)
 			"These are the frames of a profiled pass. The replayer's own figure for "
 			"%s is %.1f fps.",
 			label, facts->rendered->fps);
+	const struct frame_log *log = study->view->frame_log;
+	if (log && log->stated.frames)
+		report_note(
+			report, "%s%s as a whole ran at %.1f fps.",
+			log->count
+				? "These frames were timed in a pass of their own. Without that, "
+				: "",
+			label, log->stated.fps);
 	if (study->stats.untimed)
 		report_note(report,
 			    "%zu frames of %s have no time of their own; it lies in the frame "
@@ -210,7 +221,9 @@ bool frame_stats_add(const struct sides *sides, double hitch_factor, int64_t lim
 		studies[i] = (struct study){ &sides->views[i], sides->frames[i] };
 		studies[i].stats = frame_stats_of(&studies[i].frames);
 		studies[i].hitches = hitches_of(&studies[i].frames, hitch_factor);
-		timed |= studies[i].stats.timed > 0;
+		const struct frame_log *log = sides->views[i].frame_log;
+		timed |= studies[i].stats.timed > 0 ||
+			 (log && log->why_untimed); /* which is then said */
 	}
 	if (timed) {
 		for (size_t i = 0; i < count; i++)

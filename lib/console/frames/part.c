@@ -23,12 +23,20 @@ static struct error *add_rows(const struct query *query, const struct view *view
 		return NULL;
 	FRAMES(frames, view);
 	struct frame_stats stats = frame_stats_of(&frames);
+	bool is_stated = view->frame_log->stated.frames && frames.count == view->frame_log->count;
+	struct stated_rate rate = is_stated ? view->frame_log->stated
+					    : (struct stated_rate){ (int64_t)frames.count,
+								    stats.timed ? stats.fps : 0 };
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "%s", view->label);
 	TABLE_ADD(table, cell_text(view->label), cell_text(part_types[PART_FRAMES].name),
 		  cell_text(view->frame_log->source), cell_bool(!view->frame_log->cut_off),
-		  cell_int(frames.count), cell_int(stats.total_ns),
-		  cell_if(stats.timed, cell_real(stats.fps)));
+		  cell_if(rate.frames, cell_int(rate.frames)),
+		  cell_if(rate.fps > 0,
+			  cell_int(is_stated ? llround(MIN((double)rate.frames / rate.fps * 1e9,
+							   0x1p62))
+					     : stats.total_ns)),
+		  cell_if(rate.fps > 0, cell_real(rate.fps)));
 	return NULL;
 }
 
@@ -68,7 +76,11 @@ static void greet(const struct query *query, const struct view *view, struct rep
 		  struct strlist *next)
 {
 	(void)query;
-	report_line(report, "  %zu frames", view->end_frame);
+	struct stated_rate rate = view->frame_log->stated;
+	if (rate.frames)
+		report_line(report, "  %lld frames at %.2f fps", (long long)rate.frames, rate.fps);
+	else
+		report_line(report, "  %zu frames", view->end_frame);
 	greet_frame_times(view, report);
 	strlist_split(next, "frame-stats plot", " ");
 }

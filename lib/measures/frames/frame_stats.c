@@ -87,9 +87,19 @@ void frames_summarise(const struct view *view, struct summary *summary)
 {
 	FRAMES(frames, view);
 	struct frame_stats stats = frame_stats_of(&frames);
+	const struct frame_log *log = view->frame_log;
+	for (size_t i = 0; i < log->trait_count; i++)
+		run_summary_add_trait(
+			summary->runs,
+			(struct trait){ log->traits[i].name,
+					arena_strdup(&summary->arena, log->traits[i].value) });
+	if (stats.timed || log->stated.frames)
+		run_summary_add_metric(
+			summary->runs,
+			(struct metric){ "fps", "fps", true,
+					 log->stated.frames ? log->stated.fps : stats.fps });
 	if (!stats.timed)
 		return;
-	run_summary_add_metric(summary->runs, (struct metric){ "fps", "fps", true, stats.fps });
 	run_summary_add_metric(summary->runs,
 			       (struct metric){ "low_1pct_fps", "fps", true, stats.low_1_fps });
 	add_metrics(&stats, summary->runs);
