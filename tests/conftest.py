@@ -3,6 +3,7 @@ import os
 import pytest
 
 from support.browser import browser, chromium  # noqa: F401
+from support.display import display  # noqa: F401
 from support.programs import MAY_SKIP, ROOT, SANITIZER_STATUS, plain_build  # noqa: F401
 from support.qemu import qemu_board  # noqa: F401
 from support.shells import board_sh  # noqa: F401

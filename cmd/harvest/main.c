@@ -14,7 +14,8 @@ static struct command_line line = { .options = { .plan.program = "harvest",
 						 .verdict.fail_above_pct = NAN } };
 static struct harvest_options *const options = &line.options;
 static const char *tool_name = "profile", *fps_table, *result_dir, *shard;
-static int64_t runs = UNSET, warmup_runs = UNSET, seed = UNSET;
+static int64_t runs = UNSET, warmup_runs = UNSET, seed = UNSET, pictures = UNSET;
+static double picture_tolerance = NAN;
 static bool compare_fps, no_check;
 
 static const struct flag flags[] = {
@@ -29,6 +30,10 @@ static const struct flag flags[] = {
 	{ "shard", "K/N", "run only every Nth trace, from the Kth on", .text = &shard },
 	{ "fail-above", "PERCENT", "exit 3 if a side is worse by more than this, 4 if unsure",
 	  .number = &line.options.verdict.fail_above_pct },
+	{ "pictures", "N", "frames of each replay to compare between sides (default 3)",
+	  .integer = &pictures },
+	{ "picture-tolerance", "PERCENT", "of their pixels that may differ (default 0.5)",
+	  .number = &picture_tolerance },
 	{ "no-check", NULL, "compare sides even if they did unlike work", .boolean = &no_check },
 	{ "compare-fps", NULL, "append the FPS of both devices to a table",
 	  .boolean = &compare_fps },
@@ -83,6 +88,13 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	TRY(take_count("-warmup-runs", warmup_runs, 0, CONFIG_MAX_RUNS, &settings->warmup_runs));
 	TRY(take_count("-seed", seed, 0, UINT32_MAX, &settings->seed.value));
 	settings->seed.given |= seed != UNSET;
+	TRY(take_count("-pictures", pictures, 0, CONFIG_MAX_PICTURES, &settings->pictures.value));
+	settings->pictures.given |= pictures != UNSET;
+	if (picture_tolerance < 0 || picture_tolerance > 100)
+		return error_of(ERROR_USAGE,
+				"-picture-tolerance: expected a percentage from 0 to 100");
+	if (!isnan(picture_tolerance))
+		settings->picture_tolerance_percent = picture_tolerance;
 	settings->no_check |= no_check;
 	if (shard)
 		TRY(take_shard(&options->plan));

@@ -4,7 +4,9 @@
 
 struct config *config_create(void)
 {
-	return xcalloc(1, sizeof(struct config));
+	struct config *config = xcalloc(1, sizeof(*config));
+	config->harvest.picture_tolerance_percent = 0.5;
+	return config;
 }
 
 void config_destroy(struct config *config)

@@ -13,6 +13,7 @@
 
 #define CONFIG_MAX_DEVICES 64
 #define CONFIG_MAX_RUNS 10000
+#define CONFIG_MAX_PICTURES 100
 
 /* For numbers whose default is not 0, where 0 is a value too. */
 struct optional_int {
@@ -51,6 +52,7 @@ struct profiler_config {
 	const char *display;
 	double duration_s;
 	const char *pid; /* or name, of a running process to collect from */
+	struct optional_int skip_frames;
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
@@ -107,6 +109,8 @@ struct harvest_config {
 	struct optional_int seed;
 	const char *result_dir, *baseline, *metric;
 	double same_within_percent;
+	struct optional_int pictures;
+	double picture_tolerance_percent;
 	bool no_check;
 	struct variant_list variants;
 };

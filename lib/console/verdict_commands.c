@@ -32,6 +32,12 @@ static const struct command_option option_same = {
 	.argument = "PERCENT",
 	.help = "the margin for \"same\" (default: the manifest's, or 2)",
 };
+static const struct command_option option_tolerance = {
+	.name = "tolerance",
+	.type = OPTION_NUMBER,
+	.argument = "PERCENT",
+	.help = "of a picture's pixels that may differ (default: the manifest's)",
+};
 static const struct command_option option_all = {
 	.name = "all",
 	.type = OPTION_FLAG,
@@ -77,7 +83,11 @@ static struct error *reach(const struct query *query, struct verdict **out)
 		task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
 				 SCHED_NAME_BYTES - 1, task)
 		     : NULL;
+	const struct argument *tolerance = query_argument(query, &option_tolerance);
+	if (tolerance && (tolerance->number < 0 || tolerance->number > 100))
+		return error_new("tolerance: expected a percentage from 0 to 100");
 	struct verdict_options options = {
+		.picture_tolerance_pct = tolerance ? &tolerance->number : NULL,
 		.metric = task ? of_task : metric,
 		.baseline = query_text(query, &option_baseline, NULL),
 		.same_within_pct = query_number(query, &option_same, 0),
@@ -130,7 +140,8 @@ const struct command verdict_command = {
 		"excludes zero. Otherwise, or if the sides did unlike work or runs failed, it is\n"
 		"inconclusive, with a reason.",
 	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
-			   &option_all, &option_markdown, &option_junit, &option_html),
+			   &option_tolerance, &option_all, &option_markdown, &option_junit,
+			   &option_html),
 	.run = run_verdict,
 	.applies = has_sides,
 };

@@ -28,7 +28,8 @@ static void check_traces(struct checker *checker)
 		if (workload == plan->workloads)
 			log_result("traces");
 		uint64_t size = 0;
-		struct error *err = trace_check(workload->entry, plan->options.single_board, &size);
+		struct error *err =
+			trace_check(workload->entry, workload->may_have_any_name, &size);
 		if (!checklist_failed(&checker->list, "trace",
 				      err ? err : plan_vet_local(plan, workload)))
 			checklist_add(&checker->list, true, "trace", "%s (%s)", workload->source,

@@ -63,6 +63,7 @@ static struct error *override_device(const struct command_line *line, struct con
 		{ "-collect", "collect", line->collect },
 		{ "-duration", "duration", line->duration },
 		{ "-pid", "pid", line->pid },
+		{ "-skip-frames", "skipFrames", line->skip_frames },
 		{ "-ftrace-events", "ftraceEvents", line->ftrace_events },
 		{ "-ftrace-buffer", "ftraceBufferKiB", line->ftrace_buffer },
 		{ "-gstreamer-plugin", "gstreamerPlugin", line->gstreamer_plugin },

@@ -13,7 +13,7 @@ struct command_line {
 	const char *config_path;
 	struct target_flags target;
 	const char *passes, *replayer, *display, *collect, *duration, *timeout, *trace_dir;
-	const char *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid;
+	const char *skip_frames, *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid;
 	struct strlist env;
 	bool keep_trace, verbose;
 
@@ -33,16 +33,18 @@ struct command_line {
 #define RUN_FLAGS(line) \
 	{ "passes", "LIST", "any of fps,cpu,gpu (default: all three)", .text = &(line).passes, \
 	  .choices = "fps cpu gpu" }, \
-	{ "replayer", "PROGRAM", "instead of glretrace or eglretrace", .text = &(line).replayer }, \
+	{ "replayer", "PROGRAM", "instead of glretrace, eglretrace or gfxrecon-replay", .text = &(line).replayer }, \
 	{ "display", "N", "X display on the board (default: its login's, else none)", \
 	  .text = &(line).display }, \
 	{ "env", "NAME=VALUE", "set a variable for the run; may be repeated", .list = &(line).env }, \
-	{ "collect", "LIST", "also record these around the run: app, ftrace, gstreamer, sensors", \
+	{ "collect", "LIST", "also record these around the run: app, frames, ftrace, gstreamer, sensors", \
 	  .text = &(line).collect, .list_choices = collector_list_names }, \
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long", \
 	  .text = &(line).duration }, \
 	{ "pid", "PID|NAME", "collect from this running process, which has our plugin or tracer", \
 	  .text = &(line).pid }, \
+	{ "skip-frames", "N", "leave out so many leading frames as warm-up", \
+	  .text = &(line).skip_frames }, \
 	{ "ftrace-events", "LIST", "more kernel events, as SYSTEM:EVENT or SYSTEM", \
 	  .text = &(line).ftrace_events }, \
 	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default 8000)", \

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "experiment/pictures.h"
 #include "experiment/prefetch.h"
 #include "run/description.h"
 #include "run/libraries.h"
@@ -281,6 +282,12 @@ static void run_rounds(struct experiment *experiment)
 	const struct plan *plan = experiment->plan;
 	thread_each(plan->testbed_count, stage, experiment);
 	thread_each(plan->testbed_count, inspect_sides, experiment);
+	for (size_t i = 0; i < plan->side_count; i++)
+		experiment->takes_part[i] = !experiment->strikes[i];
+	if (!experiment->refusal)
+		refuse(experiment,
+		       pictures_take(experiment->store, experiment->workload, experiment->name,
+				     experiment->trace, experiment->takes_part));
 	for (experiment->round = 1 - plan->settings.warmup_runs; plan_round(experiment);
 	     experiment->round++) {
 		shuffle(experiment);

@@ -170,19 +170,22 @@ static struct error *adopt_commands_of_variants(struct plan *plan)
 }
 
 /* NULL unless the entry is a plain file on this machine. */
-static struct error *open_if_at_hand(const struct plan *plan, const char *entry,
+static struct error *open_if_at_hand(const struct plan *plan, const char *entry, bool any_name,
 				     struct trace **trace)
 {
 	if (!entry || !trace_entry_is_plain_file(entry))
 		return NULL;
-	return trace_obtain(entry, &plan->settings, plan->options.single_board, NULL, trace);
+	return trace_obtain(entry, &plan->settings, any_name, NULL, trace);
 }
 
-static const struct runner *recognise(const struct plan *plan, const char *entry)
+static void recognise(const struct plan *plan, struct workload *workload)
 {
 	AUTO(trace) *trace = NULL;
-	error_destroy(open_if_at_hand(plan, entry, &trace)); /* is met again, and reported then */
-	return runner_for(entry, trace);
+	error_destroy(open_if_at_hand(plan, workload->entry, true, &trace)); /* is met again */
+	workload->runner = runner_for(workload->entry, trace);
+	workload->may_have_any_name =
+		plan->options.single_board ||
+		(trace && workload->runner->recognises(workload->entry, trace));
 }
 
 static struct error *add_workloads(struct plan *plan)
@@ -205,8 +208,9 @@ static struct error *add_workloads(struct plan *plan)
 		AUTO_FREE char *label = command ? secrets_mask(command, NULL)
 						: trace_entry_label(entries->items[i]);
 		const char *entry = command ? NULL : entries->items[i];
-		struct workload workload = { entry, NULL, i + 1, recognise(plan, entry),
-					     strlist_has(&names, name) };
+		struct workload workload = { entry, NULL, i + 1,
+					     .shares_name = strlist_has(&names, name) };
+		recognise(plan, &workload);
 		TRY(plan_vet(plan, workload.runner, NULL));
 		strlist_add(&names, name);
 		strlist_addf(&sources, strlist_has(&sources, label) ? "%s #%zu" : "%s", label,
@@ -274,7 +278,7 @@ struct error *plan_vet(const struct plan *plan, const struct runner *runner,
 struct error *plan_vet_local(const struct plan *plan, const struct workload *workload)
 {
 	AUTO(trace) *trace = NULL;
-	TRY(open_if_at_hand(plan, workload->entry, &trace));
+	TRY(open_if_at_hand(plan, workload->entry, workload->may_have_any_name, &trace));
 	return trace ? plan_vet(plan, workload->runner, trace) : NULL;
 }
 

@@ -17,6 +17,7 @@ struct workload {
 	char *source;		     /* how it is shown and recorded */
 	size_t number;		     /* its place in the whole list, from 1, whatever the shard */
 	const struct runner *runner; /* as far as can be told before any fetch */
+	bool may_have_any_name;	     /* as its content is known, or profile was given it */
 	bool shares_name;	     /* with another entry */
 };
 

@@ -41,9 +41,9 @@ void prefetch_destroy(struct prefetch *prefetch)
 static void obtain(struct prefetch *prefetch)
 {
 	const struct plan *plan = prefetch->plan;
-	prefetch->err =
-		trace_obtain(prefetch->workload->entry, &plan->settings, plan->options.single_board,
-			     prefetch->progress, &prefetch->trace);
+	prefetch->err = trace_obtain(prefetch->workload->entry, &plan->settings,
+				     prefetch->workload->may_have_any_name, prefetch->progress,
+				     &prefetch->trace);
 }
 
 /* Whoever needs the hash later meets any error again. */

@@ -105,6 +105,9 @@ struct error *resume_take_over(const struct plan *plan, const char *dir, struct 
 		manifest->rounds = MAX(manifest->rounds, run->round);
 		manifest_add_run(manifest, run);
 	}
+	manifest->pictures = TAKE(earlier->pictures);
+	manifest->picture_count = earlier->picture_count;
+	earlier->picture_count = 0;
 	log_note("Resuming %s, which has %zu finished runs", dir, manifest->run_count);
 	return NULL;
 }

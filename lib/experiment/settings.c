@@ -4,6 +4,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "config/keys.h"
+#include "run/template.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>
@@ -110,7 +111,7 @@ static void hash_as_version_1(const struct plan *plan, const struct side *side, 
 	const struct testbed *testbed = side->testbed;
 	const struct variant_config *variant = side->variant;
 	const char *texts[] = {
-		apitrace_runner.own_line(side),
+		template_of_replay(side),
 		testbed->profiler->replayer,
 		variant->replayer,
 		variant->setup,

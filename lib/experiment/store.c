@@ -41,6 +41,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 		.shards = plan->options.shards,
 		.baseline = xstrdup(plan->sides[plan->baseline].name),
 		.metric = copy_or_null(settings->metric),
+		.picture_tolerance_pct = settings->picture_tolerance_percent,
 		.no_check = settings->no_check,
 		.same_within_pct = settings->same_within_percent,
 	};

@@ -160,6 +160,7 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	shell_assign_int(script, "kept_bytes", KEPT_BYTES);
 	strbuf_addf(script, job->duration_s > 0 ? "duration=%.7g\n" : "duration=\n",
 		    job->duration_s);
+	shell_assign(script, "may_stop_when", job->may_stop_when);
 	shell_assign(script, "watched", job->watch.path);
 	shell_assign(script, "result", job->result_path);
 	strbuf_adds(script, job_script);

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Runs a user's command line, times it, and answers with its status. What it said goes to stderr.
-# Given: line, tag, measured, show_stdout, frame_mark, kept_bytes, duration, result, watched.
+# Given: line, tag, measured, show_stdout, frame_mark, kept_bytes, duration, may_stop_when, result,
+# watched.
 #
 # A helper in the background redirects by exec, first of all: under mksh it would otherwise keep a
 # copy of our channel open for as long as it sleeps.
@@ -43,6 +44,8 @@ watch_file() {
 stop_in_time() {
 	exec >/dev/null 2>&1
 	sleep "$duration" || return
+	waits=0
+	until eval "$may_stop_when" || [ $((waits += 1)) -gt 300 ]; do nap; done
 	true >"$work/expired.$tag"
 	signal_tagged INT "$tag"
 	sleep 10 && end_tagged "$tag"

@@ -49,6 +49,7 @@ static const struct field manifest_fields[] = {
 	{ FIELD(manifest, baseline), FIELD_TEXT, true },
 	{ FIELD(manifest, metric), FIELD_TEXT },
 	{ FIELD(manifest, same_within_pct), FIELD_REAL },
+	{ FIELD(manifest, picture_tolerance_pct), FIELD_REAL },
 	{ FIELD(manifest, no_check), FIELD_BOOL },
 	{ FIELD(manifest, sources), FIELD_TEXTS },
 	{ 0 },
@@ -63,6 +64,17 @@ static const struct field side_fields[] = {
 	{ FIELD(side_record, settings), FIELD_TEXTS },
 	{ FIELD(side_record, settings_sha256), FIELD_TEXT },
 	{ FIELD(side_record, hardware), FIELD_TEXT },
+	{ 0 },
+};
+
+static const struct field picture_fields[] = {
+	{ FIELD(picture_record, source), FIELD_TEXT, true },
+	{ FIELD(picture_record, side), FIELD_TEXT, true },
+	{ FIELD(picture_record, frame), FIELD_INT, true },
+	{ FIELD(picture_record, file), FIELD_TEXT },
+	{ FIELD(picture_record, checksum), FIELD_TEXT },
+	{ FIELD(picture_record, unchecked), FIELD_TEXT },
+	{ FIELD(picture_record, varies_pct), FIELD_REAL },
 	{ 0 },
 };
 
@@ -183,6 +195,9 @@ void manifest_destroy(struct manifest *manifest)
 		free_fields(side_fields, &manifest->sides[i]);
 	for (size_t i = 0; i < manifest->run_count; i++)
 		run_record_deinit(&manifest->runs[i]);
+	for (size_t i = 0; i < manifest->picture_count; i++)
+		free_fields(picture_fields, &manifest->pictures[i]);
+	free(manifest->pictures);
 	free_fields(manifest_fields, manifest);
 	free(manifest->sides);
 	free(manifest->runs);
@@ -276,6 +291,9 @@ struct error *manifest_write(struct manifest *manifest, const char *dir)
 		json_object_array_add(
 			runs, add_fields(json_object_new_object(), run_fields, &manifest->runs[i]));
 	json_object_object_add(root, "sides", sides);
+	for (size_t i = 0; i < manifest->picture_count; i++)
+		add_fields(jsonfile_append_object(root, "pictures"), picture_fields,
+			   &manifest->pictures[i]);
 	json_object_object_add(root, "runs", runs);
 	AUTO_FREE char *text = jsonfile_format(root);
 	json_object_put(root);
@@ -463,6 +481,12 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 			read_fields(json_object_array_get_idx(sides, i), side_fields, side),
 			"sides[%zu]", i));
 	}
+	struct json_object *pictures = jsonfile_member(root, "pictures");
+	for (size_t i = 0; i < jsonfile_length(pictures); i++)
+		TRY(error_prefix(
+			read_fields(json_object_array_get_idx(pictures, i), picture_fields,
+				    ARRAY_PUSH(manifest->pictures, manifest->picture_count)),
+			"pictures[%zu]", i));
 	for (size_t i = 0; i < json_object_array_length(runs); i++)
 		TRY(error_prefix(read_run(json_object_array_get_idx(runs, i), false, manifest),
 				 "runs[%zu]", i));

@@ -87,6 +87,18 @@ enum direction {
 void run_record_add_metric(struct run_record *run, const char *name, double value,
 			   enum direction direction);
 
+#define NO_FRAME (-1)
+
+/* Of one frame of a replay on one side. */
+struct picture_record {
+	char *source, *side;
+	int64_t frame;	   /* from 0; NO_FRAME if the side gave none at all */
+	char *file;	   /* PNG */
+	char *checksum;	   /* MD5 of its pixels */
+	char *unchecked;   /* why there is none; else NULL */
+	double varies_pct; /* of its pixels, in a second take; 0 also if there was none */
+};
+
 struct manifest {
 	int version; /* of the file that it was read from */
 	char *written_by, *created;
@@ -95,12 +107,15 @@ struct manifest {
 	char *baseline;
 	char *metric;		/* the user's choice of primary metric */
 	double same_within_pct; /* 0 means the default */
+	double picture_tolerance_pct;
 	bool no_check;		/* sides are compared even if they did unlike work */
 	struct strlist sources; /* every workload that this directory is meant to hold */
 	struct side_record *sides;
 	size_t side_count;
 	struct run_record *runs; /* in the order in which they ended */
 	size_t run_count;
+	struct picture_record *pictures;
+	size_t picture_count;
 
 	struct names run_keys; /* for manifest_find_run() */
 	size_t *run_of_key;

@@ -24,7 +24,8 @@ struct collector {
 	enum collector_cost cost;
 	/* That it can give a run, up to a NULL, without any ":TASK" or ":METER". May be NULL. */
 	const char *const *metrics;
-	bool measures_work; /* so that runs of a set duration can be judged */
+	bool measures_work;    /* so that runs of a set duration can be judged */
+	const char *own_lines; /* a line of stderr with this is not the workload's; may be NULL */
 
 	/* Optional, for -check: whether the board allows it. */
 	struct error *(*check)(struct lease *lease);
@@ -50,6 +51,7 @@ MUST_CHECK struct error *collector_found_nothing(struct run *run, const char *na
 						 const char *why);
 
 extern const struct collector app_collector;
+extern const struct collector frames_collector;
 extern const struct collector ftrace_collector;
 extern const struct collector gstreamer_collector;
 extern const struct collector sensors_collector;

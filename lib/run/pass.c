@@ -49,6 +49,8 @@ static struct lease *lease_of(const struct pass *pass)
 static struct error *settle(struct pass *pass)
 {
 	struct testbed *testbed = pass->run->side->testbed;
+	if (pass->pictures) /* which are not timed */
+		return NULL;
 	if (testbed->has_replayed && testbed->options.delay_ns > 0)
 		TRY(interrupt_sleep(testbed->options.delay_ns));
 	testbed->has_replayed = true;
@@ -90,6 +92,7 @@ static struct error *run_job(struct pass *pass)
 		.result_path = pass->result_path,
 		.frame_mark = pass->kind->frame_mark,
 		.watch = run->watch,
+		.may_stop_when = run->may_stop_when,
 	};
 	pass->executions++;
 	if (pass->opens_run)
@@ -135,6 +138,7 @@ static void reset_launch(struct pass *pass)
 	struct run *run = pass->run;
 	run_drop_artifacts(run, pass->first_artifact);
 	free(TAKE(run->watch.path));
+	run->may_stop_when = NULL;
 	strlist_deinit(&run->wrapper);
 	strlist_deinit(&run->env);
 	strlist_add_all(&run->env, &run->side->env);
@@ -153,6 +157,8 @@ static struct error *execute(struct pass *pass)
 		pass->result_path = path_join(lease->work_dir, "result");
 		pass->boot_id = xstrdup(lease->boot_id);
 		TRY(run->runner->write_line(pass));
+		if (pass->refusal)
+			return NULL;
 		TRY(settle(pass));
 		if (pass->opens_run)
 			TRY(note_state(run, &run->record.state_before));
@@ -207,7 +213,7 @@ static struct error *try_pass(void *context)
 	}
 	if (!intact)
 		TRY(execute(pass));
-	return fetch(pass);
+	return pass->executed ? fetch(pass) : NULL;
 }
 
 static struct error *try_salvage(void *context)
@@ -247,9 +253,9 @@ static struct error *digest(struct pass *pass)
 static struct error *judge(struct pass *pass)
 {
 	struct run *run = pass->run;
-	if (pass->refusal)
+	if (pass->refusal || pass->pictures)
 		return NULL;
-	struct error *err = stderr_review(run, &pass->job);
+	struct error *err = stderr_review(pass);
 	if (!err && run->runner->judge) {
 		err = run->runner->judge(pass);
 		pass->workload_failed = err;

@@ -15,6 +15,8 @@ struct pass {
 	const struct collector *collectors[MAX_COLLECTORS];
 	size_t collector_count;
 	bool opens_run;
+	const char
+		*pictures; /* the marks of frames, with commas between; see pictures.h. Or NULL */
 	uint64_t expected_frames; /* 0 if unknown */
 
 	/* For the runner: where the line must write to, on the board. */

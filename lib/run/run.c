@@ -58,6 +58,30 @@ struct error *run_expect_file(struct run *run, const char *name, const char *suf
 	return download_size(lease, artifact->remote_path, &artifact->download.size);
 }
 
+static struct error *use_directory(const struct run *run, const char *name, const char *commands,
+				   struct strbuf *output)
+{
+	struct lease *lease = run->side->testbed->lease;
+	STRBUF(script);
+	lease_begin_script(lease, &script);
+	strbuf_addf(&script, "dir=$work/%s\n%s", name, commands);
+	return board_run(lease->board, script.data, output);
+}
+
+struct error *run_make_directory(const struct run *run, const char *name)
+{
+	return use_directory(run, name, "rm -rf \"$dir\" && mkdir \"$dir\"", NULL);
+}
+
+struct error *run_list_directory(const struct run *run, const char *name, struct strlist *names)
+{
+	STRBUF(listing);
+	TRY(use_directory(run, name, "ls \"$dir\" 2>/dev/null || true", &listing));
+	strlist_split(names, strbuf_text(&listing), "\n");
+	strlist_sort(names);
+	return NULL;
+}
+
 const char *run_file_path(const struct run *run, const char *suffix)
 {
 	for (size_t i = 0; i < run->artifact_count; i++)
@@ -120,7 +144,7 @@ static struct error *perform_passes(struct run *run, struct schedule *schedule)
 	for (struct pass *pass = schedule->first; pass < schedule->end; pass++) {
 		pass->expected_frames = schedule->first->findings.frames;
 		struct error *err = pass_perform(pass);
-		if (pass->template && pass >= own) {
+		if (pass->job.line && pass >= own) {
 			AUTO_FREE char *shown = secrets_mask(pass->template, &run->side->env);
 			strlist_add(&run->record.commands, shown);
 		}

@@ -34,10 +34,11 @@ struct run {
 	const char *dir;	   /* where the files will lie */
 	const char *trailer_end;   /* last lines of the profile's trailer; may be NULL */
 
-	/* Of the present pass. A collector's start() may change the first three. */
+	/* Of the present pass. A collector's start() may change the first four. */
 	struct strlist env;
-	struct strlist wrapper; /* words before the workload's shell; the first is outermost */
-	struct watch watch;	/* the run owns its path */
+	struct strlist wrapper;	   /* words before the workload's shell; the first is outermost */
+	struct watch watch;	   /* the run owns its path */
+	const char *may_stop_when; /* as in a job; a constant */
 	int64_t uptime_ns, elapsed_ns; /* on the board's clock */
 	uint64_t frames;	       /* 0 if unknown */
 
@@ -65,6 +66,11 @@ void run_list_slowing_collectors(const struct side *side, const struct runner *r
 /* For collectors: the file @name of the board's work directory is to be fetched. */
 MUST_CHECK struct error *run_expect_file(struct run *run, const char *name, const char *suffix,
 					 enum artifact_kind kind);
+
+/* For collectors: a directory within that one, made empty; and the names in it, sorted. */
+MUST_CHECK struct error *run_make_directory(const struct run *run, const char *name);
+MUST_CHECK struct error *run_list_directory(const struct run *run, const char *name,
+					    struct strlist *names);
 
 /* Where a fetched file can be read until the run is over. */
 const char *run_file_path(const struct run *run, const char *suffix);

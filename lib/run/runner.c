@@ -3,6 +3,7 @@
 /* The last takes any file, since a replay command of the user's own may read any. */
 static const struct runner *const runners[] = {
 	&command_runner,
+	&gfxreconstruct_runner,
 	&apitrace_runner,
 };
 

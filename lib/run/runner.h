@@ -19,6 +19,15 @@ struct pass_kind {
 	const char *frame_mark; /* a line of its output that starts so ends a frame; may be NULL */
 };
 
+/* What a runner's replayer knows each frame by, such as the call that ends it. */
+struct frame_marks {
+	uint64_t *items;
+	size_t count;
+};
+
+/* For the list of metrics of whatever gives each frame's time. */
+#define FRAME_METRICS "fps", "low_1pct_fps", "frame_p50_ns", "frame_p99_ns"
+
 struct runner {
 	const char *noun, *verb; /* "trace", "replaying" */
 
@@ -51,7 +60,7 @@ struct runner {
 	const char *(*own_line)(const struct side *side);
 
 	/* Sets the pass's template and line, which must write to its result_path. May ask the
-	 * board. */
+	 * board, add to the run's env, or set the pass's refusal instead. */
 	struct error *(*write_line)(struct pass *pass);
 
 	/*
@@ -68,6 +77,9 @@ struct runner {
 	/* Optional. After the last pass: makes the run's artifacts and metrics from the passes. The
 	 * first one's output is then kept, unless this has taken it. */
 	struct error *(*finish)(struct run *run, struct pass *passes, size_t count);
+
+	/* Optional, for a runner that can take pictures: then see the pass's @pictures. */
+	struct error *(*list_frames)(const struct payload *file, struct frame_marks *frames);
 
 	/* Optional. The program that plays the file, for the board's description; the caller frees
 	 * it. */
@@ -91,3 +103,4 @@ const char *runner_own_line(const struct runner *runner, const struct side *side
 
 extern const struct runner apitrace_runner;
 extern const struct runner command_runner;
+extern const struct runner gfxreconstruct_runner;

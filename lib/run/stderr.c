@@ -35,8 +35,11 @@ static bool has_word(const char *line, const char *word)
 	return false;
 }
 
-static bool complains(const char *line)
+static bool complains(const struct pass *pass, const char *line)
 {
+	for (size_t i = 0; i < pass->collector_count; i++)
+		if (pass->collectors[i]->own_lines && strstr(line, pass->collectors[i]->own_lines))
+			return false;
 	for (size_t i = 0; i < ARRAY_SIZE(complaints); i++)
 		if (has_word(line, complaints[i]))
 			return true;
@@ -50,17 +53,18 @@ static bool lost_preload(const char *line)
 	       !strstr(line, "wrong ELF class");
 }
 
-struct error *stderr_review(struct run *run, const struct job *job)
+struct error *stderr_review(const struct pass *pass)
 {
+	struct run *run = pass->run;
 	STRLIST(lines);
-	strlist_split(&lines, job->said, "\r\n");
+	strlist_split(&lines, pass->job.said, "\r\n");
 	const char *first = NULL;
 	size_t count = 0;
 	for (size_t i = 0; i < lines.count; i++) {
 		if (lost_preload(lines.items[i]) && !run->side->testbed->options.no_check)
 			return error_new("it ran without a library that LD_PRELOAD names: %.300s",
 					 strstr(lines.items[i], "object") ?: lines.items[i]);
-		if (complains(lines.items[i]) && !count++)
+		if (complains(pass, lines.items[i]) && !count++)
 			first = lines.items[i];
 	}
 	for (size_t i = 0; i < run->record.flags.count; i++)

@@ -93,3 +93,35 @@ char *template_program(const char *template)
 	at += strspn(at, " \t");
 	return xstrndup(at, strcspn(at, " \t\n;&|<>"));
 }
+
+char *template_add_flags(const char *template, const char *program, const char *flags)
+{
+	for (const char *at = template; (at = strstr(at, program)); at++) {
+		const char *end = at + strlen(program);
+		end += (*end == '"' || *end == '\'') && end[1] == ' ';
+		if (*end == ' ' || *end == '\t')
+			return xasprintf("%.*s %s%s", (int)(end - template), template, flags, end);
+	}
+	return NULL;
+}
+
+const char *template_of_replay(const struct side *side)
+{
+	const struct profiler_config *profiler = side->testbed->profiler;
+	return text_or(side->variant->command, profiler->passes.count ? NULL : profiler->command);
+}
+
+struct error *template_vet_replay(const struct side *side)
+{
+	const char *line = template_of_replay(side);
+	if (side->testbed->profiler->duration_s > 0)
+		return error_new(
+			"%s: a duration is for a command; a replay that is cut short gives no result",
+			side->name);
+	if (line && !strstr(line, RESULT_PLACEHOLDER))
+		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER
+				 ", as in \"glretrace -b " TRACE_PLACEHOLDER
+				 " > " RESULT_PLACEHOLDER "\"",
+				 side->name);
+	return NULL;
+}

@@ -1,7 +1,7 @@
 /* A workload's shell line, with its placeholders [[trace-file]] and [[prof-file]]. */
 #pragma once
 
-#include "run/testbed.h"
+#include "run/side.h"
 
 #define TRACE_PLACEHOLDER "[[trace-file]]"
 #define RESULT_PLACEHOLDER "[[prof-file]]"
@@ -20,3 +20,12 @@ size_t template_assignments_length(const char *template);
 
 /* The word after those, as it is written: the program that the line starts with. */
 char *template_program(const char *template);
+
+/* A copy with @flags behind the first word that ends in @program; NULL if it has no such word. */
+char *template_add_flags(const char *template, const char *program, const char *flags);
+
+/* The user's own replay command; NULL if the runner is to build passes. */
+const char *template_of_replay(const struct side *side);
+
+/* Fails if the side's settings do not suit any replay. */
+MUST_CHECK struct error *template_vet_replay(const struct side *side);

@@ -22,10 +22,11 @@ struct ending {
 
 /* The first that fits decides. */
 static const struct ending endings[] = {
-	{ ".trace", PLAIN },	{ ".tar", ARCHIVE },	{ ".tar.bz2", ARCHIVE },
-	{ ".tar.gz", ARCHIVE }, { ".tar.xz", ARCHIVE }, { ".tar.zst", ARCHIVE },
-	{ ".tgz", ARCHIVE },	{ ".zip", ARCHIVE },	{ ".bz2", COMPRESSED },
-	{ ".gz", COMPRESSED },	{ ".xz", COMPRESSED },	{ ".zst", COMPRESSED },
+	{ ".trace", PLAIN },	 { ".gfxr", PLAIN },	 { ".tar", ARCHIVE },
+	{ ".tar.bz2", ARCHIVE }, { ".tar.gz", ARCHIVE }, { ".tar.xz", ARCHIVE },
+	{ ".tar.zst", ARCHIVE }, { ".tgz", ARCHIVE },	 { ".zip", ARCHIVE },
+	{ ".bz2", COMPRESSED },	 { ".gz", COMPRESSED },	 { ".xz", COMPRESSED },
+	{ ".zst", COMPRESSED },
 };
 
 struct trace_request {
@@ -71,13 +72,18 @@ static struct error *classify(const char *entry, const char *name, bool any_name
 		return NULL;
 	AUTO_FREE char *label = trace_entry_label(entry);
 	return error_new(
-		"%s: expected a name that ends in .trace, .tar, .zip, .bz2, .gz, .xz or .zst%s",
+		"%s: expected a name that ends in .trace, .gfxr, .tar, .zip, .bz2, .gz, .xz or .zst%s",
 		label, strchr(name, '.') ? "" : "; to run a command, put -- before it");
 }
 
 static struct error *check_filled(const struct payload *payload)
 {
 	return payload->status.st_size ? NULL : error_new("%s: the file is empty", payload->path);
+}
+
+static bool is_named_as_trace(const char *name)
+{
+	return text_ends_with(name, ".trace") || text_ends_with(name, ".gfxr");
 }
 
 static struct error *download(const char *url, const struct trace_request *request,
@@ -104,7 +110,7 @@ static struct error *unpack_into(const struct cache_slot *slot, const struct tra
 	if (request->ending.packaging == COMPRESSED) {
 		AUTO_FREE char *stem = xstrndup(
 			request->name, strlen(request->name) - strlen(request->ending.text));
-		*name = xasprintf("%s%s", stem, text_ends_with(stem, ".trace") ? "" : ".trace");
+		*name = xasprintf("%s%s", stem, is_named_as_trace(stem) ? "" : ".trace");
 		return unpack_compressed(&unpacking);
 	}
 	AUTO_FREE char *stem = NULL;
@@ -198,7 +204,7 @@ bool trace_entry_is_named_as_one(const char *entry)
 	AUTO(error) *err = classify(entry, name, false, &ending);
 	if (!err && ending.packaging != PLAIN)
 		name[strlen(name) - strlen(ending.text)] = '\0';
-	return text_ends_with(name, ".trace");
+	return is_named_as_trace(name);
 }
 
 void trace_destroy(struct trace *trace)

@@ -117,7 +117,7 @@ static void settle_primary(struct verdict *verdict, struct metric_comparison *co
 	add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
 		 &groups[comparison->side]);
 	comparison->gate = judgement_gate(&comparison->judgement, verdict->options.fail_above_pct);
-	if (comparison->unlike || comparison->untimed)
+	if (comparison->unlike || comparison->other_pictures || comparison->untimed)
 		comparison->gate = GATE_UNDECIDED;
 	if (lack.length) {
 		comparison->lack = arena_strdup(&verdict->runs.arena, strbuf_text(&lack));
@@ -220,7 +220,7 @@ static void compare(struct verdict *verdict, struct metric_comparison comparison
 	comparison.outcome = comparison.judgement.outcome;
 	if (!comparison.untimed)
 		check_work(verdict, &comparison, one_profiled);
-	if (comparison.unlike)
+	if (comparison.unlike || comparison.other_pictures)
 		comparison.outcome = OUTCOME_INCONCLUSIVE;
 	if (comparison.primary)
 		settle_primary(verdict, &comparison);
@@ -263,8 +263,10 @@ static struct error *compare_workload(struct verdict *verdict,
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (side == runs->baseline)
 			continue;
+		const char *pictures = verdict_compare_pictures(verdict, workload, side);
 		compare(verdict,
-			(struct metric_comparison){ workload, side, primary, .primary = true });
+			(struct metric_comparison){ workload, side, primary, .primary = true,
+						    .other_pictures = pictures });
 		flag_outliers(&verdict->comparisons[verdict->count - 1], &workload->groups[side]);
 		const char *unlike = verdict->comparisons[verdict->count - 1].unlike;
 		for (size_t i = 0; i < list.count; i++) {
@@ -272,7 +274,8 @@ static struct error *compare_workload(struct verdict *verdict,
 			if (primary_goes_with(&primary, &list.items[i]))
 				compare(verdict,
 					(struct metric_comparison){ workload, side, list.items[i],
-								    .unlike = unlike });
+								    .unlike = unlike,
+								    .other_pictures = pictures });
 		}
 	}
 	flag_outliers(&verdict->comparisons[first], &workload->groups[runs->baseline]);
@@ -308,7 +311,7 @@ struct error *verdict_compare(struct verdict *verdict)
 static bool counts_in_geomean(const struct metric_comparison *comparison, size_t side)
 {
 	return comparison->primary && comparison->side == side && !comparison->unlike &&
-	       !isnan(comparison->judgement.change_pct);
+	       !comparison->other_pictures && !isnan(comparison->judgement.change_pct);
 }
 
 /*

@@ -16,7 +16,8 @@ struct metric_comparison {
 	struct judgement judgement;
 	enum outcome outcome; /* the judgement's, unless one of the following stands in its way */
 	const char *unlike;   /* says how the sides' work differs; NULL if they can be compared */
-	const char *untimed;  /* why the metric says nothing of the work; NULL if it does */
+	const char *other_pictures; /* says how those differ; NULL unless they were seen to */
+	const char *untimed;	    /* why the metric says nothing of the work; NULL if it does */
 
 	/* Only where it is primary. */
 	const char *lack; /* says which runs are missing; NULL if none is */
@@ -27,6 +28,7 @@ struct metric_comparison {
 enum open_reason {
 	REASON_NONE,
 	REASON_UNLIKE_WORK,
+	REASON_OTHER_PICTURES,
 	REASON_UNTIMED,
 	REASON_FAILED_RUNS,
 	REASON_MISSING_RUNS,
@@ -46,6 +48,17 @@ struct geomean {
 	double change_pct, low_pct, high_pct;
 };
 
+/* One frame, as the baseline and another side drew it. */
+struct picture_pair {
+	const struct compared_workload *workload;
+	size_t side;
+	int64_t frame;
+	const struct side_picture *a, *b; /* NULL where none was taken */
+	const char *unchecked;		  /* why not; NULL if it was, and then: */
+	double differing_pct;
+	bool differs, is_last;
+};
+
 struct verdict {
 	struct runs runs;
 	struct verdict_options options; /* with the defaults filled in */
@@ -53,6 +66,8 @@ struct verdict {
 		*comparisons; /* by workload, then side; the primary metric first */
 	size_t count;
 	size_t primary_count;
+	struct picture_pair *pictures;
+	size_t picture_count;
 	enum gate gate;
 };
 
@@ -97,6 +112,12 @@ struct report *verdict_page(const struct verdict *verdict, bool full);
  * NULL. */
 const char *comparison_unlike_amounts(struct verdict *verdict,
 				      const struct metric_comparison *comparison);
+
+/* pictures.c. The first returns how they differ, or NULL. */
+const char *verdict_compare_pictures(struct verdict *verdict,
+				     const struct compared_workload *workload, size_t side);
+void verdict_add_picture_findings(const struct verdict *verdict, struct report *report);
+void verdict_add_pictures(const struct verdict *verdict, bool full, struct report *report);
 
 /* reasons.c */
 struct reason_words {

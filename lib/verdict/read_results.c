@@ -124,6 +124,25 @@ static void read_record(struct manifest_reading *reading, const struct run_recor
 		group_add_failure(reading->runs, group, err->message, false);
 }
 
+static void read_picture(struct manifest_reading *reading, const struct picture_record *record)
+{
+	struct runs *runs = reading->runs;
+	size_t side;
+	if (!find_side(reading, record->side, &side) || side == runs->sides.count ||
+	    (runs->scope.source && strcmp(record->source, runs->scope.source) != 0))
+		return;
+	double tolerance_pct = reading->place.manifest->picture_tolerance_pct;
+	if (!runs->has_pictures || tolerance_pct < runs->picture_tolerance_pct)
+		runs->picture_tolerance_pct = tolerance_pct;
+	runs->has_pictures = true;
+	AUTO_FREE char *path = record->file ? path_join(reading->place.dir, record->file) : NULL;
+	struct run_group *group = &find_workload(reading, record->source)->groups[side];
+	*ARRAY_PUSH(group->pictures, group->picture_count) =
+		(struct side_picture){ record->frame, keep(runs, path),
+				       keep(runs, record->checksum), keep(runs, record->unchecked),
+				       record->varies_pct };
+}
+
 static struct error *read_shard(struct manifest_reading how, const struct shard *shard)
 {
 	CLEANUP(manifest_reading_deinit) struct manifest_reading reading = how;
@@ -135,6 +154,8 @@ static struct error *read_shard(struct manifest_reading how, const struct shard 
 	TRY(index_runs(&reading));
 	for (size_t i = 0; i < manifest->side_count; i++)
 		read_side(&reading, &manifest->sides[i]);
+	for (size_t i = 0; i < manifest->picture_count; i++)
+		read_picture(&reading, &manifest->pictures[i]);
 	for (size_t i = 0; i < manifest->run_count; i++) {
 		read_record(&reading, &manifest->runs[i]);
 		TRY(interrupt_check());

@@ -6,6 +6,7 @@
 
 const struct reason_words reason_words[REASONS] = {
 	[REASON_UNLIKE_WORK] = { "unlike_work", "not comparable" },
+	[REASON_OTHER_PICTURES] = { "other_pictures", "pictures differ" },
 	[REASON_UNTIMED] = { "untimed", "not timed" },
 	[REASON_FAILED_RUNS] = { "failed_runs", "runs failed" },
 	[REASON_MISSING_RUNS] = { "missing_runs", "runs missing" },
@@ -24,6 +25,8 @@ static enum open_reason find_reason(const struct verdict *verdict,
 	const struct judgement *judgement = &comparison->judgement;
 	if (comparison->unlike)
 		return REASON_UNLIKE_WORK;
+	if (comparison->other_pictures)
+		return REASON_OTHER_PICTURES;
 	if (comparison->untimed)
 		return REASON_UNTIMED;
 	if (comparison->lack)
@@ -59,7 +62,8 @@ double comparison_runs_to_settle(const struct verdict *verdict,
 {
 	const struct judgement *judgement = &comparison->judgement;
 	enum open_reason reason = comparison_reason(verdict, comparison);
-	bool is_futile = reason == REASON_UNLIKE_WORK || reason == REASON_COARSE_STEPS;
+	bool is_futile = reason == REASON_UNLIKE_WORK || reason == REASON_OTHER_PICTURES ||
+			 reason == REASON_COARSE_STEPS;
 	return judgement->outcome == OUTCOME_INCONCLUSIVE && !isnan(judgement->change_pct) &&
 			       !is_futile
 		       ? judgement_runs_to_settle(judgement)
@@ -103,6 +107,10 @@ static void add_cause(const struct metric_comparison *comparison, enum open_reas
 			    " The sides are not comparable, as they did unlike work: %s. -no-check "
 			    "compares them all the same.",
 			    comparison->unlike);
+		break;
+	case REASON_OTHER_PICTURES:
+		strbuf_addf(text, " The sides draw different pictures: %s. The report shows both.",
+			    comparison->other_pictures);
 		break;
 	case REASON_UNTIMED:
 		add_untimed(comparison, text);

@@ -35,6 +35,8 @@ static const struct replay_flag {
 	{ "--min-cpu-time", FLAG_TUNES_PROFILE },
 	{ "--no-context-check", FLAG_IS_HARMLESS },
 	{ "--ignore-retvals", FLAG_IS_HARMLESS },
+	{ "--measurement-file", FLAG_IS_HARMLESS },
+	{ "--log-level", FLAG_IS_HARMLESS },
 	{ "--call-nos", FLAG_IS_HARMLESS },
 };
 

@@ -24,6 +24,7 @@ static void group_deinit(struct run_group *group)
 		strlist_deinit(&group->traits[i].values);
 	free(group->runs);
 	free(group->sums);
+	free(group->pictures);
 	free(group->traits);
 }
 

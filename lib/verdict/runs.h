@@ -51,6 +51,12 @@ struct run_group {
 	const char *failure;	 /* the first; of the workload's own, if there is any */
 	bool failed_by_workload; /* it crashed or hung, at least once */
 	const char *untimed;	 /* why some run's elapsed time says nothing of the work, or NULL */
+	struct side_picture {
+		int64_t frame;
+		const char *path, *checksum, *unchecked; /* as in a picture_record */
+		double varies_pct;
+	} * pictures;
+	size_t picture_count;
 	struct breakdown_sum *sums;
 	size_t sum_count;
 	struct trait_values *traits;
@@ -76,10 +82,12 @@ struct runs {
 	struct side_origin *origins; /* one for each side */
 	size_t baseline;
 	bool paired;
-	const char *metric;	/* the manifest's choice, or NULL */
-	double same_within_pct; /* the same, or 0 */
-	const char *gap;	/* says which whole workloads are absent; NULL if none is */
-	bool no_check;		/* every manifest says so */
+	const char *metric;	      /* the manifest's choice, or NULL */
+	double same_within_pct;	      /* the same, or 0 */
+	const char *gap;	      /* says which whole workloads are absent; NULL if none is */
+	bool no_check;		      /* every manifest says so */
+	double picture_tolerance_pct; /* the strictest of the manifests', or the user's */
+	bool has_pictures;
 	struct verdict_scope scope;
 	size_t manifests;
 	struct compared_workload *workloads;

@@ -80,6 +80,8 @@ static struct error *settle_options(struct verdict *verdict)
 		options->same_within_pct =
 			runs->same_within_pct ? runs->same_within_pct : VERDICT_SAME_WITHIN_PCT;
 	options->no_check |= runs->no_check;
+	if (options->picture_tolerance_pct)
+		runs->picture_tolerance_pct = *TAKE(options->picture_tolerance_pct);
 	const char *baseline = TAKE(options->baseline);
 	if (text_is_empty(baseline))
 		return NULL;
@@ -126,6 +128,7 @@ void verdict_destroy(struct verdict *verdict)
 		return;
 	runs_deinit(&verdict->runs);
 	free(verdict->comparisons);
+	free(verdict->pictures);
 	free(verdict);
 }
 
@@ -147,7 +150,9 @@ static void add_workloads(const struct verdict *verdict, struct report *report)
 void verdict_report(const struct verdict *verdict, bool full, struct report *report)
 {
 	verdict_add_findings(verdict, report);
+	verdict_add_picture_findings(verdict, report);
 	verdict_add_tables(verdict, report);
+	verdict_add_pictures(verdict, full, report);
 	verdict_add_hardware_table(verdict, full, report);
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
@@ -199,7 +204,9 @@ char *verdict_obstacle(const struct verdict *verdict)
 {
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary && comparison->unlike)
-			return xasprintf("the sides did unlike work: %s", comparison->unlike);
+			return xstrdup(comparison->unlike);
+		if (comparison->primary && comparison->other_pictures)
+			return xasprintf("the pictures differ: %s", comparison->other_pictures);
 		if (comparison->primary && comparison->untimed)
 			return xasprintf("the work was not timed: %s", comparison->untimed);
 	}

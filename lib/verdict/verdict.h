@@ -25,8 +25,9 @@ struct verdict_options {
 	double same_within_pct;
 	bool gated; /* -fail-above was given */
 	double fail_above_pct;
-	size_t cause_rows; /* in a table of causes */
-	bool no_check;	   /* sides are compared even if they did unlike work */
+	size_t cause_rows;		     /* in a table of causes */
+	bool no_check;			     /* sides are compared even if they did unlike work */
+	const double *picture_tolerance_pct; /* NULL: the manifest's */
 	struct verdict_scope scope;
 };
 

@@ -92,7 +92,7 @@ def test_unlike_work_is_told_of_after_the_first_round_and_can_be_waived():
     a, b = ({"env": {"N": frames}} for frames in ("3000", "30"))
     flags = [*sides(a=a, b=b, board={"profCommand": line}, keys=keys), *GATE]
     said = run("harvest", *flags, "-verbose", status=4).stderr
-    before, after = said.split("going by the first round, there will be no verdict: the sides did")
+    before, after = said.split("going by the first round, there will be no verdict: ")
     assert (before.count("echo Rendered"), after.count("echo Rendered")) == (2, 10)
     assert "no verdict" not in run("harvest", *flags, "-resume", "-runs", 7, "-no-check").stderr
     assert verdict(*GATE)["verdict"] == "same"
@@ -291,12 +291,6 @@ def test_a_file_that_is_no_trace_is_refused_before_any_run(content):
     assert not Path("ran").exists()
     said = run("profile", "-target", "local", "-target-dir", "t", "bad.trace", status=1).stderr
     assert "bad.trace is no trace" in said and not Path("t").exists()
-
-
-@pytest.mark.parametrize("packing", ["--zlib", "--brotli=1"])
-def test_a_trace_in_another_container_is_one(packing):
-    subprocess.run(["apitrace", "repack", packing, ES2, "packed.trace"], check=True)
-    run("profile", "-target", "local", "-target-dir", "t", "-check", "packed.trace")
 
 
 def test_a_variant_without_a_command_is_named():

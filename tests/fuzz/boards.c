@@ -6,11 +6,13 @@
 #include "device/hardware.h"
 #include "results/capture.h"
 #include "results/hardware.h"
+#include "results/screenshot.h"
 #include "run/collector.h"
 #include "run/collectors/ftrace.h"
 #include "run/collectors/gstreamer_top.h"
 #include "run/pass.h"
-#include "run/runners/apitrace/trace_head.h"
+#include "run/runners/apitrace/trace_file.h"
+#include "run/runners/gfxreconstruct/capture_file.h"
 
 #include <math.h>
 #include <sys/socket.h>
@@ -86,12 +88,26 @@ static struct error *fuzz_replayer(struct sample *sample)
 	return apitrace_runner.judge(&pass);
 }
 
-/* The start of a file that is to be replayed. */
-static struct error *fuzz_trace_head(struct sample *sample)
+/* A file that is to be replayed. */
+static struct error *fuzz_trace_file(struct sample *sample)
 {
 	AUTO(payload) *file = NULL;
 	REQUIRE(!payload_open(fuzz_save("game.trace", &sample->parts[0]), &file));
-	return trace_head_api(file) ? trace_head_check_whole(file) : error_new("it is no trace");
+	struct frame_marks frames = { 0 };
+	struct error *err = gfxr_is_capture(file)  ? gfxr_list_frames(file, &frames)
+			    : trace_file_api(file) ? trace_file_list_frames(file, &frames)
+						   : error_new("it is no trace");
+	free(frames.items);
+	return error_first(err, trace_file_check_whole(file));
+}
+
+static struct error *fuzz_picture(struct sample *sample)
+{
+	AUTO(screenshot) *picture = NULL;
+	TRY(screenshot_read(fuzz_save("picture", &sample->parts[0]), &picture));
+	REQUIRE(screenshot_difference_pct(picture, picture) == 0);
+	free(screenshot_draw_difference(picture, picture));
+	return NULL;
 }
 
 /* The collector's copies of tracefs, and the ring buffers' pages. */
@@ -138,7 +154,8 @@ static struct error *fuzz_sensors(struct sample *sample)
 const struct target board_targets[] = {
 	{ "probe", fuzz_probe },
 	{ "replayer", fuzz_replayer },
-	{ "trace-head", fuzz_trace_head },
+	{ "trace-file", fuzz_trace_file },
+	{ "picture", fuzz_picture },
 	{ "ftrace-pages", fuzz_ftrace_pages },
 	{ "job", fuzz_job },
 	{ "sensors", fuzz_sensors },

@@ -191,6 +191,7 @@ const struct target capture_targets[] = {
 	{ "tracer", fuzz_capture },
 	{ "gst-plugin", fuzz_capture },
 	{ "gst-log", fuzz_capture },
+	{ "frame-log", fuzz_capture },
 	{ "gst-dot", fuzz_capture },
 	{ "directory", fuzz_directory },
 	{ "manifest", fuzz_manifest },

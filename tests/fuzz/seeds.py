@@ -8,6 +8,7 @@ import io
 import json
 import lzma
 import re
+import struct
 import subprocess
 import tarfile
 import zipfile
@@ -330,7 +331,20 @@ def build():
         "archive": archives(game_info),
         "probe": [written["probe.txt"]],
         "replayer": [both, written["trailer.txt"], read("apitrace/bad.no-display.txt")],
-        "trace-head": [read("apitrace/es2.trace"), gzip.compress(b"\x05\0\0\1\x07eglBind")],
+        "trace-file": [
+            read("frames/trimmed.gfxr"),
+            read("apitrace/es2.trace"),
+            gzip.compress(b"\5\0\0\1\x0eeglSwapBuffers\1\1a\1\0\x0b\2\4\1\7\1x\0\1\0\0"),
+        ],
+        "picture": [
+            read("frames/gears.llvmpipe.png"),
+            b"BM" + struct.pack("<8xIIiiHH24x", 54, 40, 2, 2, 1, 32) + bytes(range(16)),
+        ],
+        "frame-log": [
+            path.read_bytes()[:3000]
+            for path in sorted((DATA / "frames").glob("*.csv"))
+            + [DATA / "frames" / "replay.v1.prof"]
+        ],
         "ftrace-pages": [pages],
         "job": [job],
         "sensors": ["".join(map(sensors.format, range(4))).encode()],

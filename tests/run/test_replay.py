@@ -1,10 +1,8 @@
 """profile with real apitrace, over real SSH."""
 import hashlib
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,18 +11,6 @@ from support.lab import ES2, GEARS, TRAILER, announced, device, make_trace, rend
 from support.programs import run
 
 SURFACELESS = "WAFFLE_PLATFORM=surfaceless_egl eglretrace --headless"
-
-
-@pytest.fixture(scope="module")
-def display():
-    reader, writer = os.pipe()
-    command = f"Xvfb -displayfd {writer} -screen 0 640x480x24 -nolisten tcp -noreset"
-    xvfb = subprocess.Popen(command.split(), pass_fds=[writer], stderr=subprocess.DEVNULL)
-    os.close(writer)
-    with open(reader) as number:
-        yield number.readline().strip()
-    xvfb.terminate()
-    xvfb.wait()
 
 
 def parts(path):

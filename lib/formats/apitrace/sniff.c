@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "formats/apitrace/lines.h"
-#include "formats/apitrace/trace_start.h"
+#include "formats/apitrace/trace_calls.h"
 
 #include <ctype.h>
 

@@ -14,15 +14,6 @@
 /* Each is an open draft until the run is stored. */
 #define MAX_FILES 400
 
-static struct error *call(struct run *run, const char *commands, struct strbuf *output)
-{
-	struct lease *lease = run->side->testbed->lease;
-	STRBUF(script);
-	lease_begin_script(lease, &script);
-	strbuf_addf(&script, "dir=$work/" DIRECTORY "\n%s", commands);
-	return board_run(lease->board, script.data, output);
-}
-
 struct error *tracer_files_prepare(struct run *run)
 {
 	AUTO_FREE char *output = xasprintf("BOARDPROF_OUTPUT=%s/" DIRECTORY "/" OUTPUT_NAME,
@@ -33,7 +24,7 @@ struct error *tracer_files_prepare(struct run *run)
 	/* Without keep, programs that run one after another would each replace the last's file. */
 	strlist_addf(&run->env, "BOARDPROF_OPTIONS=%s,keep=1",
 		     text_or(env_value(&run->env, "BOARDPROF_OPTIONS"), ""));
-	TRY(call(run, "rm -rf \"$dir\" && mkdir \"$dir\"", NULL));
+	TRY(run_make_directory(run, DIRECTORY));
 	return process_window_open(run, output + strlen("BOARDPROF_OUTPUT="));
 }
 
@@ -48,11 +39,8 @@ struct error *tracer_files_expect(struct run *run)
 		if (is_trace(&run->artifacts[i]))
 			return NULL;
 	TRY(process_window_close(run));
-	STRBUF(listing);
-	TRY(call(run, "ls \"$dir\" 2>/dev/null || true", &listing));
 	STRLIST(names);
-	strlist_split(&names, text_or(listing.data, ""), "\n");
-	strlist_sort(&names);
+	TRY(run_list_directory(run, DIRECTORY, &names));
 	if (names.count > MAX_FILES)
 		strlist_addf(&run->record.flags, "lost files: only %d of %zu traces were fetched",
 			     MAX_FILES, names.count);

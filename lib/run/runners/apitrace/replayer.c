@@ -5,7 +5,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "run/checklist.h"
-#include "run/runners/apitrace/trace_head.h"
+#include "run/runners/apitrace/trace_file.h"
 #include "run/template.h"
 
 #define SURFACELESS "WAFFLE_PLATFORM=surfaceless_egl"
@@ -37,7 +37,7 @@ const char *replayer_wanted(const struct side *side)
 struct error *replayer_find(struct side *side, const struct trace *trace)
 {
 	struct replayer *replayer = replayer_of(side);
-	bool is_egl = trace && trace_head_api(trace->payload) == TRACE_API_EGL;
+	bool is_egl = trace && trace_file_api(trace->payload) == TRACE_API_EGL;
 	if (replayer->start && replayer->is_for_egl == is_egl)
 		return NULL;
 	AUTO_FREE char *tools = testbed_tool_dir(side->testbed);
@@ -77,7 +77,7 @@ struct error *replayer_template(struct side *side, const struct trace *trace,
 				const struct pass_kind *kind, char **template)
 {
 	if (!kind->arguments) {
-		*template = xstrdup(apitrace_runner.own_line(side));
+		*template = xstrdup(template_of_replay(side));
 		return NULL;
 	}
 	TRY(replayer_find(side, trace));
@@ -179,7 +179,7 @@ static void check_display(struct side *side, const char *line, struct checklist 
 
 void replayer_check(struct side *side, struct checklist *list)
 {
-	const char *line = apitrace_runner.own_line(side);
+	const char *line = template_of_replay(side);
 	if (!line)
 		check_program(side, list);
 	check_display(side, line, list);

@@ -1,9 +1,10 @@
 /* Replays of apitrace's traces: by passes of our own, or by the user's replay command. */
 #include "base/text.h"
 #include "formats/apitrace/scan.h"
+#include "run/pictures.h"
 #include "run/runners/apitrace/profile_file.h"
 #include "run/runners/apitrace/replayer.h"
-#include "run/runners/apitrace/trace_head.h"
+#include "run/runners/apitrace/trace_file.h"
 #include "run/template.h"
 
 #include <inttypes.h>
@@ -19,46 +20,38 @@ static const struct pass_kind pass_kinds[] = {
 	{ "gpu", "--pgpu", true, FRAME_MARK },
 };
 
-static const char *own_line(const struct side *side)
-{
-	const struct profiler_config *profiler = side->testbed->profiler;
-	return text_or(side->variant->command, profiler->passes.count ? NULL : profiler->command);
-}
-
 /* Anything else is the user's own program, which may read and print what it likes. */
 static bool runs_apitrace(const char *line)
 {
 	return strstr(line, "retrace") || strstr(line, "apitrace");
 }
 
+static bool recognises(const char *entry, const struct trace *trace)
+{
+	return entry && trace && trace_file_api(trace->payload);
+}
+
 static struct error *vet(const struct side *side, const struct trace *trace)
 {
-	const char *line = own_line(side);
-	if (side->testbed->profiler->duration_s > 0)
-		return error_new(
-			"%s: a duration is for a command; a replay that is cut short gives no result",
-			side->name);
-	if (line && !strstr(line, RESULT_PLACEHOLDER))
-		return error_new("%s: the replay command must write to " RESULT_PLACEHOLDER
-				 ", as in \"glretrace -b " TRACE_PLACEHOLDER
-				 " > " RESULT_PLACEHOLDER "\"",
-				 side->name);
+	const char *line = template_of_replay(side);
+	TRY(template_vet_replay(side));
 	if (!trace)
 		return NULL;
-	TRY(trace_head_check_whole(trace->payload));
+	TRY(trace_file_check_whole(trace->payload));
 	const char *player = text_or(line, replayer_wanted(side));
 	bool gets_file = !line || strstr(line, TRACE_PLACEHOLDER);
-	if (gets_file && (!player || runs_apitrace(player)) && !trace_head_api(trace->payload))
-		return error_new("%s is no trace of apitrace's. \"apitrace trace PROGRAM\" records "
-				 "one; to run a command, put -- before it",
-				 trace->payload->path);
+	if (gets_file && (!player || runs_apitrace(player)) && !trace_file_api(trace->payload))
+		return error_new(
+			"%s is no trace of apitrace's or gfxreconstruct's. \"apitrace trace PROGRAM\" records "
+			"one; to run a command, put -- before it",
+			trace->payload->path);
 	return NULL;
 }
 
 static size_t list_passes(const struct side *side, const struct pass_kind *kinds[RUNNER_MAX_PASSES])
 {
 	static const struct pass_kind own, own_profiled = { NULL, NULL, true, FRAME_MARK };
-	const char *line = own_line(side);
+	const char *line = template_of_replay(side);
 	if (line) {
 		kinds[0] = strstr(line, " --p") ? &own_profiled : &own;
 		return 1;
@@ -71,9 +64,29 @@ static size_t list_passes(const struct side *side, const struct pass_kind *kinds
 	return count;
 }
 
+/* With the user's own flags, as those may be what changes the picture. */
+static struct error *write_picture_line(struct pass *pass)
+{
+	struct side *side = pass->run->side;
+	const char *line = template_of_replay(side);
+	AUTO_FREE char *flags = xasprintf("-s \"$" PICTURES_VARIABLE "/\" -S %s", pass->pictures);
+	if (line)
+		pass->template = template_add_flags(line, "retrace", flags)
+					 ?: template_add_flags(line, "apitrace replay", flags);
+	else
+		TRY(replayer_template(side, pass->run->trace,
+				      &(struct pass_kind){ .arguments = flags }, &pass->template));
+	if (pass->template)
+		return template_fill(pass->template, side->testbed, pass->result_path, &pass->line);
+	pass->refusal = "its replay command does not run apitrace's replayer itself";
+	return NULL;
+}
+
 static struct error *write_line(struct pass *pass)
 {
 	struct side *side = pass->run->side;
+	if (pass->pictures)
+		return write_picture_line(pass);
 	TRY(replayer_template(side, pass->run->trace, pass->kind, &pass->template));
 	TRY(template_fill(pass->template, side->testbed, pass->result_path, &pass->line));
 	return replayer_describe_gl(side, pass->template);
@@ -89,7 +102,7 @@ static bool review(struct pass *pass)
 	list_passes(side, kinds);
 	if (job->status && pass->kind == &pass_kinds[2] && pass->kind != kinds[0])
 		pass->refusal = strstr(text_or(job->result_last_line, ""), "cannot profile");
-	if (job->status && pass->kind->arguments && !trace_head_api(pass->run->trace->payload))
+	if (job->status && pass->kind->arguments && !trace_file_api(pass->run->trace->payload))
 		pass->advice =
 			"The file is no trace of apitrace's. \"apitrace trace PROGRAM\" records one.";
 	if (replayer_of(side)->surfaceless && strstr(job->said, "unable to open display"))
@@ -148,8 +161,8 @@ static struct error *finish(struct run *run, struct pass *passes, size_t count)
 
 static char *player(struct side *side, const struct trace *trace)
 {
-	if (own_line(side))
-		return template_program(own_line(side));
+	if (template_of_replay(side))
+		return template_program(template_of_replay(side));
 	error_destroy(replayer_find(side, trace)); /* why there is none is for a pass to say */
 	return replayer_of(side)->path ? xstrdup(replayer_of(side)->path) : NULL;
 }
@@ -162,13 +175,15 @@ const struct runner apitrace_runner = {
 					  "frame_p99_ns", NULL },
 	.is_repeatable = true,
 	.gives_capture = true,
+	.recognises = recognises,
 	.vet = vet,
 	.list_passes = list_passes,
-	.own_line = own_line,
+	.own_line = template_of_replay,
 	.write_line = write_line,
 	.review = review,
 	.judge = judge,
 	.finish = finish,
+	.list_frames = trace_file_list_frames,
 	.player = player,
 	.check = replayer_check,
 	.notes_size = sizeof(struct replayer),
