@@ -1,5 +1,6 @@
 """What docs/architecture.md says of the source."""
 import re
+from collections import defaultdict
 
 from support.programs import ROOT
 
@@ -32,6 +33,15 @@ def sources():
     """Each C file of the product, without its comments."""
     for path in sorted([*ROOT.glob("lib/**/*.[ch]"), *ROOT.glob("cmd/**/*.[ch]")]):
         yield str(path.relative_to(ROOT)), re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+
+
+def test_a_tag_has_one_definition():
+    places = defaultdict(list)
+    for path, code in sources():
+        for tag in re.findall(r"\b(?:struct|enum|union) (\w+) \{", code):
+            places[tag].append(path)
+    assert len(places) > 100
+    assert {tag: paths for tag, paths in places.items() if len(paths) > 1} == {}
 
 
 # A search or comparison whose arguments hold our own message, or a library's.

@@ -333,10 +333,9 @@ IDS = {
 def tools(monkeypatch):
     """A PATH without Google's tools, so that nothing can reach beyond this machine."""
     Path("path").mkdir()
-    for (
-        name
-    ) in "sh cat cp ls sed grep df rm mv mkdir rmdir chmod tail head date sleep sha256sum".split():
-        Path("path", name).symlink_to(shutil.which(name))
+    for program in Path(shutil.which("sed")).parent.iterdir():
+        if program.name not in ("gsutil", "gcloud"):
+            Path("path", program.name).symlink_to(program)
     monkeypatch.setenv("PATH", str(Path("path").absolute()))
     return Path("path")
 
