@@ -171,5 +171,10 @@ void column_add_readable(struct strbuf *buf, const struct table_column *column, 
 	if (column->plus && cell_is_number(cell) && cell_number(cell) > 0 &&
 	    isfinite(cell_number(cell)))
 		strbuf_addc(buf, '+');
+	size_t start = buf->length;
 	cell_add_readable(buf, cell, column->unit);
+	for (size_t i = start; column->in_words && i < buf->length; i++) {
+		if (buf->data[i] == '_')
+			buf->data[i] = ' ';
+	}
 }

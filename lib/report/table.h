@@ -31,12 +31,14 @@ struct table_column {
 	const char *heading;
 	enum unit unit;
 	enum audience audience;
-	bool plus;	     /* people see a sign on positive numbers too */
-	const char *missing; /* what people see for not measured, if not "n/a" */
+	bool in_words; /* its cells are keys, which people see with spaces for underscores */
+	bool plus;     /* people see a sign on positive numbers too */
 
 	/* LAYOUT_FIXED: @before, then the cell as by "%*s". LAYOUT_RECORD: the heading's width. */
-	const char *before;
 	int width;
+	const char *before;
+
+	const char *missing; /* what people see for not measured, if not "n/a" */
 
 	/* The key that other tables have for the same idea. Programs get it too, after the rest. */
 	const char *also;

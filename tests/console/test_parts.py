@@ -1,4 +1,4 @@
-"""Parts of one capture or run, which join by their clock; and frame times, which are derived once."""
+"""Parts of one run, which join by their clock; and frame times, which are derived once."""
 import json
 import lzma
 import shutil

@@ -11,8 +11,8 @@ static const char *const titles[] = { "CPU time in calls", "GPU time in calls", 
 struct sides sides_of(const struct query *query)
 {
 	struct sides sides = { query->views.items, .count = query->views.count };
-	for (size_t i = 0; i < sides.count; i++)
-		sides.frames[i] = frames_of(&sides.views[i]);
+	for (size_t i = 0; i < query->views.count; i++)
+		sides.frames[i] = frames_of(&query->views.items[i]);
 	return sides;
 }
 

@@ -17,9 +17,12 @@ static const struct table_column ring_columns[] = {
 	{ 0 },
 };
 static const struct table_column time_columns[] = {
-	LABEL_COLUMN,	      { "ring", "ring" },
-	{ "metric", "time" }, { "count", "count", UNIT_COUNT },
-	STATS_COLUMNS,	      { 0 },
+	LABEL_COLUMN,
+	{ "ring", "ring" },
+	{ "metric", "time", .in_words = true },
+	{ "count", "count", UNIT_COUNT },
+	STATS_COLUMNS,
+	{ 0 },
 };
 static const struct table_column vblank_columns[] = {
 	LABEL_COLUMN,
@@ -173,7 +176,7 @@ const struct command sched_show_gpu_command = {
 	.name = "show-gpu",
 	.summary = "jobs and busy share of GPU rings, and vblanks",
 	.help = "queue      from its submission until a job is handed to the ring\n"
-		"ring_wait  from then until the ring has finished the jobs before it\n"
+		"ring wait  from then until the ring has finished the jobs before it\n"
 		"run        from then until it is done\n"
 		"total      all three\n"
 		"A vblank is missed if its sequence number has no event, and late if its interval\n"

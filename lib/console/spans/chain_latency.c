@@ -14,7 +14,7 @@ static const struct table_column columns[] = {
 	LABEL_COLUMN,
 	{ "channel", "channel" },
 	{ "last_span", "ends in" },
-	{ "metric", "latency" },
+	{ "metric", "latency", .in_words = true },
 	{ "count", "frames", UNIT_COUNT },
 	{ "broken", "broken", UNIT_COUNT },
 	{ "total_ns", .unit = UNIT_NS, FOR_PROGRAMS },

@@ -150,7 +150,7 @@ static struct error *choose_columns(const char *list, struct table *table)
 static const struct table_column histogram_columns[] = {
 	LABEL_COLUMN,
 	{ "calculator", "calculator" },
-	{ "histogram", "histogram" },
+	{ "histogram", "histogram", .in_words = true },
 	{ "low_ns", "from", UNIT_NS },
 	{ "high_ns", "below", UNIT_NS },
 	{ "count", "count", UNIT_COUNT },
@@ -161,7 +161,7 @@ static const struct table_schema histogram_schema = { "histograms", histogram_co
 static const struct table_column sum_columns[] = {
 	LABEL_COLUMN,
 	{ "calculator", "calculator" },
-	{ "measure", "measure" },
+	{ "measure", "measure", .in_words = true },
 	{ "count", "count", UNIT_COUNT },
 	{ "total_ns", "total", UNIT_NS },
 	{ "mean_ns", "mean", UNIT_NS },
