@@ -138,8 +138,9 @@ class Story:
         self.running[cpu] = name
 
     def wake(self, us, name, cpu=0, to=None, flags="d..2"):
+        to = cpu if to is None else to
         for event in ("sched_waking", "sched_wakeup"):
-            self.add(us, cpu, event, f"{self.fields(name)} target_cpu={to or cpu:03}", flags)
+            self.add(us, cpu, event, f"{self.fields(name)} target_cpu={to:03}", flags)
 
     def interrupt(self, start, end, wakes=None, cpu=0, name="arch_timer"):
         self.add(start, cpu, "irq_handler_entry", f"irq=3 name={name}", "d.h1")
@@ -156,8 +157,11 @@ class Story:
             self.running[0] = "idle"
             self.begin(us)
             self.switch(us + 100, "S", "idle")
+        return ask(self.write(), command)
+
+    def write(self):
         self.events.sort(key=lambda event: event[0])
-        return ask(write_text(text for _, text in self.events), command)
+        return write_text(text for _, text in self.events)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +248,46 @@ def test_a_pause_is_late_only_against_a_given_period():
     assert causes(Story().ask()) == [("unknown", "(unknown)", "", 50 * MS - 1000)] + [
         ("irq", "arch_timer", "", 1000)
     ]
-    assert "kept its usual period" in said(Story().ask("why-late app"))
+    assert re.search(
+        "kept its usual period.* leaves out 1 pause", said(Story().ask("why-late app"))
+    )
+
+
+def fed(story, us, held_us=0):
+    """owner, on CPU 1, is woken by a timer and wakes app."""
+    story.interrupt(us - 1, us, "owner", cpu=1)
+    story.switch(us + held_us, "R", "owner", cpu=1)
+    story.wake(us + held_us, "app", cpu=1, to=0)
+    story.switch(us + held_us, "S", "other", cpu=1)
+    story.switch(us + held_us, "R", "app")
+    story.switch(us + held_us + 100, "S", "idle")
+
+
+@pytest.mark.parametrize("period", ["period=10ms", ""])
+def test_late_input_is_followed_into_the_thread_that_gives_it(period):
+    story = Story()
+    story.switch(-95_000, "R", "other", cpu=1)
+    for us in [*range(-90_000, 1, 10_000), *range(40_000, 90_000, 10_000)]:
+        fed(story, us, held_us=0 if us else 35_000)
+    answer = ask(story.write(), f"why-late app {period}")
+    assert causes(answer) == [("task", "other", "owner", pytest.approx(35 * MS, rel=0.1))]
+
+
+def test_a_lock_that_spoils_every_period_is_found_without_one():
+    story, us = Story(), 0
+    story.switch(-1000, "R", "owner", cpu=1)
+    for held_us in (11_000, 52_000, 23_000, 94_000, 15_000, 66_000, 37_000, 128_000):
+        story.begin(us)
+        story.switch(us + 50, "S", "idle")
+        story.wake(us + held_us, "app", cpu=1, to=0)
+        story.switch(us + held_us, "R", "app")
+        story.switch(us + held_us + 50, "S", "idle")
+        us += held_us // 10_000 * 10_000 + 10_000
+    story.begin(us)
+    story.switch(us + 50, "S", "idle", cpu=1)
+    assert causes(ask(story.write(), "why-late app n=1"))[0] == ("task", "owner", "", 127_950_000)
+    latency = said(ask(["trace.txt"], "latency app threshold=50ms"))
+    assert "100.000%" in latency and re.search("within 4 cycles.*why-late", latency)
 
 
 def test_usual_work_is_no_cause_but_more_of_it_is():

@@ -98,25 +98,34 @@ static void add_misses(const struct views *views, const struct view *view, struc
 {
 	CYCLES(cycles) = cycles_find(view->sched, view->task, view->window,
 				     (struct cycle_options){ .strict = true });
-	size_t late = 0;
-	int64_t longest_ns = 0;
-	for (size_t i = 0; i < cycles.count && cycles.period_ns; i++) {
-		const struct cycle *cycle = &cycles.items[i];
-		if (cycle_is_ordinary(cycle) && cycle->took_ns > cycles.period_ns) {
-			late++;
-			longest_ns = MAX(longest_ns, cycle->took_ns);
-		}
+	size_t late = 0, held_up = 0;
+	int64_t longest_ns = 0, threshold_ns = views->threshold_ns;
+	for (const struct cycle *cycle = cycles.items; cycle < cycles.items + cycles.count;
+	     cycle++) {
+		if (!cycle_is_ordinary(cycle) || !cycles.rests)
+			continue;
+		late += cycles.period_ns && cycle->took_ns > cycles.period_ns;
+		held_up += threshold_ns != NO_THRESHOLD && cycle->blocked_ns > threshold_ns;
+		longest_ns = MAX(longest_ns, cycle->took_ns);
 	}
+	struct task_title title = view_title(views, view);
 	bool slow = cycles.period_ns >= 999 * NS_PER_MS;
 	if (late)
 		report_finding(
 			report,
 			"%s misses its usual period of %s in %zu cycle%s, the longest taking %s; "
 			"\"why-late task=%" PRId32 " period=%.3g%s\" finds the cause.",
-			view_title(views, view).text, TIME_TEXT(cycles.period_ns), late,
-			late == 1 ? "" : "s", TIME_TEXT(longest_ns), view->task->tid,
+			title.text, TIME_TEXT(cycles.period_ns), late, late == 1 ? "" : "s",
+			TIME_TEXT(longest_ns), view->task->tid,
 			(double)cycles.period_ns / (slow ? NS_PER_S : NS_PER_MS),
 			slow ? "s" : "ms");
+	else if (held_up)
+		report_finding(
+			report,
+			"%s is blocked for more than %s within %zu cycle%s, which is no wait for "
+			"a CPU; \"why-late task=%" PRId32 "\" finds the cause.",
+			title.text, TIME_TEXT(threshold_ns), held_up, held_up == 1 ? "" : "s",
+			view->task->tid);
 }
 
 /* The rows of two traces alternate, so that like stands beside like. */

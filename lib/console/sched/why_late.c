@@ -96,6 +96,12 @@ static void add_verdict(const struct late_answer *answer)
 		strbuf_addf(&text, "kept %s in %s%zu cycle%s; the longest took %s.",
 			    strbuf_text(&limit), count == 1 ? "" : "all ", count, plural,
 			    TIME_TEXT(lateness->longest_ns));
+	if (lateness->pause_count)
+		strbuf_addf(
+			&text,
+			" That leaves out %zu pause%s, which it may have meant; with period=TIME "
+			"a pause is late.",
+			lateness->pause_count, lateness->pause_count == 1 ? "" : "s");
 	report_finding(answer->findings, "%s %s", view_title(answer->views, answer->view).text,
 		       strbuf_text(&text));
 }
@@ -263,9 +269,6 @@ static void add_caveats(const struct late_answer *answer)
 		report_note(report,
 			    "Nothing sets its pace, so each sleep but an uninterruptible one "
 			    "ends a cycle; with period=TIME, waits for threads are followed.");
-	if (!period_ns && cycles->period_ns)
-		report_note(report, "A late wakeup may be a pause that it chose; with period=TIME "
-				    "those count too.");
 	if (lateness->late_count && cycles->usual_ran_ns &&
 	    cycles->usual_ran_ns < lateness->deadline_ns)
 		report_note(report, "Its usual work, %s a cycle, is not among the causes.",

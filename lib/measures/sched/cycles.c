@@ -108,15 +108,18 @@ static void choose_rests(struct sleeps *all, size_t count, struct cycles *cycles
 						is_near(sleeps->median_ns, best->median_ns, 50);
 }
 
-/* Whether the pacer ends nine in ten of the sleeps. */
-static bool pacer_prevails(const struct sleeps *all, size_t count)
+/* Whether the pacer ends nine in ten of the sleeps. A timer may do so together with one thread, as
+ * the holder of a lock can take all regularity from a period. */
+static bool pacer_prevails(const struct sched_trace *trace, const struct sleeps *all, bool timed)
 {
-	size_t sleeps = 0, rests = 0;
-	for (size_t i = 0; i < count; i++) {
+	size_t sleeps = 0, rests = 0, most = 0;
+	for (size_t i = 0; i < trace->task_count; i++) {
 		sleeps += all[i].count;
 		rests += all[i].are_rests ? all[i].count : 0;
+		if (timed && sched_is_thread(&trace->tasks[i]))
+			most = MAX(most, all[i].count);
 	}
-	return 10 * rests >= 9 * sleeps;
+	return 10 * (rests + most) >= 9 * sleeps;
 }
 
 static void close_cycle(struct cycle *cycle, int64_t end_ns, int64_t waited_ns)
@@ -178,6 +181,7 @@ static void split(const struct sched_trace *trace, const struct sched_task *task
 		}
 		int64_t ns = (step + 1 < end ? step[1].start_ns : trace->last_ns) - step->start_ns;
 		cycle->ran_ns += step->state == SCHED_RUNNING ? ns : 0;
+		cycle->blocked_ns += step->state == SCHED_BLOCKED ? ns : 0;
 		waited_ns += sched_is_waiting(step->state) ? ns : 0;
 	}
 	if (cycle) {
@@ -275,15 +279,37 @@ static int64_t expected_wakeup(const struct cycles *cycles, size_t index)
 	return ns > last->end_ns ? ns : ns + period_ns;
 }
 
-static void set_due_times(const struct sched_trace *trace, struct cycles *cycles, bool strict)
+static void note_pause(void *end_ns, const struct root *root)
 {
+	if (root->kind == ROOT_SLEPT || root->kind == ROOT_STOPPED || root->kind == ROOT_UNKNOWN)
+		*(int64_t *)end_ns = root->end_ns;
+}
+
+/* Since when the wakeup of @cycle was held up, rather than put off by a sleep that may be meant. */
+static int64_t end_of_pause(const struct sched_trace *trace, const struct sched_task *task,
+			    const struct cycle *cycle, int64_t due_ns, struct root_hints *hints)
+{
+	if (!sched_is_thread(&trace->tasks[sleep_waker(trace, cycle->rest)]))
+		return wakeup_held_up_since(trace, cycle->rest, due_ns);
+	roots_visit(trace, task, due_ns, cycle->woken_ns,
+		    (struct root_visitor){ note_pause, &due_ns, hints });
+	return due_ns;
+}
+
+static void set_due_times(const struct sched_trace *trace, const struct sched_task *task,
+			  struct cycles *cycles, bool strict)
+{
+	struct root_hints hints = { 0 };
 	for (size_t i = 0; i < cycles->count && cycles->period_ns; i++) {
 		struct cycle *cycle = &cycles->items[i];
 		if (!cycle_is_ordinary(cycle) || !follows_another(cycles, i))
 			continue;
 		int64_t due_ns = expected_wakeup(cycles, i);
-		if (due_ns < cycle->woken_ns && !strict)
-			due_ns = wakeup_held_up_since(trace, cycle->rest, due_ns);
+		if (due_ns < cycle->woken_ns && !strict) {
+			bool missed = cycle->end_ns - due_ns > cycles->period_ns;
+			due_ns = end_of_pause(trace, task, cycle, due_ns, &hints);
+			cycle->after_pause = missed && cycle->end_ns - due_ns <= cycles->period_ns;
+		}
 		cycle->due_ns = MIN(due_ns, cycle->woken_ns);
 		cycle->took_ns = cycle->end_ns - cycle->due_ns;
 	}
@@ -298,14 +324,14 @@ struct cycles cycles_find(const struct sched_trace *trace, const struct sched_ta
 	choose_rests(sleeps, trace->task_count, &cycles);
 	split(trace, task, sleeps, &cycles);
 	learn_pace(&cycles);
-	if (!cycles.period_ns && !pacer_prevails(sleeps, trace->task_count)) {
+	if (!cycles.period_ns && !pacer_prevails(trace, sleeps, cycles.timed)) {
 		free(cycles.items);
 		cycles = (struct cycles){ .rests = true, .unpaced = true };
 		for (size_t i = 0; i < trace->task_count; i++)
 			sleeps[i].are_rests = true;
 		split(trace, task, sleeps, &cycles);
 	}
-	set_due_times(trace, &cycles, options.strict);
+	set_due_times(trace, task, &cycles, options.strict);
 
 	size_t kept = 0;
 	for (size_t i = 0; i < cycles.count; i++) {

@@ -19,9 +19,10 @@ enum cycle_kind {
 struct cycle {
 	int64_t due_ns, woken_ns, end_ns;
 	int64_t took_ns; /* from @due_ns to @end_ns; of a start or exit, the waits that count */
-	int64_t ran_ns;
+	int64_t ran_ns, blocked_ns;
 	const struct sched_step *rest; /* before it; may be NULL */
 	enum cycle_kind kind;
+	bool after_pause; /* it is on time only because its rest may have been meant to be longer */
 };
 
 static inline bool cycle_is_ordinary(const struct cycle *cycle)
@@ -46,7 +47,7 @@ void cycles_deinit(struct cycles *cycles);
 struct cycle_options {
 	int64_t period_ns; /* 0 if it is not known */
 	/* Whether a wakeup after the period is late for whatever reason. Else the thread may pause,
-	 * and only the time for which interrupts held a wakeup up counts. */
+	 * and only the time for which something held a wakeup up counts. */
 	bool strict;
 };
 

@@ -16,6 +16,10 @@ static void choose(struct lateness *lateness, bool only_late, size_t limit)
 	size_t count = 0;
 	for (const struct cycle *cycle = cycles->items; cycle < cycles->items + cycles->count;
 	     cycle++) {
+		/* A start or an exit is of interest only where nothing else is. */
+		if (!cycle_is_ordinary(cycle) &&
+		    (only_late ? lateness->late_count : lateness->ordinary_count))
+			continue;
 		if (only_late ? cycle_is_late(lateness, cycle) : cycle->took_ns > 0) {
 			keys[count] = cycle->took_ns;
 			found[count++] = cycle;
@@ -42,6 +46,7 @@ struct lateness lateness_find(const struct sched_trace *trace, const struct sche
 		if (!cycle_is_ordinary(cycle))
 			continue;
 		lateness.ordinary_count++;
+		lateness.pause_count += cycle->after_pause;
 		lateness.late_count += cycle_is_late(&lateness, cycle);
 		lateness.longest_ns = MAX(lateness.longest_ns, cycle->took_ns);
 	}

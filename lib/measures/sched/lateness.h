@@ -14,9 +14,9 @@ struct lateness {
 	const struct sched_trace *trace;
 	const struct sched_task *task;
 	struct cycles cycles;
-	int64_t deadline_ns;		   /* 0 if there is none, given or found */
-	size_t ordinary_count, late_count; /* without starts and exits */
-	int64_t longest_ns;		   /* of those */
+	int64_t deadline_ns;				/* 0 if there is none, given or found */
+	size_t ordinary_count, late_count, pause_count; /* without starts and exits */
+	int64_t longest_ns;				/* of those */
 	/* Those to explain, the longest first: the late ones, or the longest. */
 	const struct cycle **chosen;
 	size_t chosen_count;
