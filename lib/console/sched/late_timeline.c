@@ -24,12 +24,13 @@ struct chain_plot {
 	const struct view *view;
 	struct plot *plot;
 	const char *rows[MAX_ROWS]; /* the name of each */
+	size_t row_count;
 };
 
 static size_t find_row(const struct chain_plot *drawing, uint32_t task)
 {
 	size_t row = 0;
-	while (row < drawing->plot->category_count &&
+	while (row < drawing->row_count &&
 	       strcmp(drawing->rows[row], drawing->view->sched->tasks[task].name))
 		row++;
 	return row;
@@ -39,8 +40,8 @@ static void add_row(struct chain_plot *drawing, uint32_t index)
 {
 	const struct sched_task *task = &drawing->view->sched->tasks[index];
 	size_t row = find_row(drawing, index);
-	if (row == drawing->plot->category_count && row < MAX_ROWS) {
-		drawing->rows[row] = task->name;
+	if (row == drawing->row_count && row < MAX_ROWS) {
+		drawing->rows[drawing->row_count++] = task->name;
 		plot_category(drawing->plot, task->interrupt ? task_title(task).text : task->name);
 	}
 }
@@ -50,7 +51,7 @@ static void add_block(struct chain_plot *drawing, uint32_t task, struct look loo
 {
 	struct plot *plot = drawing->plot;
 	size_t row = find_row(drawing, task), i = 0;
-	if (row == plot->category_count)
+	if (row == drawing->row_count)
 		return;
 	while (i < plot->series_count && strcmp(plot->series[i]->name, look.name))
 		i++;
