@@ -24,6 +24,7 @@ include mk/build.mk
 include mk/static.mk
 include mk/arm64.mk
 include mk/tracer.mk
+include mk/meter.mk
 include mk/gst-plugin.mk
 include mk/threads.mk
 include mk/check.mk

@@ -47,7 +47,8 @@ link = $(CC) -pthread $(SANITIZERS) $(SANITIZED_LINK) $(CFLAGS) $(LDFLAGS) -o $@
 	$(filter %.o %.a,$^) -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
-LIB_SOURCES := $(sort $(shell find lib -name '*.c' ! -path 'lib/onboard/gst-plugin/*'))
+LIB_SOURCES := $(sort $(shell find lib -name '*.c' ! -path 'lib/onboard/gst-plugin/*' \
+	! -path 'lib/onboard/meter/*'))
 LIBRARY := $(BUILD)/libboardprof.a
 
 # A script, style sheet or page under lib/ becomes a list of bytes with a final NUL:

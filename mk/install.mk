@@ -7,6 +7,7 @@ $(PACKAGING): export BOARDPROF_PROGRAMS := $(addprefix $(BIN)/,$(PROGRAMS))
 $(PACKAGING): export BOARDPROF_TRACER := $(TRACER_HEADER) $(TRACER_STATIC) $(TRACER_SHARED) \
 	$(TRACER_DIR)/boardprof-tracer.pc
 $(PACKAGING): export BOARDPROF_PLUGIN := $(GST_PLUGIN)
+$(PACKAGING): export BOARDPROF_METERS := $(METERS)
 
 # As the last build was made, also under sudo, which drops the environment.
 build_as_before = @[ ! -f $(BUILD)/settings ] || . $(BUILD)/settings; $(MAKE) $(SUBMAKE) -s

@@ -46,7 +46,8 @@ find "$tree/usr/share/man" -type l | while read -r page; do
 	rm "$page"
 done
 
-find debian/boardprof/usr/lib* -type f \( -path '*/libexec/*' -o -name '*.so*' \) >binaries
+# The meters are static and stripped, and some are for other processors.
+find debian/boardprof/usr/lib* -type f ! -path '*/meter/*' \( -path '*/libexec/*' -o -name '*.so*' \) >binaries
 xargs strip --strip-unneeded -R .comment -R .note <binaries
 strip -D --strip-debug -R .comment -R .note "$tree"/usr/lib/*/*.a
 abi=$(basename "$tree"/usr/lib/*/libboardprof-tracer.so.*)

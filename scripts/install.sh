@@ -164,6 +164,13 @@ install_plugin() {
 		echo "To use the GStreamer plugin without -collect gstreamer, add to GST_PLUGIN_PATH: $folder"
 }
 
+install_meters() {
+	for meter in $BOARDPROF_METERS; do
+		put 755 "$meter" "$libexec/meter/${meter##*/}"
+	done
+	[ -n "$BOARDPROF_METERS" ] || echo "Left out the meter, which needs a static libc: a board's shell will time commands."
+}
+
 install_documents() {
 	put 644 packaging/boardprof.schema.json "$share/boardprof/boardprof.schema.json"
 	find README.md LICENSE docs examples -type f ! -name '.*' | sort >"$scratch"
@@ -224,6 +231,7 @@ install_completion
 # shellcheck disable=SC2086 # a list of files
 install_tracer $BOARDPROF_TRACER
 install_plugin
+install_meters
 install_documents
 
 if [ -z "$destdir" ]; then

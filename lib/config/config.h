@@ -56,6 +56,7 @@ struct profiler_config {
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
+	const char *timer; /* "auto" or "shell" */
 
 	/* From the command line only. */
 	bool live;

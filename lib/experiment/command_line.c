@@ -67,6 +67,7 @@ static struct error *override_device(const struct command_line *line, struct con
 		{ "-ftrace-events", "ftraceEvents", line->ftrace_events },
 		{ "-ftrace-buffer", "ftraceBufferKiB", line->ftrace_buffer },
 		{ "-gstreamer-plugin", "gstreamerPlugin", line->gstreamer_plugin },
+		{ "-timer", "timer", line->timer },
 		{ "-timeout", "timeout", line->timeout },
 		{ "-target-dir", "targetTraceDir", line->trace_dir },
 	};

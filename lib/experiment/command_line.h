@@ -13,7 +13,7 @@ struct command_line {
 	const char *config_path;
 	struct target_flags target;
 	const char *passes, *replayer, *display, *collect, *duration, *timeout, *trace_dir;
-	const char *skip_frames, *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid;
+	const char *skip_frames, *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid, *timer;
 	struct strlist env;
 	bool keep_trace, verbose;
 
@@ -51,6 +51,8 @@ struct command_line {
 	  .text = &(line).ftrace_buffer }, \
 	{ "gstreamer-plugin", "FILE", "send this build of the GStreamer plugin to the board", \
 	  .text = &(line).gstreamer_plugin }, \
+	{ "timer", "NAME", "what times a command: auto (the meter, if it can run) or shell", \
+	  .text = &(line).timer, .choices = "auto shell" }, \
 	{ "timeout", "SECONDS", "for each replay or command (default 900; negative: none)", \
 	  .text = &(line).timeout }, \
 	{ "target-dir", "PATH", "where traces go on the board (default /tmp/traces)", \

@@ -8,6 +8,7 @@
 #include "experiment/prefetch.h"
 #include "run/description.h"
 #include "run/libraries.h"
+#include "run/meter.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -281,6 +282,7 @@ static void run_rounds(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
 	thread_each(plan->testbed_count, stage, experiment);
+	meter_agree(plan->testbeds, plan->testbed_count, experiment->runner);
 	thread_each(plan->testbed_count, inspect_sides, experiment);
 	for (size_t i = 0; i < plan->side_count; i++)
 		experiment->takes_part[i] = !experiment->strikes[i];

@@ -79,6 +79,15 @@ static void add_collectors(const struct plan *plan, struct run_record *record)
 						    &record->collectors);
 }
 
+/* A side's runs must all have one timer. */
+static void keep_timer(const struct plan *plan, const struct run_record *record)
+{
+	for (struct side *side = plan->sides; side < plan->sides + plan->side_count; side++)
+		if (!strcmp(side->name, record->side))
+			side->testbed->shell_times |=
+				!strcmp(text_or(run_record_timer(record), ""), TIMER_SHELL);
+}
+
 struct error *resume_take_over(const struct plan *plan, const char *dir, struct manifest *earlier,
 			       struct manifest *manifest)
 {
@@ -100,6 +109,7 @@ struct error *resume_take_over(const struct plan *plan, const char *dir, struct 
 			continue;
 		if (earlier->version == 1)
 			add_collectors(plan, run);
+		keep_timer(plan, run);
 		if (!strlist_has(&manifest->sources, run->source))
 			strlist_add(&manifest->sources, run->source);
 		manifest->rounds = MAX(manifest->rounds, run->round);

@@ -6,6 +6,9 @@
 #include "base/secrets.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "onboard/meter/workload.h"
+
+#include <ctype.h>
 
 #define STOP_TIMEOUT_NS (30 * NS_PER_S)
 #define GRACE_NS (10 * NS_PER_S) /* as in job.sh */
@@ -22,6 +25,7 @@ static const char undo_script[] = {
 void job_deinit(struct job *job)
 {
 	free(job->result_last_line);
+	strbuf_deinit(&job->result_content);
 	free(job->said);
 	free(job->leftover);
 }
@@ -102,6 +106,26 @@ static void read_times(const struct strbuf *answer, struct job *job)
 	job->timer_step_ns = trusted ? 1 : UPTIME_STEP_NS;
 }
 
+static void read_usage(const struct strbuf *answer, struct job *job)
+{
+	answer_int(answer, "uptime_ns", &job->uptime_ns);
+	answer_int(answer, "elapsed_ns", &job->elapsed_ns);
+	answer_int(answer, "user_ns", &job->user_ns);
+	answer_int(answer, "system_ns", &job->system_ns);
+	answer_int(answer, "peak_bytes", &job->peak_bytes);
+	job->timer_step_ns = 1;
+}
+
+static void read_content(const struct strbuf *answer, struct strbuf *content)
+{
+	static const char key[] = "\ncontent ";
+	for (const char *at = strbuf_text(answer); (at = strstr(at, key));)
+		for (at += strlen(key);
+		     isxdigit((unsigned char)at[0]) && isxdigit((unsigned char)at[1]); at += 2)
+			strbuf_addc(content,
+				    (char)strtol((char[]){ at[0], at[1], '\0' }, NULL, 16));
+}
+
 /* Users' lines were written for the login shell, so bash runs them where that is bash. The shell is
  * looked up before the user's variables, among which PATH may be, are set. */
 static void write_line(const struct job *job, struct strbuf *line)
@@ -111,13 +135,17 @@ static void write_line(const struct job *job, struct strbuf *line)
 	for (size_t i = 0; job->env && i < job->env->count; i++)
 		shell_export(secret_is_assigned(job->env->items[i]) ? line : &inner,
 			     &(struct strlist){ job->env->items + i, 1 });
+	if (job->meter) /* which starts its clock here */
+		strbuf_addf(&inner,
+			    "{ echo >&%1$d && read -r _ <&%1$d; } 2>/dev/null; exec %1$d>&-; ",
+			    METER_START_FD);
 	/* A shell with a trap does not exec its last command, so the group keeps a tagged member
 	 * even under "env -i". The one for SIGINT makes it wait for its child to end. */
 	strbuf_addf(&inner, "trap %s; %s",
 		    job->duration_s > 0 || job->ends_at_ctrl_c ? "exit INT" : ": EXIT", job->line);
 	strbuf_adds(line,
 		    "case $SHELL in */bash) set -- \"$SHELL\" --norc ;; *) set -- sh ;; esac\n"
-		    "exec $launcher ");
+		    "launch ");
 	if (job->wrapper)
 		shell_add_words(line, job->wrapper->items, job->wrapper->count);
 	strbuf_adds(line, " \"$@\" -c ");
@@ -155,6 +183,7 @@ static void write_script(const struct lease *lease, const struct job *job, const
 {
 	begin_script(lease, job, tag, script);
 	shell_assign(script, "measured", job->measured ? "yes" : "");
+	shell_assign(script, "meter", job->meter);
 	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
 	shell_assign(script, "frame_mark", job->frame_mark);
 	shell_assign_int(script, "kept_bytes", KEPT_BYTES);
@@ -219,7 +248,11 @@ static char *take_said(struct strbuf *errors)
 
 static void read_results(const struct strbuf *answer, struct job *job)
 {
-	read_times(answer, job);
+	if (job->meter)
+		read_usage(answer, job);
+	else
+		read_times(answer, job);
+	read_content(answer, &job->result_content);
 	int64_t truth;
 	job->was_stopped = answer_int(answer, "stopped", &truth);
 	job->leftover = answer_text(answer, "leftover");
@@ -258,7 +291,7 @@ struct error *job_run(struct lease *lease, struct job *job)
 	int64_t status;
 	if (!answer_int(&answer, "status", &status) || status < 0 || status > INT_MAX)
 		return job_explain(job, error_new("the command's shell was killed"));
-	job->status = (int)status;
+	job->status = job->was_stopped ? 0 : (int)status;
 	return NULL;
 }
 

@@ -29,6 +29,7 @@ struct job {
 		*may_stop_when;	 /* a shell condition that is awaited first, for a while; or NULL */
 	bool ends_at_ctrl_c;	 /* the first one then does the same, and is no interruption */
 	bool measured;		 /* it is timed, and what it leaves running is ended */
+	const char *meter;	 /* its path on the board, to do the timing; NULL: the shell does */
 	bool show_stdout;	 /* in @said, with stderr; otherwise it is dropped */
 	const char *result_path; /* the file that it writes; may be NULL */
 	const char *frame_mark;	 /* its lines that start so are counted, for the progress line */
@@ -43,11 +44,13 @@ struct job {
 	int status;
 	int64_t uptime_ns, elapsed_ns; /* the board's at the start, and how long it took */
 	int64_t timer_step_ns;
-	bool was_stopped;		/* by its duration, or by Ctrl-C */
+	int64_t user_ns, system_ns, peak_bytes; /* from the meter alone */
+	bool was_stopped;			/* by its duration, or by Ctrl-C */
 	char *leftover;			/* the name of a process that it left running, or NULL */
 	bool leftover_was_brief;	/* all such ended by themselves, within JOB_BRIEF_NS */
 	int64_t result_bytes, free_kib; /* the latter is -1 if unknown */
 	char *result_last_line;
+	struct strbuf result_content; /* the meter sends a small result along */
 	char *said; /* the last 4 KiB; if measured, the first and last 16. Also set at a timeout */
 };
 

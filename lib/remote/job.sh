@@ -1,22 +1,23 @@
 # shellcheck shell=sh disable=SC2154
 # Runs a user's command line, times it, and answers with its status. What it said goes to stderr.
-# Given: line, tag, measured, show_stdout, frame_mark, kept_bytes, duration, may_stop_when, result,
-# watched.
+# Given: line, tag, measured, meter, show_stdout, frame_mark, kept_bytes, duration, may_stop_when,
+# result, watched.
 #
 # A helper in the background redirects by exec, first of all: under mksh it would otherwise keep a
 # copy of our channel open for as long as it sleeps.
 
 true >"$work/job.$tag" || exit
 
-# shellcheck disable=SC2034 # $line uses it
-! has setsid || launcher=setsid
-
-start() (
+# $line ends by calling this. The meter keeps the lease's tag, so that it is no part of the job.
+launch() {
+	[ -z "$meter" ] || exec "$meter" -u BOARDPROF_LEASE -e "BOARDPROF_JOB=$tag." -k "$kept_bytes" \
+		-m "$work/job.$tag" -r "$result" -- "$@" 4>&1 >&3 3>&4 4>&-
 	unset BOARDPROF_LEASE
 	export BOARDPROF_JOB="$tag."
 	[ -n "$show_stdout" ] || exec >/dev/null
-	eval "$line" </dev/null 3>&-
-)
+	! has setsid || exec setsid "$@" 3>&-
+	exec "$@" 3>&-
+}
 
 # Reads only what is new, every other second. Sizes are left to expr, as mksh has only 32 bits.
 # shellcheck disable=SC2003
@@ -63,16 +64,48 @@ end_leftovers() {
 	end_tagged "$tag"
 }
 
+# Given "alone" if it is known that nothing of the job still runs.
+conclude() {
+	[ ! -e "$work/expired.$tag" ] || echo "stopped 1"
+	[ "$1" = alone ] || end_leftovers
+}
+
+time_by_meter() {
+	eval "$line" </dev/null | {
+		read -r company
+		conclude "$company"
+	}
+}
+
+time_by_shell() {
+	[ -z "$result" ] || rm -f "$result"
+	{
+		read -r up0 _ </proc/uptime
+		wall0=$(date +%s.%N)
+		(eval "$line") </dev/null
+		status=$?
+		wall1=$(date +%s.%N)
+		read -r up1 _ </proc/uptime
+		printf 'status %s\nuptime %s %s\nwall %s %s\n' $status "$up0" "$up1" "$wall0" "$wall1" >&3
+		conclude unknown >&3
+	} 2>&1 | { head -c "$kept_bytes" && tail -c $((kept_bytes + 1)); } >&2
+}
+
+describe_result() {
+	echo "size $(listed size "$result")"
+	echo "last $(tail -c 300 "$result" 2>/dev/null | tail -n 1)"
+	echo "free $(free_kib "$work")"
+}
+
 if [ -z "$measured" ]; then
 	# A file, not a pipe: a setup command may leave a daemon that holds on to it.
-	start >"$work/said.$tag" 2>&1
+	(eval "$line") </dev/null >"$work/said.$tag" 2>&1
 	echo "status $?"
 	tail -c 4096 "$work/said.$tag" >&2
 	rm -f "$work/job.$tag" "$work/said.$tag"
 	exit 0
 fi
 
-[ -z "$result" ] || rm -f "$result"
 helpers=
 if [ -n "$frame_mark" ]; then
 	count_frames &
@@ -86,23 +119,12 @@ if [ -n "$duration" ]; then
 	stop_in_time &
 	helpers="$helpers $!"
 fi
-exec 3>&1
-{
-	read -r up0 _ </proc/uptime
-	wall0=$(date +%s.%N)
-	start
-	status=$?
-	wall1=$(date +%s.%N)
-	read -r up1 _ </proc/uptime
-	[ ! -e "$work/expired.$tag" ] || { status=0 && echo "stopped 1" >&3; }
-	printf 'status %s\nuptime %s %s\nwall %s %s\n' $status "$up0" "$up1" "$wall0" "$wall1" >&3
-	end_leftovers >&3
-} 2>&1 | { head -c "$kept_bytes" && tail -c $((kept_bytes + 1)); } >&2
+if [ -n "$meter" ]; then time_by_meter; else time_by_shell; fi 3>&1
 # shellcheck disable=SC2086 # a list
 [ -z "$helpers" ] || kill $helpers 2>/dev/null
-rm -f "$work/job.$tag" "$work/expired.$tag"
-if [ -n "$result" ]; then
-	echo "size $(listed size "$result")"
-	echo "last $(tail -c 300 "$result" 2>/dev/null | tail -n 1)"
-	echo "free $(free_kib "$work")"
+# Unless the meter has seen to these.
+if [ -e "$work/job.$tag" ]; then
+	rm -f "$work/job.$tag"
+	[ -z "$result" ] || describe_result
 fi
+[ ! -e "$work/expired.$tag" ] || rm -f "$work/expired.$tag"

@@ -3,8 +3,12 @@
 # run. Given: line, tag, and limit_s (empty: none).
 
 unset BOARDPROF_LEASE
-# shellcheck disable=SC2034 # $line uses it
-! has setsid || launcher=setsid
+
+# shellcheck disable=SC2317 # $line calls it
+launch() {
+	! has setsid || exec setsid "$@"
+	exec "$@"
+}
 
 start() (
 	export BOARDPROF_JOB="$tag."

@@ -136,7 +136,9 @@ static struct error *send_and_finish(struct lease *lease, struct upload *upload,
 	upload->arrived = arrived;
 
 	const char *name = path_base(upload->path);
-	if (arrived)
+	if (upload->is_quiet)
+		progress_end(lease->progress);
+	else if (arrived)
 		progress_begin(lease->progress, PROGRESS_BYTES, left,
 			       "resuming the upload of %s after %s", name,
 			       text_bytes(arrived).text);
@@ -151,7 +153,8 @@ static struct error *send_and_finish(struct lease *lease, struct upload *upload,
 		strbuf_adds(answer, strbuf_text(&commands[0].output));
 		return NULL;
 	}
-	progress_begin(lease->progress, PROGRESS_TIME, 0, "verifying %s", name);
+	if (!upload->is_quiet)
+		progress_begin(lease->progress, PROGRESS_TIME, 0, "verifying %s", name);
 	const char *digest;
 	TRY(payload_sha256(upload->payload, &digest));
 	AUTO_FREE char *line = xasprintf("finish %s", digest);

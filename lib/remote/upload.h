@@ -14,6 +14,7 @@ struct upload {
 	struct payload *payload;
 	const char *path; /* on the board */
 	bool force;	  /* send it even if it is there */
+	bool is_quiet;	  /* small, and ours: it gets no progress line */
 
 	/* The board sees the very file that we read: a shared disk. It must not be deleted. */
 	bool is_original;

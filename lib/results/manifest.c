@@ -93,6 +93,7 @@ static const struct field run_fields[] = {
 	{ FIELD(run_record, file_bytes), FIELD_READINGS },
 	{ FIELD(run_record, metrics), FIELD_READINGS },
 	{ FIELD(run_record, higher_is_better), FIELD_TEXTS },
+	{ FIELD(run_record, timer), FIELD_TEXT },
 	{ FIELD(run_record, timer_step_ns), FIELD_INT },
 	{ FIELD(run_record, untimed), FIELD_TEXT },
 	{ FIELD(run_record, collectors), FIELD_TEXTS },
@@ -172,6 +173,13 @@ bool run_record_is_ok(const struct run_record *run)
 bool run_record_workload_failed(const struct run_record *run)
 {
 	return !run_record_is_ok(run) && !strcmp(text_or(run->failed_by, ""), FAILED_BY_WORKLOAD);
+}
+
+const char *run_record_timer(const struct run_record *run)
+{
+	/* Version 1 does not say, and had no other. */
+	return readings_find(&run->metrics, ELAPSED_METRIC) ? text_or(run->timer, TIMER_SHELL)
+							    : NULL;
 }
 
 void run_record_add_metric(struct run_record *run, const char *name, double value,

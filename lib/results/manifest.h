@@ -15,6 +15,8 @@
 #define MANIFEST_JOURNAL_NAME "manifest.journal"
 #define MANIFEST_VERSION 2
 #define ELAPSED_METRIC "elapsed_ns"
+#define TIMER_METER "meter"
+#define TIMER_SHELL "shell"
 #define FAILED_BY_WORKLOAD "workload"
 #define FAILED_BY_BOARD "board"
 
@@ -63,7 +65,8 @@ struct run_record {
 	struct readings file_bytes; /* the size of each of those */
 	struct readings metrics;    /* measured around the run: "elapsed_ns" of a command */
 	struct strlist higher_is_better; /* the names of those of which more is better */
-	int64_t timer_step_ns;	   /* of the timer that gave "elapsed_ns"; 0 if that is not known */
+	char *timer;			 /* that gave "elapsed_ns"; see run_record_timer() */
+	int64_t timer_step_ns;		 /* of that timer; 0 if it is not known */
 	char *untimed;		   /* why "elapsed_ns" says nothing of the work; NULL if it does */
 	struct strlist collectors; /* that slowed the workload while its figure was measured */
 	struct strlist flags;	   /* reasons for doubt, such as "throttled: ..." */
@@ -79,6 +82,9 @@ struct run_record {
 void run_record_deinit(struct run_record *run);
 bool run_record_is_ok(const struct run_record *run);
 bool run_record_workload_failed(const struct run_record *run);
+
+/* TIMER_METER or TIMER_SHELL; NULL if the run has no elapsed time. */
+const char *run_record_timer(const struct run_record *run);
 
 enum direction {
 	LOWER_IS_BETTER,

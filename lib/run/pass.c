@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "run/board_state.h"
 #include "run/description.h"
+#include "run/meter.h"
 #include "run/setup.h"
 #include "run/stderr.h"
 
@@ -89,6 +90,7 @@ static struct error *run_job(struct pass *pass)
 		.duration_s = pass->may_be_stopped ? testbed->profiler->duration_s : 0,
 		.ends_at_ctrl_c = pass->may_be_stopped && testbed->profiler->live,
 		.measured = true,
+		.meter = testbed->shell_times ? NULL : testbed->meter,
 		.result_path = pass->result_path,
 		.frame_mark = pass->kind->frame_mark,
 		.watch = run->watch,
@@ -152,6 +154,7 @@ static struct error *execute(struct pass *pass)
 		pass_deinit(pass);
 		reset_launch(pass);
 		TRY(testbed_prepare(run->side->testbed, run->trace));
+		TRY(meter_provide(run->side->testbed, run->runner));
 		TRY(setup_perform(run));
 		side_describe(run->side, run->runner, run->trace);
 		pass->result_path = path_join(lease->work_dir, "result");
@@ -177,6 +180,11 @@ static struct error *fetch(struct pass *pass)
 	pass->download.title = run->title;
 	if (!pass->download.output)
 		TRY(run_open_draft(run, &pass->download.output));
+	const struct strbuf *content = &pass->job.result_content;
+	if (!pass->download.done && content->length == pass->download.size) {
+		TRY(output_write(pass->download.output, content->data, content->length));
+		pass->download.done = content->length;
+	}
 	TRY(download_run(lease_of(pass), &pass->download));
 	TRY(output_flush(pass->download.output));
 	for (size_t i = pass->first_artifact; i < run->artifact_count; i++) {

@@ -81,6 +81,7 @@ struct error *testbed_create(struct lease_owner *owner, const struct device_conf
 	testbed->profiler = device->profile.profiler ? device->profile.profiler : &defaults;
 	testbed->control = &device->profile.control;
 	testbed->options = *options;
+	testbed->shell_times = !strcmp(text_or(testbed->profiler->timer, ""), TIMER_SHELL);
 	TRY(find_collectors(testbed));
 	TRY(lease_create(owner, device, name, &testbed->lease));
 	testbed->lease->lost = error_prefix(list_tools(testbed), "localProfAppPath");
@@ -100,6 +101,7 @@ void testbed_destroy(struct testbed *testbed)
 	free(testbed->tools);
 	readings_deinit(&testbed->pinned);
 	strlist_deinit(&testbed->uncleaned);
+	free(testbed->meter);
 	free(testbed->trace_path);
 	free(testbed);
 }

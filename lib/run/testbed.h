@@ -39,6 +39,10 @@ struct testbed {
 	struct readings pinned;
 	unsigned equipped_generation;
 
+	bool shell_times; /* and the meter is not used */
+	char *meter;	  /* on the board; NULL until it has been sent */
+	unsigned meter_generation;
+
 	const struct trace *trace;
 	char *trace_path; /* on the board */
 	struct upload trace_upload;

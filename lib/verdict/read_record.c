@@ -141,6 +141,8 @@ static void take_record(struct runs *runs, struct run_group *group,
 		strlist_addf(&run->flags, "took %" PRId64 " attempts", record->attempts);
 	group_note_trait(runs, group, (struct trait){ "renderer", record->renderer },
 			 TRAIT_OF_SIDE);
+	group_note_trait(runs, group, (struct trait){ "timer", run_record_timer(record) },
+			 TRAIT_OF_WORK);
 	note_collectors(runs, group, place, run, record);
 	if (!record->trace_sha256)
 		return;

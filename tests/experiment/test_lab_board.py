@@ -109,3 +109,19 @@ def test_a_guest_with_the_name_of_its_host_takes_turns_with_it(qemu_board):
     said = run("harvest", *save(lab(*boards, command="true", runs=2, resultDir="r"))).stderr
     records = json.loads(Path("r/manifest.json").read_text())["runs"]
     assert "take turns" in said and [record["status"] for record in records] == ["ok"] * 4
+
+
+def test_the_meter_on_busybox_and_the_shell_where_nothing_may_be_executed(qemu_board):
+    def timed(directory, **keys):
+        config = lab(device(qemu_board, **keys), command="sleep 0.02", resultDir=directory)
+        said = run("harvest", *save(config)).stderr
+        [record] = json.loads(Path(directory, "manifest.json").read_text())["runs"]
+        assert record["metrics"]["elapsed_ns"] >= 20e6
+        return record["timer"], record["timer_step_ns"], "noexec" in said
+
+    assert timed("usual") == ("meter", 1, False) and is_tidy(qemu_board)
+    qemu_board.sh("mkdir -p /tmp/inert && mount -t tmpfs -o noexec none /tmp/inert")
+    try:
+        assert timed("noexec", targetTraceDir="/tmp/inert") == ("shell", 10_000_000, True)
+    finally:
+        qemu_board.sh("umount -l /tmp/inert")

@@ -81,7 +81,9 @@ def test_a_coarse_timer_is_recorded_and_named(monkeypatch):
     Path("bin").mkdir()
     Path("bin/date").symlink_to(shutil.which("busybox"))
     monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=":")
-    shown = run("harvest", *sides(a="true", b="true"), "-fail-above", 1, status=4).stdout
+    shown = run(
+        "harvest", *sides(a="true", b="true", board={"timer": "shell"}), "-fail-above", 1, status=4
+    ).stdout
     assert {record["timer_step_ns"] for record in records()} == {10_000_000}
     assert "timer" in shown and not re.search(r"\b0\.0% to [+-]?0\.0%", shown)
 

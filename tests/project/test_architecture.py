@@ -25,8 +25,8 @@ def test_includes_point_down_the_table():
         assert not {n: path for n, path in included_folders(folder).items() if n in order[:index]}
 
 
-def test_the_tracer_stands_alone():
-    assert not included_folders("onboard/tracer")
+def test_the_tracer_and_the_meter_stand_alone():
+    assert not included_folders("onboard/tracer") and not included_folders("onboard/meter")
 
 
 def sources():

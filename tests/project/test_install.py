@@ -201,8 +201,16 @@ def test_the_debian_package(tmp_path):
     ]
     assert "(boardprof)" in output_of("root/usr/bin/harvest", "-version")
 
+    assert {
+        f"usr/libexec/boardprof/meter/{name}" for name in (os.uname().machine, "aarch64")
+    } < set(files)
+    flags = ["-target", "local", "-target-dir", "t", "-result-dir", "r", "--", "true"]
+    output_of("root/usr/bin/harvest", *flags)
+    assert '"timer": "meter"' in Path("r/manifest.json").read_text()
+
     # Each library that a binary names must come from a package that is depended on.
-    headers = output_of("objdump", "-p", *Path("root/usr/libexec/boardprof").iterdir())
+    binaries = filter(Path.is_file, Path("root/usr/libexec/boardprof").iterdir())
+    headers = output_of("objdump", "-p", *binaries)
     needed = set(re.findall(r"NEEDED +(\S+)", headers))
     depends = re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "-f", package, "Depends"))
     architecture = output_of("dpkg", "--print-architecture").strip()

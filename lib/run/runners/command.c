@@ -10,6 +10,10 @@
  * length by too little to matter. */
 #define LONG_RUN_NS (20 * JOB_BRIEF_NS)
 
+#define USER_METRIC "user_total_ns"
+#define SYSTEM_METRIC "system_total_ns"
+#define MEMORY_METRIC "peak_memory_bytes"
+
 static bool recognises(const char *entry, const struct trace *trace)
 {
 	(void)trace;
@@ -60,13 +64,24 @@ static void doubt_time(const struct pass *pass, struct run_record *record)
 	}
 }
 
+static void add_usage(const struct job *job, struct run_record *record)
+{
+	run_record_add_metric(record, USER_METRIC, (double)job->user_ns, LOWER_IS_BETTER);
+	run_record_add_metric(record, SYSTEM_METRIC, (double)job->system_ns, LOWER_IS_BETTER);
+	run_record_add_metric(record, MEMORY_METRIC, (double)job->peak_bytes, LOWER_IS_BETTER);
+}
+
 static struct error *finish(struct run *run, struct pass *passes, size_t count)
 {
 	(void)count;
 	run_record_add_metric(&run->record, ELAPSED_METRIC, (double)passes->job.elapsed_ns,
 			      LOWER_IS_BETTER);
+	run->record.timer = xstrdup(passes->job.meter ? TIMER_METER : TIMER_SHELL);
 	run->record.timer_step_ns = passes->job.timer_step_ns;
 	doubt_time(passes, &run->record);
+	/* The meter's figures lack whatever was left running. */
+	if (passes->job.meter && !(run->record.untimed && passes->job.leftover))
+		add_usage(&passes->job, &run->record);
 	return NULL;
 }
 
@@ -74,6 +89,7 @@ const struct runner command_runner = {
 	.noun = "command",
 	.verb = "running",
 	.figure = { ELAPSED_METRIC, "Elapsed time", UNIT_NS },
+	.metrics = (const char *const[]){ USER_METRIC, SYSTEM_METRIC, MEMORY_METRIC, NULL },
 	.recognises = recognises,
 	.own_line = own_line,
 	.write_line = write_line,
