@@ -3,16 +3,23 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "base/text.h"
+#include "remote/random.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 /* Reads alike in sh, bash, zsh, csh and fish. "read" takes no byte beyond its line. */
 #define BOOTSTRAP "exec sh -c 'IFS= read -r s && eval \"$(printf %b \"$s\")\"'"
+#define KEPT_BOOTSTRAP "exec sh"
 #define START_MARK "<boardprof-output>"
+#define SAY_START "printf '" START_MARK "'; printf '" START_MARK "' >&2; "
+#define SIGNAL_STATUS 128
 #define IDLE_TIMEOUT_NS (600 * NS_PER_S)
 #define LAST_WORDS_NS NS_PER_S
 #define KEPT_ERROR_BYTES 65536
@@ -28,19 +35,60 @@ struct command_state {
 	bool started, input_open, output_open, errors_open;
 	int64_t deadline_ns, interrupted_ns;
 	int64_t deaf_until_ns; /* to Ctrl-C */
-	char block[BLOCK_BYTES];
+
+	/* In a kept shell, a mark ends each output. On stdout the status follows it. */
+	char end_mark[40];
+	struct strbuf held; /* of stdout, what may be the start of that */
+	bool has_status;
+
+	char *block;
 };
+
+static bool has_hung_up(const struct process *process)
+{
+	return poll(&(struct pollfd){ process->io, POLLRDHUP }, 1, 0) > 0;
+}
+
+void kept_shell_close(struct kept_shell *shell)
+{
+	struct board *board = TAKE(shell->board);
+	if (board)
+		error_destroy(board->ops->finish(board, &shell->process, NULL));
+}
+
+static bool take_shell(struct kept_shell *shell, struct process *process)
+{
+	if (shell->board && has_hung_up(&shell->process))
+		kept_shell_close(shell);
+	*process = shell->process;
+	return TAKE(shell->board);
+}
+
+static struct error *keep_shell(struct board_command *command, const struct command_state *running)
+{
+	kept_shell_close(command->shell);
+	*command->shell = (struct kept_shell){ running->board, running->process };
+	/* As when a board shuts down. */
+	if (command->status > SIGNAL_STATUS && running->board->link_timeout_ns)
+		return error_of(ERROR_LINK, "the shell on the board was killed");
+	return NULL;
+}
 
 static struct error *finish(struct board_command *command, int *status)
 {
 	struct command_state *running = TAKE(command->running);
 	running->process.may_outlive = command->is_cleanup;
-	struct error *err = running->board->ops->finish(running->board, &running->process, status);
+	struct error *err =
+		status && running->has_status
+			? keep_shell(command, running)
+			: running->board->ops->finish(running->board, &running->process, status);
 	if (!err && status && !running->started)
 		err = error_new("the login did not start a POSIX sh (status %d): %s%s", *status,
 				strbuf_text(&running->banner), strbuf_text(&command->errors));
 	strbuf_deinit(&running->unsent);
 	strbuf_deinit(&running->banner);
+	strbuf_deinit(&running->held);
+	free(running->block);
 	free(running);
 	return err;
 }
@@ -69,12 +117,24 @@ void command_add_as_line(struct strbuf *line, const char *script)
  */
 static void encode_script(const struct board_command *command, struct strbuf *input)
 {
-	strbuf_adds(input, "printf '" START_MARK "'; printf '" START_MARK "' >&2; ");
+	strbuf_adds(input, SAY_START);
 	if (!command->input_length && !command->ready) {
 		strbuf_addf(input, "eval \"$(cat)\"\n{ :\n%s\n}", command->script);
 		return;
 	}
 	command_add_as_line(input, command->script);
+}
+
+/* A kept shell reads its commands from stdin. The mark is random, so that no output can hold it. */
+static void encode_for_kept_shell(const struct board_command *command,
+				  struct command_state *running)
+{
+	snprintf(running->end_mark, sizeof(running->end_mark), "<boardprof-end-%016" PRIx64 ">",
+		 random_bits());
+	strbuf_adds(&running->unsent, "{ " SAY_START "(eval ");
+	shell_add_word(&running->unsent, command->script);
+	strbuf_addf(&running->unsent, ") </dev/null; echo \"%s$?\"; echo '%s' >&2; }\n",
+		    running->end_mark, running->end_mark);
 }
 
 static int64_t allowed_ns(const struct board_command *command)
@@ -91,12 +151,18 @@ void command_set_timeout(struct board_command *command, int64_t timeout_ns)
 struct error *command_start(struct board *board, struct board_command *command)
 {
 	struct process process;
-	TRY(board->ops->start(board, BOOTSTRAP, command->ready != NULL, &process));
+	if (!command->shell || !take_shell(command->shell, &process))
+		TRY(board->ops->start(board, command->shell ? KEPT_BOOTSTRAP : BOOTSTRAP,
+				      command->ready != NULL, &process));
 	struct command_state *running = xcalloc(1, sizeof(*running));
 	running->board = board;
 	running->process = process;
 	running->input_open = running->output_open = running->errors_open = true;
-	encode_script(command, &running->unsent);
+	running->block = xreallocarray(NULL, BLOCK_BYTES, 1);
+	if (command->shell)
+		encode_for_kept_shell(command, running);
+	else
+		encode_script(command, &running->unsent);
 	command->running = running;
 	command_set_timeout(command, command->timeout_ns);
 	return NULL;
@@ -140,7 +206,7 @@ static struct error *send_input(struct board_command *command)
 		strbuf_drop_front(&running->unsent, sent);
 	else if (!would_block(sent))
 		running->input_open = false; /* it has ended, and its status will tell why */
-	if (!has_input(command) && !command->ready)
+	if (!has_input(command) && !command->ready && !command->shell)
 		shutdown(running->process.io, SHUT_WR);
 	return NULL;
 }
@@ -158,6 +224,49 @@ static void keep_end(struct strbuf *text)
 {
 	if (text->length > KEPT_ERROR_BYTES)
 		strbuf_drop_front(text, text->length - KEPT_ERROR_BYTES);
+}
+
+static struct error *deliver(struct board_command *command, const char *bytes, size_t length)
+{
+	if (command->sink)
+		return command->sink(command->context, bytes, length);
+	strbuf_add(&command->output, bytes, length);
+	if (command->output.length > COMMAND_MAX_OUTPUT_BYTES)
+		return error_new("the board's answer passes the limit of %d MiB",
+				 COMMAND_MAX_OUTPUT_BYTES >> 20);
+	return NULL;
+}
+
+/* Where @mark begins in @text, whole or cut off by the text's end; else the text's length. */
+static size_t find_mark(const struct strbuf *text, const char *mark)
+{
+	const char *bytes = strbuf_text(text);
+	const char *whole = memmem(bytes, text->length, mark, strlen(mark));
+	if (whole)
+		return whole - bytes;
+	size_t at = text->length - MIN(text->length, strlen(mark));
+	while (at < text->length && memcmp(bytes + at, mark, text->length - at))
+		at++;
+	return at;
+}
+
+static struct error *deliver_up_to_end(struct board_command *command, const char *bytes,
+				       size_t length)
+{
+	struct command_state *running = command->running;
+	struct strbuf *held = &running->held;
+	strbuf_add(held, bytes, length);
+	size_t plain = find_mark(held, running->end_mark);
+	if (plain) {
+		TRY(deliver(command, held->data, plain));
+		strbuf_drop_front(held, plain);
+	}
+	if (strchr(strbuf_text(held), '\n')) {
+		command->status = (int)strtol(held->data + strlen(running->end_mark), NULL, 10);
+		running->has_status = true;
+		running->output_open = false;
+	}
+	return NULL;
 }
 
 static struct error *receive_output(struct board_command *command)
@@ -178,13 +287,8 @@ static struct error *receive_output(struct board_command *command)
 		bytes = strbuf_text(&running->banner);
 		length = running->banner.length;
 	}
-	if (command->sink)
-		return command->sink(command->context, bytes, length);
-	strbuf_add(&command->output, bytes, length);
-	if (command->output.length > COMMAND_MAX_OUTPUT_BYTES)
-		return error_new("the board's answer passes the limit of %d MiB",
-				 COMMAND_MAX_OUTPUT_BYTES >> 20);
-	return NULL;
+	return command->shell ? deliver_up_to_end(command, bytes, length)
+			      : deliver(command, bytes, length);
 }
 
 static void receive_errors(struct board_command *command)
@@ -197,6 +301,11 @@ static void receive_errors(struct board_command *command)
 	strbuf_add(&command->errors, running->block, length);
 	cut_at_mark(&command->errors);
 	keep_end(&command->errors);
+	size_t end = find_mark(&command->errors, running->end_mark);
+	if (command->shell && end + strlen(running->end_mark) <= command->errors.length) {
+		strbuf_truncate(&command->errors, end);
+		running->errors_open = false;
+	}
 }
 
 /* Tells, once, why a Ctrl-C is taking long. */
@@ -288,8 +397,7 @@ struct error *command_dismiss(struct board_command *command, const char *words)
 
 bool command_is_gone(const struct board_command *command)
 {
-	return !command->running ||
-	       poll(&(struct pollfd){ command->running->process.io, POLLRDHUP }, 1, 0) > 0;
+	return !command->running || has_hung_up(&command->running->process);
 }
 
 struct error *command_check(const struct board_command *command)

@@ -12,8 +12,22 @@
 #define COMMAND_MAX_OUTPUT_BYTES (64 << 20)
 #define COMMAND_NO_TIMEOUT (-1)
 
+/*
+ * A shell that stays on a board between commands, and runs each in a subshell. Such a command takes
+ * one round trip and a fork, where a shell of its own takes three and a login. It has no stdin, and
+ * must leave nothing behind that writes to its stdout or stderr.
+ */
+struct kept_shell {
+	struct board *board; /* NULL while there is none, or a command has it */
+	struct process process;
+};
+
+/* Before the board is disconnected. */
+void kept_shell_close(struct kept_shell *shell);
+
 struct board_command {
 	const char *script;
+	struct kept_shell *shell; /* to take one from, and leave one in; NULL: it gets its own */
 
 	/* Its stdin: a stretch of a file, if there is one. */
 	int input_fd;

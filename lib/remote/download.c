@@ -109,7 +109,8 @@ static struct error *fetch(struct lease *lease, struct download *download, uint6
 	receiver->lease = lease;
 	receiver->download = download;
 	receiver->end = end;
-	COMMAND(command, .script = script.data, .sink = receive, .context = receiver);
+	COMMAND(command, .script = script.data, .shell = &lease->shell, .sink = receive,
+		.context = receiver);
 	struct error *err = command_run(lease->board, &command);
 	ZSTD_freeDStream(receiver->zstd);
 	inflateEnd(&receiver->gzip);
@@ -172,7 +173,7 @@ struct error *download_size(struct lease *lease, const char *path, uint64_t *siz
 	shell_assign(&script, "path", path);
 	strbuf_adds(&script, "echo \"size $(listed size \"$path\")\"");
 	STRBUF(answer);
-	TRY(board_run(lease->board, script.data, &answer));
+	TRY(lease_run(lease, script.data, &answer));
 	int64_t bytes = 0;
 	answer_int(&answer, "size", &bytes);
 	*size = bytes;

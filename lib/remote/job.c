@@ -270,7 +270,9 @@ struct error *job_run(struct lease *lease, struct job *job)
 	AUTO_FREE char *tag = new_tag(lease);
 	STRBUF(script);
 	write_script(lease, job, tag, &script);
-	COMMAND(command, .script = script.data, .sink = hear, .tick = pass_tick_on,
+	/* Any other job may leave a daemon behind, and a watch a last word. */
+	struct kept_shell *shell = job->measured && !job->watch.path ? &lease->shell : NULL;
+	COMMAND(command, .script = script.data, .shell = shell, .sink = hear, .tick = pass_tick_on,
 		.context = &listener, .progress = lease->progress,
 		.timeout_ns = job->timeout_ns > 0 ? job->timeout_ns : COMMAND_NO_TIMEOUT);
 	struct error *err = command_run(lease->board, &command);

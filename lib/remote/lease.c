@@ -62,6 +62,7 @@ void lease_destroy(struct lease *lease)
 {
 	if (!lease)
 		return;
+	kept_shell_close(&lease->shell);
 	command_deinit(&lease->watchdog);
 	board_destroy(lease->board);
 	progress_destroy(lease->progress);
@@ -139,6 +140,7 @@ static struct error *start_watchdog(struct lease *lease, char **holder)
 
 static void drop_link(struct lease *lease)
 {
+	kept_shell_close(&lease->shell);
 	command_deinit(&lease->watchdog);
 	board_disconnect(lease->board);
 }
@@ -286,6 +288,7 @@ struct error *lease_take_all(struct lease **leases, size_t count)
 
 struct error *lease_release(struct lease *lease)
 {
+	kept_shell_close(&lease->shell);
 	STRBUF(words);
 	strbuf_adds(&words, "\nbye ");
 	command_add_as_line(&words, strbuf_text(&lease->release_script));
@@ -330,6 +333,15 @@ void lease_begin_script(const struct lease *lease, struct strbuf *script)
 	strbuf_adds(script, prelude);
 }
 
+struct error *lease_run(struct lease *lease, const char *script, struct strbuf *output)
+{
+	COMMAND(command, .script = script, .shell = &lease->shell);
+	TRY(command_run(lease->board, &command));
+	if (output)
+		strbuf_add(output, command.output.data, command.output.length);
+	return NULL;
+}
+
 struct error *lease_record_undo(struct lease *lease, const char *name, const char *undo)
 {
 	STRBUF(script);
@@ -338,7 +350,7 @@ struct error *lease_record_undo(struct lease *lease, const char *name, const cha
 	shell_assign(&script, "name", name);
 	strbuf_adds(&script, "printf '%s\\n' \"$undo\" >\"$undo_dir/new\" &&\n"
 			     "mv \"$undo_dir/new\" \"$undo_dir/undo.$name\"");
-	return board_run(lease->board, script.data, NULL);
+	return lease_run(lease, script.data, NULL);
 }
 
 struct error *lease_undo(struct lease *lease, const char *name, int64_t limit_ns)

@@ -41,6 +41,7 @@ struct lease {
 	unsigned serial;	/* of its last job or upload */
 	unsigned link_failures; /* in a row */
 	struct board_command watchdog;
+	struct kept_shell shell;
 	struct error *lost; /* why the board has been given up */
 	enum download_compression compression;
 	bool has_unread_download; /* an interrupted one, behind which every answer would queue */
@@ -81,6 +82,9 @@ MUST_CHECK struct error *lease_persist(struct lease *lease, struct error *(*step
  * It may record undo scripts itself, as $undo_dir/undo.NAME.
  */
 void lease_begin_script(const struct lease *lease, struct strbuf *script);
+
+/* As board_run(), in the lease's kept shell. */
+MUST_CHECK struct error *lease_run(struct lease *lease, const char *script, struct strbuf *output);
 
 /* The watchdog runs recorded undo scripts in the order of their names. */
 MUST_CHECK struct error *lease_record_undo(struct lease *lease, const char *name, const char *undo);

@@ -59,7 +59,7 @@ static struct error *take_sample(struct lease *lease, struct readings *state)
 	board_state_begin_script(lease, &script);
 	strbuf_adds(&script, "sample_time; sample_sysfs; true");
 	STRBUF(answer);
-	TRY(error_prefix(board_run(lease->board, script.data, &answer), "reading the sensors"));
+	TRY(error_prefix(lease_run(lease, script.data, &answer), "reading the sensors"));
 	board_state_parse(strbuf_text(&answer), state);
 	return NULL;
 }

@@ -35,7 +35,7 @@ static struct error *try_out(struct lease *lease, const char *path)
 	shell_assign(&script, "meter", path);
 	strbuf_adds(&script, "\"$meter\" 2>/dev/null || { echo \"status $?\"; rm -f \"$meter\"; }");
 	STRBUF(answer);
-	TRY(board_run(lease->board, script.data, &answer));
+	TRY(lease_run(lease, script.data, &answer));
 	int64_t status;
 	if (!answer_int(&answer, "status", &status))
 		return NULL;
@@ -47,7 +47,7 @@ static struct error *try_out(struct lease *lease, const char *path)
 static struct error *send_to(struct lease *lease, const char *path)
 {
 	STRBUF(answer);
-	TRY(board_run(lease->board, "echo \"machine $(uname -m)\"", &answer));
+	TRY(lease_run(lease, "echo \"machine $(uname -m)\"", &answer));
 	AUTO_FREE char *machine = answer_text(&answer, "machine");
 	AUTO_FREE char *build = find_build(path_base(text_or(machine, "unknown")));
 	if (!build)

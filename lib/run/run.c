@@ -65,7 +65,7 @@ static struct error *use_directory(const struct run *run, const char *name, cons
 	STRBUF(script);
 	lease_begin_script(lease, &script);
 	strbuf_addf(&script, "dir=$work/%s\n%s", name, commands);
-	return board_run(lease->board, script.data, output);
+	return lease_run(lease, script.data, output);
 }
 
 struct error *run_make_directory(const struct run *run, const char *name)
