@@ -13,6 +13,7 @@
 #define STOP_TIMEOUT_NS (30 * NS_PER_S)
 #define GRACE_NS (10 * NS_PER_S) /* as in job.sh */
 #define UPTIME_STEP_NS (10 * NS_PER_MS)
+#define EPILOGUE_WORD "epilogue"
 #define KEPT_BYTES 16384 /* of each end of what a measured job says */
 
 static const char job_script[] = {
@@ -26,6 +27,7 @@ void job_deinit(struct job *job)
 {
 	free(job->result_last_line);
 	strbuf_deinit(&job->result_content);
+	free(job->epilogue_output);
 	free(job->said);
 	free(job->leftover);
 }
@@ -193,6 +195,8 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	shell_assign(script, "watched", job->watch.path);
 	shell_assign(script, "result", job->result_path);
 	strbuf_adds(script, job_script);
+	if (job->epilogue)
+		strbuf_addf(script, "echo " EPILOGUE_WORD "\n%s", job->epilogue);
 }
 
 static struct error *end_processes(struct lease *lease, const char *tag)
@@ -261,6 +265,8 @@ static void read_results(const struct strbuf *answer, struct job *job)
 	if (!answer_int(answer, "free", &job->free_kib))
 		job->free_kib = -1;
 	job->result_last_line = answer_text(answer, "last");
+	const char *epilogue = strstr(strbuf_text(answer), "\n" EPILOGUE_WORD "\n");
+	job->epilogue_output = xstrdup(epilogue ? epilogue + strlen(EPILOGUE_WORD) + 2 : "");
 }
 
 struct error *job_run(struct lease *lease, struct job *job)

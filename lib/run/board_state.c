@@ -17,13 +17,25 @@ static const char sysfs_script[] = {
 #include "run/sysfs.sh.inc"
 };
 
-void board_state_begin_script(const struct lease *lease, struct strbuf *script)
+static void add_functions(const struct lease *lease, struct strbuf *script)
 {
 	const struct control_config *control = &lease->device->profile.control;
-	lease_begin_script(lease, script);
 	shell_assign_path(script, "sys", text_or(control->sysfs_root, "/sys"));
 	shell_assign(script, "supply", text_or(control->power_supply, ""));
 	strbuf_adds(script, sysfs_script);
+}
+
+void board_state_begin_script(const struct lease *lease, struct strbuf *script)
+{
+	lease_begin_script(lease, script);
+	add_functions(lease, script);
+}
+
+void board_state_add_sampling(const struct lease *lease, struct strbuf *script)
+{
+	add_functions(lease, script);
+	/* In one piece, as each write would be a packet. */
+	strbuf_adds(script, "printf '%s\\n' \"$(sample_time; sample_sysfs)\"");
 }
 
 static double value_of(const struct readings *state, const char *kind, const char *source)
@@ -53,20 +65,24 @@ void board_state_note_held_clocks(const struct readings *previous, struct readin
 	}
 }
 
-static struct error *take_sample(struct lease *lease, struct readings *state)
+static struct error *take_sample(struct lease *lease, struct strbuf *sample)
 {
 	STRBUF(script);
-	board_state_begin_script(lease, &script);
-	strbuf_adds(&script, "sample_time; sample_sysfs; true");
-	STRBUF(answer);
-	TRY(error_prefix(lease_run(lease, script.data, &answer), "reading the sensors"));
-	board_state_parse(strbuf_text(&answer), state);
-	return NULL;
+	lease_begin_script(lease, &script);
+	board_state_add_sampling(lease, &script);
+	return error_prefix(lease_run(lease, script.data, sample), "reading the sensors");
 }
 
 struct error *board_state_read(struct lease *lease, struct readings *state)
 {
-	TRY(take_sample(lease, state));
+	STRBUF(sample);
+	TRY(take_sample(lease, &sample));
+	return board_state_take(lease, strbuf_text(&sample), state);
+}
+
+struct error *board_state_take(struct lease *lease, const char *sample, struct readings *state)
+{
+	board_state_parse(sample, state);
 	bool lags = false;
 	for (size_t i = 0; i < state->count; i++)
 		lags |= lagging_policy(state, &state->items[i]) != NULL;
@@ -75,7 +91,9 @@ struct error *board_state_read(struct lease *lease, struct readings *state)
 	CLEANUP(readings_deinit) struct readings first = *state;
 	*state = (struct readings){ 0 };
 	TRY(interrupt_sleep(SECOND_LOOK_NS));
-	TRY(take_sample(lease, state));
+	STRBUF(second);
+	TRY(take_sample(lease, &second));
+	board_state_parse(strbuf_text(&second), state);
 	board_state_note_held_clocks(&first, state);
 	return NULL;
 }

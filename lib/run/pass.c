@@ -58,14 +58,20 @@ static struct error *settle(struct pass *pass)
 	return control_wait(testbed->lease, testbed->control, &pass->run->record.flags);
 }
 
-/* The record keeps the state before the first pass and after the last. */
-static struct error *note_state(struct run *run, struct readings *state)
+static bool needs_state(const struct testbed *testbed)
+{
+	return testbed->options.record_state || control_is_wanted(testbed->control);
+}
+
+/* The record keeps the state before the first pass and after the last. @sample may be NULL. */
+static struct error *note_state(struct run *run, const char *sample, struct readings *state)
 {
 	struct testbed *testbed = run->side->testbed;
-	if (!testbed->options.record_state && !control_is_wanted(testbed->control))
+	if (!needs_state(testbed))
 		return NULL;
 	readings_deinit(state);
-	TRY(board_state_read(testbed->lease, state));
+	TRY(sample ? board_state_take(testbed->lease, sample, state)
+		   : board_state_read(testbed->lease, state));
 	board_state_flag_throttling(&run->record.state_before, state, &testbed->pinned,
 				    &run->record.flags);
 	return NULL;
@@ -81,6 +87,9 @@ static struct error *run_job(struct pass *pass)
 		       run->runner->verb, run->title, text_or(pass->title, ""));
 	AUTO_FREE char *shown = secrets_mask(pass->line, &run->env);
 	log_detail("%s: %s", run->side->name, shown);
+	STRBUF(sampling);
+	if (needs_state(testbed))
+		board_state_add_sampling(testbed->lease, &sampling);
 	pass->job = (struct job){
 		.line = pass->line,
 		.env = &run->env,
@@ -95,11 +104,13 @@ static struct error *run_job(struct pass *pass)
 		.frame_mark = pass->kind->frame_mark,
 		.watch = run->watch,
 		.may_stop_when = run->may_stop_when,
+		.epilogue = sampling.data,
 	};
 	pass->executions++;
 	if (pass->opens_run)
 		run->started = time(NULL);
 	struct error *err = job_run(testbed->lease, &pass->job);
+	pass->job.epilogue = NULL;
 	pass->workload_failed = err && err->kind != ERROR_LINK && err->kind != ERROR_INTERRUPTED;
 	run->uptime_ns = pass->job.uptime_ns;
 	run->elapsed_ns = pass->job.elapsed_ns;
@@ -164,10 +175,10 @@ static struct error *execute(struct pass *pass)
 			return NULL;
 		TRY(settle(pass));
 		if (pass->opens_run)
-			TRY(note_state(run, &run->record.state_before));
+			TRY(note_state(run, NULL, &run->record.state_before));
 		TRY(run_collected(pass, 0, &again));
 	}
-	TRY(note_state(run, &run->record.state_after));
+	TRY(note_state(run, pass->job.epilogue_output, &run->record.state_after));
 	pass->download.size = pass->job.result_bytes;
 	pass->executed = true;
 	return NULL;
