@@ -108,13 +108,11 @@ static struct error *load_files(struct capture_files *files, struct capture *cap
 		TRY(add_other_pipelines(files, &parts));
 	if (has_others)
 		strlist_addf(
-			&parts.warnings,
-			"%s: the other processes of its run are left out%s; open each by name: "
-			"%.300s",
-			capture->path,
+			&parts.warnings, "%s: %s; open each by name: %.300s", capture->path,
 			parts.pipeline && parts.pipeline->other_count
-				? ", but by bottleneck and show-latency where they ran beside it"
-				: "",
+				? "only bottleneck, show-elements and show-latency also cover the "
+				  "processes that ran beside it"
+				: "the other processes of its run are left out",
 			others);
 	parts_deinit(&capture->parts);
 	capture->parts = parts;

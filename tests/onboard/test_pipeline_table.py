@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.analysis import ask_all
+from support.analysis import ask_all, tables
 from support.gst_plugin import gst_env  # noqa: F401
 from support.pipeline_table import TABLE, play
 from support.programs import DATA
@@ -33,6 +33,13 @@ def test_the_processes_of_one_run_are_joined():
         ("src:src", "out -> in", "sink"),
         ("in:src", None, "sink"),
     ]
+
+
+def test_frames_that_look_alike_are_not_taken_for_their_neighbours():
+    """The sender's sink holds each black frame until it is due, 60 ms after its stamp."""
+    paths = [KEPT / f"shm-healthy{end}.bpt.zst" for end in ("", ".sender")]
+    (row,) = [row for row in tables(paths, "show-latency")["latencies"] if row["via"]]
+    assert 40e6 < row["age_p50_ns"] < 80e6
 
 
 @pytest.mark.parametrize("state", ["healthy", "planted"])

@@ -121,8 +121,8 @@ TABLE = {
     "shm": Case(
         f"shmsrc name=in socket-path=socket is-live=true do-timestamp=true num-buffers=30 ! {CAPS}"
         " ! SLOW ! fakesink name=sink",
-        sender=f"{camera(frames=-1)} ! shmsink name=out socket-path=socket shm-size=1000000"
-        " wait-for-connection=false sync=false",
+        sender=f"{camera(more='pattern=black', frames=-1)} ! shmsink name=out socket-path=socket"
+        " shm-size=1000000 wait-for-connection=false",
     ),
     "appsink-drop": Case(
         f"{CAMERA} ! queue ! jpegenc ! appsink name=sink sync=false max-buffers=2 drop=true",

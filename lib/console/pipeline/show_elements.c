@@ -218,8 +218,8 @@ static void add_notes(const struct view *view, const struct loads *loads, struct
 			    "with several pads.");
 }
 
-static struct error *show_elements_add(const struct query *query, const struct view *view,
-				       struct report *report)
+static struct error *add_process(const struct query *query, const struct view *view,
+				 struct report *report)
 {
 	struct selection selection = query_selection(query);
 	enum order order = query_integer(query, &option_order, BY_TOTAL);
@@ -243,6 +243,12 @@ static struct error *show_elements_add(const struct query *query, const struct v
 	table_tidy(ranking.table);
 	add_notes(view, &loads, report);
 	return NULL;
+}
+
+static struct error *show_elements_add(const struct query *query, const struct view *view,
+				       struct report *report)
+{
+	return for_each_process(query, view, add_process, report);
 }
 
 const struct command pipeline_elements_command = {

@@ -39,6 +39,20 @@ static struct error *match_by_key(const struct pad *sender, const struct pad *re
 	return NULL;
 }
 
+/* The sink may have held it until it was due, by when the one before is only just being received.
+ */
+static int64_t left_ns(const struct pad *sender, size_t index)
+{
+	int64_t at_ns = sender->crossings[index].at_ns;
+	bool is_last = index + 1 == sender->crossing_count;
+	if (!sender->link || is_last)
+		return at_ns;
+	struct series waits =
+		series_within(&sender->link->to->wait,
+			      (struct window){ at_ns, sender->crossings[index + 1].at_ns });
+	return waits.count ? sum_add(at_ns, waits.readings->value) : at_ns;
+}
+
 /*
  * Frames of a still picture look alike, but none is lost. So the receiver's are the sender's, some
  * fixed number further on. Nothing arrives before it is sent, and that limit is reached whenever
@@ -50,7 +64,7 @@ static struct error *match_by_order(const struct pad *sender, const struct pad *
 	const struct crossing *sent = sender->crossings, *received = receiver->crossings;
 	int64_t offset = INT64_MAX, count = (int64_t)sender->crossing_count;
 	for (int64_t i = 0, before = 0; i < (int64_t)receiver->crossing_count; i++) {
-		while (before < count && sent[before].at_ns < received[i].at_ns)
+		while (before < count && left_ns(sender, before) < received[i].at_ns)
 			before++;
 		/* Once the sender's record has ended, more may have been sent than it shows. */
 		if (before < count || offset == INT64_MAX)

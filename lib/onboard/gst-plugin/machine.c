@@ -5,11 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_CPUS 8192
+#define MAX_OPEN_GAUGES 32
 
 int64_t machine_clock_ns(clockid_t clock)
 {
@@ -17,23 +21,64 @@ int64_t machine_clock_ns(clockid_t clock)
 	return clock_gettime(clock, &now) ? -1 : now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-/* The file is not kept open: an application with hundreds of threads would run out of descriptors.
- */
-int64_t machine_cpu_wait_ns(int tid)
+static int open_schedstat(int tid)
 {
-	int error = errno;
-	char text[96], path[64] = "/proc/thread-self/schedstat";
-	if (tid)
-		g_snprintf(path, sizeof(path), "/proc/self/task/%d/schedstat", tid);
-	ssize_t length = 0;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		length = read(fd, text, sizeof(text) - 1);
-		close(fd);
-	}
+	char path[64];
+	g_snprintf(path, sizeof(path), "/proc/self/task/%d/schedstat", tid);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static int64_t read_cpu_wait_ns(int fd)
+{
+	char text[96];
+	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
 	text[MAX(length, 0)] = '\0';
 	const char *rest = strchr(text, ' ');
-	int64_t waited_ns = rest ? strtoll(rest, NULL, 10) : -1;
+	return rest ? strtoll(rest, NULL, 10) : -1;
+}
+
+int64_t machine_cpu_wait_ns(int tid)
+{
+	int fd = open_schedstat(tid);
+	if (fd < 0)
+		return -1;
+	int64_t waited_ns = read_cpu_wait_ns(fd);
+	close(fd);
+	return waited_ns;
+}
+
+/* Opening costs far more than reading. But an application with hundreds of threads must not run out
+ * of descriptors on our account. */
+static atomic_int open_gauges;
+
+void cpu_wait_gauge_init(struct cpu_wait_gauge *gauge)
+{
+	struct stat status;
+	*gauge = (struct cpu_wait_gauge){ (int)syscall(SYS_gettid), -1 };
+	if (++open_gauges <= MAX_OPEN_GAUGES)
+		gauge->fd = open_schedstat(gauge->tid);
+	if (gauge->fd < 0)
+		open_gauges--;
+	else if (!fstat(gauge->fd, &status))
+		gauge->inode = status.st_ino;
+}
+
+/* The application may have closed it, and got its number for a file of its own. */
+void cpu_wait_gauge_deinit(struct cpu_wait_gauge *gauge)
+{
+	struct stat status;
+	if (gauge->fd < 0)
+		return;
+	if (!fstat(gauge->fd, &status) && status.st_ino == gauge->inode)
+		close(gauge->fd);
+	open_gauges--;
+}
+
+int64_t cpu_wait_gauge_read(const struct cpu_wait_gauge *gauge)
+{
+	int error = errno;
+	int64_t waited_ns =
+		gauge->fd < 0 ? machine_cpu_wait_ns(gauge->tid) : read_cpu_wait_ns(gauge->fd);
 	errno = error;
 	return waited_ns;
 }

@@ -2,14 +2,24 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 /* -1 if there is no such clock. */
 int64_t machine_clock_ns(clockid_t clock);
 
-/* How long a thread, or with 0 the calling one, has been ready to run without a CPU; -1 if unknown.
- */
+/* How long a thread has been ready to run without a CPU; -1 if unknown. */
 int64_t machine_cpu_wait_ns(int tid);
+
+/* The same for the calling thread, to be asked often. */
+struct cpu_wait_gauge {
+	int tid, fd;
+	ino_t inode;
+};
+
+void cpu_wait_gauge_init(struct cpu_wait_gauge *gauge);
+void cpu_wait_gauge_deinit(struct cpu_wait_gauge *gauge);
+int64_t cpu_wait_gauge_read(const struct cpu_wait_gauge *gauge);
 
 int64_t machine_resident_bytes(void);
 

@@ -1,7 +1,6 @@
 #include "onboard/gst-plugin/stack.h"
 
 #include "base/clock.h"
-#include "onboard/gst-plugin/machine.h"
 #include "onboard/gst-plugin/threads.h"
 
 #include <string.h>
@@ -19,6 +18,7 @@ static void stack_destroy(void *data)
 {
 	struct stack *stack = data;
 	stack_current = NULL;
+	cpu_wait_gauge_deinit(&stack->gauge);
 	g_free(stack->frames);
 	g_free(stack);
 }
@@ -30,7 +30,8 @@ struct stack *stack_create(void)
 	struct stack *stack = g_new0(struct stack, 1);
 	stack->top = stack->frames = g_new0(struct stack_frame, FIRST_DEPTH);
 	stack->end = stack->frames + FIRST_DEPTH;
-	stack->cpu_wait_ns = machine_cpu_wait_ns(0);
+	cpu_wait_gauge_init(&stack->gauge);
+	stack->cpu_wait_ns = cpu_wait_gauge_read(&stack->gauge);
 	stack->cpu_ns = machine_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	stack->mark_ns = bpt_now();
 	g_private_set(&at_thread_exit, stack);
@@ -65,7 +66,7 @@ static struct spent measure_long_stretch(struct stack *stack)
 		int64_t absent_ns = spent.wall_ns - spent.cpu_ns;
 		if (absent_ns < LEAST_ABSENCE_NS || waited_ns < 0)
 			break;
-		int64_t count_ns = machine_cpu_wait_ns(0);
+		int64_t count_ns = cpu_wait_gauge_read(&stack->gauge);
 		stack->cpu_wait_ns = MAX(stack->cpu_wait_ns, count_ns);
 		spent.cpu_wait_ns = MIN(stack->cpu_wait_ns - waited_ns, absent_ns);
 		int64_t own_ns = bpt_now() - stack->mark_ns;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "onboard/gst-plugin/lineage.h"
+#include "onboard/gst-plugin/machine.h"
 
 struct spent {
 	int64_t wall_ns;
@@ -46,6 +47,7 @@ struct stack {
 	int64_t cpu_ns;	     /* the thread's CPU clock, when last read */
 	int64_t assumed_ns;  /* what it is taken to have gained from then to the mark */
 	int64_t cpu_wait_ns; /* the kernel's count, when last read; negative if it keeps none */
+	struct cpu_wait_gauge gauge;
 };
 
 /* A stretch this short is taken for CPU time, since the CPU clock costs a system call. */

@@ -28,13 +28,15 @@ static GstBuffer *member_at(GstMiniObject *data, unsigned index)
 				   : gst_buffer_list_get(GST_BUFFER_LIST_CAST(data), index);
 }
 
-/* FNV-1a. The start has a packet's header, and the middle tells pictures apart. */
+/* FNV-1a. The start has a packet's header, and the middle and the end tell pictures apart. */
 static uint64_t key_of(GstBuffer *buffer, unsigned channel)
 {
-	uint8_t bytes[2 * SAMPLE_BYTES];
+	uint8_t bytes[3 * SAMPLE_BYTES];
 	size_t size = gst_buffer_get_size(buffer);
 	size_t count = gst_buffer_extract(buffer, 0, bytes, SAMPLE_BYTES);
 	count += gst_buffer_extract(buffer, size / 2, bytes + count, SAMPLE_BYTES);
+	count += gst_buffer_extract(buffer, size - MIN(size, SAMPLE_BYTES), bytes + count,
+				    SAMPLE_BYTES);
 	uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ ((uint64_t)channel << 32) ^ size;
 	for (size_t i = 0; i < count; i++)
 		hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
