@@ -97,7 +97,7 @@ static void add_finding(const struct views *views, const struct view *view,
 static void add_misses(const struct views *views, const struct view *view, struct report *report)
 {
 	CYCLES(cycles) = cycles_find(view->sched, view->task, view->window,
-				     (struct cycle_options){ .strict = true });
+				     (struct cycle_options){ .strict = true, .misses_only = true });
 	size_t late = 0, held_up = 0;
 	int64_t longest_ns = 0, threshold_ns = views->threshold_ns;
 	for (const struct cycle *cycle = cycles.items; cycle < cycles.items + cycles.count;

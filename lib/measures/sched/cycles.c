@@ -297,15 +297,19 @@ static int64_t end_of_pause(const struct sched_trace *trace, const struct sched_
 }
 
 static void set_due_times(const struct sched_trace *trace, const struct sched_task *task,
-			  struct cycles *cycles, bool strict)
+			  struct cycles *cycles, struct cycle_options options)
 {
 	struct root_hints hints = { 0 };
 	for (size_t i = 0; i < cycles->count && cycles->period_ns; i++) {
 		struct cycle *cycle = &cycles->items[i];
 		if (!cycle_is_ordinary(cycle) || !follows_another(cycles, i))
 			continue;
+		/* It is due at most half a period earlier than a period after the last wakeup. */
+		if (options.misses_only &&
+		    cycle->end_ns - cycle[-1].woken_ns <= cycles->period_ns + cycles->period_ns / 2)
+			continue;
 		int64_t due_ns = expected_wakeup(cycles, i);
-		if (due_ns < cycle->woken_ns && !strict) {
+		if (due_ns < cycle->woken_ns && !options.strict) {
 			bool missed = cycle->end_ns - due_ns > cycles->period_ns;
 			due_ns = end_of_pause(trace, task, cycle, due_ns, &hints);
 			cycle->after_pause = missed && cycle->end_ns - due_ns <= cycles->period_ns;
@@ -331,7 +335,7 @@ struct cycles cycles_find(const struct sched_trace *trace, const struct sched_ta
 			sleeps[i].are_rests = true;
 		split(trace, task, sleeps, &cycles);
 	}
-	set_due_times(trace, task, &cycles, options.strict);
+	set_due_times(trace, task, &cycles, options);
 
 	size_t kept = 0;
 	for (size_t i = 0; i < cycles.count; i++) {

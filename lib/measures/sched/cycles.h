@@ -49,6 +49,7 @@ struct cycle_options {
 	/* Whether a wakeup after the period is late for whatever reason. Else the thread may pause,
 	 * and only the time for which something held a wakeup up counts. */
 	bool strict;
+	bool misses_only; /* a cycle that is well within its period needs no due time */
 };
 
 /* Those that overlap @window. The thread's pace is learnt from the whole trace. */
