@@ -284,7 +284,7 @@ static void after_event(HOOK, GstPad *object, gboolean result G_GNUC_UNUSED)
 	struct stack_frame *frame = stack->top;
 	if (frame->element && frame->spent.wall_ns >= SHORT_STRETCH_NS)
 		work_end_call(frame, 0, stack->mark_ns);
-	if (frame->may_start_workers)
+	if (frame->element && frame->may_start_workers)
 		end_watch(frame);
 	if (frame->element && frame->element->converts_rate)
 		probe_drops(frame->element);
