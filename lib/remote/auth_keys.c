@@ -25,6 +25,23 @@ static ssh_key load_key(const char *path, const char *passphrase, bool *locked)
 	return key;
 }
 
+/* A key takes one certificate for good. ssh_key_dup() came with libssh 0.10. */
+static ssh_key copy_key(ssh_key private)
+{
+#if LIBSSH_VERSION_INT >= SSH_VERSION_INT(0, 10, 0)
+	return ssh_key_dup(private);
+#else
+	char *text = NULL;
+	ssh_key copy = NULL;
+	if (ssh_pki_export_privkey_base64(private, NULL, NULL, NULL, &text))
+		return NULL;
+	ssh_pki_import_privkey_base64(text, NULL, NULL, NULL, &copy);
+	explicit_bzero(text, strlen(text));
+	ssh_string_free_char(text);
+	return copy;
+#endif
+}
+
 static int sign_in(struct login_attempt *attempt, const struct public_key *shown, ssh_key private)
 {
 	if (!private)
@@ -35,7 +52,7 @@ static int sign_in(struct login_attempt *attempt, const struct public_key *shown
 	AUTO_FREE char *line = public_key_line(wire_of(&shown->whole));
 	char *base64 = line;
 	enum ssh_keytypes_e type = ssh_key_type_from_name(strsep(&base64, " "));
-	ssh_key certificate = NULL, certified = ssh_key_dup(private);
+	ssh_key certificate = NULL, certified = copy_key(private);
 	int result = SSH_AUTH_DENIED;
 	if (!ssh_pki_import_cert_base64(base64, type, &certificate) &&
 	    !ssh_pki_copy_cert_to_privkey(certificate, certified))
