@@ -14,13 +14,13 @@ static struct command_line line = { .options = { .plan.program = "harvest",
 						 .verdict.fail_above_pct = NAN } };
 static struct harvest_options *const options = &line.options;
 static const char *tool_name = "profile", *fps_table, *result_dir, *shard;
-static int64_t runs = UNSET, warmup_runs = UNSET, seed = UNSET, pictures = UNSET;
+static int64_t warmup_runs = UNSET, seed = UNSET, pictures = UNSET;
 static double picture_tolerance = NAN;
 static bool compare_fps, no_check;
 
 static const struct flag flags[] = {
 	BOARD_FLAGS(line),
-	{ "runs", "N", "runs of each workload on each side", .integer = &runs },
+	SIDE_FLAGS(line.sides),
 	{ "warmup-runs", "N", "runs before those, which are not kept", .integer = &warmup_runs },
 	{ "warmupRuns", "N", "the same, spelt as in a config", .integer = &warmup_runs },
 	{ "seed", "N", "for the order of sides within a round", .integer = &seed },
@@ -49,10 +49,12 @@ static const struct program program = {
 	.summary = "run traces or a command on boards, and compare them",
 	.usage = "-config FILE [FLAG]... [TRACE]...\n"
 		 "-config FILE [FLAG]... -- COMMAND...\n"
-		 "-target BOARD [FLAG]... TRACE...",
+		 "-target BOARD [FLAG]... TRACE...\n"
+		 "-target BOARD -variant NAME=LINE... [FLAG]... [-- COMMAND...]",
 	.details =
 		"Flags hold for every board; operands replace the config's traces or command.\n"
 		"Exit status: 0 success, 1 a run or board failed, 2 bad usage, 3 regression, 4 inconclusive.\n\n"
+		"Example: harvest -target user@board -variant old=./a -variant new=./b\n"
 		"Example: harvest -config lab.json -runs 10 -result-dir results -fail-above 3\n",
 	.flags = flags,
 };
@@ -84,7 +86,6 @@ static struct error *take_shard(struct plan_options *plan)
 static struct error *run_profile(struct config *config, enum exit_status *status)
 {
 	struct harvest_config *settings = &config->harvest;
-	TRY(take_count("-runs", runs, 1, CONFIG_MAX_RUNS, &settings->runs));
 	TRY(take_count("-warmup-runs", warmup_runs, 0, CONFIG_MAX_RUNS, &settings->warmup_runs));
 	TRY(take_count("-seed", seed, 0, UINT32_MAX, &settings->seed.value));
 	settings->seed.given |= seed != UNSET;

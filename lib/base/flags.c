@@ -80,13 +80,20 @@ static bool parse_boolean(const char *text, bool *value)
 	return false;
 }
 
+static void add_to_list(const struct flag *flag, const char *value)
+{
+	strlist_add(flag->list, value);
+	if (flag->first && !*flag->first)
+		*flag->first = value;
+}
+
 static struct error *set_value(const struct flag *flag, const char *value)
 {
 	const char *expected = NULL;
 	if (flag->text)
 		*flag->text = value;
 	else if (flag->list)
-		strlist_add(flag->list, value);
+		add_to_list(flag, value);
 	else if (flag->boolean && !parse_boolean(value, flag->boolean))
 		expected = "true or false";
 	else if (flag->integer && !text_to_int(value, flag->integer))

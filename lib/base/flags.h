@@ -30,6 +30,8 @@ struct flag {
 	double *number;
 	struct strlist *list; /* every repeat is added */
 
+	const char **first; /* optional; gets the first value given to any flag that shares it */
+
 	/* For completion only: the values with spaces between, or a function that adds them. */
 	const char *choices;
 	void (*list_choices)(struct strlist *choices);

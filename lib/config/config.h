@@ -14,6 +14,9 @@
 #define CONFIG_MAX_DEVICES 64
 #define CONFIG_MAX_RUNS 10000
 #define CONFIG_MAX_PICTURES 100
+#define CONFIG_MAX_AUTO_RUNS 2000
+#define DEFAULT_MAX_RUNS 40
+#define RUNS_AUTO (-1)
 
 /* For numbers whose default is not 0, where 0 is a value too. */
 struct optional_int {
@@ -45,6 +48,7 @@ struct profiler_config {
 	bool keep_trace_on_target;
 	const char *local_profile_dir, *name_suffix;
 	const char *local_tools, *target_tools;
+	struct strlist send, fetch;
 	const char *command, *kill_command, *replayer;
 	struct strlist passes, collect;
 	struct strlist env; /* NAME=value */
@@ -91,6 +95,7 @@ struct variant_config {
 	struct strlist env;
 	const char *command, *replayer;
 	const char *setup, *cleanup;
+	const char *swept; /* NAME=value, if a sweep made it; no key sets this */
 };
 
 struct variant_list {
@@ -106,7 +111,10 @@ struct harvest_config {
 	double unpack_limit_gib;
 	const char *profile_bin_path; /* accepted and ignored */
 	int64_t delay_s;
-	int64_t runs, warmup_runs;
+	int64_t runs, warmup_runs; /* the first may be RUNS_AUTO */
+	int64_t max_runs;
+	const char *sweep;
+	struct strlist scores, costs; /* NAME=REGEX */
 	struct optional_int seed;
 	const char *result_dir, *baseline, *metric;
 	double same_within_percent;

@@ -15,6 +15,7 @@ enum key_type {
 	KEY_BOOL,
 	KEY_INT,
 	KEY_OPTIONAL_INT,
+	KEY_RUNS, /* a KEY_INT, or "auto" */
 	KEY_NUMBER,
 	KEY_TEXTS,
 	KEY_PATHS,

@@ -22,6 +22,25 @@ static struct json_object *flag_to_json(const struct key *key, const char *text)
 }
 
 /* Through the table of keys, so that a flag is checked and expanded exactly as its key is. */
+static struct error *store_flag(struct config *config, const struct key *keys, void *owner,
+				const struct key_flag *flag)
+{
+	const struct key *key = find_key(keys, flag->key);
+	struct json_object *value = flag_to_json(key, flag->text);
+	struct error *err =
+		value_store(&(struct place){ config, .key_path = flag->flag }, key, owner, value);
+	json_object_put(value);
+	return err;
+}
+
+struct error *harvest_flags_apply(struct config *config, const struct key_flag *flags, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (flags[i].text)
+			TRY(store_flag(config, harvest_keys, &config->harvest, &flags[i]));
+	return NULL;
+}
+
 struct error *key_flags_apply(struct config *config, struct device_config *device,
 			      const char *section, const struct key_flag *flags, size_t count)
 {
@@ -32,12 +51,7 @@ struct error *key_flags_apply(struct config *config, struct device_config *devic
 			continue;
 		if (!*owner)
 			*owner = arena_alloc(&config->arena, object->size);
-		const struct key *key = find_key(object->members, flag->key);
-		struct json_object *value = flag_to_json(key, flag->text);
-		struct error *err = value_store(&(struct place){ config, .key_path = flag->flag },
-						key, *owner, value);
-		json_object_put(value);
-		TRY(err);
+		TRY(store_flag(config, object->members, *owner, flag));
 	}
 	return NULL;
 }

@@ -40,3 +40,7 @@ struct key_flag {
 MUST_CHECK struct error *key_flags_apply(struct config *config, struct device_config *device,
 					 const char *section, const struct key_flag *flags,
 					 size_t count);
+
+/* The same for "Harvest". */
+MUST_CHECK struct error *harvest_flags_apply(struct config *config, const struct key_flag *flags,
+					     size_t count);

@@ -78,12 +78,17 @@ static bool read_number(struct json_object *value, double *number)
 static struct error *store_number(const struct place *place, const struct key *key, void *field,
 				  struct json_object *value)
 {
+	if (key->type == KEY_RUNS && !strcmp(json_object_get_string(value), "auto")) {
+		*(int64_t *)field = RUNS_AUTO;
+		return NULL;
+	}
 	bool whole = key->type != KEY_NUMBER;
 	double number;
 	if (!read_number(value, &number) || (whole && number != floor(number)) ||
 	    number < key->min || number > key->max) {
-		AUTO_FREE char *expected = xasprintf("a %snumber from %" PRId64 " to %" PRId64,
-						     whole ? "whole " : "", key->min, key->max);
+		AUTO_FREE char *expected = xasprintf("a %snumber from %" PRId64 " to %" PRId64 "%s",
+						     whole ? "whole " : "", key->min, key->max,
+						     key->type == KEY_RUNS ? ", or auto" : "");
 		return place_error(place, expected, value);
 	}
 	if (key->type == KEY_OPTIONAL_INT)
@@ -269,6 +274,7 @@ static const struct {
 	[KEY_BOOL] = { store_bool },
 	[KEY_INT] = { store_number },
 	[KEY_OPTIONAL_INT] = { store_number },
+	[KEY_RUNS] = { store_number },
 	[KEY_NUMBER] = { store_number },
 	[KEY_TEXTS] = { store_texts, sizeof(struct strlist) },
 	[KEY_PATHS] = { store_texts, sizeof(struct strlist) },

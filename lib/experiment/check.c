@@ -8,6 +8,7 @@
 #include "run/checklist.h"
 #include "run/collector.h"
 #include "run/libraries.h"
+#include "run/sent_files.h"
 #include "run/template.h"
 
 static const char check_script[] = {
@@ -104,9 +105,10 @@ static void check_libraries(struct checker *checker, const struct side *side,
 	if (checklist_failed(&checker->list, "libraries", libraries_inspect(side, runner, &faults)))
 		return;
 	for (size_t i = 0; i < faults.fatal.count; i++) {
-		bool may_come = side->variant->setup ||
-				(tools && strstr(faults.fatal.items[i],
-						 text_or(text_after(tools, "~/"), tools)));
+		bool may_come =
+			side->variant->setup || strstr(faults.fatal.items[i], FILES_PLACEHOLDER) ||
+			(tools &&
+			 strstr(faults.fatal.items[i], text_or(text_after(tools, "~/"), tools)));
 		checklist_add(
 			&checker->list, may_come, "libraries", "%s. %s", faults.fatal.items[i],
 			may_come

@@ -31,9 +31,11 @@ static struct error *check_usage(const struct command_line *line, const struct o
 			"expected -target BOARD or -config FILE; -target local is this machine");
 	if (line->pid)
 		return NULL;
-	if (!operands->words.count && !line->options.check && !line->duration)
+	if (!operands->words.count && !line->options.check && !line->sides.variants.count &&
+	    !line->duration)
 		return error_of(ERROR_USAGE, "expected a trace, a command after --, or -duration");
-	if (!operands->words.count && line->duration && !line->collect)
+	if (!operands->words.count && line->duration && !line->collect &&
+	    !line->sides.variants.count)
 		return error_of(ERROR_USAGE,
 				"-duration needs a command after --, or something to -collect");
 	return NULL;
@@ -90,6 +92,12 @@ static struct error *override_device(const struct command_line *line, struct con
 		return error_of(ERROR_USAGE, "-live needs -collect gstreamer");
 	for (size_t i = 0; i < line->env.count; i++)
 		config_list_add(config, &profiler->env, line->env.items[i]);
+	for (size_t i = 0; i < line->send.count; i++) {
+		AUTO_FREE char *path = path_expand_home(line->send.items[i]);
+		config_list_add(config, &profiler->send, path);
+	}
+	for (size_t i = 0; i < line->fetch.count; i++)
+		config_list_add(config, &profiler->fetch, line->fetch.items[i]);
 	return target_flags_apply(&line->target, config, device);
 }
 
@@ -176,6 +184,7 @@ static struct error *configure(struct command_line *line, const struct operands 
 
 	if (line->options.plan.single_board)
 		take_own_traces(config);
+	TRY(side_flags_apply(&line->sides, config));
 	if (operands->words.count)
 		take_operands(operands, config);
 	else if (count && !config->harvest.command &&
@@ -205,5 +214,8 @@ int command_line_main(const struct program *program, struct command_line *line, 
 	}
 	strlist_deinit(&operands.words);
 	strlist_deinit(&line->env);
+	strlist_deinit(&line->send);
+	strlist_deinit(&line->fetch);
+	side_flags_deinit(&line->sides);
 	return status;
 }

@@ -6,6 +6,7 @@
 
 #include "config/target.h"
 #include "experiment/harvest.h"
+#include "experiment/side_flags.h"
 #include "run/collector.h"
 
 struct command_line {
@@ -14,8 +15,10 @@ struct command_line {
 	struct target_flags target;
 	const char *passes, *replayer, *display, *collect, *duration, *timeout, *trace_dir;
 	const char *skip_frames, *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid, *timer;
-	struct strlist env;
+	struct strlist env, send, fetch;
 	bool keep_trace, verbose;
+
+	struct side_flags sides; /* harvest's alone */
 
 	/* profile's alone. */
 	const char *out;
@@ -37,6 +40,10 @@ struct command_line {
 	{ "display", "N", "X display on the board (default: its login's, else none)", \
 	  .text = &(line).display }, \
 	{ "env", "NAME=VALUE", "set a variable for the run; may be repeated", .list = &(line).env }, \
+	{ "send", "PATH", "a file or directory for the board's [[files]]; may be repeated", \
+	  .list = &(line).send }, \
+	{ "fetch", "GLOB", "bring back such files as each run writes; may be repeated", \
+	  .list = &(line).fetch }, \
 	{ "collect", "LIST", "also record these around the run: app, frames, ftrace, gstreamer, sensors", \
 	  .text = &(line).collect, .list_choices = collector_list_names }, \
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long", \

@@ -9,6 +9,7 @@
 #include "run/description.h"
 #include "run/libraries.h"
 #include "run/meter.h"
+#include "run/sent_files.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -101,6 +102,9 @@ static void stage(void *context, size_t index)
 		return;
 	}
 	struct error *err = testbed_stage(testbed, experiment->trace);
+	for (size_t i = 0; i < experiment->plan->side_count && !err; i++)
+		if (experiment->plan->sides[i].testbed == testbed)
+			err = sent_files_place(&experiment->plan->sides[i]);
 	if (err)
 		excuse_sides(experiment, testbed, err);
 	report_failure(experiment, err, testbed->lease->name, NULL);
@@ -163,6 +167,8 @@ static char *run_title(const struct experiment *experiment, const struct side *s
 		strbuf_addf(&title, " as %s", side->variant->name);
 	if (experiment->round < 1)
 		strbuf_adds(&title, " (warm-up)");
+	else if (settings->max_runs)
+		strbuf_addf(&title, " (run %" PRId64 ")", experiment->round);
 	else if (settings->runs > 1)
 		strbuf_addf(&title, " (run %" PRId64 " of %" PRId64 ")", experiment->round,
 			    settings->runs);
@@ -206,11 +212,16 @@ static bool run_side(struct experiment *experiment, struct side *side)
 	return succeeded;
 }
 
+static bool can_run(const struct experiment *experiment, size_t index)
+{
+	return !experiment->plan->sides[index].testbed->lease->lost &&
+	       experiment->strikes[index] < MAX_FAILURES_IN_A_ROW;
+}
+
 static bool is_due(const struct experiment *experiment, size_t index)
 {
 	const struct side *side = &experiment->plan->sides[index];
-	if (interrupt_count() || !experiment->takes_part[index] || side->testbed->lease->lost ||
-	    experiment->strikes[index] >= MAX_FAILURES_IN_A_ROW)
+	if (interrupt_count() || !experiment->takes_part[index] || !can_run(experiment, index))
 		return false;
 	if (experiment->round < 1)
 		return first_missing_round(experiment, experiment->workload, side);
@@ -272,7 +283,9 @@ static bool plan_round(struct experiment *experiment)
 	if (experiment->refusal || experiment->round > plan->settings.runs || interrupt_count())
 		return false;
 	struct round round = { experiment->store, experiment->workload, experiment->round,
-			       memset(experiment->takes_part, true, plan->side_count) };
+			       experiment->takes_part };
+	for (size_t i = 0; i < plan->side_count; i++)
+		round.takes_part[i] = can_run(experiment, i);
 	if (experiment->policy && round.number >= 1)
 		refuse(experiment, experiment->policy->choose(experiment->policy, &round));
 	return !experiment->refusal && memchr(round.takes_part, true, plan->side_count);
@@ -435,13 +448,36 @@ static void release_board(void *context, size_t index)
 	report_failure(experiment, lease_release(lease), lease->name, NULL);
 }
 
+/* Whether the policy would end the workload with the runs that -resume has kept. */
+static bool has_stopped_early(const struct experiment *experiment, const struct workload *workload)
+{
+	const struct plan *plan = experiment->plan;
+	const struct round_policy *policy = experiment->policy;
+	if (!policy || !policy->may_stop_early)
+		return false;
+	AUTO_FREE bool *takes_part = xcalloc(plan->side_count, sizeof(*takes_part));
+	for (int64_t number = 1; number <= plan->settings.runs; number++) {
+		struct round round = { experiment->store, workload, number,
+				       memset(takes_part, true, plan->side_count),
+				       .is_rehearsal = true };
+		AUTO(error) *err = policy->choose(policy, &round);
+		if (err || !memchr(takes_part, true, plan->side_count))
+			return !err;
+		for (size_t i = 0; i < plan->side_count; i++)
+			if (takes_part[i] &&
+			    !store_has_run(experiment->store, workload, &plan->sides[i], number))
+				return false;
+	}
+	return true;
+}
+
 static const struct workload *next_with_work(const struct experiment *experiment,
 					     const struct workload *from)
 {
 	const struct plan *plan = experiment->plan;
 	for (; from < plan->workloads + plan->workload_count; from++)
 		if (!experiment->is_refused[from - plan->workloads] &&
-		    has_work(experiment, from, NULL))
+		    has_work(experiment, from, NULL) && !has_stopped_early(experiment, from))
 			return from;
 	return NULL;
 }

@@ -13,8 +13,9 @@
 struct round {
 	struct store *store;
 	const struct workload *workload;
-	int64_t number;	  /* from 1, up to the plan's runs */
-	bool *takes_part; /* for each side; all do, unless a policy says otherwise */
+	int64_t number;	   /* from 1, up to the plan's runs */
+	bool *takes_part;  /* for each side; all that can do, unless a policy says otherwise */
+	bool is_rehearsal; /* to learn whether stored runs are all: so nothing is to be said */
 };
 
 /* Decides between rounds what is run next. A round in which no side takes part ends the workload,
@@ -22,6 +23,7 @@ struct round {
 struct round_policy {
 	struct error *(*choose)(const struct round_policy *policy, struct round *round);
 	const void *context;
+	bool may_stop_early; /* and decides from stored runs alone, so it can be rehearsed */
 };
 
 /* The verdict on the workload as if the rounds before this one were all. Needs a result directory,

@@ -9,6 +9,7 @@
 #include "experiment/next_step.h"
 #include "experiment/refusals.h"
 #include "experiment/scores.h"
+#include "experiment/stopping.h"
 #include "run/collectors/gstreamer_top.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ static struct error *check_options(const struct plan *plan, const struct harvest
 	if (options->verdict.gated && plan->side_count < 2)
 		return error_of(ERROR_USAGE,
 				"-fail-above needs two sides: two devices, or variants");
+	TRY(refusals_check_scores(plan));
 	if (plan->side_count > 1 && (options->verdict.gated || plan->settings.runs > 1))
 		TRY(refusals_check(plan, options->verdict.gated));
 	size_t least = verdict_least_runs(true);
@@ -54,12 +56,13 @@ static void list_results(const struct store *store, struct report *report)
 }
 
 static struct error *add_verdict(const struct store *store, const struct harvest_options *options,
-				 struct report *report, enum exit_status *status)
+				 struct report *report, enum exit_status *status, bool *has_causes)
 {
 	AUTO(verdict) *verdict = NULL;
 	TRY(verdict_reach(store->dir, NULL, &options->verdict, &verdict));
 	verdict_report(verdict, false, report);
 	*status = verdict_status(verdict);
+	*has_causes = verdict_has_causes(verdict);
 
 	AUTO_FREE char *markdown = path_join(store->dir, "verdict.md");
 	AUTO_FREE char *junit = path_join(store->dir, "verdict.xml");
@@ -70,13 +73,13 @@ static struct error *add_verdict(const struct store *store, const struct harvest
 }
 
 static struct error *conclude(const struct store *store, const struct harvest_options *options,
-			      enum exit_status *status)
+			      enum exit_status *status, bool *has_causes)
 {
 	const struct plan *plan = store->plan;
 	AUTO(report) *report = report_create();
 	struct error *err = NULL;
 	if (wants_verdict(plan, options) && plan->workload_count)
-		err = add_verdict(store, options, report, status);
+		err = add_verdict(store, options, report, status, has_causes);
 	if (!report->count && plan->workload_count)
 		scores_report(store, report);
 	list_results(store, report);
@@ -147,8 +150,12 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	TRY(store_open(plan, options->resume, &store));
 	size_t failures;
 	struct round_policy policy = { look_after_first_round, &options->verdict };
+	if (plan->settings.max_runs)
+		policy = stopping_policy(&options->verdict);
 	struct error *err = experiment_run(
-		plan, store, wants_verdict(plan, options) ? &policy : NULL, &failures);
+		plan, store,
+		plan->settings.max_runs || wants_verdict(plan, options) ? &policy : NULL,
+		&failures);
 	if (err && err->kind != ERROR_INTERRUPTED)
 		return err;
 	if (err && store->dir)
@@ -159,16 +166,17 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 		return store->manifest->run_count ? error_append(err, "; finished results are kept")
 						  : err;
 
+	bool has_causes = false;
 	if (plan->options.single_board) {
 		note_scores(store);
 		note_pipelines(store);
 	} else {
-		err = conclude(store, options, status);
+		err = conclude(store, options, status, &has_causes);
 	}
 	fflush(stdout);
 	if (failures)
 		*status = STATUS_FAILURE;
 	else if (!err)
-		next_step_note(store);
+		next_step_note(store, has_causes);
 	return err;
 }

@@ -39,7 +39,22 @@ static void choose_operands(const struct store *store, struct strlist *operands)
 	}
 }
 
-void next_step_note(const struct store *store)
+/* One round alone may say the opposite of them all. */
+static void note_all_rounds(const struct store *store, bool has_causes)
+{
+	STRBUF(dir);
+	strbuf_adds(&dir, *store->dir == '-' ? "./" : "");
+	shell_add_word(&dir, store->dir);
+	if (store->plan->side_count > 1)
+		log_note("Next: %sanalyze -c %s %s", programs_prefix("analyze"),
+			 has_causes ? "explain" : "'verdict all'", dir.data);
+	else
+		log_note(
+			"Next, after a change and a second harvest: %sanalyze -c verdict %s SECOND_DIR",
+			programs_prefix("analyze"), dir.data);
+}
+
+void next_step_note(const struct store *store, bool has_causes)
 {
 	const struct plan *plan = store->plan;
 	STRLIST(operands);
@@ -49,13 +64,17 @@ void next_step_note(const struct store *store)
 		shell_add_word(&dir, plan->result_dir);
 		log_note("Next, when all shards are done: %sanalyze -c verdict %s",
 			 programs_prefix("analyze"), dir.data);
+	} else if (plan->settings.runs > 1 && plan->workload_count) {
+		note_all_rounds(store, has_causes);
 	} else if (operands.count) {
 		STRBUF(words);
 		shell_add_words(&words, operands.items, operands.count);
 		log_note("Next: %sanalyze %s", programs_prefix("analyze"), words.data);
-	} else if (plan->workload_count && !plan->sides->testbed->profiler->collect.count) {
-		log_note("Next: add -collect ftrace, app or gstreamer to see where the time goes");
 	}
+	if (!operands.count && plan->workload_count &&
+	    !plan->sides->testbed->profiler->collect.count)
+		log_note("%s add -collect ftrace, app or gstreamer to see where the time goes",
+			 plan->settings.runs > 1 ? "Or" : "Next:");
 	if (operands.count == 2 && plan->settings.runs == 1)
 		log_note("One run each proves little: -runs 10 gives a verdict");
 }

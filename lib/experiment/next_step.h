@@ -3,4 +3,4 @@
 
 #include "experiment/store.h"
 
-void next_step_note(const struct store *store);
+void next_step_note(const struct store *store, bool has_causes);

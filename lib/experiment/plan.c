@@ -5,6 +5,8 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "experiment/loose_files.h"
+#include "experiment/sweep.h"
+#include "run/sent_files.h"
 #include "run/template.h"
 
 #define LONGEST_FILE_NAME 180
@@ -68,6 +70,7 @@ static struct error *add_testbeds(struct plan *plan, const struct config *config
 	struct testbed_options options = {
 		.reinstall_tools = plan->options.reinstall_tools,
 		.always_copy_traces = plan->options.always_copy_traces,
+		.patterns = &plan->patterns,
 		.no_check = plan->settings.no_check,
 		.delay_ns = plan->settings.delay_s * NS_PER_S,
 	};
@@ -86,6 +89,12 @@ static struct error *add_side(struct plan *plan, const char *name, struct testbe
 			return error_new("two sides are named \"%s\"", safe);
 	side_init(ARRAY_PUSH(plan->sides, plan->side_count), safe, testbed, variant,
 		  plan->settings.command);
+	if (!testbed->profiler->send.count &&
+	    sent_files_are_named(&plan->sides[plan->side_count - 1]))
+		return error_of(ERROR_USAGE,
+				"%s uses " FILES_PLACEHOLDER
+				", but nothing is sent there: add -send PATH",
+				safe);
 	return NULL;
 }
 
@@ -212,6 +221,7 @@ static struct error *add_workloads(struct plan *plan)
 					     .shares_name = strlist_has(&names, name) };
 		recognise(plan, &workload);
 		TRY(plan_vet(plan, workload.runner, NULL));
+		plan->all_workloads++;
 		strlist_add(&names, name);
 		strlist_addf(&sources, strlist_has(&sources, label) ? "%s #%zu" : "%s", label,
 			     i + 1);
@@ -229,8 +239,8 @@ static struct error *choose_result_dir(struct plan *plan)
 {
 	const struct harvest_config *settings = &plan->settings;
 	bool needed = !plan->options.single_board &&
-		      (plan->options.needs_result_dir || settings->runs > 1 ||
-		       settings->variants.count || settings->command);
+		      (plan->options.needs_result_dir || settings->runs > 1 || settings->max_runs ||
+		       plan->patterns.count || settings->variants.count || settings->command);
 	if (settings->result_dir) {
 		plan->result_dir = xstrdup(settings->result_dir);
 	} else if (needed && plan->options.shards) {
@@ -245,13 +255,25 @@ static struct error *choose_result_dir(struct plan *plan)
 	return NULL;
 }
 
+static struct error *settle_settings(struct plan *plan)
+{
+	struct harvest_config *settings = &plan->settings;
+	bool is_auto = settings->runs == RUNS_AUTO || (!settings->runs && settings->max_runs);
+	settings->max_runs = is_auto ? settings->max_runs ?: DEFAULT_MAX_RUNS : 0;
+	settings->runs = is_auto ? settings->max_runs : MAX(settings->runs, 1);
+	TRY(score_patterns_compile(settings, &plan->patterns));
+	if (!settings->metric && plan->patterns.count)
+		settings->metric = plan->patterns.items->name;
+	return sweep_expand(settings, &plan->arena);
+}
+
 struct error *plan_create(const struct config *config, const struct plan_options *options,
 			  struct plan **out)
 {
 	AUTO(plan) *plan = xcalloc(1, sizeof(*plan));
 	plan->options = *options;
 	plan->settings = config->harvest;
-	plan->settings.runs = MAX(plan->settings.runs, 1);
+	TRY(settle_settings(plan));
 	lease_owner_init(&plan->owner, options->program);
 	TRY(add_testbeds(plan, config));
 
@@ -293,6 +315,8 @@ void plan_destroy(struct plan *plan)
 	for (size_t i = 0; i < plan->workload_count; i++)
 		free(plan->workloads[i].source);
 	strlist_deinit(&plan->device_names);
+	score_patterns_deinit(&plan->patterns);
+	arena_deinit(&plan->arena);
 	free(plan->sides);
 	free(plan->testbeds);
 	free(plan->workloads);

@@ -1,6 +1,7 @@
 /* What a configuration asks to be run, worked out and checked before any board is touched. */
 #pragma once
 
+#include "run/printed.h"
 #include "run/runner.h"
 
 struct plan_options {
@@ -23,7 +24,10 @@ struct workload {
 
 struct plan {
 	struct plan_options options;
-	struct harvest_config settings;
+	struct harvest_config
+		settings; /* runs is a number; max_runs is 0 unless that is the most */
+	struct score_patterns patterns;
+	struct arena arena;
 	struct lease_owner owner;
 	struct strlist device_names;
 	struct testbed **testbeds;
@@ -31,7 +35,7 @@ struct plan {
 	struct side *sides;
 	size_t side_count, baseline;
 	struct workload *workloads;
-	size_t workload_count;
+	size_t workload_count, all_workloads; /* the latter with those of other shards */
 	char *result_dir; /* with all shards; NULL where results are loose files */
 };
 

@@ -48,6 +48,9 @@ static struct error *check_metric(const char *chosen, const struct side *side,
 	AUTO_FREE char *name = xstrndup(chosen, strcspn(chosen, ":"));
 	if (strlist_has(known, name))
 		return NULL;
+	/* Any command may turn out to start glmark2 or vkmark. */
+	if (side->command && (!strcmp(name, SUITE_SCORE_METRIC) || !strcmp(name, SCENE_METRIC)))
+		return NULL;
 	struct error *err = error_new("Harvest.metric: no run on %s can have the metric \"%s\"; ",
 				      side->name, chosen);
 	if (collector_with(name))
@@ -65,6 +68,8 @@ static struct error *check_side(const struct plan *plan, const struct side *side
 	const char *chosen = plan->settings.metric;
 	STRLIST(known);
 	bool measures_work = list_metrics(plan, side, &known);
+	for (size_t i = 0; i < plan->patterns.count; i++)
+		strlist_add(&known, plan->patterns.items[i].name);
 	if (chosen)
 		TRY(check_metric(chosen, side, &known));
 	const struct profiler_config *profiler = side->testbed->profiler;
@@ -74,11 +79,25 @@ static struct error *check_side(const struct plan *plan, const struct side *side
 	AUTO(error) *err = error_of(
 		ERROR_USAGE,
 		"with a duration, the elapsed time is the timer's, and says nothing of the work done. "
-		"Let the command end by itself, or judge its work: -collect gstreamer or app, or another metric");
+		"Let the command end by itself, or judge its work: -score, -collect gstreamer or app, or another metric");
 	if (gated)
 		return TAKE(err);
 	if (side == plan->sides)
 		log_warning("%s", err->message);
+	return NULL;
+}
+
+struct error *refusals_check_scores(const struct plan *plan)
+{
+	STRLIST(known);
+	for (size_t i = 0; i < plan->side_count; i++)
+		list_metrics(plan, &plan->sides[i], &known);
+	for (size_t i = 0; i < plan->patterns.count; i++)
+		if (strlist_has(&known, plan->patterns.items[i].name))
+			return error_of(
+				ERROR_USAGE,
+				"the runs have a metric \"%s\" already: give the pattern another name",
+				plan->patterns.items[i].name);
 	return NULL;
 }
 

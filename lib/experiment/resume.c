@@ -58,6 +58,12 @@ static bool has_its_files(const char *dir, struct run_record *run)
 static struct error *check_settings(const struct plan *plan, const struct manifest *earlier,
 				    const struct manifest *manifest)
 {
+	/* Looks that are chosen after the runs have been seen do not keep their level. */
+	if (earlier->looks.count && (!manifest->looks.count || manifest->rounds != earlier->rounds))
+		return error_new("it was begun with -runs auto -max-runs %" PRId64,
+				 earlier->rounds);
+	if (!earlier->looks.count && manifest->looks.count)
+		return error_new("it was begun with -runs %" PRId64 ", not auto", earlier->rounds);
 	for (size_t i = 0; i < MAX(manifest->side_count, earlier->side_count); i++) {
 		if (manifest->side_count != earlier->side_count ||
 		    strcmp(manifest->sides[i].name, earlier->sides[i].name))
@@ -98,6 +104,9 @@ struct error *resume_take_over(const struct plan *plan, const char *dir, struct 
 	for (size_t i = 0; i < manifest->side_count; i++)
 		manifest->sides[i].hardware = TAKE(earlier->sides[i].hardware);
 	manifest->seed = earlier->seed;
+	looks_deinit(&manifest->looks);
+	manifest->looks = earlier->looks;
+	earlier->looks = (struct looks){ 0 };
 	free(manifest->created);
 	manifest->created = TAKE(earlier->created);
 	for (struct run_record *run = earlier->runs; run < earlier->runs + earlier->run_count;
@@ -105,7 +114,7 @@ struct error *resume_take_over(const struct plan *plan, const char *dir, struct 
 		bool stands = run_record_is_ok(run) ? has_its_files(dir, run)
 						    : run_record_workload_failed(run);
 		TRY(interrupt_check());
-		if (!stands)
+		if (!stands || (manifest->looks.count && run->round > manifest->rounds))
 			continue;
 		if (earlier->version == 1)
 			add_collectors(plan, run);

@@ -1,4 +1,4 @@
-/* One number for each workload and side, to set side by side: FPS, or a command's time. */
+/* One number for each workload and side, to set side by side: FPS, a time or a score. */
 #pragma once
 
 #include "experiment/store.h"
@@ -12,6 +12,13 @@ struct score {
 
 struct score score_of(const struct store *store, const struct workload *workload,
 		      const struct side *side);
+
+/*
+ * For a lone side at a look: whether its interval lies within the margin for "same" of its middle,
+ * or more runs cannot bring it there. Adds the figure and its interval to @text.
+ */
+bool score_is_known(const struct store *store, const struct workload *workload,
+		    const struct side *side, struct strbuf *text);
 
 /* Adds the table, with each side's share of the baseline. */
 void scores_report(const struct store *store, struct report *report);

@@ -53,6 +53,7 @@ static char *value_of(const struct key *key, const void *field)
 	case KEY_BOOL:
 		return *(const bool *)field ? xstrdup("true") : NULL;
 	case KEY_INT:
+	case KEY_RUNS:
 		return *(const int64_t *)field ? xasprintf("%" PRId64, *(const int64_t *)field)
 					       : NULL;
 	case KEY_OPTIONAL_INT: {
@@ -98,6 +99,12 @@ void settings_record(const struct plan *plan, const struct side *side, struct si
 			    digest_of(testbed->tools[i].upload.payload));
 	if (tools.length)
 		add_setting(&record->settings, "localProfAppPath", tools.data, false);
+	STRBUF(sent);
+	for (size_t i = 0; i < testbed->sent_count; i++)
+		strbuf_addf(&sent, "%s %s\n", testbed->sent[i].name,
+			    digest_of(testbed->sent[i].upload.payload));
+	if (sent.length)
+		add_setting(&record->settings, "send", sent.data, false);
 
 	AUTO_FREE char *joined = strlist_join(&record->settings, "\n");
 	char hex[65];

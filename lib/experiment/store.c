@@ -9,6 +9,7 @@
 #include "experiment/settings.h"
 #include "results/hardware.h"
 #include "run/template.h"
+#include "verdict/judge.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,6 +38,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 		.seed = settings->seed.given ? settings->seed.value : (uint32_t)clock_now_ns(),
 		.rounds = settings->runs,
 		.warmup_rounds = settings->warmup_runs,
+		.all_workloads = (int64_t)plan->all_workloads,
 		.shard = plan->options.shard,
 		.shards = plan->options.shards,
 		.baseline = xstrdup(plan->sides[plan->baseline].name),
@@ -45,6 +47,8 @@ static struct manifest *describe_plan(const struct plan *plan)
 		.no_check = settings->no_check,
 		.same_within_pct = settings->same_within_percent,
 	};
+	if (settings->max_runs)
+		manifest->looks = looks_plan(settings->max_runs, JUDGE_ALPHA);
 	for (size_t i = 0; i < plan->workload_count; i++)
 		strlist_add(&manifest->sources, plan->workloads[i].source);
 	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++) {
@@ -54,6 +58,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 			.name = xstrdup(side->name),
 			.device = xstrdup(lease->name),
 			.variant = copy_or_null(side->variant->name),
+			.swept = copy_or_null(side->variant->swept),
 			.board = xstrdup(lease->board->label),
 			.exec_env = copy_or_null(lease->device->device.exec_env),
 		};

@@ -19,6 +19,7 @@ struct metric {
 	/* Named "STATISTIC:TASK". There are many, so each counts only if its task is chosen. */
 	bool of_task;
 	bool outranks_elapsed; /* is the primary metric even where a command was timed */
+	double step;	       /* one in the last digit, if it was read from text; else 0 */
 };
 
 #define PRIMARY_TASK_STATISTIC "wakeup_p99_ns"

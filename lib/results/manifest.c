@@ -14,6 +14,8 @@
 
 #define FORMAT_NAME "boardprof-results"
 #define MANIFEST_MAX_BYTES (256 << 20)
+#define LEAST_LOOK_LEVEL 1e-6
+#define MOST_LOOK_LEVEL 0.05
 
 /* The file is written anew once the journal has this share of the runs: so after each of the first
  * so many, and on average each run costs the writing of so many. */
@@ -44,6 +46,7 @@ static const struct field manifest_fields[] = {
 	{ FIELD(manifest, seed), FIELD_INT },
 	{ FIELD(manifest, rounds), FIELD_INT, true },
 	{ FIELD(manifest, warmup_rounds), FIELD_INT },
+	{ FIELD(manifest, all_workloads), FIELD_INT },
 	{ FIELD(manifest, shard), FIELD_INT },
 	{ FIELD(manifest, shards), FIELD_INT },
 	{ FIELD(manifest, baseline), FIELD_TEXT, true },
@@ -55,12 +58,19 @@ static const struct field manifest_fields[] = {
 	{ 0 },
 };
 
+static const struct field look_fields[] = {
+	{ FIELD(look, round), FIELD_INT, true },
+	{ FIELD(look, level), FIELD_REAL, true },
+	{ 0 },
+};
+
 static const struct field side_fields[] = {
 	{ FIELD(side_record, name), FIELD_TEXT, true },
 	{ FIELD(side_record, device), FIELD_TEXT },
 	{ FIELD(side_record, variant), FIELD_TEXT },
 	{ FIELD(side_record, board), FIELD_TEXT },
 	{ FIELD(side_record, exec_env), FIELD_TEXT },
+	{ FIELD(side_record, swept), FIELD_TEXT },
 	{ FIELD(side_record, settings), FIELD_TEXTS },
 	{ FIELD(side_record, settings_sha256), FIELD_TEXT },
 	{ FIELD(side_record, hardware), FIELD_TEXT },
@@ -93,6 +103,7 @@ static const struct field run_fields[] = {
 	{ FIELD(run_record, file_bytes), FIELD_READINGS },
 	{ FIELD(run_record, metrics), FIELD_READINGS },
 	{ FIELD(run_record, higher_is_better), FIELD_TEXTS },
+	{ FIELD(run_record, steps), FIELD_READINGS },
 	{ FIELD(run_record, timer), FIELD_TEXT },
 	{ FIELD(run_record, timer_step_ns), FIELD_INT },
 	{ FIELD(run_record, untimed), FIELD_TEXT },
@@ -206,6 +217,7 @@ void manifest_destroy(struct manifest *manifest)
 	for (size_t i = 0; i < manifest->picture_count; i++)
 		free_fields(picture_fields, &manifest->pictures[i]);
 	free(manifest->pictures);
+	looks_deinit(&manifest->looks);
 	free_fields(manifest_fields, manifest);
 	free(manifest->sides);
 	free(manifest->runs);
@@ -291,6 +303,9 @@ struct error *manifest_write(struct manifest *manifest, const char *dir)
 	json_object_object_add(root, "format", json_object_new_string(FORMAT_NAME));
 	json_object_object_add(root, "version", json_object_new_int(MANIFEST_VERSION));
 	add_fields(root, manifest_fields, manifest);
+	for (size_t i = 0; i < manifest->looks.count; i++)
+		add_fields(jsonfile_append_object(root, "looks"), look_fields,
+			   &manifest->looks.items[i]);
 	struct json_object *sides = json_object_new_array(), *runs = json_object_new_array();
 	for (size_t i = 0; i < manifest->side_count; i++)
 		json_object_array_add(sides, add_fields(json_object_new_object(), side_fields,
@@ -464,6 +479,27 @@ static struct error *read_journal(const char *path, char *text, struct manifest 
 	return NULL;
 }
 
+static struct error *read_looks(struct json_object *array, struct manifest *manifest)
+{
+	struct looks *looks = &manifest->looks;
+	int64_t last = 0;
+	for (size_t i = 0; i < jsonfile_length(array); i++) {
+		struct look *look = ARRAY_PUSH(looks->items, looks->count);
+		TRY(error_prefix(
+			read_fields(json_object_array_get_idx(array, i), look_fields, look),
+			"looks[%zu]", i));
+		if (look->round <= last || look->level < LEAST_LOOK_LEVEL ||
+		    look->level > MOST_LOOK_LEVEL)
+			return error_new("looks[%zu]: expected a round after %" PRId64
+					 ", and a level from %g to %g",
+					 i, last, LEAST_LOOK_LEVEL, MOST_LOOK_LEVEL);
+		last = look->round;
+	}
+	return last && last != manifest->rounds
+		       ? error_new("looks: expected the last to be after the last round")
+		       : NULL;
+}
+
 static struct error *read_root(struct json_object *root, struct manifest *manifest)
 {
 	const char *format = json_object_get_string(json_object_object_get(root, "format"));
@@ -475,6 +511,7 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 				 version, MANIFEST_VERSION);
 	manifest->version = version;
 	TRY(read_fields(root, manifest_fields, manifest));
+	TRY(read_looks(jsonfile_member(root, "looks"), manifest));
 	for (size_t i = 0; i < manifest->sources.count && version == 1; i++)
 		mask(&manifest->sources.items[i], NULL);
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/strlist.h"
+#include "stats/looks.h"
 
 #include <stdint.h>
 
@@ -17,6 +18,8 @@
 #define ELAPSED_METRIC "elapsed_ns"
 #define TIMER_METER "meter"
 #define TIMER_SHELL "shell"
+#define SUITE_SCORE_METRIC "score"
+#define SCENE_METRIC "scene_fps" /* of glmark2 and vkmark; the scene follows a colon */
 #define FAILED_BY_WORKLOAD "workload"
 #define FAILED_BY_BOARD "board"
 
@@ -40,6 +43,7 @@ void readings_deinit(struct readings *readings);
 struct side_record {
 	char *name;
 	char *device, *variant, *board, *exec_env;
+	char *swept;		 /* "NAME=value" of a sweep, in which its name ends */
 	struct strlist settings; /* "KEY DIGEST" for all that defines the side, for -resume */
 	char *settings_sha256;	 /* of those */
 	char *hardware;		 /* the file that describes the board */
@@ -65,8 +69,9 @@ struct run_record {
 	struct readings file_bytes; /* the size of each of those */
 	struct readings metrics;    /* measured around the run: "elapsed_ns" of a command */
 	struct strlist higher_is_better; /* the names of those of which more is better */
-	char *timer;			 /* that gave "elapsed_ns"; see run_record_timer() */
-	int64_t timer_step_ns;		 /* of that timer; 0 if it is not known */
+	struct readings steps;	   /* of those that were read from text: one in the last digit */
+	char *timer;		   /* that gave "elapsed_ns"; see run_record_timer() */
+	int64_t timer_step_ns;	   /* of that timer; 0 if it is not known */
 	char *untimed;		   /* why "elapsed_ns" says nothing of the work; NULL if it does */
 	struct strlist collectors; /* that slowed the workload while its figure was measured */
 	struct strlist flags;	   /* reasons for doubt, such as "throttled: ..." */
@@ -109,6 +114,8 @@ struct manifest {
 	int version; /* of the file that it was read from */
 	char *written_by, *created;
 	int64_t seed, rounds, warmup_rounds;
+	struct looks looks;    /* of -runs auto; @rounds is then the most that are made */
+	int64_t all_workloads; /* with those of the other shards; 0 if that is not known */
 	int64_t shard, shards; /* K and N; 0 if the work was not split */
 	char *baseline;
 	char *metric;		/* the user's choice of primary metric */

@@ -100,7 +100,7 @@ static const char *find_mismatch(const struct manifest *a, const struct manifest
 		return "their sides";
 	if (strcmp(a->baseline, b->baseline))
 		return "the baseline";
-	if (a->rounds != b->rounds)
+	if (a->rounds != b->rounds || a->looks.count != b->looks.count)
 		return "the number of rounds";
 	if (strcmp(text_or(a->metric, ""), text_or(b->metric, "")))
 		return "the primary metric";

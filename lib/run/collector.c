@@ -6,7 +6,7 @@ const struct collector *const collectors[] = {
 	&app_collector,	      &frames_collector,  &ftrace_collector,
 	&gstreamer_collector, &sensors_collector, NULL,
 };
-_Static_assert(ARRAY_SIZE(collectors) <= MAX_COLLECTORS, "a pass has room for all");
+_Static_assert(ARRAY_SIZE(collectors) < MAX_COLLECTORS, "a pass has room for all");
 
 void collector_list_names(struct strlist *names)
 {

@@ -51,6 +51,7 @@ MUST_CHECK struct error *collector_found_nothing(struct run *run, const char *na
 						 const char *why);
 
 extern const struct collector app_collector;
+extern const struct collector fetch_collector; /* has no row: a config's "fetch" asks for it */
 extern const struct collector frames_collector;
 extern const struct collector ftrace_collector;
 extern const struct collector gstreamer_collector;

@@ -4,6 +4,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "run/pass.h"
+#include "run/printed.h"
 #include "run/setup.h"
 #include "run/stderr.h"
 
@@ -173,6 +174,10 @@ static struct error *run_passes(struct run *run)
 		run->record.trace_sha256 = xstrdup(digest);
 	}
 	run->record.fps = schedule.own->findings.fps;
+	err = printed_metrics_take(schedule.own);
+	if (err)
+		pass_keep_output(schedule.own);
+	TRY(err);
 	if (run->runner->finish)
 		TRY(run->runner->finish(run, schedule.own, schedule.end - schedule.own));
 	pass_keep_output(schedule.own);

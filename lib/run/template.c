@@ -32,37 +32,52 @@ static void add_path(struct strbuf *line, const char *path, char quote)
 	strbuf_add(line, &quote, leave);
 }
 
+/* Where it may be read twice, a troublesome @path gives way to any @alias, and *@uses_alias is set.
+ */
+static struct error *fill(const char *template, const char *placeholder, const char *path,
+			  const char *alias, bool *uses_alias, struct strbuf *filled)
+{
+	char quote = 0;
+	bool among_words = false;
+	for (const char *at = template, *next; *at; at = next) {
+		if (!(next = text_after(at, placeholder))) {
+			char before = quote;
+			next = step(at, &quote);
+			if (quote != before)
+				among_words = quotes_command(next, quote);
+			strbuf_add(filled, at, next - at);
+			continue;
+		}
+		bool is_troublesome = among_words && !shell_is_plain(path);
+		if (is_troublesome && !(alias && shell_is_plain(alias)))
+			return error_new(
+				"a command has %s inside a quoted command, so targetTraceDir needs a name without spaces or special characters",
+				placeholder);
+		*uses_alias |= is_troublesome;
+		add_path(filled, is_troublesome ? alias : path, quote);
+	}
+	return NULL;
+}
+
+struct error *template_place(const char *template, const char *placeholder, const char *path,
+			     char **line)
+{
+	STRBUF(filled);
+	TRY(fill(template, placeholder, path, NULL, &(bool){ false }, &filled));
+	*line = xstrdup(strbuf_text(&filled));
+	return NULL;
+}
+
 struct error *template_fill(const char *template, const struct testbed *testbed, const char *result,
 			    char **line)
 {
 	const char *trace = testbed->trace_path;
 	AUTO_FREE char *alias = path_join(testbed->lease->work_dir, "alias.trace");
+	AUTO_FREE char *with_result = NULL;
+	TRY(template_place(template, RESULT_PLACEHOLDER, result, &with_result));
 	STRBUF(filled);
-	char quote = 0;
-	bool among_words = false, uses_alias = false;
-	for (const char *at = template, *next; *at; at = next) {
-		const char *path = trace;
-		if (!(next = text_after(at, TRACE_PLACEHOLDER))) {
-			path = result;
-			next = text_after(at, RESULT_PLACEHOLDER);
-		}
-		if (!next) {
-			char before = quote;
-			next = step(at, &quote);
-			if (quote != before)
-				among_words = quotes_command(next, quote);
-			strbuf_add(&filled, at, next - at);
-			continue;
-		}
-		if (among_words && path == trace && !shell_is_plain(path)) {
-			path = alias;
-			uses_alias = true;
-		}
-		if (among_words && !shell_is_plain(path))
-			return error_new(
-				"profCommand has a placeholder inside a quoted command, so targetTraceDir needs a name without spaces or special characters");
-		add_path(&filled, path, quote);
-	}
+	bool uses_alias = false;
+	TRY(fill(with_result, TRACE_PLACEHOLDER, trace, alias, &uses_alias, &filled));
 	STRBUF(link);
 	if (uses_alias)
 		shell_add_words(&link, (char *const[]){ "ln", "-sf", (char *)trace, alias }, 4);

@@ -15,6 +15,10 @@
 MUST_CHECK struct error *template_fill(const char *template, const struct testbed *testbed,
 				       const char *result, char **line);
 
+/* The same for one @placeholder and @path, anywhere. The others are left. */
+MUST_CHECK struct error *template_place(const char *template, const char *placeholder,
+					const char *path, char **line);
+
 /* The length of the NAME=value words that the line starts with. */
 size_t template_assignments_length(const char *template);
 

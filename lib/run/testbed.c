@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "run/collector.h"
+#include "run/sent_files.h"
 
 #define DEFAULT_TIMEOUT_S 900
 
@@ -69,6 +70,8 @@ static struct error *find_collectors(struct testbed *testbed)
 			return error_new("collect: %s is listed twice", names->items[i]);
 		TRY(collector_find(names->items[i], &testbed->collectors[i]));
 	}
+	if (testbed->profiler->fetch.count)
+		testbed->collectors[names->count] = &fetch_collector;
 	return NULL;
 }
 
@@ -83,6 +86,7 @@ struct error *testbed_create(struct lease_owner *owner, const struct device_conf
 	testbed->options = *options;
 	testbed->shell_times = !strcmp(text_or(testbed->profiler->timer, ""), TIMER_SHELL);
 	TRY(find_collectors(testbed));
+	TRY(error_prefix(sent_files_list(testbed), "send"));
 	TRY(lease_create(owner, device, name, &testbed->lease));
 	testbed->lease->lost = error_prefix(list_tools(testbed), "localProfAppPath");
 	*out = TAKE(testbed);
@@ -99,6 +103,15 @@ void testbed_destroy(struct testbed *testbed)
 		free(testbed->tools[i].path);
 	}
 	free(testbed->tools);
+	for (size_t i = 0; i < testbed->sent_count; i++) {
+		payload_destroy(testbed->sent[i].upload.payload);
+		free(testbed->sent[i].name);
+		free(testbed->sent[i].path);
+	}
+	free(testbed->sent);
+	strlist_deinit(&testbed->sent_names);
+	free(testbed->files_dir);
+	arena_deinit(&testbed->arena);
 	readings_deinit(&testbed->pinned);
 	strlist_deinit(&testbed->uncleaned);
 	free(testbed->meter);
@@ -112,6 +125,7 @@ static struct error *equip(struct testbed *testbed)
 		TRY(upload_run(testbed->lease, &testbed->tools[i].upload));
 		testbed->tools[i].upload.force = false;
 	}
+	TRY(sent_files_upload(testbed));
 	return control_pin(testbed->lease, testbed->control, &testbed->pinned);
 }
 

@@ -12,16 +12,23 @@
 #define MAX_COLLECTORS 16
 
 struct collector;
+struct score_patterns;
 
 struct testbed_options {
 	bool reinstall_tools, always_copy_traces;
 	int64_t delay_ns;  /* before each replay but the first */
 	bool no_check;	   /* a library that is missing is only warned of */
 	bool record_state; /* temperatures and frequencies, around each run */
+	const struct score_patterns *patterns;
 };
 
 struct tool {
 	char *path;
+	struct upload upload;
+};
+
+struct sent_file {
+	char *name, *path; /* within the files' directory, and once that is known, whole */
 	struct upload upload;
 };
 
@@ -36,6 +43,11 @@ struct testbed {
 
 	struct tool *tools;
 	size_t tool_count;
+	struct sent_file *sent;
+	size_t sent_count;
+	struct strlist sent_names; /* with those of the directories, which end in a slash */
+	char *files_dir;	   /* on the board; NULL until it has been made */
+	struct arena arena;	   /* for settings that name it */
 	struct readings pinned;
 	unsigned equipped_generation;
 

@@ -85,3 +85,8 @@ double dependence_widening(struct observations series, double alpha)
 			   : widening_for(plausible_correlation(seen, (double)series.count),
 					  series.count, alpha);
 }
+
+double dependence_widening_unseen(size_t count, double alpha)
+{
+	return widening_for(ASSUMED_CORRELATION, count, alpha);
+}

@@ -18,3 +18,6 @@ double dependence_p(const struct observations *series, size_t count);
 /* By how much to widen an interval of confidence 1 - @alpha, once @series is known to be dependent.
  */
 double dependence_widening(struct observations series, double alpha);
+
+/* The same for a strong dependence, whatever the @count values show. */
+double dependence_widening_unseen(size_t count, double alpha);

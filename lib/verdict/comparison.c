@@ -90,6 +90,7 @@ static void add_lack(struct strbuf *text, const char *side,
 {
 	size_t made = group->run_count + group->failed, expected = MAX(group->planned, made);
 	size_t valueless = count_valueless(comparison, group);
+	bool was_given_up = group->look_level && comparison_is_hopeless(comparison);
 	const char *separator = text->length ? "; " : "";
 	if (group->failed) {
 		strbuf_addf(text, "%s%zu of %zu runs failed on %s (%s)", separator, group->failed,
@@ -99,7 +100,7 @@ static void add_lack(struct strbuf *text, const char *side,
 				    expected - made > 1 ? "were" : "was");
 	} else if (!made) {
 		strbuf_addf(text, "%s%s has no runs", separator, side);
-	} else if (made < group->planned) {
+	} else if (made < group->planned && !was_given_up) {
 		strbuf_addf(text, "%sonly %zu of %zu runs were made on %s", separator, made,
 			    expected, side);
 	} else if (valueless) {
@@ -162,9 +163,10 @@ static void check_work(struct verdict *verdict, struct metric_comparison *compar
 		return;
 	bool profiled =
 		metric->perturbed || (comparison->primary && !metric_is(metric, FPS_METRIC));
-	comparison->unlike = own ? own
-				 : runs_unlike_work(&verdict->runs, comparison->workload,
-						    comparison->side, profiled);
+	const char *traits =
+		runs_unlike_work(&verdict->runs, comparison->workload, comparison->side, profiled);
+	comparison->unlike = own ? own : traits;
+	comparison->unlike_in_amounts = own && !one_profiled && !traits;
 }
 
 /* A sum of times is the timer's too, unless the user knows that the work was paced. */
@@ -190,6 +192,13 @@ static void withdraw(struct judgement *judgement)
 	judgement->outcome = OUTCOME_INCONCLUSIVE;
 }
 
+/* The side that stopped first sets the look. */
+static double look_level_of(const struct run_group *a, const struct run_group *b)
+{
+	return a->look_level && (!b->look_level || a->planned < b->planned) ? a->look_level
+									    : b->look_level;
+}
+
 static void compare(struct verdict *verdict, struct metric_comparison comparison)
 {
 	struct runs *runs = &verdict->runs;
@@ -207,11 +216,12 @@ static void compare(struct verdict *verdict, struct metric_comparison comparison
 	struct judging_rules rules = {
 		.paired = runs->paired,
 		.higher_is_better = comparison.metric.higher_is_better,
-		.comparisons = comparison.primary ? verdict->primary_count : 1,
+		.comparisons = comparison.primary ? verdict->sharing_count : 1,
 		.same_within_pct = verdict->options.same_within_pct,
 		.step_a = usual_step(&comparison, a),
 		.step_b = usual_step(&comparison, b),
 		.shares_noise = runs->paired && !runs_differ_in_board(runs, comparison.side),
+		.look_level = look_level_of(a, b),
 	};
 	comparison.judgement = judge(of_a, of_b, rules);
 	comparison.untimed = find_untimed(verdict, &comparison);
@@ -302,6 +312,8 @@ struct error *verdict_compare(struct verdict *verdict)
 	TRY(check_size(runs));
 	TRY(primary_check(runs, verdict->options.metric));
 	verdict->primary_count = runs->workload_count * (runs->sides.count - 1);
+	verdict->sharing_count =
+		MAX(runs->workload_count, runs->all_workloads) * (runs->sides.count - 1);
 	verdict->gate = runs->gap ? GATE_UNDECIDED : GATE_PASS;
 	for (size_t i = 0; i < runs->workload_count; i++)
 		TRY(compare_workload(verdict, &runs->workloads[i]));

@@ -14,8 +14,9 @@ struct metric_comparison {
 	const char *label;    /* the metric, for people */
 	bool primary;
 	struct judgement judgement;
-	enum outcome outcome; /* the judgement's, unless one of the following stands in its way */
-	const char *unlike;   /* says how the sides' work differs; NULL if they can be compared */
+	enum outcome outcome;	/* the judgement's, unless one of the following stands in its way */
+	const char *unlike;	/* says how the sides' work differs; NULL if they can be compared */
+	bool unlike_in_amounts; /* which vary, so that a few runs may mislead */
 	const char *other_pictures; /* says how those differ; NULL unless they were seen to */
 	const char *untimed;	    /* why the metric says nothing of the work; NULL if it does */
 
@@ -66,6 +67,7 @@ struct verdict {
 		*comparisons; /* by workload, then side; the primary metric first */
 	size_t count;
 	size_t primary_count;
+	size_t sharing_count; /* that share the chance of a false alarm: those, and any not read */
 	struct picture_pair *pictures;
 	size_t picture_count;
 	enum gate gate;
@@ -112,6 +114,9 @@ struct report *verdict_page(const struct verdict *verdict, bool full);
  * NULL. */
 const char *comparison_unlike_amounts(struct verdict *verdict,
 				      const struct metric_comparison *comparison);
+
+/* standing.c: whether no number of runs would give it an outcome. */
+bool comparison_is_hopeless(const struct metric_comparison *comparison);
 
 /* pictures.c. The first returns how they differ, or NULL. */
 const char *verdict_compare_pictures(struct verdict *verdict,
@@ -176,6 +181,8 @@ void verdict_add_hardware_findings(const struct verdict *verdict, struct report 
 void verdict_add_hardware_table(const struct verdict *verdict, bool full, struct report *report);
 
 /* plots.c */
+void verdict_plot_sweep(const struct verdict *verdict, const struct metric_comparison *primary,
+			struct report *report);
 void verdict_plot_changes(const struct verdict *verdict, struct report *report);
 void verdict_plot_runs(const struct verdict *verdict, const struct metric_comparison *primary,
 		       struct report *report);

@@ -149,11 +149,12 @@ static void add_caveats(const struct verdict *verdict, struct report *report)
 void verdict_add_method(const struct verdict *verdict, struct report *report)
 {
 	add_caveats(verdict, report);
-	bool paired = verdict->runs.paired, by_t = false, crosses = false;
+	bool paired = verdict->runs.paired, by_t = false, by_looks = false, crosses = false;
 	const char *perturbed = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		enum shift_test test = comparison->judgement.test;
 		by_t |= test == TEST_PAIRED_T || test == TEST_WELCH_T;
+		by_looks |= comparison->judgement.rules.look_level > 0;
 		crosses |= comparison->primary && opposes_medians(&comparison->judgement);
 		if (comparison->primary && comparison->metric.perturbed)
 			perturbed = comparison->label;
@@ -173,12 +174,18 @@ void verdict_add_method(const struct verdict *verdict, struct report *report)
 		report_note(report,
 			    "A change weighs all runs, so within the noise it can point the "
 			    "other way than the two medians.");
-	if (verdict->primary_count > 1)
+	if (verdict->sharing_count > 1)
 		report_note(report,
 			    "The primary intervals are widened to hold for all %zu comparisons at "
 			    "once (Bonferroni).",
-			    verdict->primary_count);
-	if (by_t)
+			    verdict->sharing_count);
+	if (by_looks)
+		report_note(
+			report,
+			"The rounds ended at one of several planned looks, and each interval is widened to hold for all of them.%s",
+			by_t ? " Rows marked \"t\" have too few runs for the rank test at that level: they have the mean and a t interval on the logarithms, which assumes normal noise."
+			     : "");
+	else if (by_t)
 		report_note(report,
 			    "That leaves the rank test no power below %zu runs a side, so the rows "
 			    "marked \"t\" have the mean and a t interval on the logarithms, which "

@@ -14,6 +14,7 @@
 #define DEPENDENCE_LEVEL 0.03
 #define DEPENDENCE_LEVEL_SHARED 0.01
 #define DEPENDENCE_LEVEL_CONFIRMING 0.1
+#define ROUNDS_THAT_SHOW_DEPENDENCE 30
 
 /* What was read as zero still took some time, if only to start a shell. */
 #define LEAST_SHARE_OF_STEP 0.01
@@ -33,14 +34,14 @@ double log_to_pct(double logarithm)
 	return 100 * expm1(logarithm);
 }
 
-static double alpha_for(size_t comparisons)
+double judging_level(const struct judging_rules *rules)
 {
-	return JUDGE_ALPHA / (double)MAX(comparisons, 1);
+	return (rules->look_level ?: JUDGE_ALPHA) / (double)MAX(rules->comparisons, 1);
 }
 
 static bool ranks_can_decide(size_t runs_a, size_t runs_b, bool paired, size_t comparisons)
 {
-	double alpha = alpha_for(comparisons);
+	double alpha = judging_level(&(struct judging_rules){ .comparisons = comparisons });
 	return MIN(runs_a, runs_b) > 1 && (paired ? signed_rank_can_reject(runs_a, alpha)
 						  : rank_sum_can_reject(runs_a, runs_b, alpha));
 }
@@ -81,7 +82,7 @@ static double *differences_of(struct observations a, struct observations b)
 static struct shift shift_paired(struct observations a, struct observations b,
 				 struct judgement *judgement)
 {
-	double alpha = alpha_for(judgement->rules.comparisons);
+	double alpha = judging_level(&judgement->rules);
 	AUTO_FREE double *values = differences_of(a, b);
 	struct observations differences = { values, a.count };
 	if (a.count > 1)
@@ -97,7 +98,7 @@ static struct shift shift_paired(struct observations a, struct observations b,
 static struct shift shift_unpaired(struct observations a, struct observations b,
 				   struct judgement *judgement)
 {
-	double alpha = alpha_for(judgement->rules.comparisons);
+	double alpha = judging_level(&judgement->rules);
 	if (MIN(a.count, b.count) > 1)
 		judgement->variance = sample_variance(a) + sample_variance(b);
 	struct shift shift = rank_sum_shift(a, b, alpha);
@@ -120,7 +121,7 @@ static double widening_of(struct observations a, struct observations b,
 			  const struct judging_rules *rules)
 {
 	double level = rules->shares_noise ? DEPENDENCE_LEVEL_SHARED : DEPENDENCE_LEVEL;
-	double alpha = alpha_for(rules->comparisons);
+	double alpha = judging_level(rules);
 	if (rules->paired)
 		return widening_paired(a, b, level, alpha);
 	/* Plain runs may have been made in turns. A drift of both sides together does no harm. */
@@ -141,6 +142,13 @@ static struct shift find_shift(double *logs_a, double *logs_b, struct judgement 
 	struct shift shift = (paired ? shift_paired : shift_unpaired)(a, b, judgement);
 	if (judgement->test != TEST_NONE)
 		judgement->widening = widening_of(a, b, &judgement->rules);
+	/* Else an early look would miss that two boards drift, see a change, and be the last. */
+	const struct judging_rules *rules = &judgement->rules;
+	if (judgement->test != TEST_NONE && judgement->widening == 1 && rules->look_level &&
+	    paired && !rules->shares_noise && a.count < ROUNDS_THAT_SHOW_DEPENDENCE) {
+		judgement->widening = dependence_widening_unseen(a.count, judging_level(rules));
+		judgement->widened_in_case = true;
+	}
 	if (judgement->widening == 1)
 		return shift;
 	for (size_t i = 0; i < a.count; i++)
@@ -243,12 +251,26 @@ enum gate judgement_gate(const struct judgement *judgement, double fail_above_pc
 	return most_loss <= fail_above_pct ? GATE_PASS : GATE_UNDECIDED;
 }
 
+bool judgement_is_set_by_steps(const struct judgement *judgement)
+{
+	return judgement->low_pct == judgement->step_low_pct &&
+	       judgement->high_pct == judgement->step_high_pct;
+}
+
+bool judgement_is_final(const struct judgement *judgement, double fail_above_pct)
+{
+	if (judgement_is_set_by_steps(judgement))
+		return true;
+	return isnan(fail_above_pct) ? judgement->outcome != OUTCOME_INCONCLUSIVE
+				     : judgement_gate(judgement, fail_above_pct) != GATE_UNDECIDED;
+}
+
 /* The runs that tell the estimate from a value at @distance from it, in logarithms: the usual
  * normal formula, plus a term for having to estimate the variance. */
 static double runs_to_resolve(const struct judgement *judgement, double distance)
 {
 	bool paired = judgement->rules.paired;
-	double z = normal_quantile(alpha_for(judgement->rules.comparisons) / 2);
+	double z = normal_quantile(judging_level(&judgement->rules) / 2);
 	double spread = (z + normal_quantile(MISS_CHANCE)) / distance;
 	double runs =
 		judgement->variance * spread * spread / RANK_EFFICIENCY + z * z / (paired ? 2 : 4);

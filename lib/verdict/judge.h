@@ -43,6 +43,7 @@ struct judging_rules {
 	double same_within_pct;
 	double step_a, step_b; /* between the values that can be read on each side; 0 if fine */
 	bool shares_noise;     /* the pairs were made on one board, in a shuffled order */
+	double look_level;     /* of a planned look, in place of JUDGE_ALPHA; 0 if runs are fixed */
 };
 
 /* Changes are B's against A, as percentages of A. What is not known is NaN. */
@@ -56,6 +57,7 @@ struct judgement {
 	double widening; /* of the interval, as runs depend on those before; 1 if they do not */
 	/* The changes that the steps alone leave open. The interval holds them. */
 	double step_low_pct, step_high_pct;
+	bool widened_in_case; /* and not because that was seen */
 	bool not_positive;
 	enum shift_test test;
 	enum outcome outcome;
@@ -65,6 +67,16 @@ struct judgement {
 struct judgement judge(struct observations a, struct observations b, struct judging_rules rules);
 
 enum gate judgement_gate(const struct judgement *judgement, double fail_above_pct);
+
+/*
+ * Whether there is no call for more runs: the outcome is known, or the gate unless @fail_above_pct
+ * is NaN; or the steps, and not the noise, are what leaves it open.
+ */
+bool judgement_is_final(const struct judgement *judgement, double fail_above_pct);
+bool judgement_is_set_by_steps(const struct judgement *judgement);
+
+/* The chance that the interval misses. */
+double judging_level(const struct judging_rules *rules);
 
 /* As it would be after any number of runs with that estimate: what the steps alone leave of it. */
 struct judgement judgement_without_noise(const struct judgement *judgement);

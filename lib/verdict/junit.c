@@ -50,7 +50,35 @@ struct junit_case {
 	const char *side, *name;
 	enum junit_result result;
 	const char *message, *details;
+	const struct metric_comparison *comparison; /* may be NULL */
 };
+
+/* For servers that plot a test's numbers from build to build. */
+static void add_properties(struct strbuf *xml, const struct metric_comparison *comparison)
+{
+	const struct judgement *judgement = &comparison->judgement;
+	const struct {
+		const char *name;
+		double value;
+	} numbers[] = {
+		{ "median_a", judgement->median_a },
+		{ "median_b", judgement->median_b },
+		{ "change_pct", judgement->change_pct },
+		{ "low_pct", judgement->low_pct },
+		{ "high_pct", judgement->high_pct },
+		{ "runs_a", (double)judgement->runs_a },
+		{ "runs_b", (double)judgement->runs_b },
+		{ comparison->metric.name, judgement->median_b },
+	};
+	strbuf_adds(xml, "      <properties>\n");
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		if (!numbers[i].name || !isfinite(numbers[i].value))
+			continue;
+		add_marked(xml, "        <property name=\"", numbers[i].name, "\"");
+		strbuf_addf(xml, " value=\"%.12g\"/>\n", numbers[i].value);
+	}
+	strbuf_adds(xml, "      </properties>\n");
+}
 
 static void add_case(struct junit_suite *suite, struct junit_case test)
 {
@@ -64,7 +92,10 @@ static void add_case(struct junit_suite *suite, struct junit_case test)
 	if (test.result != PASSED)
 		add_marked(xml, " message=\"", test.message, "\"");
 	add_marked(xml, ">", test.details, "");
-	strbuf_addf(xml, "</%s>\n    </testcase>\n", element);
+	strbuf_addf(xml, "</%s>\n", element);
+	if (test.comparison)
+		add_properties(xml, test.comparison);
+	strbuf_adds(xml, "    </testcase>\n");
 }
 
 static void add_comparison(struct junit_suite *suite, const struct verdict *verdict,
@@ -93,10 +124,10 @@ static void add_comparison(struct junit_suite *suite, const struct verdict *verd
 		comparison_add_cause_findings(verdict, comparison, causes);
 	for (size_t i = 0; i < causes->count; i++)
 		strbuf_addf(&details, "\n%s", causes->items[i].text);
-	add_case(suite,
-		 (struct junit_case){ verdict_side(verdict, comparison->side),
-				      text_or(comparison->workload->name, "runs"),
-				      result_of(verdict, comparison), message.data, details.data });
+	add_case(suite, (struct junit_case){ verdict_side(verdict, comparison->side),
+					     text_or(comparison->workload->name, "runs"),
+					     result_of(verdict, comparison), message.data,
+					     details.data, comparison });
 }
 
 struct error *verdict_save_junit(const struct verdict *verdict, const char *path)

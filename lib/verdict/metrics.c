@@ -13,6 +13,7 @@ static const struct {
 	const char *key, *label;
 } labels[] = {
 	{ FPS_METRIC, "FPS" },
+	{ SCENE_METRIC, "FPS" },
 	{ "low_1pct_fps", "1% low FPS" },
 	{ PIPELINE_RATE_METRIC, "buffers a second" },
 	{ "elapsed", "elapsed time" },
@@ -81,6 +82,8 @@ bool metric_is_sum_of_times(const struct metric *metric)
 
 double metric_step(const struct metric *metric, int64_t timer_step_ns)
 {
+	if (metric->step > 0)
+		return metric->step;
 	if (metric_is(metric, ELAPSED_METRIC))
 		return (double)timer_step_ns;
 	if (!metric_is(metric, FPS_METRIC) || metric->value <= 0)

@@ -14,12 +14,14 @@ static void add_reading(struct runs *runs, struct measured_run *run,
 {
 	AUTO_FREE char *name = xstrndup(reading->name, strcspn(reading->name, ":"));
 	const char *unit = strrchr(name, '_');
+	const struct named_value *step = readings_find(&record->steps, reading->name);
 	run_add_metric(runs, run,
 		       (struct metric){ .name = reading->name,
 					.unit = unit ? unit + 1 : "",
 					.higher_is_better = strlist_has(&record->higher_is_better,
 									reading->name),
-					.value = reading->value });
+					.value = reading->value,
+					.step = step ? fmax(step->value, 0) : 0 });
 }
 
 static struct error *summarise_whole(struct runs *runs, struct capture *capture,
@@ -127,6 +129,22 @@ static void note_collectors(struct runs *runs, struct run_group *group,
 			 TRAIT_OF_WORK);
 }
 
+/* A suite passes over a scene that a driver cannot draw, and scores the rest. Options may differ.
+ */
+static void note_scenes(struct runs *runs, struct run_group *group, const struct run_record *record)
+{
+	STRLIST(scenes);
+	for (size_t i = 0; i < record->metrics.count; i++) {
+		const char *scene = text_after(record->metrics.items[i].name, SCENE_METRIC ":");
+		if (scene)
+			strlist_addf(&scenes, "%.*s", (int)strcspn(scene, ":#"), scene);
+	}
+	AUTO_FREE char *text = strlist_join(&scenes, "+");
+	if (readings_find(&record->metrics, SUITE_SCORE_METRIC))
+		group_note_trait(runs, group, (struct trait){ "scenes", text_or(text, NULL) },
+				 TRAIT_OF_WORK);
+}
+
 static void take_record(struct runs *runs, struct run_group *group,
 			const struct record_place *place, struct measured_run *run,
 			const struct run_record *record)
@@ -144,6 +162,7 @@ static void take_record(struct runs *runs, struct run_group *group,
 	group_note_trait(runs, group, (struct trait){ "timer", run_record_timer(record) },
 			 TRAIT_OF_WORK);
 	note_collectors(runs, group, place, run, record);
+	note_scenes(runs, group, record);
 	if (!record->trace_sha256)
 		return;
 	AUTO_FREE char *hash = xasprintf("%.*s", TRAIT_HASH_DIGITS, record->trace_sha256);

@@ -80,15 +80,39 @@ static void read_side(struct manifest_reading *reading, const struct side_record
 		origin->experiment = keep(runs, real);
 		origin->device = keep(runs, record->device);
 		origin->board = keep(runs, record->board);
+		origin->swept = keep(runs, record->swept);
 	}
 	runs_read_hardware(runs, side, reading->place.dir, record->hardware);
 	const struct manifest *manifest = reading->place.manifest;
-	if (runs->scope.source)
-		find_workload(reading, runs->scope.source)->groups[side].planned =
-			(size_t)runs->scope.rounds;
-	for (size_t i = 0; i < manifest->sources.count && !runs->scope.source; i++)
-		find_workload(reading, manifest->sources.items[i])->groups[side].planned +=
-			(size_t)manifest->rounds;
+	for (size_t i = 0; i < manifest->sources.count; i++) {
+		const char *source = manifest->sources.items[i];
+		if (!runs->scope.source || !strcmp(source, runs->scope.source))
+			find_workload(reading, source)->groups[side].planned +=
+				(size_t)(runs->scope.source ? runs->scope.rounds
+							    : manifest->rounds);
+	}
+}
+
+/* Under planned looks, a side that has begun a round owes all up to the next look. */
+static void plan_by_looks(struct manifest_reading *reading, const char *side_name)
+{
+	const struct manifest *manifest = reading->place.manifest;
+	const char *only_source = reading->runs->scope.source;
+	size_t side;
+	for (size_t i = 0; i < manifest->sources.count && find_side(reading, side_name, &side);
+	     i++) {
+		const char *source = manifest->sources.items[i];
+		if (only_source && strcmp(source, only_source) != 0)
+			continue;
+		struct run_group *group = &find_workload(reading, source)->groups[side];
+		const struct look *look =
+			looks_next(&manifest->looks, MIN(group->last_round, manifest->rounds));
+		group->planned = (size_t)look->round;
+		group->look_level = look->level;
+	}
+	reading->runs->all_workloads =
+		MAX(reading->runs->all_workloads,
+		    MAX((size_t)MAX(manifest->all_workloads, 0), manifest->sources.count));
 }
 
 static struct error *index_runs(struct manifest_reading *reading)
@@ -114,6 +138,7 @@ static void read_record(struct manifest_reading *reading, const struct run_recor
 	     (strcmp(record->source, scope.source) != 0 || record->round > scope.rounds)))
 		return;
 	struct run_group *group = &find_workload(reading, record->source)->groups[side];
+	group->last_round = MAX(group->last_round, record->round);
 	if (!run_record_is_ok(record)) {
 		group_add_failure(reading->runs, group, text_or(record->error, record->status),
 				  run_record_workload_failed(record));
@@ -160,6 +185,8 @@ static struct error *read_shard(struct manifest_reading how, const struct shard 
 		read_record(&reading, &manifest->runs[i]);
 		TRY(interrupt_check());
 	}
+	for (size_t i = 0; i < manifest->side_count && manifest->looks.count; i++)
+		plan_by_looks(&reading, manifest->sides[i].name);
 	return NULL;
 }
 

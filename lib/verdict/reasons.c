@@ -39,7 +39,8 @@ static enum open_reason find_reason(const struct verdict *verdict,
 		return REASON_TOO_FEW_RUNS;
 	if (open_without_noise)
 		return REASON_COARSE_STEPS;
-	return judgement->widening > 1 ? REASON_DEPENDENT_ROUNDS : REASON_NOISE;
+	return judgement->widening > 1 && !judgement->widened_in_case ? REASON_DEPENDENT_ROUNDS
+								      : REASON_NOISE;
 }
 
 enum open_reason comparison_reason(const struct verdict *verdict,
@@ -214,7 +215,11 @@ void comparison_list_caveats(const struct verdict *verdict,
 {
 	const struct judgement *judgement = &comparison->judgement;
 	list_unshared(verdict, comparison->side, caveats);
-	if (judgement->widening > 1)
+	if (judgement->widened_in_case)
+		strlist_add(
+			caveats,
+			"An early look can miss that two boards drift, so the intervals are widened in case they do.");
+	else if (judgement->widening > 1)
 		strlist_addf(caveats,
 			     "Each run of %s depends on the one before, as when a board drifts, so "
 			     "its interval is widened %.1f times.",

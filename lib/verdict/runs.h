@@ -46,7 +46,9 @@ struct trait_values {
 struct run_group {
 	struct measured_run *runs; /* by round */
 	size_t run_count;
-	size_t planned; /* 0 without a manifest */
+	size_t planned;	    /* 0 without a manifest */
+	int64_t last_round; /* that was made, or failed */
+	double look_level;  /* of the look that those lead to; 0 if their number was fixed */
 	size_t failed;
 	const char *failure;	 /* the first; of the workload's own, if there is any */
 	bool failed_by_workload; /* it crashed or hung, at least once */
@@ -71,7 +73,7 @@ struct compared_workload {
 
 /* Where a side was measured. What is not known is NULL. */
 struct side_origin {
-	const char *device, *board;
+	const char *device, *board, *swept;
 	const char *experiment;	      /* its result directory, as a real path */
 	struct json_object *hardware; /* the board's description */
 };
@@ -90,6 +92,7 @@ struct runs {
 	bool has_pictures;
 	struct verdict_scope scope;
 	size_t manifests;
+	size_t all_workloads; /* under planned looks, with those that are not read; else 0 */
 	struct compared_workload *workloads;
 	size_t workload_count;
 	struct names workload_keys; /* an id is an index of the workloads, while they are read */

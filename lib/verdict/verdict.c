@@ -139,6 +139,7 @@ static void add_workloads(const struct verdict *verdict, struct report *report)
 		if (comparison->workload != open && comparison->metric.name) {
 			open = comparison->workload;
 			report_heading(report, "%s", text_or(open->name, "Runs"));
+			verdict_plot_sweep(verdict, comparison, report);
 			verdict_plot_runs(verdict, comparison, report);
 		}
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
@@ -200,17 +201,14 @@ struct error *verdict_save(const struct verdict *verdict, const struct verdict_f
 	return files->junit ? verdict_save_junit(verdict, files->junit) : NULL;
 }
 
-char *verdict_obstacle(const struct verdict *verdict)
+bool verdict_has_causes(const struct verdict *verdict)
 {
 	FOR_EACH_COMPARISON(comparison, verdict) {
-		if (comparison->primary && comparison->unlike)
-			return xstrdup(comparison->unlike);
-		if (comparison->primary && comparison->other_pictures)
-			return xasprintf("the pictures differ: %s", comparison->other_pictures);
-		if (comparison->primary && comparison->untimed)
-			return xasprintf("the work was not timed: %s", comparison->untimed);
+		if (baseline_runs(verdict, comparison)->sum_count &&
+		    side_runs(comparison)->sum_count)
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 enum exit_status verdict_status(const struct verdict *verdict)

@@ -61,6 +61,15 @@ void verdict_report(const struct verdict *verdict, bool full, struct report *rep
 /* What no number of runs would mend, such as unlike work; or NULL. The caller frees it. */
 char *verdict_obstacle(const struct verdict *verdict);
 
+/*
+ * For the verdict of one scope, under planned looks: whether more runs of @side could settle what
+ * is open. Adds how it stands to @standing, in a few words.
+ */
+bool verdict_needs_runs(const struct verdict *verdict, const char *side, struct strbuf *standing);
+
+/* Whether some workload has times by name on two sides. */
+bool verdict_has_causes(const struct verdict *verdict);
+
 /* Files to write; NULL for those that are not wanted. */
 struct verdict_files {
 	const char *markdown, *junit, *html;

@@ -27,6 +27,8 @@ def values(key: Key) -> str:
     if "choices" in key:
         *first, last = (f"`{choice}`" for choice in key["choices"].split())
         return f"{'array of ' * (key['type'] == 'texts')}{', '.join(first)} or {last}"
+    if key["type"] == "runs":
+        return f"integer {key['min']} to {key['max']}, or `auto`"
     if key["type"] in ("integer", "number"):
         return f"{key['type']} {key['min']} to {key['max']}"
     return VALUES[key["type"]]

@@ -96,6 +96,9 @@ def value(key: Key, place: str) -> Schema:
             return {"type": ["boolean", "null"]}
         case "integer" | "number":
             return number(key["min"], key["max"], key["type"] == "integer")
+        case "runs":
+            count = number(key["min"], key["max"], True)
+            return {**count, "examples": ["auto"], "pattern": f"^auto$|{count['pattern']}"}
         case "frequency":
             megahertz = rf"\+?(?=.*[1-9])({up_to(MAX_MEGAHERTZ - 1)})?(\.\d*)?"
             return {

@@ -24,6 +24,8 @@ static const char *type_name(enum key_type type)
 	case KEY_INT:
 	case KEY_OPTIONAL_INT:
 		return "integer";
+	case KEY_RUNS:
+		return "runs";
 	case KEY_NUMBER:
 		return "number";
 	case KEY_TEXTS:

@@ -21,7 +21,7 @@ PROGRAMS = pytest.mark.parametrize("program", ["profile", "harvest"])
         ([], 2, "expected -target BOARD or -config FILE"),
         (["lab.json"], 2, "did you mean -config lab.json?"),
         ([*LOCAL, "-duration", 1], 2, "something to -collect"),
-        ([*LOCAL, "-collect", "ftrce", "a.trace"], 2, "-collect: expected one of app, ftrace"),
+        ([*LOCAL, "-collect", "ftrce", "a.trace"], 2, "-collect: expected one of app, frames"),
         ([*LOCAL, "gone.trace"], 1, "Correct the path"),
         ([*LOCAL, "glxgears"], 1, "to run a command, put -- before it"),
         ([*LOCAL, "--", "echo a | wc"], 1, "use -- sh -c LINE"),

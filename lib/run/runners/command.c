@@ -50,6 +50,8 @@ static bool review(struct pass *pass)
 static void doubt_time(const struct pass *pass, struct run_record *record)
 {
 	const struct job *job = &pass->job;
+	if (record->untimed) /* by what it printed */
+		return;
 	if (job->was_stopped || pass->run->side->testbed->profiler->only_collects) {
 		record->untimed = xstrdup("it was stopped after a set duration");
 	} else if (job->leftover && !(job->leftover_was_brief && job->elapsed_ns >= LONG_RUN_NS)) {

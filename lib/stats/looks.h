@@ -1,0 +1,27 @@
+/*
+ * When a growing sample is tested. A test after every round would raise false alarms, so there are
+ * a few looks, planned beforehand, whose levels add up to the one of a single test. The intervals
+ * of all looks then hold at once, and it does not matter by what rule one of them is the last.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct look {
+	int64_t round; /* after which it is taken */
+	double level;  /* its chance of a false alarm */
+};
+
+/* In the order of their rounds. There are none where the number of rounds is fixed. */
+struct looks {
+	struct look *items;
+	size_t count;
+};
+
+/* The last is after @most_rounds, and their levels add up to @level. */
+struct looks looks_plan(int64_t most_rounds, double level);
+void looks_deinit(struct looks *looks);
+
+/* The first that is taken after @round or a later one; NULL if there is none. */
+const struct look *looks_next(const struct looks *looks, int64_t round);
