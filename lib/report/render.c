@@ -25,7 +25,7 @@ static void sink_write(struct sink *sink)
 	size_t length = sink->buf.length;
 	bool failed = fwrite(strbuf_text(&sink->buf), 1, length, sink->stream) != length ||
 		      fflush(sink->stream);
-	if (failed && errno != EPIPE && !sink->err) /* see base/surroundings.h */
+	if (failed && errno != EPIPE && !sink->err) /* see base/startup.h */
 		sink->err = interrupt_count() ? interrupt_check()
 					      : error_errno("cannot write the output");
 	strbuf_truncate(&sink->buf, 0);

@@ -420,3 +420,22 @@ def test_a_secret_is_in_no_argument_list_on_the_board():
     run("profile", *flags, "--", "sh", "-c", "cat /proc/$PPID/cmdline; env | grep -c ^API_TOKEN")
     [output] = Path("out").iterdir()
     assert "hunter2" not in output.read_text() and output.read_text().endswith("1\n")
+
+
+@pytest.mark.parametrize(
+    "collector, capture, command",
+    [
+        (None, "apitrace/gears.both.txt", "verdict"),
+        ("app", "tracer/version-1.bpt", "verdict"),
+        ("frames", "frames/mesa-overlay.csv", "verdict"),
+        ("ftrace", "sched/hog.v7z.dat", "verdict task=hog"),
+        ("gstreamer", "gstreamer/tee.bpt", "verdict"),
+    ],
+)
+def test_no_metric_that_a_capture_gives_is_refused(collector, capture, command):
+    shown = run("analyze", "-format=json", "-c", command, DATA / capture, DATA / capture).stdout
+    given = {row["metric"].split(":")[0] for row in json.loads(shown)["tables"]["verdict"]}
+    board = {"collect": [collector]} if collector else {}
+    keys = {"metric": "?", **({"command": "true"} if collector else {"traces": [str(ES2)]})}
+    said = run("harvest", *sides(a={}, b={}, board=board, keys=keys), status=1).stderr
+    assert len(given) > 1 and given <= set(said.split("they have ")[1].strip().split(", "))
