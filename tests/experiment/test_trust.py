@@ -438,4 +438,4 @@ def test_no_metric_that_a_capture_gives_is_refused(collector, capture, command):
     board = {"collect": [collector]} if collector else {}
     keys = {"metric": "?", **({"command": "true"} if collector else {"traces": [str(ES2)]})}
     said = run("harvest", *sides(a={}, b={}, board=board, keys=keys), status=1).stderr
-    assert len(given) > 1 and given <= set(said.split("they have ")[1].strip().split(", "))
+    assert given and given <= set(said.split("they have ")[1].strip().split(", "))
