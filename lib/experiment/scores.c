@@ -26,19 +26,20 @@ static struct shown_figure figure_of(const struct store *store, const struct run
 }
 
 /* Of one workload and side, in the order of their rounds. */
-struct figures {
+struct side_figures {
 	double *values, step;
 	size_t count;
 	int64_t last_round;
 };
 
-static void figures_deinit(struct figures *figures)
+static void side_figures_deinit(struct side_figures *figures)
 {
 	free(figures->values);
 }
 
 static struct score gather(const struct store *store, const struct workload *workload,
-			   const struct side *side, const char *metric, struct figures *figures)
+			   const struct side *side, const char *metric,
+			   struct side_figures *figures)
 {
 	const struct manifest *manifest = store->manifest;
 	struct score score = { .reason = "it was not run" };
@@ -70,7 +71,7 @@ static struct score gather(const struct store *store, const struct workload *wor
 static struct score score_by(const struct store *store, const struct workload *workload,
 			     const struct side *side, const char *metric)
 {
-	CLEANUP(figures_deinit) struct figures figures = { 0 };
+	CLEANUP(side_figures_deinit) struct side_figures figures = { 0 };
 	return gather(store, workload, side, metric, &figures);
 }
 
@@ -85,7 +86,7 @@ bool score_is_known(const struct store *store, const struct workload *workload,
 		    const struct side *side, struct strbuf *text)
 {
 	struct shown_figure figure = figure_of(store, workload->runner);
-	CLEANUP(figures_deinit) struct figures figures = { 0 };
+	CLEANUP(side_figures_deinit) struct side_figures figures = { 0 };
 	double median = gather(store, workload, side, figure.metric, &figures).value;
 	strbuf_addf(text, "%s %s", figure.title, quantity_text(median, figure.unit).text);
 	if (!figures.count || median <= 0)
@@ -117,7 +118,7 @@ static void add_intervals(const struct store *store, struct report *report)
 {
 	const struct plan *plan = store->plan;
 	for (size_t i = 0; i < plan->workload_count; i++) {
-		CLEANUP(figures_deinit) struct figures figures = { 0 };
+		CLEANUP(side_figures_deinit) struct side_figures figures = { 0 };
 		const struct workload *workload = &plan->workloads[i];
 		struct score score = gather(store, workload, plan->sides,
 					    figure_of(store, workload->runner).metric, &figures);

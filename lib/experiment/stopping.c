@@ -43,7 +43,7 @@ static int64_t last_round_of(const struct round *round, const struct side *side)
 
 static bool is_look(const struct round *round, int64_t number)
 {
-	const struct look *look = looks_next(&round->store->manifest->looks, number);
+	const struct planned_look *look = looks_next(&round->store->manifest->looks, number);
 	return look && look->round == number;
 }
 

@@ -59,8 +59,8 @@ static const struct field manifest_fields[] = {
 };
 
 static const struct field look_fields[] = {
-	{ FIELD(look, round), FIELD_INT, true },
-	{ FIELD(look, level), FIELD_REAL, true },
+	{ FIELD(planned_look, round), FIELD_INT, true },
+	{ FIELD(planned_look, level), FIELD_REAL, true },
 	{ 0 },
 };
 
@@ -484,7 +484,7 @@ static struct error *read_looks(struct json_object *array, struct manifest *mani
 	struct looks *looks = &manifest->looks;
 	int64_t last = 0;
 	for (size_t i = 0; i < jsonfile_length(array); i++) {
-		struct look *look = ARRAY_PUSH(looks->items, looks->count);
+		struct planned_look *look = ARRAY_PUSH(looks->items, looks->count);
 		TRY(error_prefix(
 			read_fields(json_object_array_get_idx(array, i), look_fields, look),
 			"looks[%zu]", i));

@@ -119,14 +119,14 @@ void printed_metric_add(struct run_record *record, const char *name, double valu
 }
 
 /* What has been seen of one stream of output. */
-struct scan {
+struct output_scan {
 	const struct score_patterns *patterns;
 	char **found; /* for each pattern, the group of its last match */
 	struct strlist last_lines;
 	struct scenes scenes;
 };
 
-static void scan_deinit(struct scan *scan)
+static void scan_deinit(struct output_scan *scan)
 {
 	for (size_t i = 0; scan->found && i < scan->patterns->count; i++)
 		free(scan->found[i]);
@@ -150,7 +150,7 @@ static void find_last(const regex_t *regex, const char *line, regoff_t length, c
 	}
 }
 
-static void scan_line(struct scan *scan, const struct strbuf *line)
+static void scan_line(struct output_scan *scan, const struct strbuf *line)
 {
 	for (size_t i = 0; i < scan->patterns->count; i++)
 		find_last(scan->patterns->items[i].regex, line->data, (regoff_t)line->length,
@@ -164,7 +164,7 @@ static void scan_line(struct scan *scan, const struct strbuf *line)
 }
 
 /* A carriage return ends a line too, as programs that show their progress have it. */
-static struct error *scan_stream(struct scan *scan, FILE *stream)
+static struct error *scan_stream(struct output_scan *scan, FILE *stream)
 {
 	scan->found = (char **)xcalloc(scan->patterns->count + 1, sizeof(*scan->found));
 	STRBUF(line);
@@ -183,7 +183,8 @@ static struct error *scan_stream(struct scan *scan, FILE *stream)
 	return stream && ferror(stream) ? error_errno("cannot read its output") : NULL;
 }
 
-static struct error *scan_pass(const struct pass *pass, struct scan *out, struct scan *said)
+static struct error *scan_pass(const struct pass *pass, struct output_scan *out,
+			       struct output_scan *said)
 {
 	FILE *file = fopen(pass_output_path(pass), "re");
 	if (!file)
@@ -199,7 +200,8 @@ static struct error *scan_pass(const struct pass *pass, struct scan *out, struct
 	return err;
 }
 
-static struct error *show_output(const struct pass *pass, const struct scan *out, struct error *err)
+static struct error *show_output(const struct pass *pass, const struct output_scan *out,
+				 struct error *err)
 {
 	err = error_append(err, out->last_lines.count ? "\n  Its output ends:"
 						      : "\n  It wrote nothing to stdout.");
@@ -231,8 +233,8 @@ struct error *printed_metrics_take(const struct pass *pass)
 	/* A replay's output is long, and is no suite's. */
 	if (!pass->download.output || (!patterns->count && run->trace))
 		return NULL;
-	CLEANUP(scan_deinit) struct scan out = { patterns };
-	CLEANUP(scan_deinit) struct scan said = { patterns };
+	CLEANUP(scan_deinit) struct output_scan out = { patterns };
+	CLEANUP(scan_deinit) struct output_scan said = { patterns };
 	TRY(scan_pass(pass, &out, &said));
 	for (size_t i = 0; i < patterns->count; i++) {
 		struct error *err = take_match(&run->record, &patterns->items[i],

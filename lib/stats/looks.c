@@ -6,7 +6,7 @@
  * Most goes to the eleventh round, by which a change of twice the noise can be known. With a
  * look before the sixth, runs that have two speeds would too often agree by chance.
  */
-static const struct look early_shares[] = { { 6, 0.06 }, { 8, 0.16 }, { 11, 0.5 } };
+static const struct planned_look early_shares[] = { { 6, 0.06 }, { 8, 0.16 }, { 11, 0.5 } };
 
 /* Later looks lie half as far again from the start each, and share the rest equally. */
 static int64_t round_after(int64_t round)
@@ -24,7 +24,7 @@ struct looks looks_plan(int64_t most_rounds, double level)
 		round = early_shares[i].round;
 		left -= level * early_shares[i].level;
 		*ARRAY_PUSH(looks.items, looks.count) =
-			(struct look){ round, level * early_shares[i].level };
+			(struct planned_look){ round, level * early_shares[i].level };
 	}
 	size_t early = looks.count;
 	while (round && (round = round_after(round)) < most_rounds - most_rounds / 8)
@@ -41,7 +41,7 @@ void looks_deinit(struct looks *looks)
 	*looks = (struct looks){ 0 };
 }
 
-const struct look *looks_next(const struct looks *looks, int64_t round)
+const struct planned_look *looks_next(const struct looks *looks, int64_t round)
 {
 	for (size_t i = 0; i < looks->count; i++)
 		if (looks->items[i].round >= round)

@@ -8,14 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct look {
+struct planned_look {
 	int64_t round; /* after which it is taken */
 	double level;  /* its chance of a false alarm */
 };
 
 /* In the order of their rounds. There are none where the number of rounds is fixed. */
 struct looks {
-	struct look *items;
+	struct planned_look *items;
 	size_t count;
 };
 
@@ -24,4 +24,4 @@ struct looks looks_plan(int64_t most_rounds, double level);
 void looks_deinit(struct looks *looks);
 
 /* The first that is taken after @round or a later one; NULL if there is none. */
-const struct look *looks_next(const struct looks *looks, int64_t round);
+const struct planned_look *looks_next(const struct looks *looks, int64_t round);

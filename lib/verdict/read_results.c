@@ -105,7 +105,7 @@ static void plan_by_looks(struct manifest_reading *reading, const char *side_nam
 		if (only_source && strcmp(source, only_source) != 0)
 			continue;
 		struct run_group *group = &find_workload(reading, source)->groups[side];
-		const struct look *look =
+		const struct planned_look *look =
 			looks_next(&manifest->looks, MIN(group->last_round, manifest->rounds));
 		group->planned = (size_t)look->round;
 		group->look_level = look->level;

@@ -46,7 +46,7 @@ static struct judgement run_workload(struct conditions *conditions, double slowd
 	draw_side(conditions, 100, a);
 	draw_side(conditions, 100 * (1 + slowdown), b);
 	CLEANUP(looks_deinit) struct looks looks = looks_plan(MOST_ROUNDS, JUDGE_ALPHA);
-	for (const struct look *look = looks.items;; look++) {
+	for (const struct planned_look *look = looks.items;; look++) {
 		struct judgement judgement =
 			judge((struct observations){ a, look->round },
 			      (struct observations){ b, look->round },
