@@ -4,7 +4,7 @@
 #define MAX_ROWS 16
 
 /* What the last thread of a chain is drawn as. */
-static const struct look {
+static const struct timeline_look {
 	const char *name;
 	enum plot_color color;
 } looks[ROOT_KINDS] = {
@@ -46,7 +46,7 @@ static void add_row(struct chain_plot *drawing, uint32_t index)
 	}
 }
 
-static void add_block(struct chain_plot *drawing, uint32_t task, struct look look,
+static void add_block(struct chain_plot *drawing, uint32_t task, struct timeline_look look,
 		      const struct root *root)
 {
 	struct plot *plot = drawing->plot;
@@ -76,7 +76,8 @@ static void draw_root(void *context, const struct root *root)
 	for (size_t i = 0; i + 1 < chain->length; i++) {
 		AUTO_FREE char *name = xasprintf(
 			"waiting for %s", drawing->view->sched->tasks[chain->threads[i + 1]].name);
-		add_block(drawing, chain->threads[i], (struct look){ name, COLOR_AMBER }, root);
+		add_block(drawing, chain->threads[i], (struct timeline_look){ name, COLOR_AMBER },
+			  root);
 	}
 	add_block(drawing, chain->threads[chain->length - 1],
 		  looks[sched_is_waiting(root->waiting) ? ROOT_CPU_HELD : root->kind], root);
