@@ -11,10 +11,10 @@
 /* These mark a secret where a word of the name ends in them, in either case. */
 static const char *const sure_endings[] = {
 	"TOKEN",  "SECRET",	"SECRETS",     "PASSWORD", "PASSWD",	    "PASSPHRASE",
-	"APIKEY", "CREDENTIAL", "CREDENTIALS", "COOKIE",   "AUTHORIZATION",
+	"APIKEY", "CREDENTIAL", "CREDENTIALS", "COOKIE",   "AUTHORIZATION", "SSHPASS",
 };
 
-/* These only at its end, and in capitals: pass=2 and key-int=30 are an encoder's settings. */
+/* These only as its last word; and alone, only in capitals, as pass=2 is an encoder's setting. */
 static const char *const last_words[] = { "_KEY", "_PASS", "_PWD", "_AUTH", "_PAT" };
 
 static bool marks_secret(const char *start, size_t length)
@@ -25,11 +25,12 @@ static bool marks_secret(const char *start, size_t length)
 			if (!isalpha((unsigned char)at[strlen(sure_endings[i])]))
 				return true;
 	}
+	const char *last = strrchr(name, '_');
 	for (size_t i = 0; i < ARRAY_SIZE(last_words); i++)
-		if (text_ends_with(name, last_words[i]))
+		if (!(last == name ? strcmp : strcasecmp)(last, last_words[i]))
 			return strcmp(name, "_PWD") != 0;
-	return strstr(name, "_API_KEY") || strstr(name, "_ACCESS_KEY") ||
-	       strstr(name, "_PRIVATE_KEY");
+	return strcasestr(name, "_API_KEY") || strcasestr(name, "_ACCESS_KEY") ||
+	       strcasestr(name, "_PRIVATE_KEY");
 }
 
 bool secret_is_assigned(const char *assignment)
@@ -73,6 +74,28 @@ static size_t bare_secret_length(const char *at, const struct strlist *values)
 	return longest;
 }
 
+/* The length of a secret that @text gives away at @at by what stands before it; or 0. */
+static size_t named_secret(const char *text, const char *at, const char **secret)
+{
+	unsigned char before = at > text ? at[-1] : ' ';
+	if (isalnum(before) || before == '_' || !secret_is_assigned(at))
+		return url_password(at, secret);
+	*secret = strchr(at, '=') + 1;
+	return value_end(*secret, strchr("'\"", before) ? (char)before : 0) - *secret;
+}
+
+void secrets_list(const char *line, struct strlist *secrets)
+{
+	for (const char *at = text_or(line, ""), *secret; *at; at++) {
+		size_t length = named_secret(line, at, &secret);
+		size_t quotes =
+			length > 1 && strchr("'\"", *secret) && secret[length - 1] == *secret;
+		if (length && secret[quotes] != '$')
+			strlist_addf(secrets, "SECRET=%.*s", (int)(length - 2 * quotes),
+				     secret + quotes);
+	}
+}
+
 char *secrets_mask(const char *text, const struct strlist *env)
 {
 	STRLIST(values);
@@ -83,17 +106,10 @@ char *secrets_mask(const char *text, const struct strlist *env)
 	}
 	STRBUF(masked);
 	for (const char *at = text; *at;) {
-		char before = at > text ? at[-1] : ' ';
 		const char *secret = at;
 		size_t length = bare_secret_length(at, &values);
-		if (!length && !isalnum((unsigned char)before) && before != '_' &&
-		    secret_is_assigned(at)) {
-			secret = strchr(at, '=') + 1;
-			const char *end = value_end(secret, strchr("'\"", before) ? before : 0);
-			length = MAX((size_t)(end - secret), bare_secret_length(secret, &values));
-		}
-		if (!length)
-			length = url_password(at, &secret);
+		if (!length && (length = named_secret(text, at, &secret)))
+			length = MAX(length, bare_secret_length(secret, &values));
 		if (!length) {
 			strbuf_addc(&masked, *at++);
 			continue;

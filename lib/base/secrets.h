@@ -19,3 +19,6 @@ NEVER_NULL char *secrets_mask_variable(const char *assignment);
  * may be NULL, are also masked where they stand without their names.
  */
 NEVER_NULL char *secrets_mask(const char *text, const struct strlist *env);
+
+/* Adds those that a shell line, which may be NULL, spells out, as variables for secrets_mask(). */
+void secrets_list(const char *line, struct strlist *secrets);

@@ -80,7 +80,7 @@ static void record_none(const struct picture_session *session, const struct side
 			const struct error *err)
 {
 	AUTO_FREE char *line = xstrndup(err->message, strcspn(err->message, "\n"));
-	add_record(session, side, NO_FRAME)->unchecked = secrets_mask(line, &side->env);
+	add_record(session, side, NO_FRAME)->unchecked = secrets_mask(line, &side->secrets);
 }
 
 /* As piglit's, and so Mesa's CI's: the MD5 of the pixels, not of the file. */

@@ -21,6 +21,10 @@ static bool list_metrics(const struct plan *plan, const struct side *side, struc
 		const struct runner *runner = plan->workloads[i].runner;
 		add_names(names, (const char *const[]){ runner->figure.metric, NULL });
 		add_names(names, runner->metrics);
+		const struct pass_kind *kinds[RUNNER_MAX_PASSES];
+		for (size_t pass = 0, count = runner_list_passes(runner, side, kinds); pass < count;
+		     pass++)
+			add_names(names, kinds[pass]->metrics);
 	}
 	bool measures_work = false;
 	for (const struct collector *const *each = side->testbed->collectors; *each; each++) {
@@ -79,7 +83,7 @@ static struct error *check_side(const struct plan *plan, const struct side *side
 	AUTO(error) *err = error_of(
 		ERROR_USAGE,
 		"with a duration, the elapsed time is the timer's, and says nothing of the work done. "
-		"Let the command end by itself, or judge its work: -score, -collect gstreamer or app, or another metric");
+		"Let the command end by itself, or judge its work: -score, -collect frames, gstreamer or app, or another metric");
 	if (gated)
 		return TAKE(err);
 	if (side == plan->sides)

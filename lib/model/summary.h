@@ -73,6 +73,7 @@ struct run_summary {
 	size_t loss_count;
 	struct trait *traits;
 	size_t trait_count;
+	int64_t logged_frames; /* 0 unless it is a log of frames */
 	bool complete;
 };
 

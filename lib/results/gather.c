@@ -50,8 +50,12 @@ const char *stamp_in_name(const char *file)
 	return NULL;
 }
 
+#define MANGOHUD_SUMMARY "_summary.csv" /* it lies beside each log */
+
 bool is_attachment(const char *path)
 {
+	if (text_ends_with(path, MANGOHUD_SUMMARY))
+		return true;
 	return stamp_in_name(path_base(path)) &&
 	       (text_ends_with(path, ".out") || text_ends_with(path, ".sensors") ||
 		text_ends_with(path, ".stderr"));
@@ -65,7 +69,8 @@ static char *recording_of(const struct capture *capture)
 static bool recognise(const char *path, struct found *found)
 {
 	struct stat status;
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
+	if (stat(path, &status) || !S_ISREG(status.st_mode) ||
+	    text_ends_with(path, MANGOHUD_SUMMARY))
 		return false;
 	AUTO(error) *err = capture_open(path, &found->capture);
 	if (err)

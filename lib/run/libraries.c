@@ -38,18 +38,68 @@ void library_faults_deinit(struct library_faults *faults)
 	strlist_deinit(&faults->doubtful);
 }
 
-/* The NAME=value words that a line starts with, perhaps after env or export. */
-static char *leading_assignments(const char *line)
+/* Whether a command that starts so leaves the board's files as they are. */
+static bool only_prepares(const char *command)
 {
-	line += strspn(line, " \t");
-	line = text_after(line, "env ") ?: text_after(line, "export ") ?: line;
-	return xstrndup(line, template_assignments_length(line));
+	command += strspn(command, " \t(");
+	const char *rest = command + template_assignments_length(command);
+	return text_after(command, "cd ") || text_after(command, "export ") ||
+	       strchr(";&\n", rest[strspn(rest, " \t")]);
+}
+
+/* Whether a value can be worked out before the line runs. */
+static bool is_foreseeable(const char *name, const char *value)
+{
+	for (const char *at = value; (at = strpbrk(at, "$`")); at++) {
+		const char *other = at + 1 + (at[1] == '{');
+		if (!text_after(other, name) && !text_after(other, "HOME") &&
+		    !text_after(other, "ORIGIN"))
+			return false;
+	}
+	return true;
+}
+
+/* @at is "NAME=", perhaps behind a quote that opens its word or a line for another shell. */
+static void add_assignment(const char *line, const char *at, const char *name, struct strbuf *words)
+{
+	char quote = at > line && strchr("'\"", at[-1]) ? at[-1] : 0;
+	bool quotes_line = quote && at - line > 3 && text_after(at - 4, "-c ");
+	bool is_word = quote && !quotes_line;
+	size_t length =
+		is_word ? strcspn(at, (char[]){ quote, 0 }) : template_assignment_length(at);
+	if (!length)
+		return;
+	AUTO_FREE char *value = xstrndup(at + strlen(name) + 1, length - strlen(name) - 1);
+	if (is_word && quote == '\'')
+		strbuf_addf(words, " %s='%s'", name, value);
+	else if (is_foreseeable(name, value))
+		strbuf_addf(words, is_word ? " %s=\"%s\"" : " %s=%s", name, value);
+}
+
+/* What the line sets our variables to, up to its first command that may make the files. */
+static char *find_assignments(const char *line)
+{
+	STRBUF(words);
+	const char *command = line;
+	for (const char *at = line; *at; at++) {
+		if (strchr(";&|\n", *at) && command != at && !only_prepares(command))
+			break;
+		command = strchr(";&|\n", *at) ? at + 1 : command;
+		if (at > line && !strchr(" \t\n;&('\"", at[-1]))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+			const char *rest = text_after(at, variables[i].name);
+			if (rest && *rest == '=')
+				add_assignment(line, at, variables[i].name, &words);
+		}
+	}
+	return strbuf_take(&words);
 }
 
 static bool is_assigned(const char *assignments, const char *name)
 {
-	AUTO_FREE char *spaced = xasprintf(" %s", assignments), *word = xasprintf(" %s=", name);
-	return strstr(spaced, word);
+	AUTO_FREE char *word = xasprintf(" %s=", name);
+	return strstr(assignments, word);
 }
 
 static void take_answers(const struct side *side, const struct path_variable *variable,
@@ -78,7 +128,7 @@ struct error *libraries_inspect(const struct side *side, const struct runner *ru
 				struct library_faults *faults)
 {
 	const char *line = text_or(runner_own_line(runner, side), "");
-	AUTO_FREE char *assignments = leading_assignments(line);
+	AUTO_FREE char *assignments = find_assignments(line);
 	AUTO_FREE char *program = template_program(line);
 	STRBUF(values);
 	STRBUF(looks);
@@ -122,7 +172,7 @@ struct error *libraries_require(struct side *side, const struct runner *runner)
 	TRY(libraries_inspect(side, runner, &faults));
 	if (faults.fatal.count)
 		return error_new("%s, so the system's own would be measured in its place. Correct "
-				 "the path, or take it out",
+				 "the path, or take it out; harvest's -no-check lets it be",
 				 faults.fatal.items[0]);
 	for (size_t i = 0; i < faults.doubtful.count && !side->libraries_generation; i++)
 		log_warning("%s: %s", side->name, faults.doubtful.items[i]);

@@ -15,7 +15,7 @@ struct library_faults {
 #define LIBRARY_FAULTS(name) CLEANUP(library_faults_deinit) struct library_faults name = { 0 }
 void library_faults_deinit(struct library_faults *faults);
 
-/* Looks at the side's env, and at the variables that its own line starts with. */
+/* Looks at the side's env, and at the variables that its own line sets before it does anything. */
 MUST_CHECK struct error *libraries_inspect(const struct side *side, const struct runner *runner,
 					   struct library_faults *faults);
 

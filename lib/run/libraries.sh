@@ -1,7 +1,8 @@
 # shellcheck shell=sh disable=SC2154
 # Functions that look for what a variable names. Given: program, and moves (the workload changes its
-# directory, so relative paths cannot be followed) and search (its LD_LIBRARY_PATH). Each entry is
-# answered by "found NAME", or by "missing NAME", the entry and why, with tabs between.
+# directory, so relative paths cannot be followed) and search (its LD_LIBRARY_PATH). An entry that
+# exists is answered by "found NAME"; one that will not do, by "missing NAME", the entry and why, with
+# tabs between.
 
 elf_class() {
 	[ "$(head -c 4 "$1" 2>/dev/null | tail -c 3)" = ELF ] && od -An -tu1 -j4 -N1 "$1"
@@ -56,6 +57,7 @@ look() (
 		*) [ -z "$moves" ] || continue ;;
 		esac
 		why=$($2 "$entry")
-		if [ -n "$why" ]; then printf 'missing %s\t%s\t%s\n' "$1" "$entry" "$why"; else echo "found $1"; fi
+		[ -z "$why" ] || printf 'missing %s\t%s\t%s\n' "$1" "$entry" "$why"
+		[ ! -e "$entry" ] || echo "found $1"
 	done
 )

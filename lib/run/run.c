@@ -146,7 +146,7 @@ static struct error *perform_passes(struct run *run, struct schedule *schedule)
 		pass->expected_frames = schedule->first->findings.frames;
 		struct error *err = pass_perform(pass);
 		if (pass->job.line && pass >= own) {
-			AUTO_FREE char *shown = secrets_mask(pass->template, &run->side->env);
+			AUTO_FREE char *shown = secrets_mask(pass->template, &run->side->secrets);
 			strlist_add(&run->record.commands, shown);
 		}
 		if (err)
@@ -203,6 +203,6 @@ struct error *run_perform(struct run *run)
 	if (!err)
 		return NULL;
 	readings_deinit(&run->record.metrics);
-	AUTO_FREE char *message = secrets_mask(err->message, env);
+	AUTO_FREE char *message = secrets_mask(err->message, &run->side->secrets);
 	return error_first(error_of(err->kind, "%s", message), err);
 }

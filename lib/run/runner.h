@@ -17,6 +17,7 @@ struct pass_kind {
 	const char *arguments;	/* for the runner's own use */
 	bool is_profiled;	/* so its figure is not clean in any case */
 	const char *frame_mark; /* a line of its output that starts so ends a frame; may be NULL */
+	const char *const *metrics; /* that only this pass gives, up to a NULL; may be NULL */
 };
 
 /* What a runner's replayer knows each frame by, such as the call that ends it. */
@@ -26,7 +27,9 @@ struct frame_marks {
 };
 
 /* For the list of metrics of whatever gives each frame's time. */
-#define FRAME_METRICS "fps", "low_1pct_fps", "frame_p50_ns", "frame_p99_ns"
+#define FRAME_TIME_METRICS "frame_p50_ns", "frame_p99_ns"
+#define FRAME_METRICS "fps", "low_1pct_fps", FRAME_TIME_METRICS
+#define METRICS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 struct runner {
 	const char *noun, *verb; /* "trace", "replaying" */

@@ -1,5 +1,6 @@
 #include "run/side.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "io/jsonfile.h"
 #include "run/runner.h"
@@ -15,6 +16,11 @@ void side_init(struct side *side, const char *name, struct testbed *testbed,
 		strlist_addf(&side->env, "DISPLAY=%s%s", strchr(display, ':') ? "" : ":", display);
 	strlist_add_all(&side->env, &testbed->profiler->env);
 	strlist_add_all(&side->env, &side->variant->env);
+	strlist_add_all(&side->secrets, &side->env);
+	const char *lines[] = { side->command, testbed->profiler->command, side->variant->setup,
+				side->variant->cleanup };
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		secrets_list(lines[i], &side->secrets);
 }
 
 void side_deinit(struct side *side)
@@ -27,6 +33,7 @@ void side_deinit(struct side *side)
 	free(side->notes);
 	free(side->name);
 	strlist_deinit(&side->env);
+	strlist_deinit(&side->secrets);
 	json_object_put(side->hardware);
 }
 

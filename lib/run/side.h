@@ -11,6 +11,7 @@ struct side {
 	const struct variant_config *variant; /* never NULL */
 	const char *command;		      /* the variant's, else the plan's; may be NULL */
 	struct strlist env;		      /* DISPLAY, the board's, then the variant's */
+	struct strlist secrets; /* for secrets_mask(): those, and what its lines spell out */
 
 	/* Learnt from the board. */
 	struct side_notes {

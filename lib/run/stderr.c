@@ -14,7 +14,7 @@ static const char *const complaints[] = {
 
 void stderr_keep(struct run *run, const struct job *job)
 {
-	AUTO_FREE char *said = secrets_mask(text_or(job->said, ""), &run->side->env);
+	AUTO_FREE char *said = secrets_mask(text_or(job->said, ""), &run->side->secrets);
 	if (!strstr(strbuf_text(&run->said), said))
 		strbuf_addf(&run->said, "%s%s", said, text_ends_with(said, "\n") ? "" : "\n");
 }
@@ -71,7 +71,7 @@ struct error *stderr_review(const struct pass *pass)
 		if (text_after(run->record.flags.items[i], FLAG))
 			return NULL;
 	if (first) {
-		AUTO_FREE char *shown = secrets_mask(first, &run->side->env);
+		AUTO_FREE char *shown = secrets_mask(first, &run->side->secrets);
 		strlist_addf(&run->record.flags,
 			     count > 1 ? FLAG "%.200s (and %zu more such lines)" : FLAG "%.200s",
 			     text_trim(shown), count - 1);

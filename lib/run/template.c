@@ -86,19 +86,26 @@ struct error *template_fill(const char *template, const struct testbed *testbed,
 	return NULL;
 }
 
+size_t template_assignment_length(const char *word)
+{
+	const char *at = word;
+	char quote = 0;
+	if (!shell_name_length(at) || at[shell_name_length(at)] != '=')
+		return 0;
+	while (*at && (quote || !strchr(" \t\n;&|<>()", *at)))
+		at = step(at, &quote);
+	/* A command substitution is not ours to run twice. */
+	return *at == '(' || quote ? 0 : at - word;
+}
+
 size_t template_assignments_length(const char *template)
 {
 	const char *end = template;
 	for (;;) {
-		const char *at = end + strspn(end, " \t");
-		size_t length = shell_name_length(at);
-		if (!length || at[length] != '=')
+		const char *word = end + strspn(end, " \t");
+		if (!template_assignment_length(word))
 			return end - template;
-		for (char quote = 0; *at && (quote || !strchr(" \t\n;&|<>(", *at));)
-			at = step(at, &quote);
-		if (*at == '(') /* a command substitution, which is not ours to run twice */
-			return end - template;
-		end = at;
+		end = word + template_assignment_length(word);
 	}
 }
 

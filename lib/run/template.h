@@ -19,7 +19,8 @@ MUST_CHECK struct error *template_fill(const char *template, const struct testbe
 MUST_CHECK struct error *template_place(const char *template, const char *placeholder,
 					const char *path, char **line);
 
-/* The length of the NAME=value words that the line starts with. */
+/* The length of the NAME=value word that the text starts with, or 0; and of all such words. */
+size_t template_assignment_length(const char *word);
 size_t template_assignments_length(const char *template);
 
 /* The word after those, as it is written: the program that the line starts with. */

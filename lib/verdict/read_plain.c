@@ -121,14 +121,20 @@ static void read_run(struct runs *runs, const struct operand *files, size_t side
 
 /* Whether a file that is no capture should have been one. A replay that fails may leave an error
  * text as its profile. */
-static bool note_failure(struct runs *runs, const char *path, size_t side)
+static bool note_failure(struct runs *runs, const struct gathering *found, const char *path,
+			 size_t side)
 {
 	struct stat status;
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+	bool exists = !stat(path, &status), is_expected = strstr(path_base(path), ".prof");
+	if (exists && !S_ISREG(status.st_mode))
 		return false;
+	/* A crash may leave an empty file, which only its name shows to be one of the captures. */
+	const char *ending = strrchr(path_base(path), '.');
+	for (size_t i = 0; exists && !status.st_size && ending && i < found->count; i++)
+		is_expected |= text_ends_with(found->runs[i].captures[0]->path, ending);
 	AUTO(capture) *capture = NULL;
 	AUTO(error) *err = capture_open(path, &capture);
-	if (!err || (!strstr(path_base(path), ".prof") && !access(path, R_OK)))
+	if (!err || (!is_expected && !access(path, R_OK)))
 		return false;
 	group_add_failure(runs, group_of(runs, path, NULL, side), err->message, false);
 	return true;
@@ -168,7 +174,7 @@ struct error *runs_read_directory(struct runs *runs, const char *dir, size_t sid
 		const char *path = found.others.items[i];
 		if (take_marked(runs, path, side, &failed) || is_attachment(path))
 			continue;
-		if (note_failure(runs, path, side))
+		if (note_failure(runs, &found, path, side))
 			captures++;
 		else
 			strlist_add(&others, path_base(path));

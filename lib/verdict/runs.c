@@ -204,6 +204,8 @@ void group_take_summary(struct runs *runs, struct run_group *group, struct measu
 	}
 	for (size_t i = 0; i < summary->trait_count; i++)
 		group_note_trait(runs, group, summary->traits[i], TRAIT_OF_WORK);
+	if (!run->logged_frames)
+		run->logged_frames = summary->logged_frames;
 	take_losses(run, summary);
 }
 

@@ -15,6 +15,7 @@ struct measured_run {
 	int64_t round;	   /* 0 where there were no rounds */
 	struct metric *metrics;
 	size_t metric_count;
+	int64_t logged_frames; /* as in a summary */
 	int64_t timer_step_ns; /* of its elapsed time; 0 if that is too fine to matter */
 	struct strlist flags;
 };

@@ -4,10 +4,14 @@
  */
 #include "verdict/comparison.h"
 
+#include "stats/robust.h"
+
 /* Of the baseline's count. With less than the second, a total time that has not moved is most
  * likely the length of the recording. */
 #define LEAST_SHARE 0.5
 #define LEAST_SHARE_IN_EQUAL_TIME 0.9
+/* Of the time that the other side logged, where one timer ended both. Logs start a little late. */
+#define LEAST_SHARE_OF_A_DURATION 0.75
 
 static const struct breakdown_sum *find_kind(const struct run_group *group, const char *kind)
 {
@@ -81,6 +85,65 @@ static const char *compare_buffers(struct verdict *verdict,
 		       : NULL;
 }
 
+/* How much a log of frames covers. */
+struct coverage {
+	double frames, seconds;
+};
+
+/* The medians of a side's runs, and its shortest run. All is NaN if it has no logs. */
+static struct coverage usual_coverage(const struct run_group *group, struct coverage *shortest)
+{
+	AUTO_FREE double *frames = xcalloc(group->run_count + 1, sizeof(*frames));
+	AUTO_FREE double *seconds = xcalloc(group->run_count + 1, sizeof(*seconds));
+	size_t count = 0;
+	*shortest = (struct coverage){ NAN, NAN };
+	for (const struct measured_run *run = group->runs; run < group->runs + group->run_count;
+	     run++) {
+		const struct metric *fps = run_find_metric(run, FPS_METRIC);
+		if (!run->logged_frames || !fps)
+			continue;
+		frames[count] = (double)run->logged_frames;
+		seconds[count] = frames[count] / fps->value;
+		if (!(seconds[count] >= shortest->seconds))
+			*shortest = (struct coverage){ frames[count], seconds[count] };
+		count++;
+	}
+	return (struct coverage){ median_of((struct observations){ frames, count }),
+				  median_of((struct observations){ seconds, count }) };
+}
+
+/*
+ * A program that freezes or quits keeps the rate that it had. Fixed work gives every run one count
+ * of frames, and a fixed time one length: a log must come near the other side's in either.
+ */
+static const char *compare_frames(struct verdict *verdict,
+				  const struct metric_comparison *comparison)
+{
+	const struct run_group *groups[2] = { baseline_runs(verdict, comparison),
+					      side_runs(comparison) };
+	const char *names[2] = { verdict_baseline(verdict),
+				 verdict_side(verdict, comparison->side) };
+	struct coverage usual[2], shortest[2];
+	for (int side = 0; side < 2; side++)
+		usual[side] = usual_coverage(groups[side], &shortest[side]);
+	double share =
+		groups[0]->untimed || groups[1]->untimed ? LEAST_SHARE_OF_A_DURATION : LEAST_SHARE;
+	for (int i = 0; i < 4; i++) {
+		struct coverage own = (i < 2 ? usual : shortest)[i % 2], other = usual[!(i % 2)];
+		double least = i < 2 ? share : share * LEAST_SHARE;
+		bool is_fixed_work =
+			fabs(own.frames / other.frames - 1) < 1 - LEAST_SHARE_IN_EQUAL_TIME;
+		if (own.seconds < least * other.seconds && !is_fixed_work)
+			return arena_printf(
+				&verdict->runs.arena,
+				"a run on %s logged %.0f frames in %s, but on %s %.0f in %s, as if it "
+				"froze or ended early",
+				names[i % 2], own.frames, TIME_TEXT(own.seconds * 1e9),
+				names[!(i % 2)], other.frames, TIME_TEXT(other.seconds * 1e9));
+	}
+	return NULL;
+}
+
 /* Plain captures do not name their collectors, but each of those leaves times of its own kind. */
 static const char *compare_tracing(struct verdict *verdict,
 				   const struct metric_comparison *comparison)
@@ -106,9 +169,10 @@ const char *comparison_unlike_amounts(struct verdict *verdict,
 {
 	if (!comparison->primary || !comparison->judgement.runs_a || !comparison->judgement.runs_b)
 		return NULL;
-	const char *tracing = compare_tracing(verdict, comparison);
-	if (tracing)
-		return tracing;
+	const char *unlike =
+		compare_tracing(verdict, comparison) ?: compare_frames(verdict, comparison);
+	if (unlike)
+		return unlike;
 	if (metric_is(&comparison->metric, SPAN_TOTAL_METRIC))
 		return compare_spans(verdict, comparison);
 	if (metric_is(&comparison->metric, PIPELINE_RATE_METRIC))

@@ -189,6 +189,9 @@ def test_the_captures_of_a_failed_run_are_in_no_verdict():
             {"command": "env PATH=/opt/nwe:$PATH touch ran"},
             "PATH: /opt/nwe is no directory",
         ),
+        ("dash", {"command": ["env", "A=b", "LD_LIBRARY_PATH=/no/a b", "true"]}, "/no/a b is no"),
+        ("dash", {"command": "cd / && LD_PRELOAD=/no/x.so true 2>&-"}, "/no/x.so is not on"),
+        ("dash", {"command": "nice sh -c 'LD_PRELOAD=/no/x.so true'"}, "/no/x.so is not on"),
     ],
     indirect=["board_sh"],
 )
@@ -207,6 +210,8 @@ def test_paths_that_are_sound_or_waived_are_let_through():
     variants = {
         "named": {"env": {"LD_PRELOAD": library.name}},
         "made": {"env": {"LD_PRELOAD": "./later.so"}, "setup": f"cp {library} later.so"},
+        "built": {"command": f"cp {library} own.so && LD_PRELOAD=./own.so true"},
+        "worked-out": {"command": "D=lib; LD_LIBRARY_PATH=$D true"},
         "moved": {"command": "cd lib && true", "env": {"GST_PLUGIN_PATH": "../lib"}},
     }
     flags = sides(command="true", board=shared, runs=1, **variants)
@@ -218,7 +223,7 @@ def test_paths_that_are_sound_or_waived_are_let_through():
 
 
 def test_a_preload_that_only_the_run_shows_to_be_missing_fails_it():
-    said = run("harvest", *sides(a="true", b="cd /; LD_PRELOAD=/no/x.so env", runs=1), status=1)
+    said = run("harvest", *sides(a="true", b="true; LD_PRELOAD=/no/x.so env", runs=1), status=1)
     assert "ran without a library that LD_PRELOAD names: object '/no/x.so'" in said.stderr
 
 
@@ -399,6 +404,7 @@ HARMLESS = {"MAX_TOKENS": "128", "KEY_FRAMES": "30", "XAUTHORITY": "/tmp/x", "PA
 def test_secrets_reach_the_workload_and_no_file_or_message():
     line = (
         "MY_SECRET='hunter2 d' true rtsp://me:hunter2-e@camera/ pass=2; "
+        "api_key=hunter2-f sh -c 'echo error: $api_key >&2'; "
         'echo "$API_TOKEN" >got; echo "error: bad $db_password" >&2; '
         f"{rendered()} > [[prof-file]]"
     )
@@ -439,3 +445,9 @@ def test_no_metric_that_a_capture_gives_is_refused(collector, capture, command):
     keys = {"metric": "?", **({"command": "true"} if collector else {"traces": [str(ES2)]})}
     said = run("harvest", *sides(a={}, b={}, board=board, keys=keys), status=1).stderr
     assert given and given <= set(said.split("they have ")[1].strip().split(", "))
+
+
+def test_a_metric_of_a_pass_that_is_not_run_is_refused():
+    keys = {"metric": "cpu_total_ns", "traces": [str(ES2)]}
+    flags = sides(a={}, b={}, board={"passes": ["fps", "gpu"]}, keys=keys)
+    assert "no run on a can have" in run("harvest", *flags, status=1).stderr

@@ -1,6 +1,7 @@
 """Logs of frame times. The expected figures were computed with Python, and checked with awk."""
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -99,7 +100,7 @@ def test_the_user_chooses_among_programs():
     [
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: text.replace(",", "\t"),
-        lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+        lambda text: re.sub(r"[^,\n]+", r'" \g<0>"', text),
         lambda text: "My run,,\n\n" + text.replace("\n", "\n,,\n", 9).upper(),
         lambda text: text.rstrip(),
     ],
@@ -147,11 +148,28 @@ def test_the_common_commands_work_on_a_log(name):
     assert sum(event["ph"] == "X" for event in events) == (0 if "sampled" in name else 118)
 
 
-def test_directories_of_logs_get_a_verdict():
-    for side, ms in (("a", 10), ("b", 20)):
-        Path(side).mkdir()
-        for index in range(6):
-            rows = f"1,{ms + index % 3 / 100}\n" * (20 + index)
-            Path(side, f"{index}.csv").write_text(f"ProcessID,MsBetweenPresents\n{rows}")
+def write_logs(side, ms, counts):
+    Path(side).mkdir()
+    for index, count in enumerate(counts):
+        rows = f"1,{ms + index % 3 / 100}\n" * count
+        Path(side, f"{index}.csv").write_text(f"ProcessID,MsBetweenPresents\n{rows}" * bool(count))
+        shutil.copy(FRAMES / "mangohud-0.7.2_summary.csv", Path(side, f"{index}_summary.csv"))
+
+
+@pytest.mark.parametrize(
+    "ms, counts, expected",
+    [
+        (30, [100] * 6, ("worse", None)),  # as many frames
+        (30, [33] * 6, ("worse", None)),  # for as long
+        (10, [90, 100, 110] * 2, ("same", None)),
+        (10, [20] * 6, ("inconclusive", "unlike_work")),
+        (10, [100] * 5 + [10], ("inconclusive", "unlike_work")),
+        (10, [100] * 5 + [0], ("inconclusive", "failed_runs")),
+    ],
+)
+def test_directories_of_logs_get_a_verdict_unless_a_run_froze(ms, counts, expected):
+    write_logs("a", 10, [100] * 6)
+    write_logs("b", ms, counts)
     row = shown("verdict", "a", "b")["tables"]["verdict"][0]
-    assert (row["metric"], row["verdict"], round(row["change_pct"])) == ("fps", "worse", -50)
+    assert (row["metric"], row["verdict"], row["reason_kind"]) == ("fps", *expected)
+    assert row["change_pct"] == pytest.approx(100 * (10 / ms - 1), abs=0.2)

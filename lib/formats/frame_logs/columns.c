@@ -44,6 +44,8 @@ int csv_split(const char *line, const char *end, char separator, struct csv_fiel
 			at++;
 		for (stop = stop ? stop : at; stop > start && is_blank(stop[-1], separator);)
 			stop--;
+		while (start < stop && is_blank(*start, separator))
+			start++;
 		fields[count++] = (struct csv_field){ start, stop - start };
 	}
 	return count;

@@ -93,6 +93,8 @@ void frames_summarise(const struct view *view, struct summary *summary)
 			summary->runs,
 			(struct trait){ log->traits[i].name,
 					arena_strdup(&summary->arena, log->traits[i].value) });
+	summary->runs->logged_frames =
+		log->stated.frames ? log->stated.frames : (int64_t)stats.timed;
 	if (stats.timed || log->stated.frames)
 		run_summary_add_metric(
 			summary->runs,

@@ -53,8 +53,7 @@ static struct error *digest(struct run *run)
 const struct collector app_collector = {
 	.name = "app",
 	.cost = COST_LIGHT,
-	.metrics = (const char *const[]){ "end_to_end_p50_ns", "end_to_end_p99_ns", "span_total_ns",
-					  NULL },
+	.metrics = METRICS("end_to_end_p50_ns", "end_to_end_p99_ns", "span_total_ns"),
 	.measures_work = true,
 	.start = tracer_files_prepare,
 	.stop = tracer_files_expect,

@@ -169,7 +169,7 @@ static struct error *digest(struct run *run)
 const struct collector frames_collector = {
 	.name = "frames",
 	.cost = COST_LIGHT,
-	.metrics = (const char *const[]){ FRAME_METRICS, NULL },
+	.metrics = METRICS(FRAME_METRICS),
 	.measures_work = true,
 	.own_lines = "[MANGOHUD]",
 	.check = check,

@@ -175,9 +175,8 @@ static struct error *digest(struct run *run)
 const struct collector ftrace_collector = {
 	.name = "ftrace",
 	.cost = COST_LIGHT,
-	.metrics = (const char *const[]){ OF_TASKS("wakeup"), OF_TASKS("preemption"),
-					  OF_TASKS("activation"), OF_TASKS("runtime"),
-					  "cpu_total_ns", NULL },
+	.metrics = METRICS(OF_TASKS("wakeup"), OF_TASKS("preemption"), OF_TASKS("activation"),
+			   OF_TASKS("runtime"), "cpu_total_ns"),
 	.check = check,
 	.start = start,
 	.stop = stop,

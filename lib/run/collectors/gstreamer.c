@@ -241,8 +241,8 @@ static struct error *gstreamer_digest(struct run *run)
 const struct collector gstreamer_collector = {
 	.name = "gstreamer",
 	.cost = COST_LIGHT,
-	.metrics = (const char *const[]){ "buffers_per_s", "latency_p50_ns", "latency_p99_ns",
-					  "element_total_ns", "cpu_total_ns", NULL },
+	.metrics = METRICS("buffers_per_s", "latency_p50_ns", "latency_p99_ns", "element_total_ns",
+			   "cpu_total_ns"),
 	.measures_work = true,
 	.start = gstreamer_start,
 	.stop = gstreamer_stop,

@@ -53,9 +53,8 @@ static struct error *sensors_digest(struct run *run)
 const struct collector sensors_collector = {
 	.name = "sensors",
 	.check = sensors_check,
-	.metrics = (const char *const[]){ "peak_celsius", "cpu_load_pct", "energy_j",
-					  "energy_per_frame_j", "gpu_busy_ns", "gpu_busy_pct",
-					  "gpu_peak_bytes", NULL },
+	.metrics = METRICS("peak_celsius", "cpu_load_pct", "energy_j", "energy_per_frame_j",
+			   "gpu_busy_ns", "gpu_busy_pct", "gpu_peak_bytes"),
 	.start = sensors_start,
 	.stop = sensors_stop,
 	.digest = sensors_digest,

@@ -16,8 +16,9 @@
  * context; with none, every row is kept and no call skipped. */
 static const struct pass_kind pass_kinds[] = {
 	{ "fps", "-b" },
-	{ "cpu", "--pcpu --min-cpu-time=", true, FRAME_MARK },
-	{ "gpu", "--pgpu", true, FRAME_MARK },
+	{ "cpu", "--pcpu --min-cpu-time=", true, FRAME_MARK,
+	  METRICS("cpu_total_ns", FRAME_TIME_METRICS) },
+	{ "gpu", "--pgpu", true, FRAME_MARK, METRICS("gpu_total_ns", FRAME_TIME_METRICS) },
 };
 
 /* Anything else is the user's own program, which may read and print what it likes. */
@@ -50,7 +51,10 @@ static struct error *vet(const struct side *side, const struct trace *trace)
 
 static size_t list_passes(const struct side *side, const struct pass_kind *kinds[RUNNER_MAX_PASSES])
 {
-	static const struct pass_kind own, own_profiled = { NULL, NULL, true, FRAME_MARK };
+	static const char *const all[] = { "cpu_total_ns", "gpu_total_ns", FRAME_TIME_METRICS,
+					   NULL };
+	static const struct pass_kind own = { .metrics = all },
+				      own_profiled = { NULL, NULL, true, FRAME_MARK, all };
 	const char *line = template_of_replay(side);
 	if (line) {
 		kinds[0] = strstr(line, " --p") ? &own_profiled : &own;
@@ -171,8 +175,6 @@ const struct runner apitrace_runner = {
 	.noun = "trace",
 	.verb = "replaying",
 	.figure = { "fps", "FPS", UNIT_NUMBER },
-	.metrics = (const char *const[]){ "cpu_total_ns", "gpu_total_ns", "frame_p50_ns",
-					  "frame_p99_ns", NULL },
 	.is_repeatable = true,
 	.gives_capture = true,
 	.recognises = recognises,

@@ -26,7 +26,9 @@ static const char replayer_script[] = {
 #include "run/runners/gfxreconstruct/replayer.sh.inc"
 };
 
-static const struct pass_kind fps_pass = { "fps" }, frames_pass = { "frames", .is_profiled = true };
+static const struct pass_kind fps_pass = { "fps" },
+			      frames_pass = { "frames", .is_profiled = true,
+					      .metrics = METRICS(FRAME_METRICS) };
 
 /* The notes on a side. */
 struct gfxr_replayer {
@@ -320,7 +322,6 @@ const struct runner gfxreconstruct_runner = {
 	.noun = "trace",
 	.verb = "replaying",
 	.figure = { "fps", "FPS", UNIT_NUMBER },
-	.metrics = (const char *const[]){ FRAME_METRICS, NULL },
 	.is_repeatable = true,
 	.gives_capture = true,
 	.recognises = recognises,
