@@ -1,5 +1,6 @@
 #include "results/manifest.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -18,8 +19,10 @@
 #define MOST_LOOK_LEVEL 0.05
 
 /* The file is written anew once the journal has this share of the runs: so after each of the first
- * so many, and on average each run costs the writing of so many. */
+ * so many, and on average each run costs the writing of so many. Quick runs can afford less. */
 #define JOURNAL_SHARE 64
+#define QUICK_JOURNAL_SHARE 4
+#define QUICK_NS NS_PER_S
 
 enum field_type {
 	FIELD_TEXT,
@@ -334,7 +337,10 @@ struct error *manifest_write(struct manifest *manifest, const char *dir)
 
 struct error *manifest_save_run(struct manifest *manifest, const char *dir)
 {
-	if ((manifest->run_count - manifest->written_count) * JOURNAL_SHARE >= manifest->run_count)
+	int64_t now_ns = clock_now_ns();
+	size_t share = now_ns - manifest->saved_ns < QUICK_NS ? QUICK_JOURNAL_SHARE : JOURNAL_SHARE;
+	manifest->saved_ns = now_ns;
+	if ((manifest->run_count - manifest->written_count) * share >= manifest->run_count)
 		return manifest_write(manifest, dir);
 	AUTO(json_object) *run = add_fields(json_object_new_object(), run_fields,
 					    &manifest->runs[manifest->run_count - 1]);

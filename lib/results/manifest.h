@@ -133,6 +133,7 @@ struct manifest {
 	struct names run_keys; /* for manifest_find_run() */
 	size_t *run_of_key;
 	size_t written_count; /* of the runs, those in the file; the journal has the others */
+	int64_t saved_ns;     /* when the last one was saved */
 };
 
 struct manifest *manifest_create(void);

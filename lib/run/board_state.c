@@ -34,8 +34,7 @@ void board_state_begin_script(const struct lease *lease, struct strbuf *script)
 void board_state_add_sampling(const struct lease *lease, struct strbuf *script)
 {
 	add_functions(lease, script);
-	/* In one piece, as each write would be a packet. */
-	strbuf_adds(script, "printf '%s\\n' \"$(sample_time; sample_sysfs)\"");
+	strbuf_adds(script, "sample_time; sample_sysfs; true");
 }
 
 static double value_of(const struct readings *state, const char *kind, const char *source)

@@ -7,7 +7,7 @@ policies=$sys/devices/system/cpu/cpufreq
 # Sets value, without starting a process.
 get() {
 	value=
-	{ read -r value <"$1"; } 2>/dev/null
+	[ ! -e "$1" ] || { read -r value <"$1"; } 2>/dev/null
 	[ -n "$value" ]
 }
 
@@ -29,14 +29,17 @@ name_gt() {
 	card=${card%%/*}-${gt##*/}
 }
 
+# In one write, since over SSH each is a packet.
 sample_time() {
 	read -r value _ </proc/uptime
-	echo "time_s $value"
+	lines="time_s $value"
 	read -r _ user nice system idle iowait irq softirq steal _ </proc/stat
 	for value in "user $user" "nice $nice" "system $system" "idle $idle" "iowait $iowait" \
 		"irq $irq" "softirq $softirq" "steal $steal"; do
-		echo "ticks:$value"
+		lines="$lines
+ticks:$value"
 	done
+	echo "$lines"
 }
 
 # scaling_cur_freq is what the kernel asked for, and cpuinfo_cur_freq, which is root's, what it got.
