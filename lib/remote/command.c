@@ -36,10 +36,11 @@ struct command_state {
 	int64_t deadline_ns, interrupted_ns;
 	int64_t deaf_until_ns; /* to Ctrl-C */
 
-	/* In a kept shell, a mark ends each output. On stdout the status follows it. */
+	/* In a kept shell, a line with a mark ends each output. On stdout it has the status. */
 	char end_mark[40];
 	struct strbuf held; /* of stdout, what may be the start of that */
 	bool has_status;
+	size_t known_bytes; /* of its definitions */
 
 	char *block;
 };
@@ -56,10 +57,24 @@ void kept_shell_close(struct kept_shell *shell)
 		error_destroy(board->ops->finish(board, &shell->process, NULL));
 }
 
+void kept_shell_deinit(struct kept_shell *shell)
+{
+	kept_shell_close(shell);
+	strbuf_deinit(&shell->definitions);
+}
+
+void kept_shell_define(struct kept_shell *shell, const char *text)
+{
+	if (!strstr(strbuf_text(&shell->definitions), text))
+		strbuf_addf(&shell->definitions, "%s\n", text);
+}
+
 static bool take_shell(struct kept_shell *shell, struct process *process)
 {
 	if (shell->board && has_hung_up(&shell->process))
 		kept_shell_close(shell);
+	if (!shell->board)
+		shell->known_bytes = 0;
 	*process = shell->process;
 	return TAKE(shell->board);
 }
@@ -67,7 +82,9 @@ static bool take_shell(struct kept_shell *shell, struct process *process)
 static struct error *keep_shell(struct board_command *command, const struct command_state *running)
 {
 	kept_shell_close(command->shell);
-	*command->shell = (struct kept_shell){ running->board, running->process };
+	command->shell->board = running->board;
+	command->shell->process = running->process;
+	command->shell->known_bytes = running->known_bytes;
 	/* As when a board shuts down. */
 	if (command->status > SIGNAL_STATUS && running->board->link_timeout_ns)
 		return error_of(ERROR_LINK, "the shell on the board was killed");
@@ -131,7 +148,10 @@ static void encode_for_kept_shell(const struct board_command *command,
 {
 	snprintf(running->end_mark, sizeof(running->end_mark), "<boardprof-end-%016" PRIx64 ">",
 		 random_bits());
-	strbuf_adds(&running->unsent, "{ " SAY_START "(eval ");
+	const struct kept_shell *shell = command->shell;
+	running->known_bytes = shell->definitions.length;
+	strbuf_addf(&running->unsent, "{ %s%s(eval ", running->started ? "" : SAY_START,
+		    strbuf_text(&shell->definitions) + shell->known_bytes);
 	shell_add_word(&running->unsent, command->script);
 	strbuf_addf(&running->unsent, ") </dev/null; echo \"%s$?\"; echo '%s' >&2; }\n",
 		    running->end_mark, running->end_mark);
@@ -151,12 +171,14 @@ void command_set_timeout(struct board_command *command, int64_t timeout_ns)
 struct error *command_start(struct board *board, struct board_command *command)
 {
 	struct process process;
-	if (!command->shell || !take_shell(command->shell, &process))
+	bool is_reused = command->shell && take_shell(command->shell, &process);
+	if (!is_reused)
 		TRY(board->ops->start(board, command->shell ? KEPT_BOOTSTRAP : BOOTSTRAP,
 				      command->ready != NULL, &process));
 	struct command_state *running = xcalloc(1, sizeof(*running));
 	running->board = board;
 	running->process = process;
+	running->started = is_reused;
 	running->input_open = running->output_open = running->errors_open = true;
 	running->block = xreallocarray(NULL, BLOCK_BYTES, 1);
 	if (command->shell)
@@ -302,7 +324,7 @@ static void receive_errors(struct board_command *command)
 	cut_at_mark(&command->errors);
 	keep_end(&command->errors);
 	size_t end = find_mark(&command->errors, running->end_mark);
-	if (command->shell && end + strlen(running->end_mark) <= command->errors.length) {
+	if (command->shell && end + strlen(running->end_mark) < command->errors.length) {
 		strbuf_truncate(&command->errors, end);
 		running->errors_open = false;
 	}

@@ -20,10 +20,16 @@
 struct kept_shell {
 	struct board *board; /* NULL while there is none, or a command has it */
 	struct process process;
+	struct strbuf definitions;
+	size_t known_bytes; /* of those, to the present shell */
 };
 
-/* Before the board is disconnected. */
+/* Has all later commands know the functions of @text, which are sent and parsed only once. */
+void kept_shell_define(struct kept_shell *shell, const char *text);
+
+/* Before the board is disconnected. The definitions stay, for the next one. */
 void kept_shell_close(struct kept_shell *shell);
+void kept_shell_deinit(struct kept_shell *shell);
 
 struct board_command {
 	const char *script;

@@ -94,7 +94,7 @@ static struct error *fetch(struct lease *lease, struct download *download, uint6
 			   bool packed)
 {
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	shell_assign(&script, "path", download->path);
 	strbuf_addf(&script, "part() { tail -c +%" PRIu64 " \"$path\"", download->done + 1);
 	if (end < download->size)
@@ -169,7 +169,7 @@ struct error *download_run(struct lease *lease, struct download *download)
 struct error *download_size(struct lease *lease, const char *path, uint64_t *size)
 {
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	shell_assign(&script, "path", path);
 	strbuf_adds(&script, "echo \"size $(listed size \"$path\")\"");
 	STRBUF(answer);

@@ -159,12 +159,10 @@ static char *new_tag(struct lease *lease)
 	return xasprintf("%s-%u-%u", lease->owner->id, lease->number, ++lease->serial);
 }
 
-static void begin_script(const struct lease *lease, const struct job *job, const char *tag,
-			 struct strbuf *script)
+static void assign_line(const struct job *job, const char *tag, struct strbuf *script)
 {
 	STRBUF(line);
 	write_line(job, &line);
-	lease_begin_script(lease, script);
 	shell_assign(script, "line", line.data);
 	shell_assign(script, "tag", tag);
 }
@@ -173,18 +171,26 @@ struct error *job_record_undo(struct lease *lease, const char *name, const struc
 {
 	AUTO_FREE char *tag = new_tag(lease);
 	STRBUF(script);
-	begin_script(lease, job, tag, &script);
+	lease_begin_script(lease, &script);
+	assign_line(job, tag, &script);
 	strbuf_addf(&script, job->timeout_ns > 0 ? "limit_s=%lld\n" : "limit_s=\n",
 		    (long long)(job->timeout_ns / NS_PER_S));
 	strbuf_adds(&script, undo_script);
 	return lease_record_undo(lease, name, script.data);
 }
 
-static void write_script(const struct lease *lease, const struct job *job, const char *tag,
+/* A measured job runs in the kept shell. Any other may leave a daemon behind. */
+static void write_script(struct lease *lease, const struct job *job, const char *tag,
 			 struct strbuf *script)
 {
-	begin_script(lease, job, tag, script);
-	shell_assign(script, "measured", job->measured ? "yes" : "");
+	if (job->measured) {
+		kept_shell_define(&lease->shell, job_script);
+		lease_begin_kept_script(lease, script);
+	} else {
+		lease_begin_script(lease, script);
+		strbuf_adds(script, job_script);
+	}
+	assign_line(job, tag, script);
 	shell_assign(script, "meter", job->meter);
 	shell_assign(script, "show_stdout", job->show_stdout ? "yes" : "");
 	shell_assign(script, "frame_mark", job->frame_mark);
@@ -194,7 +200,7 @@ static void write_script(const struct lease *lease, const struct job *job, const
 	shell_assign(script, "may_stop_when", job->may_stop_when);
 	shell_assign(script, "watched", job->watch.path);
 	shell_assign(script, "result", job->result_path);
-	strbuf_adds(script, job_script);
+	strbuf_adds(script, job->measured ? "run_measured\n" : "run_unmeasured\n");
 	if (job->epilogue)
 		strbuf_addf(script, "echo " EPILOGUE_WORD "\n%s", job->epilogue);
 }
@@ -276,8 +282,7 @@ struct error *job_run(struct lease *lease, struct job *job)
 	AUTO_FREE char *tag = new_tag(lease);
 	STRBUF(script);
 	write_script(lease, job, tag, &script);
-	/* Any other job may leave a daemon behind, and a watch a last word. */
-	struct kept_shell *shell = job->measured && !job->watch.path ? &lease->shell : NULL;
+	struct kept_shell *shell = job->measured ? &lease->shell : NULL;
 	COMMAND(command, .script = script.data, .shell = shell, .sink = hear, .tick = pass_tick_on,
 		.context = &listener, .progress = lease->progress,
 		.timeout_ns = job->timeout_ns > 0 ? job->timeout_ns : COMMAND_NO_TIMEOUT);
@@ -291,6 +296,8 @@ struct error *job_run(struct lease *lease, struct job *job)
 		err = error_first(stop(lease, job, &command, tag), err);
 	else if (err && err->kind == ERROR_INTERRUPTED) /* before anything is undone beneath it */
 		err = error_first(err, end_processes(lease, tag));
+	if (job->watch.path) /* its last word may still be on the way */
+		kept_shell_close(&lease->shell);
 	job->said = take_said(&command.errors);
 	read_results(&answer, job);
 	if (err)

@@ -1,12 +1,11 @@
 # shellcheck shell=sh disable=SC2154
-# Runs a user's command line, times it, and answers with its status. What it said goes to stderr.
-# Given: line, tag, measured, meter, show_stdout, frame_mark, kept_bytes, duration, may_stop_when,
+# The last two functions run a user's command line, and answer with its status. What it said goes to
+# stderr.
+# Given: line, tag, meter, show_stdout, frame_mark, kept_bytes, duration, may_stop_when,
 # result, watched.
 #
 # A helper in the background redirects by exec, first of all: under mksh it would otherwise keep a
 # copy of our channel open for as long as it sleeps.
-
-true >"$work/job.$tag" || exit
 
 # $line ends by calling this. The meter keeps the lease's tag, so that it is no part of the job.
 launch() {
@@ -97,34 +96,37 @@ describe_result() {
 	echo "free $(free_kib "$work")"
 }
 
-if [ -z "$measured" ]; then
+run_unmeasured() {
+	true >"$work/job.$tag" || exit
 	# A file, not a pipe: a setup command may leave a daemon that holds on to it.
 	(eval "$line") </dev/null >"$work/said.$tag" 2>&1
 	echo "status $?"
 	tail -c 4096 "$work/said.$tag" >&2
 	rm -f "$work/job.$tag" "$work/said.$tag"
-	exit 0
-fi
+}
 
-helpers=
-if [ -n "$frame_mark" ]; then
-	count_frames &
-	helpers=$!
-fi
-if [ -n "$watched" ]; then
-	watch_file &
-	helpers="$helpers $!"
-fi
-if [ -n "$duration" ]; then
-	stop_in_time &
-	helpers="$helpers $!"
-fi
-if [ -n "$meter" ]; then time_by_meter; else time_by_shell; fi 3>&1
-# shellcheck disable=SC2086 # a list
-[ -z "$helpers" ] || kill $helpers 2>/dev/null
-# Unless the meter has seen to these.
-if [ -e "$work/job.$tag" ]; then
-	rm -f "$work/job.$tag"
-	[ -z "$result" ] || describe_result
-fi
-[ ! -e "$work/expired.$tag" ] || rm -f "$work/expired.$tag"
+run_measured() {
+	true >"$work/job.$tag" || exit
+	helpers=
+	if [ -n "$frame_mark" ]; then
+		count_frames &
+		helpers=$!
+	fi
+	if [ -n "$watched" ]; then
+		watch_file &
+		helpers="$helpers $!"
+	fi
+	if [ -n "$duration" ]; then
+		stop_in_time &
+		helpers="$helpers $!"
+	fi
+	if [ -n "$meter" ]; then time_by_meter; else time_by_shell; fi 3>&1
+	# shellcheck disable=SC2086 # a list
+	[ -z "$helpers" ] || kill $helpers 2>/dev/null
+	# Unless the meter has seen to these.
+	if [ -e "$work/job.$tag" ]; then
+		rm -f "$work/job.$tag"
+		[ -z "$result" ] || describe_result
+	fi
+	[ ! -e "$work/expired.$tag" ] || rm -f "$work/expired.$tag"
+}

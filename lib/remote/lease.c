@@ -53,6 +53,7 @@ struct error *lease_create(struct lease_owner *owner, const struct device_config
 	lease->owner = owner;
 	lease->number = ++owner->lease_count;
 	lease->progress = progress_create(name, true);
+	kept_shell_define(&lease->shell, prelude);
 	TRY(board_create(device, &lease->board));
 	*out = TAKE(lease);
 	return NULL;
@@ -62,7 +63,7 @@ void lease_destroy(struct lease *lease)
 {
 	if (!lease)
 		return;
-	kept_shell_close(&lease->shell);
+	kept_shell_deinit(&lease->shell);
 	command_deinit(&lease->watchdog);
 	board_destroy(lease->board);
 	progress_destroy(lease->progress);
@@ -325,11 +326,16 @@ struct error *lease_persist(struct lease *lease, struct error *(*step)(void *con
 	return error_of(lease->lost->kind, "%s", lease->lost->message);
 }
 
-void lease_begin_script(const struct lease *lease, struct strbuf *script)
+void lease_begin_kept_script(const struct lease *lease, struct strbuf *script)
 {
 	strbuf_addf(script, "export BOARDPROF_LEASE=%s-%u.\n", lease->owner->id, lease->number);
 	shell_assign(script, "work", lease->work_dir);
 	shell_assign(script, "undo_dir", lease->undo_dir);
+}
+
+void lease_begin_script(const struct lease *lease, struct strbuf *script)
+{
+	lease_begin_kept_script(lease, script);
 	strbuf_adds(script, prelude);
 }
 
@@ -345,7 +351,7 @@ struct error *lease_run(struct lease *lease, const char *script, struct strbuf *
 struct error *lease_record_undo(struct lease *lease, const char *name, const char *undo)
 {
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	shell_assign(&script, "undo", undo);
 	shell_assign(&script, "name", name);
 	strbuf_adds(&script, "printf '%s\\n' \"$undo\" >\"$undo_dir/new\" &&\n"

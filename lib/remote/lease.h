@@ -83,7 +83,8 @@ MUST_CHECK struct error *lease_persist(struct lease *lease, struct error *(*step
  */
 void lease_begin_script(const struct lease *lease, struct strbuf *script);
 
-/* As board_run(), in the lease's kept shell. */
+/* The same for the kept shell, which knows the functions already; and as board_run() there. */
+void lease_begin_kept_script(const struct lease *lease, struct strbuf *script);
 MUST_CHECK struct error *lease_run(struct lease *lease, const char *script, struct strbuf *output);
 
 /* The watchdog runs recorded undo scripts in the order of their names. */

@@ -31,9 +31,11 @@ void board_state_begin_script(const struct lease *lease, struct strbuf *script)
 	add_functions(lease, script);
 }
 
-void board_state_add_sampling(const struct lease *lease, struct strbuf *script)
+void board_state_add_sampling(struct lease *lease, struct strbuf *script)
 {
-	add_functions(lease, script);
+	STRBUF(functions);
+	add_functions(lease, &functions);
+	kept_shell_define(&lease->shell, functions.data);
 	strbuf_adds(script, "sample_time; sample_sysfs; true");
 }
 
@@ -67,7 +69,7 @@ void board_state_note_held_clocks(const struct readings *previous, struct readin
 static struct error *take_sample(struct lease *lease, struct strbuf *sample)
 {
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	board_state_add_sampling(lease, &script);
 	return error_prefix(lease_run(lease, script.data, sample), "reading the sensors");
 }

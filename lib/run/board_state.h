@@ -11,9 +11,9 @@ void board_state_begin_script(const struct lease *lease, struct strbuf *script);
 
 MUST_CHECK struct error *board_state_read(struct lease *lease, struct readings *state);
 
-/* The same in two steps, for the end of another script under the lease: the lines to add, and
+/* The same in two steps, for the end of another script for the kept shell: the lines to add, and
  * what they printed. The board is asked again only if a clock seems to be held down. */
-void board_state_add_sampling(const struct lease *lease, struct strbuf *script);
+void board_state_add_sampling(struct lease *lease, struct strbuf *script);
 MUST_CHECK struct error *board_state_take(struct lease *lease, const char *sample,
 					  struct readings *state);
 

@@ -31,7 +31,7 @@ static char *find_build(const char *machine)
 static struct error *try_out(struct lease *lease, const char *path)
 {
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	shell_assign(&script, "meter", path);
 	strbuf_adds(&script, "\"$meter\" 2>/dev/null || { echo \"status $?\"; rm -f \"$meter\"; }");
 	STRBUF(answer);

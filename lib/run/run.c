@@ -64,7 +64,7 @@ static struct error *use_directory(const struct run *run, const char *name, cons
 {
 	struct lease *lease = run->side->testbed->lease;
 	STRBUF(script);
-	lease_begin_script(lease, &script);
+	lease_begin_kept_script(lease, &script);
 	strbuf_addf(&script, "dir=$work/%s\n%s", name, commands);
 	return lease_run(lease, script.data, output);
 }

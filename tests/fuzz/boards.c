@@ -132,8 +132,9 @@ static struct error *fuzz_job(struct sample *sample)
 			       .owner = &(struct lease_owner){ "" } };
 	JOB(job, .line = "true", .measured = true, .result_path = "result",
 	    .watch = { "live", gstreamer_show_live });
-	TRY(job_run(&lease, &job));
-	return job_check(&job);
+	struct error *err = job_run(&lease, &job);
+	kept_shell_deinit(&lease.shell);
+	return err ? err : job_check(&job);
 }
 
 static struct error *fuzz_sensors(struct sample *sample)
