@@ -13,7 +13,8 @@
 #define STOP_TIMEOUT_NS (30 * NS_PER_S)
 #define GRACE_NS (10 * NS_PER_S) /* as in job.sh */
 #define UPTIME_STEP_NS (10 * NS_PER_MS)
-#define EPILOGUE_WORD "epilogue"
+#define PROLOGUE_END "prologue ends"
+#define EPILOGUE_START "epilogue starts"
 #define KEPT_BYTES 16384 /* of each end of what a measured job says */
 
 static const char job_script[] = {
@@ -27,13 +28,14 @@ void job_deinit(struct job *job)
 {
 	free(job->result_last_line);
 	strbuf_deinit(&job->result_content);
+	free(job->prologue_output);
 	free(job->epilogue_output);
 	free(job->said);
 	free(job->leftover);
 }
 
 struct listener {
-	const struct job *job;
+	struct job *job;
 	struct progress *progress;
 	struct strbuf *answer;
 };
@@ -47,10 +49,25 @@ static void pass_watched_on(const struct watch *watch, const char *start, const 
 	watch->hear(watch->context, text);
 }
 
+/* Returns whether the answer is past that. */
+static bool take_prologue(struct job *job, struct strbuf *answer)
+{
+	if (!job->prologue || job->prologue_output)
+		return true;
+	const char *end = strstr(strbuf_text(answer), PROLOGUE_END "\n");
+	if (!end)
+		return false;
+	job->prologue_output = xstrndup(answer->data, end - answer->data);
+	strbuf_drop_front(answer, end - answer->data + strlen(PROLOGUE_END "\n"));
+	return true;
+}
+
 static struct error *hear(void *context, const char *bytes, size_t length)
 {
 	struct listener *listener = context;
 	strbuf_add(listener->answer, bytes, length);
+	if (!take_prologue(listener->job, listener->answer))
+		return NULL;
 	for (char *line, *end; (line = listener->answer->data) && (end = strchr(line, '\n'));) {
 		if (text_after(line, "frames "))
 			progress_set(listener->progress, strtoull(strchr(line, ' '), NULL, 10));
@@ -200,9 +217,11 @@ static void write_script(struct lease *lease, const struct job *job, const char 
 	shell_assign(script, "may_stop_when", job->may_stop_when);
 	shell_assign(script, "watched", job->watch.path);
 	shell_assign(script, "result", job->result_path);
+	if (job->prologue)
+		strbuf_addf(script, "%s\necho " PROLOGUE_END "\n", job->prologue);
 	strbuf_adds(script, job->measured ? "run_measured\n" : "run_unmeasured\n");
 	if (job->epilogue)
-		strbuf_addf(script, "echo " EPILOGUE_WORD "\n%s", job->epilogue);
+		strbuf_addf(script, "echo " EPILOGUE_START "\n%s", job->epilogue);
 }
 
 static struct error *end_processes(struct lease *lease, const char *tag)
@@ -271,8 +290,9 @@ static void read_results(const struct strbuf *answer, struct job *job)
 	if (!answer_int(answer, "free", &job->free_kib))
 		job->free_kib = -1;
 	job->result_last_line = answer_text(answer, "last");
-	const char *epilogue = strstr(strbuf_text(answer), "\n" EPILOGUE_WORD "\n");
-	job->epilogue_output = xstrdup(epilogue ? epilogue + strlen(EPILOGUE_WORD) + 2 : "");
+	const char *epilogue = strstr(strbuf_text(answer), "\n" EPILOGUE_START "\n");
+	if (epilogue)
+		job->epilogue_output = xstrdup(epilogue + strlen("\n" EPILOGUE_START "\n"));
 }
 
 struct error *job_run(struct lease *lease, struct job *job)

@@ -39,8 +39,9 @@ struct job {
 	struct error *(*tick)(void *context);
 	void *context;
 	struct watch watch; /* for a measured job */
-	const char
-		*epilogue; /* likewise: more of its script, which saves a round trip; may be NULL */
+
+	/* More script around a measured job, which saves round trips. Either may be NULL. */
+	const char *prologue, *epilogue;
 
 	/* Results. */
 	int status;
@@ -52,8 +53,8 @@ struct job {
 	bool leftover_was_brief;	/* all such ended by themselves, within JOB_BRIEF_NS */
 	int64_t result_bytes, free_kib; /* the latter is -1 if unknown */
 	char *result_last_line;
-	char *epilogue_output;
-	struct strbuf result_content; /* the meter sends a small result along */
+	char *prologue_output, *epilogue_output; /* NULL if the job did not get so far */
+	struct strbuf result_content;		 /* the meter sends a small result along */
 	char *said; /* the last 4 KiB; if measured, the first and last 16. Also set at a timeout */
 };
 

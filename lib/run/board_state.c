@@ -54,6 +54,14 @@ static const char *lagging_policy(const struct readings *state, const struct nam
 		       : NULL;
 }
 
+bool board_state_may_need_second_look(const struct readings *state)
+{
+	for (size_t i = 0; i < state->count; i++)
+		if (text_after(state->items[i].name, "cpu_asked_khz:"))
+			return true;
+	return false;
+}
+
 void board_state_note_held_clocks(const struct readings *previous, struct readings *now)
 {
 	for (size_t i = 0; i < previous->count; i++) {

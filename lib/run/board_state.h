@@ -11,11 +11,14 @@ void board_state_begin_script(const struct lease *lease, struct strbuf *script);
 
 MUST_CHECK struct error *board_state_read(struct lease *lease, struct readings *state);
 
-/* The same in two steps, for the end of another script for the kept shell: the lines to add, and
+/* The same in two steps, as part of another script for the kept shell: the lines to add, and
  * what they printed. The board is asked again only if a clock seems to be held down. */
 void board_state_add_sampling(struct lease *lease, struct strbuf *script);
 MUST_CHECK struct error *board_state_take(struct lease *lease, const char *sample,
 					  struct readings *state);
+
+/* Whether the board tells enough for that ever to happen. */
+bool board_state_may_need_second_look(const struct readings *state);
 
 /* Takes the "NAME NUMBER" lines of @text, and passes over any other. Raw readings are worked into
  * "idle_ticks", "busy_ticks", "power_uw:SUPPLY" and "gpu_hz:CARD". */

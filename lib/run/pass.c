@@ -72,6 +72,7 @@ static struct error *note_state(struct run *run, const char *sample, struct read
 	readings_deinit(state);
 	TRY(sample ? board_state_take(testbed->lease, sample, state)
 		   : board_state_read(testbed->lease, state));
+	testbed->one_look_suffices = !board_state_may_need_second_look(state);
 	board_state_flag_throttling(&run->record.state_before, state, &testbed->pinned,
 				    &run->record.flags);
 	return NULL;
@@ -104,16 +105,20 @@ static struct error *run_job(struct pass *pass)
 		.frame_mark = pass->kind->frame_mark,
 		.watch = run->watch,
 		.may_stop_when = run->may_stop_when,
+		.prologue = pass->job_reads_state ? sampling.data : NULL,
 		.epilogue = sampling.data,
 	};
 	pass->executions++;
 	if (pass->opens_run)
 		run->started = time(NULL);
 	struct error *err = job_run(testbed->lease, &pass->job);
-	pass->job.epilogue = NULL;
+	pass->job.prologue = pass->job.epilogue = NULL;
 	pass->workload_failed = err && err->kind != ERROR_LINK && err->kind != ERROR_INTERRUPTED;
 	run->uptime_ns = pass->job.uptime_ns;
 	run->elapsed_ns = pass->job.elapsed_ns;
+	if (pass->job.prologue_output)
+		err = error_first(
+			err, note_state(run, pass->job.prologue_output, &run->record.state_before));
 	return err;
 }
 
@@ -174,7 +179,8 @@ static struct error *execute(struct pass *pass)
 		if (pass->refusal)
 			return NULL;
 		TRY(settle(pass));
-		if (pass->opens_run)
+		pass->job_reads_state = pass->opens_run && run->side->testbed->one_look_suffices;
+		if (pass->opens_run && !pass->job_reads_state)
 			TRY(note_state(run, NULL, &run->record.state_before));
 		TRY(run_collected(pass, 0, &again));
 	}

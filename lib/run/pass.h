@@ -39,6 +39,7 @@ struct pass {
 	char *boot_id;
 	size_t first_artifact;
 	unsigned executions;
+	bool job_reads_state; /* the one before the run */
 	bool executed, workload_failed;
 };
 

@@ -39,6 +39,7 @@ struct testbed {
 	const struct collector *collectors[MAX_COLLECTORS]; /* up to a NULL */
 	struct testbed_options options;
 	bool has_replayed;
+	bool one_look_suffices;	  /* at its state, which a job can then read as it starts */
 	struct strlist uncleaned; /* sides whose last cleanup failed */
 
 	struct tool *tools;
