@@ -50,7 +50,13 @@ char *jsonfile_format(struct json_object *root)
 	STRBUF(text);
 	/* json-c escapes the controls below the space, and lets all else through. */
 	for (const char *at = json_object_to_json_string_ext(root, style); *at;) {
-		size_t length = text_utf8_length(at);
+		size_t length = 0;
+		while (at[length] && (unsigned char)at[length] <= '~')
+			length++;
+		strbuf_add(&text, at, length);
+		if (!*(at += length))
+			break;
+		length = text_utf8_length(at);
 		uint32_t code = length ? text_utf8_code(at, length) : 0xfffd;
 		if (!length || (code > ' ' && text_is_control(code)))
 			strbuf_addf(&text, "\\u%04x", code);

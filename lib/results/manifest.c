@@ -19,7 +19,7 @@
 #define MOST_LOOK_LEVEL 0.05
 
 /* The file is written anew once the journal has this share of the runs: so after each of the first
- * so many, and on average each run costs the writing of so many. Quick runs can afford less. */
+ * so many, and on average each run costs the writing of so many. Later quick runs afford less. */
 #define JOURNAL_SHARE 64
 #define QUICK_JOURNAL_SHARE 4
 #define QUICK_NS NS_PER_S
@@ -338,7 +338,9 @@ struct error *manifest_write(struct manifest *manifest, const char *dir)
 struct error *manifest_save_run(struct manifest *manifest, const char *dir)
 {
 	int64_t now_ns = clock_now_ns();
-	size_t share = now_ns - manifest->saved_ns < QUICK_NS ? QUICK_JOURNAL_SHARE : JOURNAL_SHARE;
+	bool is_quick =
+		manifest->run_count > JOURNAL_SHARE && now_ns - manifest->saved_ns < QUICK_NS;
+	size_t share = is_quick ? QUICK_JOURNAL_SHARE : JOURNAL_SHARE;
 	manifest->saved_ns = now_ns;
 	if ((manifest->run_count - manifest->written_count) * share >= manifest->run_count)
 		return manifest_write(manifest, dir);

@@ -76,7 +76,8 @@ def test_peak_memory_can_be_judged():
 @pytest.mark.parametrize("timer", ["auto", "shell"])
 def test_both_timers_give_a_workload_the_same_surroundings(timer):
     Path("look").write_text(
-        "ls /proc/self/fd; grep SigBlk /proc/self/status; env | grep -Eo '^BOARDPROF_(JOB|LEASE)='\n"
+        "ls /proc/self/fd; grep SigBlk /proc/self/status\n"
+        "env | grep -Eo '^BOARDPROF_(JOB|LEASE)='\n"
         "read -r word || echo no input; printf '\\0\\377'; echo said >&2"
     )
     harvest("-timer", timer, "--", "dash", "look")
