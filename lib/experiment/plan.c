@@ -35,7 +35,8 @@ static void name_devices(const struct device_config *const *devices, size_t coun
 				j != i && !strcmp(own->name, text_or(devices[j]->device.name, ""));
 
 		STRBUF(name);
-		const char *address = text_or(devices[i]->profile.ssh->addr, "board");
+		const struct login_config *login = devices[i]->profile.ssh;
+		const char *address = text_or(login ? login->addr : NULL, "board");
 		strbuf_adds(&name,
 			    text_or(own->name,
 				    text_or(own->exec_env, text_or(devices[i]->section, address))));

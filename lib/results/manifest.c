@@ -231,7 +231,7 @@ void manifest_destroy(struct manifest *manifest)
 
 static char *run_key(const char *source, const char *side, int64_t round)
 {
-	return xasprintf("%" PRId64 " %zu %s%s", round, strlen(side), side, source);
+	return xasprintf("%" PRId64 " %zu %s%s", round, strlen(text_or(side, "")), side, source);
 }
 
 struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,

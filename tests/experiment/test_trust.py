@@ -275,7 +275,7 @@ def test_a_replay_keeps_its_stderr_in_its_profile():
     "keys, flags, status, expected",
     [
         ({"metric": "elapsed_ms"}, [], 1, "did you mean elapsed_ns?"),
-        ({"metric": "fps"}, [], 1, "they have elapsed_ns"),
+        ({"metric": "watts"}, [], 1, "they have elapsed_ns"),
         ({"metric": "energy_j:hwmon0"}, [], 1, "it needs -collect sensors"),
         ({}, ["-runs", 3000], 2, "up to 2000 a side"),
     ],
