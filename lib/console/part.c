@@ -6,7 +6,7 @@ const struct part_console *const part_consoles[PART_KINDS] = {
 	[PART_FRAMES] = &frames_console,     [PART_CALLS] = &calls_console,
 	[PART_PIPELINE] = &pipeline_console, [PART_SPANS] = &spans_console,
 	[PART_COUNTERS] = &counters_console, [PART_SCHED] = &sched_console,
-	[PART_GPU] = &gpu_console,
+	[PART_GPU] = &gpu_console,	     [PART_STACKS] = &stacks_console,
 };
 
 unsigned parts_contributing(enum common_command command)

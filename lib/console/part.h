@@ -52,7 +52,7 @@ struct part_console {
 };
 
 extern const struct part_console frames_console, calls_console, pipeline_console, spans_console,
-	counters_console, sched_console, gpu_console;
+	counters_console, sched_console, gpu_console, stacks_console;
 extern const struct part_console *const part_consoles[PART_KINDS];
 
 /* The set of parts that contribute to @command. */

@@ -9,6 +9,7 @@ void parts_deinit(struct parts *parts)
 	pipeline_destroy(parts->pipeline);
 	span_trace_destroy(parts->spans);
 	sched_trace_destroy(parts->sched);
+	stacks_destroy(parts->stacks);
 	strlist_deinit(&parts->warnings);
 	*parts = (struct parts){ 0 };
 }
@@ -88,6 +89,19 @@ static bool sched_facts(const struct parts *parts, struct part_facts *facts)
 	return true;
 }
 
+static bool stack_facts(const struct parts *parts, struct part_facts *facts)
+{
+	const struct stacks *stacks = parts->stacks;
+	if (!stacks)
+		return false;
+	*facts = (struct part_facts){ !stacks->facts.cut_off, !stacks->weight };
+	if (stacks->samples || !stacks->weight)
+		set_extent(facts, stacks->samples, "samples");
+	else
+		set_extent(facts, stacks->weight, "in weight");
+	return true;
+}
+
 const struct part_type part_types[PART_KINDS] = {
 	[PART_FRAMES] = { "frames", "a log of frames", 0, frame_facts },
 	[PART_CALLS] = { "apitrace", "a glretrace profile", PART_BIT(PART_FRAMES), call_facts },
@@ -96,6 +110,7 @@ const struct part_type part_types[PART_KINDS] = {
 	[PART_COUNTERS] = { "counters", "a trace of counters" },
 	[PART_SCHED] = { "sched", "a kernel trace", PART_BIT(PART_GPU), sched_facts },
 	[PART_GPU] = { "gpu", "a trace of GPU jobs" },
+	[PART_STACKS] = { "stacks", "a recording of stacks", 0, stack_facts },
 };
 
 unsigned parts_stored(const struct parts *parts)

@@ -10,6 +10,7 @@
 #include "model/pipeline.h"
 #include "model/sched.h"
 #include "model/spans.h"
+#include "model/stacks.h"
 #include "model/window.h"
 
 /* Of a run's parts, the first in this order leads: it gives the primary metric, and answers where
@@ -22,6 +23,7 @@ enum part_kind {
 	PART_COUNTERS,
 	PART_SCHED,
 	PART_GPU,
+	PART_STACKS,
 	PART_KINDS,
 };
 
@@ -38,6 +40,7 @@ struct parts {
 	struct pipeline *pipeline;
 	struct span_trace *spans;
 	struct sched_trace *sched;
+	struct stacks *stacks;
 	struct strlist warnings; /* each begins with the name of a file */
 };
 

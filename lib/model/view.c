@@ -11,6 +11,7 @@ struct view view_of(const struct parts *parts, enum part_kind kind, const char *
 		.pipeline = parts->pipeline,
 		.spans = parts->spans,
 		.sched = parts->sched,
+		.stacks = parts->stacks,
 		.window = { times.first_ns, times.last_ns, times.first_ns },
 	};
 	return view_of_frames(&view, 0, SIZE_MAX);

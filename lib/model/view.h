@@ -14,6 +14,7 @@ struct view {
 	const struct pipeline *pipeline;
 	const struct span_trace *spans;
 	const struct sched_trace *sched;
+	const struct stacks *stacks;
 
 	struct window window;
 	/* Frames and calls are narrowed by number instead. The partial frame may be the last. */

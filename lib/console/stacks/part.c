@@ -1,0 +1,5 @@
+#include "console/part.h"
+
+const struct part_console stacks_console = {
+	.title = "CPU stacks",
+};
