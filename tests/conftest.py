@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from support.browser import browser, chromium  # noqa: F401
+from support.browser import browser, browsers  # noqa: F401
 from support.display import display  # noqa: F401
 from support.programs import MAY_SKIP, ROOT, SANITIZER_STATUS, plain_build  # noqa: F401
 from support.qemu import qemu_board  # noqa: F401
@@ -19,7 +19,7 @@ os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/support/leaks.supp':pr
 
 def costly_fixture(item):
     """The name of what the test shares with others and should be made only once, or None."""
-    for name in ("qemu_board", "chromium"):
+    for name in ("qemu_board", "browsers"):
         if name in item.fixturenames:
             return name
     for definitions in item._fixtureinfo.name2fixturedefs.values():

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from support.analysis import Call, ask, failure, read_profile, tables, text, total, write_profile
-from support.browser import charts, emulate
+from support.browser import charts
 from support.programs import BIN, DATA, run
 from support.sshd import wait_for
 
@@ -158,11 +158,10 @@ def test_page_of_two_profiles():
 
 def test_page_in_a_browser(browser):
     page_of(write_pair())
-    emulate(browser, width=380)
-    browser.get(Path("page.html").resolve().as_uri())
-    assert len(browser.find_elements("css selector", ".chart > svg")) == 5
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= 380
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    browser.open("page.html", width=380)
+    assert len(browser.texts(".chart > svg")) == 5
+    assert browser.run("return document.documentElement.scrollWidth") <= 380
+    assert browser.run("return performance.getEntriesByType('resource')") == []
 
 
 @pytest.mark.parametrize(

@@ -64,13 +64,11 @@ def test_a_name_has_one_colour_in_both_timelines(tmp_path):
 
 
 def test_the_timeline_zooms(browser, tmp_path):
-    from selenium.webdriver import ActionChains
-
     ask([SMT], f"report {tmp_path}/page.html")
-    browser.get((tmp_path / "page.html").as_uri())
-    svg = browser.find_element("css selector", ".timeline .chart > svg")
-    before = len(svg.find_elements("css selector", ".inside"))
-    ActionChains(browser).drag_and_drop_by_offset(svg, 120, 0).perform()
-    browser.wait_until_drawn()
-    labels = [label.text for label in svg.find_elements("css selector", ".inside")]
+    browser.open(tmp_path / "page.html")
+    before = len(browser.texts(".timeline .inside"))
+    box = browser.box(".timeline .chart > svg")
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    browser.drag(x, y, x + 120, y)
+    labels = browser.texts(".timeline .inside")
     assert len(labels) > before and "syncp" in labels

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from support.analysis import Call, write_profile
-from support.browser import charts, emulate
+from support.browser import charts
 from support.programs import BUILD, run
 
 PROGRAM = BUILD / "tests" / "sample_reports"
@@ -167,81 +167,78 @@ def test_chrome_trace():
     assert draws == [("X", tid) for tid in range(10, 26)] + [("b", 10), ("e", 10), ("X", 10)]
 
 
-@pytest.fixture
-def show(browser):
-    def load(name, **device):
-        Path("page.html").write_text(render(name, "html"))
-        emulate(browser, **device)
-        browser.get(Path("page.html").resolve().as_uri())
-        return lambda selector: browser.find_elements("css selector", selector)
-
-    return load
+def show(browser, name, **device):
+    Path("page.html").write_text(render(name, "html"))
+    browser.open("page.html", **device)
 
 
-def mouse(browser):
-    from selenium.webdriver import ActionChains
-
-    return ActionChains(browser, duration=0)
-
-
-def test_hover_and_zoom(browser, show):
-    find = show("plots")
-    chart = find(".chart > svg")[0]
+def test_hover_and_zoom(browser):
+    show(browser, "plots")
+    box = browser.box(".chart > svg")
+    middle = box["y"] + box["height"] / 2
 
     def ticks(number):
-        selector = f"figure:nth-of-type({number}) .xtick"
-        return {int(tick.text): tick.rect for tick in find("section > " + selector)}
+        script = "return $$(args[0]).map((n) => [n.textContent, n.getBoundingClientRect()])"
+        found = browser.run(script, f"section > figure:nth-of-type({number}) .xtick")
+        return {int(text): box["x"] + box["width"] / 2 for text, box in found}
 
-    def offset(frame):
-        (low, left), *_, (high, right) = (
-            (value, box["x"] + box["width"] / 2) for value, box in ticks(1).items()
-        )
-        x = left + (right - left) * (frame - low) / (high - low)
-        return round(x - chart.rect["x"] - chart.rect["width"] / 2)
+    def place(frame):
+        (low, left), *_, (high, right) = ticks(1).items()
+        return left + (right - left) * (frame - low) / (high - low), middle
 
-    mouse(browser).move_to_element_with_offset(chart, offset(70), 0).perform()
-    browser.wait_until_drawn()
-    assert find(".tip")[0].text.split("\n") == ["frame 70", "A", "40.0 ms", "B", "50.0 ms"]
+    def chart():
+        return browser.texts(".chart > svg")[0]
 
-    drag = mouse(browser).move_to_element_with_offset(chart, offset(100), 0).click_and_hold()
-    drag.move_to_element_with_offset(chart, offset(120), 0).release().perform()
-    browser.wait_until_drawn()
+    browser.point(*place(70))
+    assert browser.texts(".tip :is(b, span)") == ["frame 70", "A", "40.0 ms", "B", "50.0 ms"]
+
+    browser.drag(*place(100), *place(120))
     assert 100 <= min(ticks(1)) <= 102 and 118 <= max(ticks(1)) <= 120
     assert ticks(2).keys() == ticks(1).keys()
-    assert "50 ms" not in chart.text
+    assert "50 ms" not in chart()
 
-    find(".reset")[0].click()
-    assert min(ticks(1)) == 0 and "50 ms" in chart.text
-    find("button.key")[1].click()
-    assert "50 ms" not in chart.text
+    browser.click(".reset")
+    assert min(ticks(1)) == 0 and "50 ms" in chart()
+    browser.click("button.key", 1)
+    assert "50 ms" not in chart()
 
 
-def test_sorting_is_by_value_with_unmeasured_last(show):
-    find = show("tables")
+def test_sorting_is_by_value_with_unmeasured_last(browser):
+    show(browser, "tables")
     orders = []
-    for column in 2, 2, 1, 1, 0:
-        find("th")[column].click()
-        orders.append([cell.text for cell in find("td:first-child")[:3]])
+    for column in 2, 2, 1, 1:
+        browser.click("th", column)
+        orders.append(browser.texts("td:first-child")[:3])
     assert orders == [
         ["glEnd", "glClear", "描画"],
         ["glClear", "glEnd", "描画"],
         ["glClear", "glEnd", "描画"],
         ["描画", "glEnd", "glClear"],
-        ["glClear", "glEnd", "描画"],
     ]
+    browser.run("$('th button').focus()")
+    browser.press("Tab", "Tab", "Shift+Tab", "Enter")
+    assert browser.texts("th[aria-sort]") == ["count"]
 
 
-def test_names_in_a_narrow_dark_window(browser, show):
-    find = show("names", width=360, scheme="dark")
-    assert browser.title == MARKUP and not find("img")
-    assert find("td")[0].get_attribute("textContent") == find("button.key")[0].text == MARKUP
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-    assert find("body")[0].value_of_css_property("background-color") == "rgba(14, 17, 22, 1)"
-    assert "default-src 'none'" in find("meta[http-equiv]")[0].get_attribute("content")
+def test_names_in_a_narrow_dark_window(browser):
+    show(browser, "names", width=360, scheme="dark")
+    assert browser.run("return document.title") == MARKUP and not browser.texts("img")
+    assert browser.texts("td")[0] == browser.texts("button.key")[0] == MARKUP
+    assert browser.run("return document.documentElement.scrollWidth") <= 360
+    ground = browser.run("return getComputedStyle(document.body).backgroundColor")
+    assert ground == "rgb(14, 17, 22)"
+    assert "default-src 'none'" in browser.run("return $('meta[http-equiv]').content")
 
 
-def test_edges_draw_in_a_browser(show):
-    assert len(show("edges")(".chart > svg")) == 40
+def test_edges_draw_in_a_browser(browser):
+    show(browser, "edges")
+    assert len(browser.texts(".chart > svg")) == 40
+
+
+def test_a_pages_error_is_seen(browser):
+    Path("page.html").write_text("<!DOCTYPE html><script>missing()</script>")
+    browser.open("page.html")
+    assert "missing is not defined" in str(browser.log.pop())
 
 
 def test_a_rules_label_stays_readable_among_marks():
