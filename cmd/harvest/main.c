@@ -13,7 +13,7 @@
 static struct command_line line = { .options = { .plan.program = "harvest",
 						 .verdict.fail_above_pct = NAN } };
 static struct harvest_options *const options = &line.options;
-static const char *tool_name = "profile", *fps_table, *result_dir, *shard;
+static const char *tool_name = "profile", *fps_table, *result_dir, *label, *shard;
 static int64_t warmup_runs = UNSET, seed = UNSET, pictures = UNSET;
 static double picture_tolerance = NAN;
 static bool compare_fps, no_check;
@@ -25,6 +25,8 @@ static const struct flag flags[] = {
 	{ "warmupRuns", "N", "the same, spelt as in a config", .integer = &warmup_runs },
 	{ "seed", "N", "for the order of sides within a round", .integer = &seed },
 	{ "result-dir", "DIR", "keep the runs here, with a manifest", .text = &result_dir },
+	{ "label", "TEXT", "names this build in a history (default: the directory's name)",
+	  .text = &label },
 	{ "resume", NULL, "continue the result directory, repeating no finished run",
 	  .boolean = &line.options.resume },
 	{ "shard", "K/N", "run only every Nth trace, from the Kth on", .text = &shard },
@@ -110,6 +112,7 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	AUTO_FREE char *table =
 		compare_fps ? path_expand_home(text_or(fps_table, "compare_out.prof")) : NULL;
 	settings->result_dir = text_or(dir, settings->result_dir);
+	settings->label = text_or(label, settings->label);
 	options->output = fps_table_output(table);
 	return harvest_run(config, options, status);
 }

@@ -116,7 +116,7 @@ struct harvest_config {
 	const char *sweep;
 	struct strlist scores, costs; /* NAME=REGEX */
 	struct optional_int seed;
-	const char *result_dir, *baseline, *metric;
+	const char *result_dir, *label, *baseline, *metric;
 	double same_within_percent;
 	struct optional_int pictures;
 	double picture_tolerance_percent;

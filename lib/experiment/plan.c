@@ -241,7 +241,8 @@ static struct error *choose_result_dir(struct plan *plan)
 	const struct harvest_config *settings = &plan->settings;
 	bool needed = !plan->options.single_board &&
 		      (plan->options.needs_result_dir || settings->runs > 1 || settings->max_runs ||
-		       plan->patterns.count || settings->variants.count || settings->command);
+		       plan->patterns.count || settings->variants.count || settings->command ||
+		       settings->label);
 	if (settings->result_dir) {
 		plan->result_dir = xstrdup(settings->result_dir);
 	} else if (needed && plan->options.shards) {

@@ -71,6 +71,8 @@ static struct error *check_settings(const struct plan *plan, const struct manife
 		TRY(settings_compare(plan, &plan->sides[i], &manifest->sides[i],
 				     &earlier->sides[i]));
 	}
+	if (manifest->label && earlier->label && strcmp(manifest->label, earlier->label))
+		return error_new("its runs are of the build %s", earlier->label);
 	if (plan->settings.seed.given && manifest->seed != earlier->seed)
 		return error_new("its seed is %" PRId64, earlier->seed);
 	return NULL;
@@ -103,6 +105,8 @@ struct error *resume_take_over(const struct plan *plan, const char *dir, struct 
 				    ". Restore the config, or choose another resultDir");
 	for (size_t i = 0; i < manifest->side_count; i++)
 		manifest->sides[i].hardware = TAKE(earlier->sides[i].hardware);
+	if (!manifest->label)
+		manifest->label = TAKE(earlier->label);
 	manifest->seed = earlier->seed;
 	looks_deinit(&manifest->looks);
 	manifest->looks = earlier->looks;

@@ -35,6 +35,7 @@ static struct manifest *describe_plan(const struct plan *plan)
 	*manifest = (struct manifest){
 		.written_by = xstrdup("boardprof " BOARDPROF_VERSION),
 		.created = utc_text(time(NULL)),
+		.label = text_is_empty(settings->label) ? NULL : xstrdup(settings->label),
 		.seed = settings->seed.given ? settings->seed.value : (uint32_t)clock_now_ns(),
 		.rounds = settings->runs,
 		.warmup_rounds = settings->warmup_runs,

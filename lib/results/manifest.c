@@ -46,6 +46,7 @@ struct field {
 static const struct field manifest_fields[] = {
 	{ FIELD(manifest, written_by), FIELD_TEXT },
 	{ FIELD(manifest, created), FIELD_TEXT },
+	{ FIELD(manifest, label), FIELD_TEXT },
 	{ FIELD(manifest, seed), FIELD_INT },
 	{ FIELD(manifest, rounds), FIELD_INT, true },
 	{ FIELD(manifest, warmup_rounds), FIELD_INT },

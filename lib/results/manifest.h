@@ -113,6 +113,7 @@ struct picture_record {
 struct manifest {
 	int version; /* of the file that it was read from */
 	char *written_by, *created;
+	char *label; /* of the build; without one, the directory's name serves */
 	int64_t seed, rounds, warmup_rounds;
 	struct looks looks;    /* of -runs auto; @rounds is then the most that are made */
 	int64_t all_workloads; /* with those of the other shards; 0 if that is not known */
