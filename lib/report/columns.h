@@ -23,7 +23,7 @@ struct table *report_sided_table(struct report *report, const struct table_schem
 /* A struct duration_stats, without its count and total. */
 #define STATS_COLUMNS                                                                              \
 	{ "mean_ns", "mean", UNIT_NS }, { "min_ns", "min", UNIT_NS, FOR_PROGRAMS },                \
-		{ "p50_ns", "p50", UNIT_NS }, { "p95_ns", "p95", UNIT_NS },                        \
+		{ "p50_ns", "p50", UNIT_NS }, { "p95_ns", "p95", UNIT_NS, .use = USE_LOW },        \
 		{ "p99_ns", "p99", UNIT_NS },                                                      \
 	{                                                                                          \
 		"max_ns", "max", UNIT_NS                                                           \

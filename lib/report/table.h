@@ -26,6 +26,14 @@ enum audience {
 	FOR_NOBODY,
 };
 
+/* Where there is no room for all columns, the least useful go first. */
+enum usefulness {
+	USE_USUAL, /* table_rank_columns() judges it by its place and its cells */
+	USE_LOW,
+	USE_HIGH,
+	USE_ESSENTIAL, /* says which row this is, or is the answer */
+};
+
 struct table_column {
 	const char *key; /* for JSON and CSV; ends in its unit: "_ns", "_pct", "_bytes" */
 	const char *heading;
@@ -42,6 +50,8 @@ struct table_column {
 
 	/* The key that other tables have for the same idea. Programs get it too, after the rest. */
 	const char *also;
+
+	enum usefulness use;
 };
 
 /* How text shows a table. */
@@ -120,6 +130,17 @@ static inline bool audience_has(enum audience audience, enum audience reader)
 /* Lists the columns that @reader sees, and returns how many there are. */
 size_t table_columns_for(const struct table *table, enum audience reader,
 			 size_t indexes[TABLE_MAX_COLUMNS]);
+
+/*
+ * Lists the columns that people see, the most useful first, and returns how many there are. The
+ * first *@essential of them are to stay however narrow the screen is.
+ *
+ * Unless a column says otherwise, the first one and the text before the first measure are essential,
+ * as they say which row this is. Then come what the rows are sorted by, and the rest from left to
+ * right. A column with nothing but zeros and blanks comes last.
+ */
+size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_COLUMNS],
+			  size_t *essential);
 
 /* cell_add_readable(), with the column's wishes. */
 void column_add_readable(struct strbuf *buf, const struct table_column *column, struct cell cell);

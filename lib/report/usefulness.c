@@ -1,0 +1,85 @@
+/* Which columns of a table people would miss least. */
+#include "report/table.h"
+
+#include "stats/order.h"
+
+#define JUDGED_ROWS 1000
+
+enum rank {
+	RANK_ESSENTIAL,
+	RANK_SORTED_BY,
+	RANK_HIGH,
+	RANK_USUAL,
+	RANK_LOW,
+	RANK_ZEROS,
+	RANK_BLANK,
+};
+
+struct contents {
+	bool any, nonzero;
+	size_t numbers, falls, rises;
+	double last;
+};
+
+static void take_cell(struct contents *seen, struct cell cell)
+{
+	if (cell.kind <= CELL_OMITTED || (cell.kind == CELL_TEXT && !*cell.text))
+		return;
+	seen->any = true;
+	seen->nonzero |= !cell_is_number(cell) || cell_number(cell) != 0;
+	if (!cell_is_number(cell))
+		return;
+	double number = cell_number(cell);
+	seen->falls += seen->numbers && number < seen->last;
+	seen->rises += seen->numbers && number > seen->last;
+	seen->numbers++;
+	seen->last = number;
+}
+
+static enum rank rank_of(const struct table_column *column, const struct contents *seen,
+			 bool names_row)
+{
+	if (!seen->any)
+		return RANK_BLANK;
+	if (column->use == USE_ESSENTIAL || (column->use == USE_USUAL && names_row))
+		return RANK_ESSENTIAL;
+	if (seen->falls >= 2 && !seen->rises)
+		return RANK_SORTED_BY;
+	if (column->use == USE_HIGH)
+		return RANK_HIGH;
+	return !seen->nonzero ? RANK_ZEROS : column->use == USE_LOW ? RANK_LOW : RANK_USUAL;
+}
+
+static bool is_before(const void *context, uint32_t a, uint32_t b)
+{
+	const enum rank *ranks = context;
+	return ranks[a] < ranks[b];
+}
+
+size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_COLUMNS],
+			  size_t *essential)
+{
+	size_t shown[TABLE_MAX_COLUMNS], count = table_columns_for(table, FOR_PEOPLE, shown);
+	struct contents seen[TABLE_MAX_COLUMNS] = { 0 };
+	for (size_t row = 0; row < MIN(table->row_count, JUDGED_ROWS); row++) {
+		struct cell cells[TABLE_MAX_COLUMNS];
+		table_get_row(table, row, cells);
+		for (size_t i = 0; i < count; i++)
+			take_cell(&seen[i], cells[shown[i]]);
+	}
+
+	enum rank ranks[TABLE_MAX_COLUMNS];
+	bool past_measure = false;
+	*essential = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct table_column *column = &table->columns[shown[i]];
+		enum unit unit = column->unit;
+		past_measure |= unit != UNIT_TEXT && unit != UNIT_COUNT && unit != UNIT_MOMENT;
+		ranks[i] = rank_of(column, &seen[i], !i || (unit == UNIT_TEXT && !past_measure));
+		*essential += ranks[i] == RANK_ESSENTIAL;
+	}
+	AUTO_FREE uint32_t *order = order_by(count, is_before, ranks);
+	for (size_t i = 0; i < count; i++)
+		indexes[i] = shown[order[i]];
+	return count;
+}
