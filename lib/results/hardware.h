@@ -1,6 +1,6 @@
 /*
  * The hardware description: what a board is made of, and how it was set up, as a JSON tree.
- * device/hardware.h probes for it, result directories keep it, and docs/device-info.md gives the
+ * device/hardware.h probes for it, result directories keep it, and docs/results.md gives the
  * format. What was not found is left out.
  */
 #pragma once

@@ -1,6 +1,6 @@
 /*
  * gfxreconstruct's measurement file, as we write it for a replay. What it cannot say stands beside
- * its "frame_range", under "boardprof". docs/profile-format.md gives the keys.
+ * its "frame_range", under "boardprof". docs/results.md gives the keys.
  */
 #pragma once
 

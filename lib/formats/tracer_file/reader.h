@@ -1,5 +1,5 @@
 /*
- * Streams the records of one file of the tracer library (docs/tracer-format.md). A file holds one
+ * Streams the records of one file of the tracer library (docs/results.md). A file holds one
  * process, and makes sense alone even if it is one of a rotated set.
  *
  * A thread's events come in the order in which it recorded them, which is the order of their times

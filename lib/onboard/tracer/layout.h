@@ -1,4 +1,4 @@
-/* The constants of the file format (docs/tracer-format.md), for the library and for its reader. */
+/* The constants of the file format (docs/results.md), for the library and for its reader. */
 #pragma once
 
 #define BPT_FILE_MAGIC "boardprof-trace " /* then the version, a space, the producer, a newline */
