@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 const struct format *const formats[] = {
+	&stacks_file_format,
 	&apitrace_format,
 	&gst_plugin_format,
 	&gst_dot_format,

@@ -41,7 +41,7 @@ struct format {
 
 extern const struct format apitrace_format, chrome_format, frame_json_format, frame_table_format,
 	ftrace_format, gst_dot_format, gst_log_format, gst_plugin_format, mediapipe_format,
-	tracer_format;
+	stacks_file_format, tracer_format;
 
 /* Up to a NULL, in the order in which they are tried. */
 extern const struct format *const formats[];

@@ -193,6 +193,7 @@ const struct target capture_targets[] = {
 	{ "gst-log", fuzz_capture },
 	{ "frame-log", fuzz_capture },
 	{ "gst-dot", fuzz_capture },
+	{ "stacks-file", fuzz_capture },
 	{ "directory", fuzz_directory },
 	{ "manifest", fuzz_manifest },
 	{ "console", fuzz_console },

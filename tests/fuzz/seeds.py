@@ -300,6 +300,7 @@ def build():
         + [parts(logs[1], logs[1])]
         + ordinary(*sorted(path.name for path in DATA.glob("ordinary/*.log")), lines=7),
         "gst-dot": [thin(read("gstreamer/shark-all.dot.zst"), 3, 120)],
+        "stacks-file": [read("stacks/v1.stacks")],
         "directory": [
             parts(app, tracer_file(f"{run}.bpt")),
             parts(tracer_file(f"{run}.bpt"), read(f"{run}.dat.gz")),
