@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "report/flame.h"
+
 struct report *report_create(void)
 {
 	return xcalloc(1, sizeof(struct report));
@@ -14,6 +16,7 @@ void report_destroy(struct report *report)
 		free(report->items[i].svg);
 		table_destroy(report->items[i].table);
 		plot_destroy(report->items[i].plot);
+		flame_destroy(report->items[i].flame);
 	}
 	free(report->items);
 	free(report->title);
@@ -61,6 +64,12 @@ void report_drawing(struct report *report, const char *svg, const char *text)
 	const char *root = strstr(svg, "<svg");
 	add_item(report, (struct report_item){ ITEM_DRAWING, xstrdup(text),
 					       .svg = xstrdup(root ? root : "") });
+}
+
+void report_flame(struct report *report, struct flame *flame)
+{
+	report_line(report, "The flame graph is in the HTML form of this report.");
+	report->items[report->count - 1].flame = flame;
 }
 
 void report_take(struct report *report, struct report *from, unsigned kinds)

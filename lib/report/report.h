@@ -34,6 +34,7 @@ struct report_item {
 	struct table *table;
 	struct plot *plot;
 	char *svg;
+	struct flame *flame; /* of a line, whose place it takes on a page */
 };
 
 struct report {
@@ -63,6 +64,9 @@ NEVER_NULL struct plot *report_plot(struct report *report, const char *title, st
 
 /* @svg goes into a page as it is, so whatever text it holds must be escaped already. */
 void report_drawing(struct report *report, const char *svg, const char *text);
+
+/* Takes over @flame, of report/flame.h. Only HTML can show it; elsewhere a line says so. */
+void report_flame(struct report *report, struct flame *flame);
 
 /* Moves the items of @from whose kind is in @kinds, a mask of ITEM_BIT(), to the end of @report. */
 #define ITEM_BIT(kind) (1u << (kind))

@@ -71,6 +71,8 @@ static void add_item(struct strbuf *buf, const struct report *report, size_t ind
 		add_element(buf, "<h2>", item->text, "</h2>\n");
 	} else if (item->svg) {
 		add_drawing(buf, item);
+	} else if (item->flame) {
+		page_add_flame(buf, item->flame, budget);
 	} else if (item->plot) {
 		page_add_chart(buf, item->plot, budget);
 	} else if (report_table_at(report, index, FOR_PEOPLE)) {
@@ -89,7 +91,7 @@ static size_t add_items(struct strbuf *buf, const struct report *report, size_t 
 	for (size_t i = 0; i < report->count; i++) {
 		size_t before = buf->length;
 		add_item(buf, report, i, budget);
-		if (!report->items[i].text)
+		if (!report->items[i].text || report->items[i].flame)
 			*largest = MAX(*largest, buf->length - before);
 		if (buf->length > BODY_BYTES) {
 			strbuf_truncate(buf, before);
@@ -162,6 +164,7 @@ void render_html(const struct report *report, const struct render_options *optio
 			 "<link rel=icon href=\"data:,\">\n<title>");
 	page_add_text(buf, title, PAGE_NAME_WIDTH);
 	strbuf_addf(buf, "</title>\n<style>\n%s</style>\n<body>\n", style);
+	page_add_flame_script(buf, report);
 	add_header(buf, report, title);
 	sink->err = add_body(buf, report);
 	strbuf_addf(buf, "<footer>boardprof %s</footer>\n<script>\n%s%s%s%s</script>\n</html>\n",
