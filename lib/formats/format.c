@@ -10,8 +10,10 @@ const struct format *const formats[] = {
 	&frame_json_format,
 	&chrome_format,
 	&mediapipe_format,
+	&perf_script_format,
 	&ftrace_format,
 	&frame_table_format,
+	&folded_format,
 	NULL,
 };
 

@@ -12,8 +12,8 @@
 struct capture_files {
 	const struct format *format;
 	struct input *input; /* NULL after the last */
-	const char *choice;  /* what followed a # in the operand, for a file of several programs; or
-				NULL */
+	const char *choice;  /* what followed a # in the operand, for a file of several programs or
+				events; or  NULL */
 	struct strlist rest; /* the paths of those to come */
 	struct input *owned;
 };
@@ -37,11 +37,12 @@ struct format {
 	/* Optional, for captures of several files: a text, which the caller frees, that the files
 	 * of one share. A file with none stands alone. */
 	char *(*recording)(struct input *input);
+	bool has_choices; /* FILE#NAME chooses among what a file holds */
 };
 
 extern const struct format apitrace_format, chrome_format, frame_json_format, frame_table_format,
 	ftrace_format, gst_dot_format, gst_log_format, gst_plugin_format, mediapipe_format,
-	stacks_file_format, tracer_format;
+	folded_format, perf_script_format, stacks_file_format, tracer_format;
 
 /* Up to a NULL, in the order in which they are tried. */
 extern const struct format *const formats[];

@@ -41,7 +41,7 @@ struct error *capture_open(const char *path, struct capture **out)
 	capture->format = format_recognise(capture->input);
 	if (!capture->format)
 		return unknown_format(capture->input);
-	if (capture->choice && capture->format != &frame_table_format)
+	if (capture->choice && !capture->format->has_choices)
 		return error_new("%s names no programs to choose from", capture->path);
 	*out = TAKE(capture);
 	return NULL;

@@ -349,4 +349,4 @@ static struct error *read_table(struct capture_files *files, struct parts *parts
 	return NULL;
 }
 
-const struct format frame_table_format = { PART_FRAMES, sniff, read_table };
+const struct format frame_table_format = { PART_FRAMES, sniff, read_table, .has_choices = true };

@@ -1,0 +1,268 @@
+#include "formats/perf_script/lines.h"
+
+#include <string.h>
+
+#define COMM_BYTES 15
+#define ADDRESS_COLUMNS 16
+#define PERIOD_COLUMNS 10
+#define MAX_PERIOD_DIGITS 18
+#define MODIFIERS "ukhIGHpPSDWebRX"
+
+static bool is_blank(char byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static bool is_digit(char byte)
+{
+	return byte >= '0' && byte <= '9';
+}
+
+static bool is_hex(char byte)
+{
+	return is_digit(byte) || (byte >= 'a' && byte <= 'f');
+}
+
+static size_t length_of(struct slice text)
+{
+	return text.end - text.start;
+}
+
+static bool equals(struct slice text, const char *word)
+{
+	return length_of(text) == strlen(word) && !memcmp(text.start, word, strlen(word));
+}
+
+static struct slice trimmed(struct slice text)
+{
+	while (text.start < text.end && is_blank(*text.start))
+		text.start++;
+	while (text.start < text.end && is_blank(text.end[-1]))
+		text.end--;
+	return text;
+}
+
+/* Each cut_ function takes something off the end of @text, or leaves it as it was. */
+static bool cut_byte(struct slice *text, char byte)
+{
+	bool found = text->end > text->start && text->end[-1] == byte;
+	text->end -= found;
+	return found;
+}
+
+static size_t cut_all(struct slice *text, bool (*belongs)(char))
+{
+	const char *end = text->end;
+	while (text->end > text->start && belongs(text->end[-1]))
+		text->end--;
+	return end - text->end;
+}
+
+/* Ends a field that was cut from @rest, if it is a whole word. */
+static bool accept_field(struct slice *text, struct slice rest)
+{
+	if (!cut_all(&rest, is_blank) && rest.end > rest.start)
+		return false;
+	*text = rest;
+	return true;
+}
+
+static bool cut_seconds(struct slice *text)
+{
+	struct slice rest = *text;
+	return cut_byte(&rest, ':') && cut_all(&rest, is_digit) && cut_byte(&rest, '.') &&
+	       cut_all(&rest, is_digit) && accept_field(text, rest);
+}
+
+static bool cut_cpu(struct slice *text)
+{
+	struct slice rest = *text;
+	if (!cut_byte(&rest, ']') || !cut_all(&rest, is_digit))
+		return false;
+	cut_byte(&rest, '-');
+	return cut_byte(&rest, '[') && accept_field(text, rest);
+}
+
+static bool cut_id(struct slice *text)
+{
+	if (!cut_all(text, is_digit))
+		return false;
+	cut_byte(text, '-');
+	return true;
+}
+
+static bool cut_tid(struct slice *text)
+{
+	struct slice rest = *text;
+	return cut_id(&rest) && (!cut_byte(&rest, '/') || cut_id(&rest)) &&
+	       accept_field(text, rest);
+}
+
+/* Where no time comes before it, only its width tells a period from a thread's id. */
+static int64_t cut_period(struct slice *text)
+{
+	struct slice rest = *text;
+	size_t digits = cut_all(&rest, is_digit);
+	if (!digits || digits > MAX_PERIOD_DIGITS || !accept_field(&rest, rest))
+		return NO_PERIOD;
+	struct slice before = rest;
+	if (text->end - rest.end <= PERIOD_COLUMNS && !cut_seconds(&before))
+		return NO_PERIOD;
+	int64_t period = 0;
+	for (const char *at = text->end - digits; at < text->end; at++)
+		period = period * 10 + (*at - '0');
+	*text = rest;
+	return period;
+}
+
+/* All that comes before the event. */
+static bool parse_fields(struct slice text, bool needs_time, struct sample_header *header)
+{
+	header->period = cut_period(&text);
+	bool timed = cut_seconds(&text);
+	cut_cpu(&text);
+	header->has_tid = cut_tid(&text);
+	header->thread = text;
+	return timed || (header->has_tid && !needs_time);
+}
+
+static bool is_not_blank(char byte)
+{
+	return !is_blank(byte);
+}
+
+/* @end follows the word that may be the event. */
+static bool parse_up_to(struct slice line, const char *end, struct sample_header *header)
+{
+	struct slice text = { line.start, end }, time = text;
+	if (cut_seconds(&time))
+		return false;
+	bool colon = cut_byte(&text, ':');
+	struct sample_header found = { .event.end = text.end, .rest = { end, line.end } };
+	size_t length = cut_all(&text, is_not_blank);
+	found.event.start = text.end;
+	bool is_record = length > 12 && !memcmp(text.end, "PERF_RECORD_", 12);
+	if (!length || (!colon && !is_record) || !cut_all(&text, is_blank) ||
+	    !parse_fields(text, false, &found))
+		return false;
+	*header = found;
+	return true;
+}
+
+bool sample_header_parse(struct slice line, struct sample_header *header)
+{
+	line = trimmed(line);
+	if (line.start == line.end)
+		return false;
+	if (line.end[-1] == ':' && parse_up_to(line, line.end, header))
+		return true;
+	/* What looks like an event within the first bytes may be part of the thread's name. */
+	bool found = false;
+	for (const char *at = line.start + 1; at <= line.end; at++) {
+		bool ends_word = (at == line.end || is_blank(*at)) && !is_blank(at[-1]);
+		if (ends_word && parse_up_to(line, at, header)) {
+			found = true;
+			if (at - line.start > COMM_BYTES)
+				break;
+		}
+	}
+	if (found)
+		return true;
+	header->event = header->rest = (struct slice){ line.end, line.end };
+	return parse_fields(line, true, header);
+}
+
+bool frame_line_parse(struct slice text, struct frame_line *frame)
+{
+	const char *usual = text.start + 1 + ADDRESS_COLUMNS;
+	if (length_of(text) > ADDRESS_COLUMNS + 1 && *text.start == '\t' && *usual == ' ' &&
+	    is_hex(usual[-1]) && (text.start[1] == ' ' || is_hex(text.start[1]))) {
+		memcpy(&frame->place, usual - sizeof(frame->place), sizeof(frame->place));
+		frame->code = (struct slice){ usual + 1, text.end };
+		return true;
+	}
+	text = trimmed(text);
+	const char *at = text.start;
+	for (frame->place = 0; at < text.end && is_hex(*at); at++)
+		frame->place = frame->place << 8 | (unsigned char)*at;
+	frame->code = (struct slice){ at, text.end };
+	return at > text.start && at - text.start <= ADDRESS_COLUMNS &&
+	       (at == text.end || is_blank(*at));
+}
+
+bool frame_line_follows(const struct sample_header *header, struct frame_line *frame)
+{
+	return frame_line_parse(header->rest, frame) &&
+	       frame->code.start - header->rest.start > ADDRESS_COLUMNS;
+}
+
+static void cut_offset(struct slice *text)
+{
+	struct slice rest = *text;
+	if (cut_all(&rest, is_hex) && cut_byte(&rest, 'x') && cut_byte(&rest, '0') &&
+	    cut_byte(&rest, '+'))
+		*text = rest;
+}
+
+/* The bracket that opens the library, or NULL. Symbols and paths hold brackets too. */
+static const char *find_library(struct slice code)
+{
+	if (code.start == code.end || code.end[-1] != ')')
+		return NULL;
+	const char *path = NULL, *match = NULL;
+	ptrdiff_t open = 0;
+	for (size_t i = length_of(code); i-- && !path;) {
+		const char *at = code.start + i;
+		open += (*at == ')') - (*at == '(');
+		if (*at != '(' || (i && at[-1] != ' '))
+			continue;
+		if (at[1] == '/')
+			path = at;
+		else if (!open && !match)
+			match = at;
+	}
+	return path ? path : match;
+}
+
+struct frame_name frame_line_name(struct slice code)
+{
+	struct slice symbol = trimmed(code), library = { code.end, code.end };
+	const char *bracket = find_library(symbol);
+	if (bracket) {
+		library = (struct slice){ bracket + 1, symbol.end - 1 };
+		symbol = trimmed((struct slice){ symbol.start, bracket });
+	}
+	cut_offset(&symbol);
+	cut_offset(&library);
+	bool inlined = equals(library, "inlined");
+	return (struct frame_name){ symbol.start, length_of(symbol), library.start,
+				    inlined ? 0 : length_of(library), .inlined = inlined };
+}
+
+static bool is_modifier(char byte)
+{
+	return byte && strchr(MODIFIERS, byte);
+}
+
+/* cpu-clock:u, page-faults/period=50/, cpu_core/cycles/Pu, sched:sched_switch */
+struct event_name event_name_parse(struct slice event)
+{
+	struct slice name = event;
+	size_t modifiers = cut_all(&name, is_modifier);
+	const char *first = name.end;
+	if (!cut_byte(&name, ':') && (name.end == name.start || name.end[-1] != '/')) {
+		name = event;
+		modifiers = 0;
+	}
+	const char *slash = memchr(name.start, '/', length_of(name));
+	for (const char *at = slash; at && at < name.end && *at != ','; at++) {
+		if (*at == '=' || (at == slash + 1 && *at == '/'))
+			name.end = slash;
+	}
+	return (struct event_name){
+		.length = length_of(name),
+		.is_tracepoint = memchr(name.start, ':', length_of(name)),
+		.is_clock = equals(name, "cpu-clock") || equals(name, "task-clock"),
+		.user_only = memchr(first, 'u', modifiers) && !memchr(first, 'k', modifiers),
+	};
+}

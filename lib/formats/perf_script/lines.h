@@ -1,0 +1,46 @@
+/*
+ * The lines that `perf script` prints for a sample. Brackets mark what -F can leave out:
+ *
+ *	COMM [PID/]TID [[CPU]] [SECONDS:] [PERIOD] EVENT:
+ *		ADDRESS SYMBOL[+0xOFFSET] [(LIBRARY)]
+ *
+ * Frames run from the leaf to a blank line. Without a call graph, the one frame follows the event.
+ * COMM is any 15 bytes, so a header is read from the right.
+ */
+#pragma once
+
+#include "model/stacks.h"
+
+struct slice {
+	const char *start, *end;
+};
+
+#define NO_PERIOD (-1)
+
+struct sample_header {
+	struct slice thread;
+	struct slice event; /* without its last colon; may be empty */
+	struct slice rest;  /* a frame, a tracepoint's fields, or nothing */
+	int64_t period;
+	bool has_tid;
+};
+
+bool sample_header_parse(struct slice line, struct sample_header *header);
+
+struct frame_line {
+	uint64_t place;	   /* equal for frames at one address */
+	struct slice code; /* the symbol and the library */
+};
+
+/* @text starts with the blanks before the address. */
+bool frame_line_parse(struct slice text, struct frame_line *frame);
+/* Whether what follows an event is a frame, whose address fills 16 columns. */
+bool frame_line_follows(const struct sample_header *header, struct frame_line *frame);
+/* An inlined frame has no library. */
+struct frame_name frame_line_name(struct slice code);
+
+struct event_name {
+	size_t length; /* without modifiers and settings */
+	bool is_tracepoint, is_clock, user_only;
+};
+struct event_name event_name_parse(struct slice event);
