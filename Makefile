@@ -9,7 +9,7 @@ PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 
 # The pkg-config modules that each program links.
 READING := libarchive zlib libzstd
-REPORTING := $(READING) json-c libpcre2-8 cairo libprotobuf-c
+REPORTING := $(READING) json-c libpcre2-8 cairo libprotobuf-c libelf libdw
 REMOTE := libssh libcrypto libzstd
 MODULES_merge := $(READING)
 MODULES_analyze := $(REPORTING) libedit

@@ -43,8 +43,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBOARDPROF_VERSION=\"$(VERSION)\" \
 	-Ilib -I$(BUILD)/gen -I$(BUILD)/gen/proto $(MODULE_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(SOURCE_FLAGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+# libiberty, which demangles what libdw and libelf find, is no module of pkg-config.
 link = $(CC) -pthread $(SANITIZERS) $(SANITIZED_LINK) $(CFLAGS) $(LDFLAGS) -o $@ \
-	$(filter %.o %.a,$^) -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) -lm $(LDLIBS)
+	$(filter %.o %.a,$^) -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $1) \
+	$(if $(filter libdw,$1),-liberty) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIB_SOURCES := $(sort $(shell find lib -name '*.c' ! -path 'lib/onboard/gst-plugin/*' \

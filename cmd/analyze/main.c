@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "console.h"
 #include "console/catalogue.h"
+#include "symbols/sources.h"
 
 #include <signal.h>
 
 struct analyze_flags {
-	struct strlist commands;
+	struct strlist commands, symbols;
 	const char *script;
 	const char *format;
 	bool no_check;
@@ -48,6 +49,8 @@ static struct error *analyze(const struct strlist *paths, const struct analyze_f
 	TRY(parse_gate(settings->fail_above, &fail_above_pct));
 	TRY(report_format_parse(settings->format, &console->format));
 	TRY(check_stdin_use(paths, settings, wants_stdin));
+	TRY(symbol_dirs_check(&settings->symbols));
+	symbol_dirs_set(&settings->symbols);
 	TRY(session_open(paths, &console->session));
 	console->session->skip_check = settings->no_check;
 	struct workspace *workspace = &console->session->workspace;
@@ -88,6 +91,8 @@ int main(int argc, char **argv)
 		  .text = &settings.fail_above },
 		{ "no-check", NULL, "compare A and B even if they are not runs of one workload",
 		  .boolean = &settings.no_check },
+		{ "symbols", "DIR", "look here for the binaries of a perf.data; may be repeated",
+		  .list = &settings.symbols },
 		{ 0 },
 	};
 	const struct program program = {
@@ -114,5 +119,6 @@ int main(int argc, char **argv)
 	}
 	strlist_deinit(&operands.words);
 	strlist_deinit(&settings.commands);
+	strlist_deinit(&settings.symbols);
 	return status;
 }

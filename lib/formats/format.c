@@ -2,6 +2,7 @@
 
 const struct format *const formats[] = {
 	&stacks_file_format,
+	&perf_data_format,
 	&apitrace_format,
 	&gst_plugin_format,
 	&gst_dot_format,

@@ -44,6 +44,8 @@ extern const struct format apitrace_format, chrome_format, frame_json_format, fr
 	ftrace_format, gst_dot_format, gst_log_format, gst_plugin_format, mediapipe_format,
 	folded_format, perf_script_format, stacks_file_format, tracer_format;
 
+extern const struct format perf_data_format;
+
 /* Up to a NULL, in the order in which they are tried. */
 extern const struct format *const formats[];
 

@@ -35,6 +35,9 @@ struct symbol_sources {
 	void *context;
 };
 
+/* Fails if one does not exist. */
+MUST_CHECK struct error *symbol_dirs_check(const struct strlist *dirs);
+
 /* The user's directories for recordings that are opened as captures. Call before any is. */
 void symbol_dirs_set(const struct strlist *dirs);
 const struct strlist *symbol_dirs(void);
