@@ -12,8 +12,19 @@
  * At the workload's end one word goes to descriptor 3: "alone", or "orphans" if processes of it may
  * still run. Ending those is the caller's job, and so then are the marker and the description.
  * Without words it does nothing and succeeds, which shows that the board can run it.
+ *
+ *	meter -F HZ [-c BYTES] [-p PID] [-o RECORDING -a ANSWER -- WORD...]
+ *
+ * samples call stacks instead, and is then a plain wrapper: see sampler.h.
+ *
+ *	-F	samples for each second of CPU time
+ *	-c	how much of the stack to copy with each
+ *	-p	sample this process, and not the words, for as long as those run
+ *
+ * Without words it answers on stdout whether it could.
  */
 #include "onboard/meter/result.h"
+#include "onboard/meter/sampler.h"
 #include "onboard/meter/workload.h"
 
 #include <err.h>
@@ -29,11 +40,12 @@
 struct meter_options {
 	size_t kept_bytes;
 	const char *marker, *result;
+	struct sampler_options sampler;
 };
 
 static void read_options(int argc, char **argv, struct meter_options *options)
 {
-	for (int letter; (letter = getopt(argc, argv, "+e:u:k:m:r:")) != -1;) {
+	for (int letter; (letter = getopt(argc, argv, "+e:u:k:m:r:F:c:p:o:a:")) != -1;) {
 		if (letter == 'e')
 			putenv(optarg);
 		else if (letter == 'u')
@@ -44,6 +56,16 @@ static void read_options(int argc, char **argv, struct meter_options *options)
 			options->marker = optarg;
 		else if (letter == 'r')
 			options->result = *optarg ? optarg : NULL;
+		else if (letter == 'F')
+			options->sampler.rate_hz = (unsigned)strtoul(optarg, NULL, 10);
+		else if (letter == 'c')
+			options->sampler.copy_bytes = (unsigned)strtoul(optarg, NULL, 10);
+		else if (letter == 'p')
+			options->sampler.pid = (pid_t)strtol(optarg, NULL, 10);
+		else if (letter == 'o')
+			options->sampler.recording = optarg;
+		else if (letter == 'a')
+			options->sampler.answer = optarg;
 		else
 			exit(USAGE_STATUS);
 	}
@@ -62,8 +84,14 @@ int main(int argc, char **argv)
 {
 	struct meter_options options = { .kept_bytes = 4096 };
 	read_options(argc, argv, &options);
+	if (options.sampler.rate_hz && optind == argc)
+		sampler_try(&options.sampler);
 	if (optind == argc)
 		return 0;
+	if (options.sampler.rate_hz)
+		return options.sampler.recording && options.sampler.answer
+			       ? sampler_run(&options.sampler, argv + optind)
+			       : USAGE_STATUS;
 	if (fcntl(WORD_FD, F_SETFD, FD_CLOEXEC))
 		err(USAGE_STATUS, "descriptor %d", WORD_FD);
 	if (options.result)

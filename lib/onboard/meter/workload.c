@@ -1,17 +1,17 @@
 #include "onboard/meter/workload.h"
 
+#include "onboard/meter/times.h"
+
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NOT_FOUND_STATUS 127
@@ -25,18 +25,6 @@ struct started_workload {
 	int64_t start_ns;
 };
 
-static int64_t now_ns(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-static int64_t ns_of(struct timeval time)
-{
-	return (int64_t)time.tv_sec * 1000000000 + (int64_t)time.tv_usec * 1000;
-}
-
 /* dup2() leaves a descriptor alone that has the number already, close-on-exec and all. */
 static void hand_over(int fd, int number)
 {
@@ -44,15 +32,25 @@ static void hand_over(int fd, int number)
 		err(NOT_RUNNABLE_STATUS, "descriptor %d", number);
 }
 
-static _Noreturn void become(char *const *words, int said_fd, int start_fd, const sigset_t *mask)
+void workload_exec(char *const *words, int start_fd, const sigset_t *mask)
 {
-	setsid();
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	hand_over(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-	hand_over(said_fd, STDERR_FILENO);
 	hand_over(start_fd, METER_START_FD);
 	execvp(words[0], words);
 	err(errno == ENOENT ? NOT_FOUND_STATUS : NOT_RUNNABLE_STATUS, "%s", words[0]);
+}
+
+int workload_status(int how)
+{
+	return WIFSIGNALED(how) ? SIGNAL_STATUS + WTERMSIG(how) : WEXITSTATUS(how);
+}
+
+static _Noreturn void become(char *const *words, int said_fd, int start_fd, const sigset_t *mask)
+{
+	setsid();
+	hand_over(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+	hand_over(said_fd, STDERR_FILENO);
+	workload_exec(words, start_fd, mask);
 }
 
 static void start_clock(struct started_workload *workload, struct workload_usage *usage)
@@ -110,7 +108,7 @@ static bool reap(const struct started_workload *workload, struct workload_usage 
 		if (pid != workload->pid)
 			continue;
 		usage->elapsed_ns = now_ns(CLOCK_MONOTONIC) - workload->start_ns;
-		usage->status = WIFSIGNALED(how) ? SIGNAL_STATUS + WTERMSIG(how) : WEXITSTATUS(how);
+		usage->status = workload_status(how);
 		has_ended = true;
 	}
 	usage->has_orphans = !pid;

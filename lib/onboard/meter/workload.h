@@ -9,6 +9,7 @@
 
 #include "onboard/meter/said.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,3 +26,9 @@ struct workload_usage {
 
 /* Its stdout is dropped, and its stderr goes to @said. Exits if it cannot be started. */
 void workload_run(char *const *words, struct said *said, struct workload_usage *usage);
+
+/* In a new child: runs @words with the signal mask @mask, and @start_fd as METER_START_FD. */
+_Noreturn void workload_exec(char *const *words, int start_fd, const sigset_t *mask);
+
+/* From what wait() gives, to what a shell does. */
+int workload_status(int how);
