@@ -60,6 +60,9 @@ struct profiler_config {
 	struct strlist ftrace_events;
 	int64_t ftrace_buffer_kib;
 	const char *gstreamer_plugin;
+	int64_t stack_rate_hz;
+	bool stack_copies;
+	struct strlist symbols; /* directories */
 	const char *timer; /* "auto" or "shell" */
 
 	/* From the command line only. */

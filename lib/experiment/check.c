@@ -153,12 +153,18 @@ static void check_side(struct checker *checker, struct side *side)
 	check_space(checker, lease, &answer);
 }
 
-static void check_collectors(struct checker *checker, const struct testbed *testbed)
+static void check_collectors(struct checker *checker, struct testbed *testbed)
 {
-	for (const struct collector *const *each = testbed->collectors; *each; each++)
-		if ((*each)->check && !checklist_failed(&checker->list, (*each)->name,
-							(*each)->check(testbed->lease)))
-			checklist_add(&checker->list, true, (*each)->name, "can be collected");
+	for (const struct collector *const *each = testbed->collectors; *each; each++) {
+		if (!(*each)->check && !(*each)->require)
+			continue;
+		STRBUF(remark);
+		struct error *err = (*each)->check ? (*each)->check(testbed->lease)
+						   : (*each)->require(testbed, &remark);
+		if (!checklist_failed(&checker->list, (*each)->name, err))
+			checklist_add(&checker->list, true, (*each)->name, "can be collected%s%s",
+				      remark.length ? ", but " : "", strbuf_text(&remark));
+	}
 }
 
 static void check_testbed(struct checker *checker, struct testbed *testbed)

@@ -54,6 +54,27 @@ static struct error *check_collectors(const char *list)
 	return NULL;
 }
 
+static struct error *override_stacks(const struct command_line *line, struct config *config,
+				     struct profiler_config *profiler)
+{
+	const char *flag = line->stack_copies	 ? "-stack-copies"
+			   : line->stack_rate	 ? "-stack-rate"
+			   : line->symbols.count ? "-symbols"
+						 : NULL;
+	if (!strlist_has(&profiler->collect, "stacks"))
+		return flag ? error_of(ERROR_USAGE, "%s needs -collect stacks", flag) : NULL;
+	profiler->stack_copies |= line->stack_copies;
+	for (size_t i = 0; i < line->symbols.count; i++) {
+		AUTO_FREE char *path = path_expand_home(line->symbols.items[i]);
+		config_list_add(config, &profiler->symbols, path);
+	}
+	for (size_t i = 0; i < profiler->symbols.count; i++)
+		if (!path_is_dir(profiler->symbols.items[i]))
+			return error_of(ERROR_USAGE, "symbols: %s is no directory",
+					profiler->symbols.items[i]);
+	return NULL;
+}
+
 static struct error *override_device(const struct command_line *line, struct config *config,
 				     struct device_config *device)
 {
@@ -69,6 +90,7 @@ static struct error *override_device(const struct command_line *line, struct con
 		{ "-ftrace-events", "ftraceEvents", line->ftrace_events },
 		{ "-ftrace-buffer", "ftraceBufferKiB", line->ftrace_buffer },
 		{ "-gstreamer-plugin", "gstreamerPlugin", line->gstreamer_plugin },
+		{ "-stack-rate", "stackRate", line->stack_rate },
 		{ "-timer", "timer", line->timer },
 		{ "-timeout", "timeout", line->timeout },
 		{ "-target-dir", "targetTraceDir", line->trace_dir },
@@ -82,7 +104,9 @@ static struct error *override_device(const struct command_line *line, struct con
 	struct profiler_config *profiler = device->profile.profiler;
 	profiler->keep_trace_on_target |= line->keep_trace;
 	profiler->live = line->live;
+	TRY(override_stacks(line, config, profiler));
 	if (profiler->pid && !strlist_has(&profiler->collect, "gstreamer") &&
+	    !strlist_has(&profiler->collect, "stacks") &&
 	    !strlist_has(&profiler->collect, "app")) {
 		profiler->collects_any = true;
 		config_list_add(config, &profiler->collect, "app");
@@ -153,6 +177,9 @@ static struct error *just_collect(struct config *config, struct device_config **
 	const struct profiler_config *first = devices[0]->profile.profiler;
 	if (first->pid && !first->duration_s && !first->live)
 		return error_of(ERROR_USAGE, "-pid needs -duration, -live, or a command after --");
+	if (!first->pid && strlist_has(&first->collect, "stacks"))
+		return error_of(ERROR_USAGE,
+				"-collect stacks needs a trace, a command after --, or -pid");
 	config->harvest.traces = (struct strlist){ 0 };
 	config->harvest.command =
 		arena_printf(&config->arena, "sleep %.7g",
@@ -216,6 +243,7 @@ int command_line_main(const struct program *program, struct command_line *line, 
 	strlist_deinit(&line->env);
 	strlist_deinit(&line->send);
 	strlist_deinit(&line->fetch);
+	strlist_deinit(&line->symbols);
 	side_flags_deinit(&line->sides);
 	return status;
 }

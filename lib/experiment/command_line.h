@@ -15,8 +15,9 @@ struct command_line {
 	struct target_flags target;
 	const char *passes, *replayer, *display, *collect, *duration, *timeout, *trace_dir;
 	const char *skip_frames, *ftrace_events, *ftrace_buffer, *gstreamer_plugin, *pid, *timer;
-	struct strlist env, send, fetch;
-	bool keep_trace, verbose;
+	const char *stack_rate;
+	struct strlist env, send, fetch, symbols;
+	bool stack_copies, keep_trace, verbose;
 
 	struct side_flags sides; /* harvest's alone */
 
@@ -44,11 +45,11 @@ struct command_line {
 	  .list = &(line).send }, \
 	{ "fetch", "GLOB", "bring back such files as each run writes; may be repeated", \
 	  .list = &(line).fetch }, \
-	{ "collect", "LIST", "also record these around the run: app, frames, ftrace, gstreamer, sensors", \
+	{ "collect", "LIST", "also record these around the run: app, frames, ftrace, gstreamer, sensors, stacks", \
 	  .text = &(line).collect, .list_choices = collector_list_names }, \
 	{ "duration", "SECONDS", "stop the command then; without one, just collect for so long", \
 	  .text = &(line).duration }, \
-	{ "pid", "PID|NAME", "collect from this running process, which has our plugin or tracer", \
+	{ "pid", "PID|NAME", "collect from this running process: stacks, or our plugin's or tracer's events", \
 	  .text = &(line).pid }, \
 	{ "skip-frames", "N", "leave out so many leading frames as warm-up", \
 	  .text = &(line).skip_frames }, \
@@ -58,6 +59,12 @@ struct command_line {
 	  .text = &(line).ftrace_buffer }, \
 	{ "gstreamer-plugin", "FILE", "send this build of the GStreamer plugin to the board", \
 	  .text = &(line).gstreamer_plugin }, \
+	{ "stack-rate", "HZ", "samples of stacks for each second of CPU time (default 999)", \
+	  .text = &(line).stack_rate }, \
+	{ "stack-copies", NULL, "find callers also in code without frame pointers", \
+	  .boolean = &(line).stack_copies }, \
+	{ "symbols", "DIR", "unstripped binaries or debug files, to name stacks; may be repeated", \
+	  .list = &(line).symbols }, \
 	{ "timer", "NAME", "what times a command: auto (the meter, if it can run) or shell", \
 	  .text = &(line).timer, .choices = "auto shell" }, \
 	{ "timeout", "SECONDS", "for each replay or command (default 900; negative: none)", \

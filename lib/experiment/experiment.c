@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "experiment/pictures.h"
 #include "experiment/prefetch.h"
+#include "run/collector.h"
 #include "run/description.h"
 #include "run/libraries.h"
 #include "run/meter.h"
@@ -129,6 +130,7 @@ static void inspect_sides(void *context, size_t index)
 		    !first_missing_round(experiment, experiment->workload, side))
 			continue;
 		AUTO(error) *err = libraries_require(side, experiment->runner);
+		err = err ? err : collectors_require(side->testbed);
 		if (err && err->kind == ERROR_FAILURE) {
 			refuse(experiment, error_prefix(TAKE(err), "%s", side->name));
 			return;

@@ -154,7 +154,7 @@ static void write_line(const struct job *job, struct strbuf *line)
 	for (size_t i = 0; job->env && i < job->env->count; i++)
 		shell_export(secret_is_assigned(job->env->items[i]) ? line : &inner,
 			     &(struct strlist){ job->env->items + i, 1 });
-	if (job->meter) /* which starts its clock here */
+	if (job->meter || job->wrapper_awaits_start) /* which starts its clock here */
 		strbuf_addf(&inner,
 			    "{ echo >&%1$d && read -r _ <&%1$d; } 2>/dev/null; exec %1$d>&-; ",
 			    METER_START_FD);

@@ -22,6 +22,7 @@ struct job {
 	const char *line;
 	const struct strlist *env;     /* NAME=value; may be NULL */
 	const struct strlist *wrapper; /* a command that runs the rest of its words; may be NULL */
+	bool wrapper_awaits_start; /* as the meter does: see onboard/meter/workload.h */
 	int64_t timeout_ns;	       /* 0 or less: none */
 	const char *kill_line;	       /* run first at a timeout; may be NULL */
 	double duration_s; /* if not 0: it gets a SIGINT then, and counts as a success */

@@ -1,10 +1,12 @@
 #include "run/collector.h"
 
+#include "base/log.h"
+
 #include <string.h>
 
 const struct collector *const collectors[] = {
 	&app_collector,	      &frames_collector,  &ftrace_collector,
-	&gstreamer_collector, &sensors_collector, NULL,
+	&gstreamer_collector, &sensors_collector, &stacks_collector, NULL,
 };
 _Static_assert(ARRAY_SIZE(collectors) < MAX_COLLECTORS, "a pass has room for all");
 
@@ -25,6 +27,30 @@ struct error *collector_find(const char *name, const struct collector **found)
 	collector_list_names(&names);
 	AUTO_FREE char *listed = strlist_join(&names, ", ");
 	return error_new("collect: expected one of %s, found \"%s\"", listed, name);
+}
+
+struct error *collectors_require(struct testbed *testbed)
+{
+	for (const struct collector *const *each = testbed->collectors; *each; each++) {
+		STRBUF(remark);
+		if ((*each)->require)
+			TRY(error_prefix((*each)->require(testbed, &remark), "%s", (*each)->name));
+		if (remark.length)
+			collector_warn_once(testbed, (*each)->name, remark.data);
+	}
+	return NULL;
+}
+
+void collector_warn_once(struct testbed *testbed, const char *name, const char *text)
+{
+	STRBUF(gist);
+	for (const char *at = text; *at; at++)
+		if (*at < '0' || *at > '9')
+			strbuf_addc(&gist, *at);
+	if (strlist_has(&testbed->warned_of, strbuf_text(&gist)))
+		return;
+	strlist_add(&testbed->warned_of, strbuf_text(&gist));
+	log_warning("%s: %s: %s", testbed->lease->name, name, text);
 }
 
 struct error *collector_found_nothing(struct run *run, const char *name, const char *why)

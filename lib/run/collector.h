@@ -29,12 +29,16 @@ struct collector {
 
 	/* Optional, for -check: whether the board allows it. */
 	struct error *(*check)(struct lease *lease);
+	/* Optional, instead: the same, and also before the first round, so that none is wasted. It
+	 * may add to @remark what will be missing. */
+	struct error *(*require)(struct testbed *testbed, struct strbuf *remark);
 	/* May add to the run's env and wrapper. */
 	struct error *(*start)(struct run *run);
 	/* Names its files with run_expect_file(). */
 	struct error *(*stop)(struct run *run);
 	/* Optional. Once the files are here: may add artifacts, metrics and flags. It and stop()
-	 * are also called when the workload has failed. */
+	 * are also called when the workload has failed. After an ERROR_LINK from it the pass is
+	 * executed again. */
 	struct error *(*digest)(struct run *run);
 };
 
@@ -46,6 +50,12 @@ void collector_list_names(struct strlist *names);
 /* The error lists those that there are. */
 MUST_CHECK struct error *collector_find(const char *name, const struct collector **found);
 
+/* Asks each of the board's collectors that has a require(), and shows their remarks once. */
+MUST_CHECK struct error *collectors_require(struct testbed *testbed);
+
+/* For what is true of every run on the board. Texts that differ only in numbers count as one. */
+void collector_warn_once(struct testbed *testbed, const char *name, const char *text);
+
 /* For digest(): an error, or just a flag where an error would discard other results. */
 MUST_CHECK struct error *collector_found_nothing(struct run *run, const char *name,
 						 const char *why);
@@ -56,3 +66,4 @@ extern const struct collector frames_collector;
 extern const struct collector ftrace_collector;
 extern const struct collector gstreamer_collector;
 extern const struct collector sensors_collector;
+extern const struct collector stacks_collector;

@@ -65,25 +65,36 @@ static bool is_wanted(const struct testbed *testbed, const struct runner *runner
 	       !strcmp(runner->figure.metric, ELAPSED_METRIC);
 }
 
+char *meter_path(const struct testbed *testbed)
+{
+	return path_join(testbed->lease->work_dir, "meter");
+}
+
+struct error *meter_send(struct testbed *testbed)
+{
+	AUTO_FREE char *path = meter_path(testbed);
+	if (testbed->meter_generation != testbed->lease->generation)
+		TRY(send_to(testbed->lease, path));
+	testbed->meter_generation = testbed->lease->generation;
+	return NULL;
+}
+
 struct error *meter_provide(struct testbed *testbed, const struct runner *runner)
 {
-	struct lease *lease = testbed->lease;
-	if (!is_wanted(testbed, runner) || testbed->meter_generation == lease->generation)
+	if (!is_wanted(testbed, runner))
 		return NULL;
-	AUTO_FREE char *path = path_join(lease->work_dir, "meter");
-	AUTO(error) *err = send_to(lease, path);
+	AUTO(error) *err = meter_send(testbed);
 	/* Once it has timed runs, the shell's times would spoil them. */
 	if (err && (err->kind != ERROR_FAILURE || testbed->meter))
 		return TAKE(err);
 	if (err) {
-		log_note("%s: timing by the shell, which is less exact: %s", lease->name,
+		log_note("%s: timing by the shell, which is less exact: %s", testbed->lease->name,
 			 err->message);
 		testbed->shell_times = true;
 		return NULL;
 	}
 	free(testbed->meter);
-	testbed->meter = TAKE(path);
-	testbed->meter_generation = lease->generation;
+	testbed->meter = meter_path(testbed);
 	return NULL;
 }
 

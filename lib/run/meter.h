@@ -6,6 +6,12 @@
 
 #include "run/runner.h"
 
+/* One try, unless it is there. An ERROR_FAILURE says why this board cannot have it. */
+MUST_CHECK struct error *meter_send(struct testbed *testbed);
+
+/* Where it then lies. The caller frees it. */
+char *meter_path(const struct testbed *testbed);
+
 /* One try. Sets the testbed's @meter, unless the shell is to time, or @runner needs no time. */
 MUST_CHECK struct error *meter_provide(struct testbed *testbed, const struct runner *runner);
 

@@ -95,6 +95,7 @@ static struct error *run_job(struct pass *pass)
 		.line = pass->line,
 		.env = &run->env,
 		.wrapper = &run->wrapper,
+		.wrapper_awaits_start = run->wrapper_awaits_start,
 		.timeout_ns = testbed_timeout_ns(testbed),
 		.kill_line = testbed->profiler->kill_command,
 		.duration_s = pass->may_be_stopped ? testbed->profiler->duration_s : 0,
@@ -116,6 +117,7 @@ static struct error *run_job(struct pass *pass)
 	pass->workload_failed = err && err->kind != ERROR_LINK && err->kind != ERROR_INTERRUPTED;
 	run->uptime_ns = pass->job.uptime_ns;
 	run->elapsed_ns = pass->job.elapsed_ns;
+	run->was_stopped = pass->job.was_stopped;
 	if (pass->job.prologue_output)
 		err = error_first(
 			err, note_state(run, pass->job.prologue_output, &run->record.state_before));
@@ -158,6 +160,7 @@ static void reset_launch(struct pass *pass)
 	free(TAKE(run->watch.path));
 	run->may_stop_when = NULL;
 	strlist_deinit(&run->wrapper);
+	run->wrapper_awaits_start = false;
 	strlist_deinit(&run->env);
 	strlist_add_all(&run->env, &run->side->env);
 }
@@ -174,7 +177,8 @@ static struct error *execute(struct pass *pass)
 		TRY(setup_perform(run));
 		side_describe(run->side, run->runner, run->trace);
 		pass->result_path = path_join(lease->work_dir, "result");
-		pass->boot_id = xstrdup(lease->boot_id);
+		run->boot_id = pass->boot_id = xstrdup(lease->boot_id);
+		run->generation = lease->generation;
 		TRY(run->runner->write_line(pass));
 		if (pass->refusal)
 			return NULL;
@@ -295,10 +299,10 @@ static struct error *judge(struct pass *pass)
 	return job_explain(&pass->job, err);
 }
 
-struct error *pass_perform(struct pass *pass)
+/* Sets *@again if a digest needed the board as it was, and the link has been lost since. */
+static struct error *perform(struct pass *pass, bool *again)
 {
 	struct run *run = pass->run;
-	pass->first_artifact = run->artifact_count;
 	struct error *err = lease_persist(lease_of(pass), try_pass, pass);
 	bool is_here = !err;
 	pass->workload_failed &= err && err->kind != ERROR_LINK && !lease_of(pass)->lost;
@@ -312,10 +316,23 @@ struct error *pass_perform(struct pass *pass)
 	run->workload_failed |= pass->workload_failed;
 	if (is_here)
 		err = error_first(err, digest(pass));
+	*again = is_here && err && err->kind == ERROR_LINK && !lease_of(pass)->lost;
 	if (err && !(is_here && pass->workload_failed))
 		run_drop_artifacts(run, pass->first_artifact);
 	if (is_here && job_failed &&
 	    (!run->runner->gives_capture || pass->download.size >= LEAST_USEFUL_CAPTURE_BYTES))
 		pass_keep_output(pass);
+	return err;
+}
+
+struct error *pass_perform(struct pass *pass)
+{
+	pass->first_artifact = pass->run->artifact_count;
+	bool again;
+	struct error *err;
+	while ((err = perform(pass, &again)) && again) {
+		error_destroy(err);
+		pass->executed = false;
+	}
 	return pass->title ? error_prefix(err, "%s pass", pass->title) : err;
 }

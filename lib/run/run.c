@@ -94,6 +94,9 @@ const char *run_file_path(const struct run *run, const char *suffix)
 static bool keeps_out(const struct collector *collector, const struct side *side,
 		      const struct runner *runner)
 {
+	const struct profiler_config *profiler = side->testbed->profiler;
+	if (profiler->only_collects && profiler->collect.count == 1) /* nothing else is measured */
+		return false;
 	const struct pass_kind *kinds[RUNNER_MAX_PASSES];
 	runner_list_passes(runner, side, kinds);
 	return collector->cost == COST_HEAVY ||

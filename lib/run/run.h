@@ -34,13 +34,17 @@ struct run {
 	const char *dir;	   /* where the files will lie */
 	const char *trailer_end;   /* last lines of the profile's trailer; may be NULL */
 
-	/* Of the present pass. A collector's start() may change the first four. */
+	/* Of the present pass. A collector's start() may change the first five. */
 	struct strlist env;
 	struct strlist wrapper;	   /* words before the workload's shell; the first is outermost */
+	bool wrapper_awaits_start; /* as in a job */
 	struct watch watch;	   /* the run owns its path */
 	const char *may_stop_when; /* as in a job; a constant */
 	int64_t uptime_ns, elapsed_ns; /* on the board's clock */
 	uint64_t frames;	       /* 0 if unknown */
+	const char *boot_id; /* the lease's, when it was executed */
+	unsigned generation; /* likewise */
+	bool was_stopped; /* by its duration */
 
 	/* Results; after a failure, what there is of them. */
 	struct artifact *artifacts;

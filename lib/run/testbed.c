@@ -114,7 +114,9 @@ void testbed_destroy(struct testbed *testbed)
 	arena_deinit(&testbed->arena);
 	readings_deinit(&testbed->pinned);
 	strlist_deinit(&testbed->uncleaned);
+	strlist_deinit(&testbed->warned_of);
 	free(testbed->meter);
+	free(testbed->sampler.perf_flags);
 	free(testbed->trace_path);
 	free(testbed);
 }

@@ -32,6 +32,13 @@ struct sent_file {
 	struct upload upload;
 };
 
+/* What samples stacks on the board. */
+struct sampler_choice {
+	bool lacks_meter;
+	char *perf_flags; /* then: those that its perf knows; NULL until it has been tried */
+	bool kernel_hidden, cannot_copy;
+};
+
 struct testbed {
 	struct lease *lease;
 	const struct profiler_config *profiler; /* never NULL */
@@ -41,6 +48,7 @@ struct testbed {
 	bool has_replayed;
 	bool one_look_suffices;	  /* at its state, which a job can then read as it starts */
 	struct strlist uncleaned; /* sides whose last cleanup failed */
+	struct strlist warned_of; /* by its collectors */
 
 	struct tool *tools;
 	size_t tool_count;
@@ -54,7 +62,8 @@ struct testbed {
 
 	bool shell_times; /* and the meter is not used */
 	char *meter;	  /* on the board; NULL until it has been sent */
-	unsigned meter_generation;
+	unsigned meter_generation; /* the lease's, when it was last sent, to time or to sample */
+	struct sampler_choice sampler;
 
 	const struct trace *trace;
 	char *trace_path; /* on the board */

@@ -6,6 +6,9 @@
 #include "formats/tracer_file/reader.h"
 #include "onboard/gst-plugin/live.h"
 
+static const char finding_script[] = {
+#include "run/collectors/find_process.sh.inc"
+};
 static const char window_script[] = {
 #include "run/collectors/process_window.sh.inc"
 };
@@ -21,7 +24,7 @@ static struct error *call(struct run *run, struct strbuf *script, const char *fu
 	struct lease *lease = run->side->testbed->lease;
 	STRBUF(whole);
 	lease_begin_script(lease, &whole);
-	strbuf_addf(&whole, "%s%s%s", strbuf_text(script), window_script, function);
+	strbuf_addf(&whole, "%s%s%s%s", strbuf_text(script), finding_script, window_script, function);
 	return board_run(lease->board, whole.data, answer);
 }
 
@@ -57,6 +60,24 @@ struct error *process_window_open(struct run *run, const char *output)
 	TRY(call(run, &script, "open_windows", &answer));
 	AUTO_FREE char *why = answer_text(&answer, "why");
 	return why ? error_new("-pid %s: %s", profiler->pid, why) : NULL;
+}
+
+struct error *process_find(struct lease *lease, const char *process, int64_t *pid)
+{
+	STRBUF(script);
+	lease_begin_kept_script(lease, &script);
+	shell_assign(&script, "process", process);
+	/* The id of a thread stands for its process. */
+	strbuf_addf(&script,
+		    "%schoose_process $(list_living)\n"
+		    "sed -n 's/^Tgid:[^0-9]*/pid /p' \"/proc/$pid/status\"",
+		    finding_script);
+	STRBUF(answer);
+	TRY(lease_run(lease, script.data, &answer));
+	AUTO_FREE char *why = answer_text(&answer, "why");
+	return answer_int(&answer, "pid", pid)
+		       ? NULL
+		       : error_new("-pid %s: %s", process, text_or(why, "it has ended"));
 }
 
 struct error *process_window_close(struct run *run)

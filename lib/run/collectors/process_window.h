@@ -12,3 +12,6 @@ MUST_CHECK struct error *process_window_close(struct run *run);
 
 /* Where the plugin's live file lies meanwhile, on the board. The caller frees it. */
 char *process_window_live_path(const struct run *run);
+
+/* For a collector that needs no tracer: the id of the one process with this id or name. */
+MUST_CHECK struct error *process_find(struct lease *lease, const char *process, int64_t *pid);

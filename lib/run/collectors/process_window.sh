@@ -1,11 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Takes a window from each tracer of a running process. Answers in "why TEXT" and "early TEXT".
-# Given, to open: process, producers, needed, output, live, stop, and the names of the tracer's files.
-
-refuse() {
-	printf 'why %s\n' "$*"
-	exit 0
-}
+# Follows find_process.sh. Given, to open: producers, needed, output, live, stop, and
+# the names of the tracer's files.
 
 # memory_files PID PREFIX: a line "DESCRIPTOR REST_OF_NAME" for each.
 # shellcheck disable=SC2012
@@ -13,42 +9,15 @@ memory_files() {
 	ls -l "/proc/$1/fd" 2>/dev/null | sed -n "s|.* \\([0-9]*\\) -> /memfd:$2\\([^ ]*\\) .*|\\1 \\2|p"
 }
 
-is_alive() {
-	inspect "$1" && [ "$state" != Z ]
-}
-
-# The kernel cuts a name to 15 characters, and a program may change it.
-list_named() {
-	short=$(printf %.15s "$process")
-	for entry in /proc/[0-9]*; do
-		{ IFS= read -r name <"$entry/comm"; } 2>/dev/null || continue
-		[ "$name" != "$short" ] || echo "${entry#/proc/}"
-	done
-	grep -lsF -e "$process" /proc/[0-9]*/cmdline | sed 's/[^0-9]//g' | while read -r entry; do
-		name=$(tr '\0' '\n' 2>/dev/null <"/proc/$entry/cmdline" | head -n 1)
-		[ "${name##*/}" != "$process" ] || echo "$entry"
-	done
-}
-
-# Sets pid.
+# Sets pid. Of several with one name, those with a tracer are meant.
 find_process() {
-	case $process in
-	*[!0-9]*) named=$(list_named | sort -nu) ;;
-	*) named=$process ;;
-	esac
-	living='' traced=''
-	for pid in $named; do
-		is_alive "$pid" || continue
-		living="$living $pid"
+	living=$(list_living)
+	traced=
+	for pid in $living; do
 		[ -z "$(memory_files "$pid" "$request_name")" ] || traced="$traced $pid"
 	done
 	# shellcheck disable=SC2086 # a list
-	set -- ${traced:-$living}
-	[ $# -gt 0 ] || refuse "there is no such process on the board"
-	[ $# = 1 ] || [ -z "$traced" ] || refuse "$# processes have that name; give one of their ids: $*"
-	pid=$1
-	ls "/proc/$pid/fd" >/dev/null 2>&1 ||
-		refuse "process $pid cannot be looked into; log in as its user, or as root"
+	choose_process ${traced:-${living%%[!0-9]*}}
 }
 
 # advise PRODUCER|any
