@@ -2,7 +2,7 @@
 # for each of these cross compilers that is installed with its static libc. It runs on other
 # machines, so CFLAGS and LDFLAGS, which are for this one, do not apply.
 
-METER_CROSS ?= $(if $(SANITIZE),,aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc)
+METER_CROSS ?= $(if $(SANITIZE),,x86_64-linux-gnu-gcc aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc)
 METER_DIR := $(BUILD)/meter
 METERS :=
 

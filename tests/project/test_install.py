@@ -185,7 +185,7 @@ def test_install_builds_with_the_settings_of_the_last_make(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
 def test_the_debian_package(tmp_path):
-    make("deb", f"DEB_DIR={tmp_path}/a b", DPKG_DEB_COMPRESSOR_TYPE="none")
+    make("deb", f"DEB_DIR={tmp_path}/a b", "DEB_DEPS=build", DPKG_DEB_COMPRESSOR_TYPE="none")
     (package,) = Path("a b").glob("boardprof_*.deb")
     archive = subprocess.check_output(["dpkg-deb", "--fsys-tarfile", package])
     members = tarfile.open(fileobj=io.BytesIO(archive)).getmembers()
@@ -201,9 +201,8 @@ def test_the_debian_package(tmp_path):
     ]
     assert "(boardprof)" in output_of("root/usr/bin/harvest", "-version")
 
-    assert {
-        f"usr/libexec/boardprof/meter/{name}" for name in (os.uname().machine, "aarch64")
-    } < set(files)
+    meters = [os.uname().machine, "aarch64"] + ["arm"] * bool(shutil.which("arm-linux-gnueabihf-gcc"))
+    assert {f"usr/libexec/boardprof/meter/{name}" for name in meters} < set(files)
     flags = ["-target", "local", "-target-dir", "t", "-result-dir", "r", "--", "true"]
     output_of("root/usr/bin/harvest", *flags)
     assert '"timer": "meter"' in Path("r/manifest.json").read_text()
