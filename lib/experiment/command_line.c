@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "symbols/sources.h"
 
 #include <signal.h>
 
@@ -68,11 +69,7 @@ static struct error *override_stacks(const struct command_line *line, struct con
 		AUTO_FREE char *path = path_expand_home(line->symbols.items[i]);
 		config_list_add(config, &profiler->symbols, path);
 	}
-	for (size_t i = 0; i < profiler->symbols.count; i++)
-		if (!path_is_dir(profiler->symbols.items[i]))
-			return error_of(ERROR_USAGE, "symbols: %s is no directory",
-					profiler->symbols.items[i]);
-	return NULL;
+	return symbol_dirs_check(&profiler->symbols);
 }
 
 static struct error *override_device(const struct command_line *line, struct config *config,

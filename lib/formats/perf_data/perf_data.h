@@ -8,6 +8,9 @@
 #include "model/parts.h"
 #include "symbols/sources.h"
 
-/* Fills the stacks of @parts. Its warnings say what could not be named, and what would help. */
+/*
+ * Fills the stacks of @parts, for a run that has just been recorded, and may have given no sample.
+ * Its warnings say what could not be named, and what would help.
+ */
 MUST_CHECK struct error *perf_data_read(struct input *input, const struct symbol_sources *sources,
 					struct parts *parts);

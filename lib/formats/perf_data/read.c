@@ -22,6 +22,7 @@ struct perf_reading {
 	struct processes processes;
 	struct namer *namer; /* NULL until there is a sample */
 	uint32_t chosen;     /* its event */
+	bool may_be_empty;
 	uint64_t samples, strays, throttles;
 	int64_t lost, lost_again; /* perf ends with records that repeat the counts of the kernel's */
 };
@@ -316,11 +317,26 @@ static void warn(const struct perf_reading *reading, bool cut_off, struct strlis
 			     name);
 }
 
+static void add_facts(const struct perf_reading *reading, bool cut_off, struct stack_facts *facts)
+{
+	const struct sampled_event *event = &reading->events.items[reading->chosen];
+	snprintf(facts->event, sizeof(facts->event), "%s", event->name);
+	facts->in_ns = sampled_event_is_clock(event);
+	facts->kernel_hidden = event->attr.exclude_kernel;
+	facts->cut_off = cut_off;
+	facts->lost = MAX(reading->lost, reading->lost_again);
+}
+
 static struct error *finish(struct perf_reading *reading, bool cut_off, struct parts *parts)
 {
 	const char *name = reading->name;
 	TRY(require_mostly_understood(name, reading->samples, reading->strays, "samples",
 				      ": they are of no event that it describes"));
+	if (!reading->namer && reading->may_be_empty && reading->events.count) {
+		parts->stacks = stacks_create();
+		add_facts(reading, cut_off, &parts->stacks->facts);
+		return NULL;
+	}
 	if (!reading->namer) {
 		AUTO_FREE char *events = list_other_events(reading);
 		return *events ? error_new("%s has no samples of \"%s\", but %s", name,
@@ -333,23 +349,16 @@ static struct error *finish(struct perf_reading *reading, bool cut_off, struct p
 	TRY(error_prefix(stacks_check(parts->stacks), "%s", name));
 	if (!parts->stacks->weight)
 		return error_new("%s: the periods of all its samples are 0", name);
-
-	const struct sampled_event *event = &reading->events.items[reading->chosen];
-	struct stack_facts *facts = &parts->stacks->facts;
-	snprintf(facts->event, sizeof(facts->event), "%s", event->name);
-	facts->in_ns = sampled_event_is_clock(event);
-	facts->kernel_hidden = event->attr.exclude_kernel;
-	facts->cut_off = cut_off;
-	facts->lost = MAX(reading->lost, reading->lost_again);
+	add_facts(reading, cut_off, &parts->stacks->facts);
 	return NULL;
 }
 
-static struct error *read_event(struct input *input, const char *choice,
+static struct error *read_event(struct input *input, const char *choice, bool may_be_empty,
 				const struct symbol_sources *sources, struct parts *parts)
 {
 	CLEANUP(perf_reading_deinit)
 	struct perf_reading reading = { input_name(input), choice, .queue = { apply, &reading },
-					.binaries = binaries_create(sources) };
+					.binaries = binaries_create(sources), .may_be_empty = may_be_empty };
 	struct stat status;
 	bool is_file = !stat(reading.name, &status) && S_ISREG(status.st_mode);
 	reading.binaries->machine.ended = is_file ? status.st_mtime : time(NULL);
@@ -364,12 +373,12 @@ static struct error *read_event(struct input *input, const char *choice,
 struct error *perf_data_read(struct input *input, const struct symbol_sources *sources,
 			     struct parts *parts)
 {
-	return read_event(input, NULL, sources, parts);
+	return read_event(input, NULL, true, sources, parts);
 }
 
 static struct error *read_capture(struct capture_files *files, struct parts *parts)
 {
-	return read_event(files->input, files->choice, &(struct symbol_sources){ symbol_dirs() },
+	return read_event(files->input, files->choice, false, &(struct symbol_sources){ symbol_dirs() },
 			  parts);
 }
 
