@@ -8,6 +8,7 @@
 
 #define ROWS_FOR_PEOPLE 8
 #define ROWS_FOR_PROGRAMS 100
+#define MAX_LEAD_NAME 60
 
 /* One for each kind of name that both sides have. */
 struct causes_by_kind {
@@ -181,6 +182,48 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 		report_finding(report, "%s", strbuf_text(&text));
 	}
 	return found.count;
+}
+
+/* How much longer a run took. 0 where it was not timed, or a timer ended it. */
+static double added_run_ns(const struct verdict *verdict,
+			   const struct metric_comparison *comparison)
+{
+	FOR_EACH_COMPARISON(other, verdict) {
+		if (other->workload == comparison->workload && other->side == comparison->side &&
+		    metric_is(&other->metric, ELAPSED_METRIC))
+			return fmax(other->judgement.median_b - other->judgement.median_a, 0);
+	}
+	return 0;
+}
+
+char *comparison_main_cause(const struct verdict *verdict,
+			    const struct metric_comparison *comparison)
+{
+	if (comparison->outcome != OUTCOME_WORSE)
+		return NULL;
+	CLEANUP(causes_by_kind_deinit)
+	struct causes_by_kind found = find_causes(verdict, comparison);
+	const char *name = NULL;
+	for (size_t i = 0; i < found.count; i++) {
+		const struct causes *causes = &found.kinds[i];
+		double added_ns =
+			fmax((double)whole_delta(causes), added_run_ns(verdict, comparison));
+		/* That the workload's own task took the time says nothing. */
+		if (!causes->count || !strcmp(causes->kind, "task") ||
+		    falls_short(causes, comparison) ||
+		    (double)causes->items->delta_ns <= added_ns / 2)
+			continue;
+		STRBUF(doubt);
+		add_doubt(verdict, comparison, causes, &doubt);
+		if (!doubt.length && (!name || !strcmp(causes->kind, "function")))
+			name = causes->items->name;
+	}
+	if (!name)
+		return NULL;
+	STRBUF(shown);
+	strbuf_adds(&shown, name);
+	readable_shorten(&shown, MAX_LEAD_NAME);
+	return strbuf_take(&shown);
 }
 
 static const struct table_column columns[] = {

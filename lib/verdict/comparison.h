@@ -153,6 +153,11 @@ void comparison_describe(const struct verdict *verdict, const struct metric_comp
 void comparison_describe_gate(const struct verdict *verdict,
 			      const struct metric_comparison *comparison, struct strbuf *text);
 
+/* The side, the change and its cause in @lead, and all else in @rest. False without an interval. */
+bool comparison_describe_briefly(const struct verdict *verdict,
+				 const struct metric_comparison *comparison, struct strbuf *lead,
+				 struct strbuf *rest);
+
 /* findings.c */
 void verdict_add_findings(const struct verdict *verdict, struct report *report);
 void verdict_add_warnings(const struct verdict *verdict, struct report *report);
@@ -162,6 +167,9 @@ void verdict_add_method(const struct verdict *verdict, struct report *report);
 bool comparison_add_cause_findings(const struct verdict *verdict,
 				   const struct metric_comparison *comparison,
 				   struct report *report);
+/* The one name that accounts for most of a change for the worse, or NULL. The caller frees it. */
+char *comparison_main_cause(const struct verdict *verdict,
+			    const struct metric_comparison *comparison);
 enum cause_detail {
 	CAUSES_FOR_PROGRAMS = 1 << 0,
 	CAUSES_TABLE = 1 << 1,

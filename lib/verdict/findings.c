@@ -44,8 +44,12 @@ static void describe(const struct verdict *verdict, const struct metric_comparis
 	STRBUF(text);
 	if (*comparison->workload->name)
 		strbuf_addf(&text, "%s: ", comparison->workload->name);
-	comparison_describe(verdict, comparison, &text);
+	STRBUF(rest);
+	if (!comparison_describe_briefly(verdict, comparison, &text, &rest))
+		comparison_describe(verdict, comparison, &text);
 	report_finding(report, "%s", strbuf_text(&text));
+	if (rest.length)
+		report_finding(report, "%s", rest.data);
 	if (comparison->outcome == OUTCOME_WORSE)
 		comparison_add_cause_findings(verdict, comparison, report);
 }

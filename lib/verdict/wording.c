@@ -21,27 +21,28 @@ void interval_add(struct strbuf *text, double low_pct, double high_pct)
 	strbuf_addf(text, "%s to %s", change_text(low_pct).text, change_text(high_pct).text);
 }
 
+static bool has_figures(const struct metric_comparison *comparison)
+{
+	return comparison->judgement.runs_a && comparison->judgement.runs_b;
+}
+
 static void add_figures(const struct metric_comparison *comparison, struct strbuf *text)
 {
 	const struct judgement *judgement = &comparison->judgement;
 	enum unit unit = metric_unit(&comparison->metric);
-	strbuf_addf(text, ": %s ", comparison->label);
-	if (!isnan(judgement->change_pct))
-		strbuf_addf(text, "%s ", change_text(judgement->change_pct).text);
-	strbuf_addc(text, '(');
 	if (judgement->test != TEST_NONE) {
 		strbuf_adds(text, "95% interval ");
 		interval_add(text, judgement->low_pct, judgement->high_pct);
 		strbuf_adds(text, "; ");
 	}
-	strbuf_addf(text, "%s%s -> %s)",
+	strbuf_addf(text, "%s%s -> %s",
 		    MAX(judgement->runs_a, judgement->runs_b) > 1 ? "median " : "",
 		    quantity_text(judgement->median_a, unit).text,
 		    quantity_text(judgement->median_b, unit).text);
 }
 
-void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
-			 struct strbuf *text)
+static void add_claim(const struct verdict *verdict, const struct metric_comparison *comparison,
+		      struct strbuf *text)
 {
 	static const char *const links[OUTCOMES][2] = {
 		{ "is worse than", "" },
@@ -49,14 +50,42 @@ void comparison_describe(const struct verdict *verdict, const struct metric_comp
 		{ "is the same as", "" },
 		{ "against", " is inconclusive" },
 	};
-	const struct judgement *judgement = &comparison->judgement;
 	strbuf_addf(text, "%s %s %s%s", verdict_side(verdict, comparison->side),
 		    links[comparison->outcome][0], verdict_baseline(verdict),
 		    links[comparison->outcome][1]);
-	if (judgement->runs_a && judgement->runs_b)
+	if (!has_figures(comparison))
+		return;
+	strbuf_addf(text, ": %s", comparison->label);
+	if (!isnan(comparison->judgement.change_pct))
+		strbuf_addf(text, " %s", change_text(comparison->judgement.change_pct).text);
+}
+
+void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
+			 struct strbuf *text)
+{
+	add_claim(verdict, comparison, text);
+	if (has_figures(comparison)) {
+		strbuf_adds(text, " (");
 		add_figures(comparison, text);
+		strbuf_addc(text, ')');
+	}
 	strbuf_addc(text, '.');
 	comparison_add_reason(verdict, comparison, text);
+}
+
+bool comparison_describe_briefly(const struct verdict *verdict,
+				 const struct metric_comparison *comparison, struct strbuf *lead,
+				 struct strbuf *rest)
+{
+	if (!has_figures(comparison) || comparison->judgement.test == TEST_NONE)
+		return false;
+	add_claim(verdict, comparison, lead);
+	AUTO_FREE char *cause = comparison_main_cause(verdict, comparison);
+	strbuf_addf(lead, "%s%s.", cause ? ", mostly in " : "", text_or(cause, ""));
+	add_figures(comparison, rest);
+	strbuf_addc(rest, '.');
+	comparison_add_reason(verdict, comparison, rest);
+	return true;
 }
 
 void comparison_describe_gate(const struct verdict *verdict,

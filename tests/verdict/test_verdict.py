@@ -166,7 +166,22 @@ def test_what_is_worse_is_explained_over_all_runs(tmp_path):
 
 def test_calls_are_not_blamed_for_time_outside_them(tmp_path):
     write_results(tmp_path, {"w": {"A": drawing(100, 1000000), "B": drawing(50, 1010000)}})
-    assert "Time in calls does not explain" in said(ask([tmp_path], "verdict"))
+    answer = ask([tmp_path], "verdict")
+    assert "Time in calls does not explain" in said(answer)
+    assert answer["notes"][0] == "w: B is worse than A: FPS -50.0%."
+
+
+def test_the_lead_names_a_cause_only_if_it_is_most_of_the_added_time(tmp_path):
+    def side(seconds, draw_ns):
+        texts = [profiled(1, [("glDrawArrays", draw_ns)])]
+        return [{**timed(value), "texts": texts} for value in around(seconds)]
+
+    for added_ms, named in (900, True), (400, False):
+        sides = {"A": side(1, 10**6), "B": side(2, added_ms * 10**6)}
+        write_results(tmp_path / str(added_ms), {"w": sides})
+        lead = ask([tmp_path / str(added_ms)], "verdict metric=elapsed_ns")["notes"][0]
+        cause = ", mostly in glDrawArrays" if named else ""
+        assert lead == f"w: B is worse than A: elapsed time +100.0%{cause}."
 
 
 @pytest.mark.parametrize("merged", [False, True])
@@ -328,11 +343,13 @@ def test_a_cause_that_one_odd_run_makes_is_in_doubt(tmp_path):
     write_results(tmp_path / "steady", {"w": sides})
     steady = said(ask([tmp_path / "steady"], "verdict"))
     assert "(means, not medians), B spends" in steady and "in doubt" not in steady
+    assert steady.startswith("w: B is worse than A: FPS -20.0%, mostly in glDrawArrays.")
 
     sides["B"][0] = {"texts": [profiled(80, [("glClear", 90000000), ("glDrawArrays", 7000000)])]}
     write_results(tmp_path / "odd", {"w": sides})
     odd = said(ask([tmp_path / "odd"], "verdict"))
     assert "glClear adds" in odd and "The medians are " in odd and "in doubt" in odd
+    assert "mostly in" not in odd
 
 
 def test_a_change_against_the_medians_is_remarked_on(tmp_path):
