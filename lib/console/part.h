@@ -26,6 +26,9 @@ struct contribution {
 	const struct command_option *const *options; /* beside the command's own; may be NULL */
 	const char *help;			     /* a paragraph; may be NULL */
 	bool (*shows)(const struct view *view);	     /* optional, as a command's */
+	/* EXPORT, of a part without times: it writes the files with this ending itself. */
+	const char *ending;
+	struct error *(*save)(const struct view *view, const char *path, struct report *report);
 };
 
 /* All but the title is optional. */

@@ -194,6 +194,8 @@ const struct target capture_targets[] = {
 	{ "frame-log", fuzz_capture },
 	{ "gst-dot", fuzz_capture },
 	{ "stacks-file", fuzz_capture },
+	{ "perf-script", fuzz_capture },
+	{ "folded", fuzz_capture },
 	{ "directory", fuzz_directory },
 	{ "manifest", fuzz_manifest },
 	{ "console", fuzz_console },

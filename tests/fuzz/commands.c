@@ -85,7 +85,7 @@ static const char *file_for(const struct command_option *option, uint64_t *seed)
 	if (strstr(argument, ".html"))
 		return PICK(seed, "out.html", "out.md");
 	if (strstr(argument, ".json"))
-		return "out.json";
+		return PICK(seed, "out.json", "out.json", "out.json", "out.folded");
 	return strstr(argument, ".csv") || strstr(option->name, "csv") ? "out.csv" : "out.svg";
 }
 

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "console/join.h"
 
 #define MANY_SPANS 2000000
@@ -50,6 +51,14 @@ static void export_deinit(struct export *export)
 	names_deinit(&export->threads);
 }
 
+static unsigned parts_with_tracks(void)
+{
+	unsigned set = 0;
+	FOR_EACH_PART(kind, parts_contributing(EXPORT))
+		set |= part_consoles[kind]->to[EXPORT]->tracks ? PART_BIT(kind) : 0;
+	return set;
+}
+
 /* The leading part, and all after it that share its axis. */
 static struct error *add_parts(const struct query *query, struct export *export)
 {
@@ -57,6 +66,8 @@ static struct error *add_parts(const struct query *query, struct export *export)
 	unsigned stored = operand_parts(&query->workspace->operands[lead->side]);
 	enum part_kind own = part_host(stored, lead->kind);
 	FOR_EACH_PART(host, stored & ~(PART_BIT(own) - 1)) {
+		if (!(parts_with_guests(PART_BIT(host)) & parts_with_tracks()))
+			continue;
 		struct query turned = *query;
 		struct view *view = turned.views.items;
 		AUTO(error) *err = host == own ? NULL : query_join(query, lead, host, view);
@@ -68,7 +79,7 @@ static struct error *add_parts(const struct query *query, struct export *export)
 			continue;
 		}
 		const char *advice = export->advice;
-		FOR_EACH_PART(kind, parts_with_guests(PART_BIT(host)) & parts_contributing(EXPORT))
+		FOR_EACH_PART(kind, parts_with_guests(PART_BIT(host)) & parts_with_tracks())
 			TRY(part_consoles[kind]->to[EXPORT]->tracks(&turned, export));
 		export->advice = host == own ? export->advice : advice;
 	}
@@ -94,6 +105,17 @@ static struct error *run(const struct query *query, struct report *report)
 	const struct view *view = query_first_view(query);
 	const char *path;
 	TRY(query_destination(query, &option_trace, NULL, &path));
+	FOR_EACH_PART(kind, parts_contributing(EXPORT) & ~parts_with_tracks()) {
+		const struct contribution *own = part_consoles[kind]->to[EXPORT];
+		struct query turned = *query;
+		if (text_ends_with(path, own->ending)) {
+			TRY(query_turn_to(&turned, kind));
+			return own->save(query_first_view(&turned), path, report);
+		}
+		if (kind == view->kind)
+			return error_new("%s has no times for a trace; name a file that ends in %s",
+					 view->label, own->ending);
+	}
 	CLEANUP(export_deinit) struct export export = { .remarks = report_create() };
 	TRY(chrome_trace_open(path, &export.out));
 	TRY(add_parts(query, &export));
@@ -126,7 +148,7 @@ static struct error *run(const struct query *query, struct report *report)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write Chrome trace JSON, for Perfetto",
+	.summary = "write Chrome trace JSON for Perfetto, or folded stacks",
 	.help = "Writes one run: the tracks of all its parts that are on one clock.",
 	.options = OPTIONS(&option_trace),
 	.common = EXPORT,

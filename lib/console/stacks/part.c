@@ -1,5 +1,6 @@
-#include "console/part.h"
+#include "console/stacks/flame.h"
 
 const struct part_console stacks_console = {
 	.title = "CPU stacks",
+	.to = { [EXPORT] = &stacks_export },
 };

@@ -273,7 +273,7 @@ static struct error *read_folded(struct capture_files *files, struct parts *part
 			return error_prefix(err, "%s:%" PRIu64, name, line.number);
 	}
 	TRY(require_mostly_understood(name, reader.understood, reader.foreign, "lines",
-				      "; the first is line %" PRIu64 ", which ends in no weight",
+				      "the first is line %" PRIu64 ", which ends in no weight",
 				      reader.first_foreign));
 	if (!stacks->weight)
 		return error_new("%s: the weights of all its stacks are 0", name);

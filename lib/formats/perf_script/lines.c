@@ -43,14 +43,14 @@ static struct slice trimmed(struct slice text)
 }
 
 /* Each cut_ function takes something off the end of @text, or leaves it as it was. */
-static bool cut_byte(struct slice *text, char byte)
+static inline bool cut_byte(struct slice *text, char byte)
 {
 	bool found = text->end > text->start && text->end[-1] == byte;
 	text->end -= found;
 	return found;
 }
 
-static size_t cut_all(struct slice *text, bool (*belongs)(char))
+static inline size_t cut_all(struct slice *text, bool (*belongs)(char))
 {
 	const char *end = text->end;
 	while (text->end > text->start && belongs(text->end[-1]))
@@ -126,27 +126,30 @@ static bool parse_fields(struct slice text, bool needs_time, struct sample_heade
 	return timed || (header->has_tid && !needs_time);
 }
 
-static bool is_not_blank(char byte)
+/* Leaves @header as it is unless the word before @colon is an event. */
+static bool parse_up_to(struct slice line, const char *colon, struct sample_header *header)
 {
-	return !is_blank(byte);
-}
-
-/* @end follows the word that may be the event. */
-static bool parse_up_to(struct slice line, const char *end, struct sample_header *header)
-{
-	struct slice text = { line.start, end }, time = text;
-	if (cut_seconds(&time))
+	const char *space = memrchr(line.start, ' ', colon - line.start);
+	if (!space || space + 1 == colon || is_digit(space[1]))
 		return false;
-	bool colon = cut_byte(&text, ':');
-	struct sample_header found = { .event.end = text.end, .rest = { end, line.end } };
-	size_t length = cut_all(&text, is_not_blank);
-	found.event.start = text.end;
-	bool is_record = length > 12 && !memcmp(text.end, "PERF_RECORD_", 12);
-	if (!length || (!colon && !is_record) || !cut_all(&text, is_blank) ||
-	    !parse_fields(text, false, &found))
+	struct slice fields = { line.start, space };
+	struct sample_header found = { .event = { space + 1, colon },
+				       .rest = { colon + 1, line.end } };
+	cut_all(&fields, is_blank);
+	if (!parse_fields(fields, false, &found))
 		return false;
 	*header = found;
 	return true;
+}
+
+static bool parse_record(struct slice line, const char *mark, struct sample_header *header)
+{
+	struct slice fields = { line.start, mark };
+	cut_all(&fields, is_blank);
+	*header = (struct sample_header){ .event = { mark, mark + strlen(RECORD_MARK) },
+					  .rest = { mark, line.end },
+					  .is_record = true };
+	return parse_fields(fields, false, header);
 }
 
 bool sample_header_parse(struct slice line, struct sample_header *header)
@@ -154,21 +157,28 @@ bool sample_header_parse(struct slice line, struct sample_header *header)
 	line = trimmed(line);
 	if (line.start == line.end)
 		return false;
-	if (line.end[-1] == ':' && parse_up_to(line, line.end, header))
+	if (line.end[-1] == ':' && parse_up_to(line, line.end - 1, header))
 		return true;
-	/* What looks like an event within the first bytes may be part of the thread's name. */
 	bool found = false;
-	for (const char *at = line.start + 1; at <= line.end; at++) {
-		bool ends_word = (at == line.end || is_blank(*at)) && !is_blank(at[-1]);
-		if (ends_word && parse_up_to(line, at, header)) {
-			found = true;
-			if (at - line.start > COMM_BYTES)
-				break;
-		}
+	for (const char *at = line.start; (at = memchr(at, ':', line.end - at)); at++) {
+		if (at + 1 == line.end || !is_blank(at[1]))
+			continue;
+		if (line.end - at > 2 && at[2] == *RECORD_MARK && !found &&
+		    memmem(at, line.end - at, RECORD_MARK, strlen(RECORD_MARK)))
+			break;
+		found |= parse_up_to(line, at, header);
+		/* What looks like an event within the first bytes may be part of the thread's name.
+		 */
+		if (found && header->event.end - line.start >= COMM_BYTES)
+			return true;
 	}
 	if (found)
 		return true;
-	header->event = header->rest = (struct slice){ line.end, line.end };
+	const char *mark = memmem(line.start, length_of(line), RECORD_MARK, strlen(RECORD_MARK));
+	if (mark)
+		return parse_record(line, mark, header);
+	*header = (struct sample_header){ .event = { line.end, line.end },
+					  .rest = { line.end, line.end } };
 	return parse_fields(line, true, header);
 }
 

@@ -16,6 +16,7 @@ struct slice {
 };
 
 #define NO_PERIOD (-1)
+#define RECORD_MARK "PERF_RECORD_"
 
 struct sample_header {
 	struct slice thread;
@@ -23,6 +24,7 @@ struct sample_header {
 	struct slice rest;  /* a frame, a tracepoint's fields, or nothing */
 	int64_t period;
 	bool has_tid;
+	bool is_record; /* no sample, but what --show-lost-events and the like add */
 };
 
 bool sample_header_parse(struct slice line, struct sample_header *header);

@@ -1,0 +1,333 @@
+/*
+ * The text repeats itself, so most of it is only looked up: a frame's line gives its function, and
+ * all the lines below a leaf, taken as one text, give the node of its caller.
+ */
+#include "formats/perf_script/samples.h"
+
+#include "base/text.h"
+#include "formats/perf_script/inlined.h"
+#include "formats/perf_script/outline.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MAX_DEPTH 65536
+/* Of each kind of text that has been read before. All are forgotten when there are more. */
+#define MAX_KNOWN_BYTES (8 << 20)
+#define KNOWN_OVERHEAD_BYTES 56
+
+struct known {
+	struct names texts; /* each behind the bytes of its context */
+	struct meaning {
+		uint32_t id;	/* of a function or a node, plus one; 0 until that is found */
+		uint32_t lines; /* of the text */
+	} * meanings;
+	size_t bytes;
+	struct strbuf key;
+};
+
+struct context {
+	uint32_t event, thread;
+};
+
+struct reader {
+	struct script *script;
+	struct known threads, frames, callers;
+	int64_t lost, lost_again; /* LOST_SAMPLES records repeat the counts of LOST records */
+	uint64_t line;
+	bool had_libraries;
+
+	/* The sample whose frames are being read; there is none if it has no event. */
+	struct script_event *event;
+	uint32_t thread;
+	int64_t weight;
+	size_t depth;
+	uint32_t functions[MAX_DEPTH];
+	uint64_t places[MAX_DEPTH];
+};
+
+void script_deinit(struct script *script)
+{
+	for (size_t i = 0; i < script->event_count; i++) {
+		free(script->events[i].text);
+		stacks_destroy(script->events[i].stacks);
+	}
+}
+
+static void known_forget(struct known *known)
+{
+	names_deinit(&known->texts);
+	free(known->meanings);
+	strbuf_deinit(&known->key);
+	*known = (struct known){ 0 };
+}
+
+/* Valid until the next look-up. */
+static struct meaning *known_look_up(struct known *known, struct context context, struct slice text)
+{
+	if (known->bytes > MAX_KNOWN_BYTES)
+		known_forget(known);
+	/* Whole words hash faster. No text ends in a newline. */
+	size_t length = text.end - text.start, count = known->texts.count;
+	size_t size = sizeof(context) + (length / 8 + 1) * 8;
+	known->key.length = 0;
+	char *key = strbuf_extend(&known->key, size);
+	memset(key + size - 8, '\n', 8);
+	memcpy(mempcpy(key, &context, sizeof(context)), text.start, length);
+	uint32_t id = names_intern(&known->texts, key, size);
+	if (id == count) {
+		(void)ARRAY_PUSH(known->meanings, count);
+		known->bytes += size + KNOWN_OVERHEAD_BYTES;
+	}
+	return &known->meanings[id];
+}
+
+static void reader_destroy(struct reader *reader)
+{
+	known_forget(&reader->threads);
+	known_forget(&reader->frames);
+	known_forget(&reader->callers);
+	free(reader);
+}
+DEFINE_AUTO(reader)
+
+static struct context context_of(const struct reader *reader, uint32_t thread)
+{
+	return (struct context){ reader->event - reader->script->events, thread };
+}
+
+static struct script_event *find_event(struct script *script, const struct sample_header *header)
+{
+	size_t length = header->event.end - header->event.start;
+	bool has_periods = header->period != NO_PERIOD;
+	for (size_t i = 0; i < script->event_count; i++) {
+		struct script_event *event = &script->events[i];
+		if (event->length == length && event->has_periods == has_periods &&
+		    !memcmp(event->text, header->event.start, length))
+			return event;
+	}
+	if (script->event_count == SCRIPT_MAX_EVENTS)
+		return NULL;
+	struct script_event *event = &script->events[script->event_count++];
+	*event = (struct script_event){ memcpy(xcalloc(length + 1, 1), header->event.start, length),
+					length, event_name_parse(header->event), has_periods,
+					.stacks = stacks_create() };
+	return event;
+}
+
+static void add_frame(struct reader *reader, const struct frame_line *frame)
+{
+	struct meaning *function =
+		known_look_up(&reader->frames, context_of(reader, 0), frame->code);
+	if (!function->id) {
+		struct frame_name name = frame_line_name(frame->code);
+		function->id = stacks_function(reader->event->stacks, name) + 1;
+		reader->event->has_inlined |= name.inlined;
+		reader->had_libraries |= name.library_length > 0;
+	}
+	reader->functions[reader->depth] = function->id - 1;
+	reader->places[reader->depth++] = frame->place;
+}
+
+/* Returns the node of its leaf. */
+static uint32_t end_sample(struct reader *reader)
+{
+	struct script_event *event = TAKE(reader->event);
+	if (!event)
+		return STACKS_TOP;
+	event->has_callers |= reader->depth > 1;
+	if (event->has_inlined && reader->depth)
+		inlined_place_frames(event->stacks, reader->functions, reader->places,
+				     reader->depth);
+	return stacks_add_stack(event->stacks, reader->thread, reader->functions, reader->depth, 1,
+				reader->weight);
+}
+
+static void take_record(struct reader *reader, const struct sample_header *header)
+{
+	const char *kind = text_after(header->event.start, RECORD_MARK "LOST");
+	const char *count = kind ? memmem(kind, header->rest.end - kind, "lost ", 5) : NULL;
+	if (!count)
+		return;
+	int64_t *sum = text_after(kind, "_SAMPLES") ? &reader->lost_again : &reader->lost;
+	if (isdigit((unsigned char)count[5]))
+		*sum += MIN(strtoull(count + 5, NULL, 10), UINT32_MAX);
+}
+
+/* It is mostly that of the sample before. */
+static uint32_t find_thread(struct reader *reader, struct slice name)
+{
+	struct stacks *stacks = reader->event->stacks;
+	size_t length = name.end - name.start;
+	if (reader->thread < stacks->node_count && reader->thread != STACKS_TOP &&
+	    stacks->nodes[reader->thread].parent == STACKS_TOP) {
+		const char *last = stacks_function_at(stacks, reader->thread)->name;
+		if (strlen(last) == length && !memcmp(last, name.start, length))
+			return reader->thread;
+	}
+	struct meaning *thread = known_look_up(&reader->threads, context_of(reader, 0), name);
+	if (!thread->id)
+		thread->id = stacks_thread(stacks, name.start, length) + 1;
+	return thread->id - 1;
+}
+
+static struct error *take_header(struct reader *reader, const struct sample_header *header)
+{
+	end_sample(reader);
+	if (header->is_record) {
+		take_record(reader, header);
+		return NULL;
+	}
+	reader->event = find_event(reader->script, header);
+	if (!reader->event)
+		return error_new("more than %d events, which is the limit", SCRIPT_MAX_EVENTS);
+	reader->thread = find_thread(reader, header->thread);
+	reader->weight = header->period == NO_PERIOD ? 1 : header->period;
+	reader->depth = 0;
+	struct frame_line frame;
+	if (frame_line_follows(header, &frame)) {
+		add_frame(reader, &frame);
+		end_sample(reader);
+	}
+	return NULL;
+}
+
+static bool is_indented(struct slice line)
+{
+	return *line.start == '\t' || *line.start == ' ';
+}
+
+/* What -F +srcline adds below a frame. */
+static bool is_source_line(struct slice line)
+{
+	return line.start[0] == ' ' && line.start[1] == ' ' && line.start[2] != ' ';
+}
+
+static void take_foreign(struct reader *reader, struct slice line)
+{
+	struct script *script = reader->script;
+	/* Frames whose header was not understood must not join the sample before it. */
+	if (!is_indented(line))
+		end_sample(reader);
+	script->understood--;
+	if (script->foreign++)
+		return;
+	script->first_foreign = reader->line;
+	snprintf(script->first_foreign_text, SCRIPT_QUOTED_BYTES, "%.*s",
+		 (int)(line.end - line.start), line.start);
+}
+
+/* Of a last line without a newline. An editor may drop that, but then the line is whole. */
+static bool is_cut(const struct reader *reader, struct slice line,
+		   const struct sample_header *header)
+{
+	if (!reader->had_libraries || line.start == line.end || line.end[-1] == ')')
+		return false;
+	return header ? !header->is_record : *line.start != '#' && !is_source_line(line);
+}
+
+/* @header is NULL unless it is one. */
+static struct error *take_line(struct reader *reader, struct slice line,
+			       const struct sample_header *header, bool unterminated)
+{
+	reader->line++;
+	if (line.start == line.end) {
+		end_sample(reader);
+		return NULL;
+	}
+	if (unterminated && is_cut(reader, line, header)) {
+		reader->script->cut_off = true;
+		reader->event = NULL;
+		return NULL;
+	}
+	reader->script->understood++;
+	if (header)
+		return take_header(reader, header);
+	if (*line.start == '#' || is_source_line(line))
+		return NULL;
+	struct frame_line frame;
+	if (!is_indented(line) || !reader->event || !frame_line_parse(line, &frame))
+		take_foreign(reader, line);
+	else if (reader->depth < MAX_DEPTH)
+		add_frame(reader, &frame);
+	else
+		return error_new("a stack of more than %d frames, which is the limit", MAX_DEPTH);
+	return NULL;
+}
+
+static struct error *take_frames(struct reader *reader, struct slice lines, bool unterminated)
+{
+	while (lines.start < lines.end) {
+		struct slice line = take_trimmed_line(&lines.start, lines.end);
+		TRY(take_line(reader, line, NULL, unterminated && lines.start == lines.end));
+	}
+	return NULL;
+}
+
+/* The same for all the frames of a sample. */
+static struct error *take_stack(struct reader *reader, struct slice lines)
+{
+	TRY(take_line(reader, take_trimmed_line(&lines.start, lines.end), NULL, false));
+	struct stacks *stacks = reader->depth ? reader->event->stacks : NULL;
+	/* An inlined leaf takes its library from its caller. */
+	if (!stacks || lines.start == lines.end || stacks->functions[reader->functions[0]].inlined)
+		return take_frames(reader, lines, false);
+
+	struct meaning *callers =
+		known_look_up(&reader->callers, context_of(reader, reader->thread),
+			      (struct slice){ lines.start, lines.end - 1 });
+	if (callers->id) {
+		stacks_add(stacks, stacks_child(stacks, callers->id - 1, reader->functions[0]), 1,
+			   reader->weight);
+		reader->event = NULL;
+		reader->line += callers->lines;
+		reader->script->understood += callers->lines;
+		return NULL;
+	}
+	uint64_t before = reader->line;
+	TRY(take_frames(reader, lines, false));
+	uint32_t count = reader->line - before;
+	if (reader->event && reader->depth == count + 1) {
+		uint32_t leaf = end_sample(reader);
+		*callers = (struct meaning){ stacks->nodes[leaf].parent + 1, count };
+	}
+	return NULL;
+}
+
+static struct error *take_chunk(struct reader *reader, const struct chunk *chunk)
+{
+	const struct outline *outline = chunk->state;
+	const char *text = chunk->text, *end = text + chunk->length;
+	for (size_t i = 0; i < outline->count; i++) {
+		const struct outline_line *line = &outline->lines[i];
+		struct slice frames = { text, line->text.start };
+		bool whole = frames.start < frames.end && reader->event && !reader->depth &&
+			     line->text.start == line->text.end;
+		TRY(whole ? take_stack(reader, frames) : take_frames(reader, frames, false));
+		text = line->next;
+		TRY(take_line(reader, line->text, line->is_header ? &line->header : NULL,
+			      chunk->unterminated && text == end));
+	}
+	return take_frames(reader, (struct slice){ text, end }, chunk->unterminated);
+}
+
+struct error *script_read(struct input *input, struct script *script)
+{
+	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	reader->script = script;
+	AUTO(chunk_reader) *chunks = outline_reader_create(input);
+	for (const struct chunk *chunk;;) {
+		TRY(chunk_reader_next(chunks, &chunk));
+		if (!chunk)
+			break;
+		struct error *err = take_chunk(reader, chunk);
+		if (err)
+			return chunk_reader_blame(
+				chunks,
+				error_prefix(err, "%s:%" PRIu64, input_name(input), reader->line));
+	}
+	end_sample(reader);
+	script->lost = MAX(reader->lost, reader->lost_again);
+	return NULL;
+}
