@@ -117,6 +117,7 @@ void testbed_destroy(struct testbed *testbed)
 	strlist_deinit(&testbed->warned_of);
 	free(testbed->meter);
 	free(testbed->sampler.perf_flags);
+	strlist_deinit(&testbed->sampler.absent);
 	free(testbed->trace_path);
 	free(testbed);
 }

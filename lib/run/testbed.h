@@ -34,9 +34,11 @@ struct sent_file {
 
 /* What samples stacks on the board. */
 struct sampler_choice {
+	unsigned generation; /* the lease's, when it was last tried */
 	bool lacks_meter;
 	char *perf_flags; /* then: those that its perf knows; NULL until it has been tried */
 	bool kernel_hidden, cannot_copy;
+	struct strlist absent; /* debug files of the system that were looked for in vain */
 };
 
 struct testbed {

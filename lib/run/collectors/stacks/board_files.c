@@ -154,5 +154,15 @@ struct error *board_files_fetch(void *context, const char *path, uint64_t limit,
 	/* An answer is a line. */
 	if ((*path != '/' && strcmp(path, BOARD_VDSO) != 0) || strpbrk(path, "\r\n"))
 		return NULL;
-	return fetch(context, path, limit, output);
+	const struct board_files *files = context;
+	struct strlist *absent = &files->run->side->testbed->sampler.absent;
+	bool may_come = files->run->side->variant->setup ||
+			!(text_after(path, "/usr/lib") || text_after(path, "/lib")) ||
+			!text_ends_with(path, ".debug");
+	if (!may_come && strlist_has(absent, path))
+		return NULL;
+	TRY(fetch(files, path, limit, output));
+	if (!may_come && !ftello(output_stream(output)))
+		strlist_add(absent, path);
+	return NULL;
 }

@@ -79,8 +79,9 @@ static void flag_gaps(const struct stacks *stacks, const struct strbuf *answer, 
 			     facts->lost, taken);
 	else if ((double)(stacks->weight + ACCOUNT_SLACK_NS) < LEAST_COVERED * (double)cpu_ns)
 		strlist_addf(flags,
-			     NAME ": the samples cover %.0f%% of the CPU time. Programs that are "
-				  "set-user-id, as sudo is, or end within a period are not seen",
+			     NAME ": the samples cover %.0f%% of the CPU time. They miss programs "
+				  "that are set-user-id, as sudo is, or end within a period; and "
+				  "the time in which a virtual machine is kept waiting",
 			     100.0 * (double)stacks->weight / (double)cpu_ns);
 	if (number_of(answer, "uncopied"))
 		strlist_addf(flags,
@@ -107,7 +108,7 @@ static struct error *name_samples(const struct run *run, int64_t pid, struct par
 	return NULL;
 }
 
-static struct error *digest(struct run *run)
+static struct error *store_stacks(struct run *run)
 {
 	AUTO_FREE char *text = NULL;
 	TRY(textfile_read(run_file_path(run, SAMPLER_ANSWER), &text));
@@ -124,6 +125,21 @@ static struct error *digest(struct run *run)
 	run_add_artifact(run, ARTIFACT_CAPTURE, STACKS_FILE_SUFFIX, draft);
 	stacks_file_write(parts.stacks, draft);
 	return output_flush(draft);
+}
+
+static struct error *try_tidy(void *context)
+{
+	return sampler_tidy(context);
+}
+
+static struct error *digest(struct run *run)
+{
+	struct lease *lease = run->side->testbed->lease;
+	struct error *err = store_stacks(run);
+	progress_end(lease->progress);
+	if (err && err->kind == ERROR_INTERRUPTED)
+		return err;
+	return error_first(err, lease_persist(lease, try_tidy, lease));
 }
 
 const struct collector stacks_collector = {

@@ -83,23 +83,16 @@ static struct error *ask(struct testbed *testbed, const char *program, struct st
 	return NULL;
 }
 
-/* perf takes too long to start to be tried before every run. */
 static struct error *try_perf(struct testbed *testbed)
 {
-	struct lease *lease = testbed->lease;
-	if (testbed->sampler.perf_flags) {
-		STRBUF(script);
-		lease_begin_kept_script(lease, &script);
-		strbuf_adds(&script, "rm -f \"$work\"/stacks.*");
-		return lease_run(lease, script.data, NULL);
-	}
 	STRBUF(answer);
 	TRY(ask(testbed, "try_perf", &answer));
+	free(testbed->sampler.perf_flags);
 	testbed->sampler.perf_flags = answer_text(&answer, "flags");
 	return testbed->sampler.perf_flags ? NULL : error_new("the board's perf gave no answer");
 }
 
-struct error *sampler_choose(struct testbed *testbed)
+static struct error *try_either(struct testbed *testbed)
 {
 	if (testbed->sampler.lacks_meter)
 		return try_perf(testbed);
@@ -118,6 +111,22 @@ struct error *sampler_choose(struct testbed *testbed)
 		return error_append(err, "\n  (%s)", lack->message);
 	log_note("%s: sampling by the board's perf: %s", testbed->lease->name, lack->message);
 	return err;
+}
+
+struct error *sampler_choose(struct testbed *testbed)
+{
+	if (testbed->sampler.generation != testbed->lease->generation)
+		TRY(try_either(testbed));
+	testbed->sampler.generation = testbed->lease->generation;
+	return NULL;
+}
+
+struct error *sampler_tidy(struct lease *lease)
+{
+	STRBUF(script);
+	lease_begin_kept_script(lease, &script);
+	strbuf_adds(&script, "rm -f \"$work\"/stacks.*");
+	return lease_run(lease, script.data, NULL);
 }
 
 void sampler_list_gaps(const struct testbed *testbed, struct strbuf *remark)

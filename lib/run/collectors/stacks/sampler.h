@@ -19,5 +19,8 @@ void sampler_list_gaps(const struct testbed *testbed, struct strbuf *remark);
 /* Chooses, and adds to the run's wrapper. */
 MUST_CHECK struct error *sampler_wrap(struct run *run);
 
+/* Removes the files from the board, which might else write them out during the judged pass. */
+MUST_CHECK struct error *sampler_tidy(struct lease *lease);
+
 /* An error if @answer says that nothing was sampled. */
 MUST_CHECK struct error *sampler_check_answer(const struct strbuf *answer);

@@ -2,8 +2,7 @@
 # Whether the board can sample stacks. Answers as the meter does, and with "paranoid" and "uid".
 
 describe_rights() {
-	rm -f "$work"/stacks.*
-	{ read -r level </proc/sys/kernel/perf_event_paranoid; } 2>/dev/null && echo "paranoid $level"
+	level=$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null) && echo "paranoid $level"
 	echo "uid $(id -u)"
 }
 
