@@ -15,6 +15,11 @@ struct short_text others_text(size_t count)
 	return others;
 }
 
+bool is_others_text(const char *text)
+{
+	return *text == '(' && !strcmp(text, others_text(strtoul(text + 1, NULL, 10)).text);
+}
+
 void table_tidy(struct table *table)
 {
 	table_hide_if_empty(table);

@@ -44,6 +44,7 @@ static inline struct cell cell_share(int64_t part, int64_t whole)
 
 /* "(3 others)": the name of a row that holds the rest. */
 struct short_text others_text(size_t count);
+bool is_others_text(const char *text);
 
 /* People do not see a finished table that has no rows. */
 static inline void table_hide_if_empty(struct table *table)

@@ -70,10 +70,12 @@ void plot_add_interval(struct plot_series *series, double category, double low, 
 	plot_add_point(series, has_ends ? high : estimate, category);
 }
 
-void plot_add_block(struct plot_series *series, double category, int64_t from, int64_t to)
+struct plot_block *plot_add_block(struct plot_series *series, double category, int64_t from,
+				  int64_t to)
 {
-	*ARRAY_PUSH(series->blocks, series->block_count) =
-		(struct plot_block){ (double)from, (double)to, (uint32_t)category, 1 };
+	struct plot_block *block = ARRAY_PUSH(series->blocks, series->block_count);
+	*block = (struct plot_block){ (double)from, (double)to, (uint32_t)category, 1 };
+	return block;
 }
 
 void plot_add_rule(struct plot *plot, struct plot_rule rule)

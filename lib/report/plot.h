@@ -49,6 +49,8 @@ struct plot_point {
 struct plot_block {
 	double from, to;
 	uint32_t row, count;
+	bool has_frame; /* it is work on one frame, which a page names */
+	int64_t frame;
 };
 
 struct plot_series {
@@ -96,7 +98,8 @@ void plot_add_interval(struct plot_series *series, double category, double low, 
 		       double high);
 
 /* Whole numbers, in order of @from within a row. All series of a timeline are of MARK_BLOCK. */
-void plot_add_block(struct plot_series *series, double category, int64_t from, int64_t to);
+struct plot_block *plot_add_block(struct plot_series *series, double category, int64_t from,
+				  int64_t to);
 
 static inline bool plot_is_timeline(const struct plot *plot)
 {

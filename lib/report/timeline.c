@@ -31,6 +31,8 @@ size_t blocks_thin(const struct plot_series *series, size_t rows, double pitch,
 		} else if (kept) {
 			kept[last->index].to = last->to;
 			kept[last->index].count += block->count;
+			kept[last->index].has_frame &=
+				block->has_frame && block->frame == kept[last->index].frame;
 		}
 		last->is_open = is_short;
 	}

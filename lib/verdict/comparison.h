@@ -180,7 +180,7 @@ bool comparison_add_cause_details(const struct verdict *verdict,
 				  struct report *report);
 
 /* tables.c. Without @full, people see only some rows of the long ones. */
-void verdict_add_tables(const struct verdict *verdict, struct report *report);
+void verdict_add_tables(const struct verdict *verdict, bool full, struct report *report);
 void verdict_add_exploratory(const struct verdict *verdict, bool full, struct report *report);
 void verdict_add_flagged(const struct verdict *verdict, bool full, struct report *report);
 

@@ -129,11 +129,6 @@ void verdict_add_warnings(const struct verdict *verdict, struct report *report)
 	}
 }
 
-static bool opposes_medians(const struct judgement *judgement)
-{
-	return judgement->change_pct * (judgement->median_b - judgement->median_a) < 0;
-}
-
 /* Each once, however many workloads it holds for. */
 static void add_caveats(const struct verdict *verdict, struct report *report)
 {
@@ -153,13 +148,12 @@ static void add_caveats(const struct verdict *verdict, struct report *report)
 void verdict_add_method(const struct verdict *verdict, struct report *report)
 {
 	add_caveats(verdict, report);
-	bool paired = verdict->runs.paired, by_t = false, by_looks = false, crosses = false;
+	bool paired = verdict->runs.paired, by_t = false, by_looks = false;
 	const char *perturbed = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		enum shift_test test = comparison->judgement.test;
 		by_t |= test == TEST_PAIRED_T || test == TEST_WELCH_T;
 		by_looks |= comparison->judgement.rules.look_level > 0;
-		crosses |= comparison->primary && opposes_medians(&comparison->judgement);
 		if (comparison->primary && comparison->metric.perturbed)
 			perturbed = comparison->label;
 	}
@@ -174,10 +168,6 @@ void verdict_add_method(const struct verdict *verdict, struct report *report)
 		paired ? ", paired by round" : "", verdict_baseline(verdict),
 		test_names[paired ? TEST_SIGNED_RANK : TEST_MANN_WHITNEY],
 		verdict->options.same_within_pct);
-	if (crosses)
-		report_note(report,
-			    "A change weighs all runs, so within the noise it can point the "
-			    "other way than the two medians.");
 	if (verdict->sharing_count > 1)
 		report_note(report,
 			    "The primary intervals are widened to hold for all %zu comparisons at "

@@ -53,7 +53,8 @@ enum {
 	COLUMN_METRIC,
 	COLUMN_RUNS,
 	COLUMN_MEDIAN_A,
-	COLUMN_MEDIAN_B
+	COLUMN_MEDIAN_B,
+	COLUMN_CHANGE
 };
 
 static const struct table_column people_columns[] = {
@@ -126,11 +127,13 @@ static const char *median_heading(struct table *table, const char *side)
 	return arena_strdup(&table->arena, strbuf_text(&heading));
 }
 
-static struct table *people_table(const struct verdict *verdict, struct report *report)
+static struct table *people_table(const struct verdict *verdict, bool full, struct report *report)
 {
 	struct table *table = report_table(report, &people_schema);
 	hide_nameless(verdict, table);
 	table->columns[COLUMN_MEDIAN_A].heading = median_heading(table, verdict_baseline(verdict));
+	if (full && verdict->runs.paired)
+		table->columns[COLUMN_CHANGE].heading = "paired change";
 	if (verdict->runs.sides.count == 2) {
 		table->columns[COLUMN_SIDE].audience = FOR_NOBODY;
 		table->columns[COLUMN_MEDIAN_B].heading =
@@ -179,15 +182,37 @@ static void add_people_row(const struct verdict *verdict,
 		  cell_text(outcome.data));
 }
 
-void verdict_add_tables(const struct verdict *verdict, struct report *report)
+static bool opposes_medians(const struct judgement *judgement)
+{
+	return judgement->change_pct * (judgement->median_b - judgement->median_a) < 0;
+}
+
+/* Goes under a table in which @example, if there is one, seems to contradict itself. */
+static void explain_crossing(const struct verdict *verdict, const struct metric_comparison *example,
+			     struct report *report)
+{
+	if (example)
+		report_note(report,
+			    "A change %s, so it can point the other way than the two medians, as "
+			    "for %s.",
+			    verdict->runs.paired ? "is paired: it compares the runs of each round"
+						 : "compares each run with each of the other side",
+			    example->metric.name);
+}
+
+void verdict_add_tables(const struct verdict *verdict, bool full, struct report *report)
 {
 	struct table *all = report_table(report, &verdict_schema);
-	struct table *primary = people_table(verdict, report);
+	struct table *primary = people_table(verdict, full, report);
+	const struct metric_comparison *crossing = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		add_program_row(verdict, comparison, all);
 		if (comparison->primary)
 			add_people_row(verdict, comparison, primary);
+		if (comparison->primary && !crossing && opposes_medians(&comparison->judgement))
+			crossing = comparison;
 	}
+	explain_crossing(verdict, crossing, report);
 	for (size_t side = 0; side < verdict->runs.sides.count; side++) {
 		struct geomean mean = verdict_geomean(verdict, side);
 		if (mean.workloads > 1)
@@ -205,16 +230,20 @@ void verdict_add_exploratory(const struct verdict *verdict, bool full, struct re
 	size_t count = verdict->count - verdict->primary_count, shown = 0;
 	bool all = full || count <= SHORT_TABLE_ROWS;
 	struct table *table = NULL;
+	const struct metric_comparison *crossing = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		bool moved = comparison->outcome <= OUTCOME_BETTER;
 		if (comparison->primary || !(all || (moved && shown < SHORT_TABLE_ROWS)))
 			continue;
 		if (!shown++) {
 			report_heading(report, "Exploratory metrics (not gated)");
-			table = people_table(verdict, report);
+			table = people_table(verdict, full, report);
 		}
 		add_people_row(verdict, comparison, table);
+		if (!crossing && opposes_medians(&comparison->judgement))
+			crossing = comparison;
 	}
+	explain_crossing(verdict, crossing, report);
 	if (shown < count)
 		report_line(report,
 			    "%zu exploratory rows are left out; \"verdict all\" shows them.",

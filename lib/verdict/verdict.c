@@ -152,7 +152,7 @@ void verdict_report(const struct verdict *verdict, bool full, struct report *rep
 {
 	verdict_add_findings(verdict, report);
 	verdict_add_picture_findings(verdict, report);
-	verdict_add_tables(verdict, report);
+	verdict_add_tables(verdict, full, report);
 	verdict_add_pictures(verdict, full, report);
 	verdict_add_hardware_table(verdict, full, report);
 	FOR_EACH_COMPARISON(comparison, verdict) {

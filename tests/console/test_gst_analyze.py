@@ -154,7 +154,7 @@ def test_a_page_has_a_plot_for_each_tracer(tmp_path):
         "Interval between,Size of a buffer,Load of each CPU"
     ).split(","):
         assert f"<h3>{title}" in page
-    assert "! slow: 40.4 ms, 99.4% busy  <-- bottleneck" in (tmp_path / "r.md").read_text()
+    assert "! slow: mean 40.4 ms, 99.4% busy  <-- bottleneck" in (tmp_path / "r.md").read_text()
 
 
 def test_a_plot_of_a_hundred_elements_shows_the_costliest(tmp_path):

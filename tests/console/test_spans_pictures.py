@@ -66,9 +66,8 @@ def test_a_name_has_one_colour_in_both_timelines(tmp_path):
 def test_the_timeline_zooms(browser, tmp_path):
     ask([SMT], f"report {tmp_path}/page.html")
     browser.open(tmp_path / "page.html")
-    before = len(browser.texts(".timeline .inside"))
+    assert not any("syncp #" in label for label in browser.texts(".timeline .inside"))
     box = browser.box(".timeline .chart > svg")
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     browser.drag(x, y, x + 120, y)
-    labels = browser.texts(".timeline .inside")
-    assert len(labels) > before and "syncp" in labels
+    assert "syncp #12" in browser.texts(".timeline .inside")

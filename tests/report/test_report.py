@@ -216,8 +216,8 @@ def test_sorting_is_by_value_with_unmeasured_last(browser):
         ["描画", "glEnd", "glClear"],
     ]
     browser.run("$('th button').focus()")
-    browser.press("Tab", "Tab", "Shift+Tab", "Enter")
-    assert browser.texts("th[aria-sort]") == ["count"]
+    browser.press("Tab", "Enter")
+    assert browser.texts("td:first-child")[:3] == ["glClear", "描画", "glEnd"]
 
 
 def test_names_in_a_narrow_dark_window(browser):

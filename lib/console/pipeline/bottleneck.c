@@ -78,9 +78,10 @@ static void add_queue_evidence(const struct inquiry *inquiry, const struct eleme
 					    fill.max, queue->name);
 			continue;
 		}
-		report_note(inquiry->report, "%s, in front of it, is full %s of the time%s%s.",
+		report_note(inquiry->report,
+			    "%s, in front of it, is full, or one buffer short, %s of the time%s%s.",
 			    queue->name, PERCENT_TEXT(full_pct),
-			    wait.samples ? ", and buffers wait there for " : "",
+			    wait.samples ? "; the median wait there is " : "",
 			    wait.samples ? TIME_TEXT(wait.p50) : "");
 		return;
 	}

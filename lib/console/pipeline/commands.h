@@ -57,3 +57,8 @@ const struct element *bottleneck_add(const struct view *view, const struct loads
 extern const struct command_option option_shape;
 MUST_CHECK struct error *pipeline_graph_add(const struct query *query, const struct view *view,
 					    struct report *report);
+
+/* Goes with every share of time for which a queue was full. */
+#define FULL_QUEUE_MEANS                                                                              \
+	"A queue counts as full while it is at a limit or one buffer short of it, as it is whenever " \
+	"one has just left."

@@ -79,7 +79,7 @@ static void add_queue_state(const struct element *queue, const struct view *view
 		full_pct = fmax(full_pct, pad_fill(queue->pads[i], view).full_pct);
 	}
 	if (wait_ns != NOT_SET)
-		strbuf_addf(text, "wait %s", TIME_TEXT(wait_ns));
+		strbuf_addf(text, "median wait %s", TIME_TEXT(wait_ns));
 	if (full_pct >= 5)
 		strbuf_addf(text, "%s%s full", wait_ns != NOT_SET ? separator : "",
 			    PERCENT_TEXT(full_pct));
@@ -95,7 +95,7 @@ void drawing_add_cost(const struct pipeline_drawing *drawing, const struct eleme
 	if (load->element->role == ROLE_QUEUE)
 		add_queue_state(load->element, drawing->view, separator, text);
 	else if (!isnan(load->busy_pct))
-		strbuf_addf(text, "%s%s%s busy",
+		strbuf_addf(text, "mean %s%s%s busy",
 			    TIME_TEXT((double)load->wall_ns / (double)load->calls.count), separator,
 			    PERCENT_TEXT(load->busy_pct));
 	int64_t dropped = load_drops(load);
@@ -225,10 +225,11 @@ void drawing_add_outline_svg(const struct pipeline_drawing *drawing, struct strb
 		columns = MAX(columns, readable_width(lines.items[i]));
 	long width = lround(COLUMN_WIDTH * (double)(columns + 2));
 	size_t height = ROW_HEIGHT * lines.count;
-	strbuf_addf(svg,
-		    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%ld\" height=\"%zu\" "
-		    "viewBox=\"0 0 %ld %zu\" font-family=\"monospace\" font-size=\"12\">\n",
-		    width, height, width, height);
+	strbuf_addf(
+		svg,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"graph\" width=\"%ld\" height=\"%zu\" "
+		"viewBox=\"0 0 %ld %zu\" font-family=\"monospace\" font-size=\"12\">\n",
+		width, height, width, height);
 	for (size_t i = 0; i < lines.count; i++) {
 		strbuf_addf(svg,
 			    "<rect y=\"%zu\" width=\"%ld\" height=\"%d\" fill=\"%s\"/>"

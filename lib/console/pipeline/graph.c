@@ -8,9 +8,9 @@
 #include "report/picture.h"
 
 #define LEGEND                                                                                     \
-	"Times are means for one buffer. Colours go from green, idle, to red, at least 80% busy; " \
-	"queues are blue, and what was not measured is grey. Links show caps and buffers a "       \
-	"second where these change."
+	"Times are for one buffer. " FULL_QUEUE_MEANS                                              \
+	" Colours go from green, idle, to red, at least 80% busy; queues are blue, and what was "  \
+	"not measured is grey. Links show caps and buffers a second where these change."
 
 static const struct command_option option_out = {
 	.name = "out",

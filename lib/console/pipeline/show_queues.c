@@ -89,6 +89,8 @@ static struct error *show_queues_add(const struct query *query, const struct vie
 	table_tidy(table);
 	if (queues_known && !table->row_count)
 		return NULL;
+	if (has_levels && table_find_column(table, "full_pct")->audience == FOR_ALL)
+		report_note(report, "%s", FULL_QUEUE_MEANS);
 	if (!has_levels)
 		pipeline_note_missing(view, "queue levels", "queuelevel", "queuelevel", report);
 	if (any && !has_waits)

@@ -50,7 +50,7 @@ void add_latency_samples(const struct query *query, const char *label, const str
 /* The x axis of all that zooms with the timeline. */
 extern const struct plot_axis span_time_axis;
 void report_span_timeline(const struct query *query, const struct view *view,
-			  struct report *report);
+			  const struct chains *chains, struct report *report);
 
 MUST_CHECK struct error *save_smt_csv(const struct view *view, const struct chains *chains,
 				      enum chain_latency which, const char *path);

@@ -31,9 +31,9 @@ static struct error *add_timelines(const struct query *query, struct page *page,
 {
 	AUTO(report) *section = report_create();
 	FOR_EACH_VIEW(view, &query->views) {
-		report_span_timeline(query, view, section);
 		CHAINS(chains);
 		TRY(query_chains(query, view, &chains));
+		report_span_timeline(query, view, &chains, section);
 		SAMPLE_PLOT(samples, "end-to-end latency");
 		snprintf(samples.subject, sizeof(samples.subject), "%s", view->label);
 		add_latency_samples(query, NULL, view, &chains, &samples);

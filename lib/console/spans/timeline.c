@@ -12,10 +12,21 @@ const struct plot_axis span_time_axis = { "time", UNIT_NS };
 /* Red and green are kept for the states of threads. */
 static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL };
 
+/* The frame that a span worked on, as chain-latency and critical-path name it. */
+struct span_frame {
+	enum {
+		FRAMES_NONE,
+		FRAMES_ONE,
+		FRAMES_SEVERAL
+	} known;
+	int64_t id;
+};
+
 struct timeline {
 	const struct view *view;
 	struct plot *plot;
-	struct plot_series **series; /* by name */
+	struct plot_series **series;	 /* by name */
+	const struct span_frame *frames; /* by span; NULL without chains */
 	size_t left_out;
 };
 
@@ -60,6 +71,26 @@ static void add_series(struct timeline *timeline, const struct span_trace *model
 	}
 }
 
+static struct span_frame *find_frames(const struct span_trace *trace, const struct chains *chains)
+{
+	if (!chains->count)
+		return NULL;
+	struct span_frame *frames = xcalloc(trace->span_count, sizeof(*frames));
+	for (const struct chain *chain = chains->items; chain < chains->items + chains->count;
+	     chain++) {
+		int64_t id = chain->has_id ? chain->id : chain->frame;
+		uint32_t spans[CHAIN_MAX_SPANS];
+		for (size_t i = chain_walk(trace, chain->last, spans); i--;) {
+			struct span_frame *frame = &frames[spans[i]];
+			if (frame->known == FRAMES_NONE)
+				*frame = (struct span_frame){ FRAMES_ONE, id };
+			else if (frame->id != id)
+				frame->known = FRAMES_SEVERAL;
+		}
+	}
+	return frames;
+}
+
 /* A span takes the first of its track's rows that is free, which puts it under those around it.
  * Returns whether the track got any. */
 static bool add_track(struct timeline *timeline, uint32_t index)
@@ -87,9 +118,14 @@ static bool add_track(struct timeline *timeline, uint32_t index)
 			plot_category(plot, rows++ ? "" : label);
 		}
 		busy_until_ns[row] = span->end_ns;
-		plot_add_block(timeline->series[span->name], (double)(first_row + row),
-			       MAX(span->start_ns, window.first_ns) - window.origin_ns,
-			       MIN(span->end_ns, window.last_ns) - window.origin_ns);
+		struct plot_block *block =
+			plot_add_block(timeline->series[span->name], (double)(first_row + row),
+				       MAX(span->start_ns, window.first_ns) - window.origin_ns,
+				       MIN(span->end_ns, window.last_ns) - window.origin_ns);
+		if (timeline->frames) {
+			block->has_frame = timeline->frames[trace->order[i]].known == FRAMES_ONE;
+			block->frame = timeline->frames[trace->order[i]].id;
+		}
 	}
 	return rows;
 }
@@ -124,16 +160,18 @@ static void add_states(const struct join *join, uint32_t track, struct plot *plo
 	}
 }
 
-void report_span_timeline(const struct query *query, const struct view *view, struct report *report)
+void report_span_timeline(const struct query *query, const struct view *view,
+			  const struct chains *chains, struct report *report)
 {
 	JOIN(join);
 	bool joins = join_scheduler_if_any(query, view, &join, NULL);
 	const struct span_trace *trace = view->spans;
 	AUTO(report) *draft = report_create();
 	AUTO_FREE struct plot_series **series = xcalloc(trace->names.count + 1, sizeof(*series));
+	AUTO_FREE struct span_frame *frames = find_frames(trace, chains);
 	struct timeline timeline = {
 		view, report_plot(draft, view->label, span_time_axis, (struct plot_axis){ 0 }),
-		series
+		series, frames
 	};
 	add_series(&timeline, query_first_view(query)->spans);
 	for (uint32_t track = 0; track < trace->track_count; track++) {

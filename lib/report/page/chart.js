@@ -1,8 +1,10 @@
 // Draws a plot as SVG at the width it has, and again for every zoom. Names only ever become text
-// nodes.
+// nodes. What a hit is, a subclass says: it has find(), tracks(), describe() and holdsAny().
 
 const CHAR_WIDTH = 6.8;
 const ROW_HEIGHT = 26;
+const FIRST_KEYS = 12;
+const CURVES = { line: true, step: true, histogram: true };
 const SCATTER_SHAPES = {
   dot: "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
   plus: "m-3 0h6m-3-3v6",
@@ -36,51 +38,83 @@ class Chart {
     this.frame = figure.insertBefore(element(figure, "div", { class: "chart" }), still);
     still.remove();
     const label = figure.querySelector("h3").textContent;
+    const help = element(figure, "p", { class: "note keys" }, KEY_HELP);
+    this.frame.after(help);
+    Object.assign(this.frame, { tabIndex: 0, role: "application", ariaLabel: `${label}. ${KEY_HELP}` });
     this.svg = element(this.frame, "svg", { role: "img", "aria-label": label });
-    this.tip = element(this.frame, "div", { class: "tip", hidden: "" });
-    this.listen();
+    this.tip = element(this.frame, "div", { class: "tip", role: "status" });
+    listenToMouse(this);
+    listenToKeys(this);
     this.draw();
     new ResizeObserver(() => this.frame.clientWidth !== this.width && this.draw()).observe(figure);
-  }
-
-  get zoomable() {
-    return !this.rows.length;
   }
 
   get rowHeight() {
     return ROW_HEIGHT;
   }
 
-  addToolbar(figure, before) {
-    const bar = figure.insertBefore(element(figure, "div", { class: "toolbar" }), before);
-    for (const series of this.plot.series.filter((s) => s.name)) {
-      const attributes = { class: `key c${series.color}`, "aria-pressed": true };
-      const button = element(bar, "button", attributes, series.name);
-      button.onclick = () => {
-        series.hidden = !series.hidden;
-        button.setAttribute("aria-pressed", !series.hidden);
-        this.draw();
-      };
-    }
-    if (this.zoomable) this.addZoomControls(bar);
+  namedSeries() {
+    return this.plot.series.filter((series) => series.name);
   }
 
-  addZoomControls(bar) {
+  // Colours come round again, so pointing at a name also picks out its series.
+  addKey(bar, series) {
+    const attributes = { class: `key c${series.color}`, "aria-pressed": true };
+    const button = element(bar, "button", attributes, series.name);
+    const pickOut = (on) => {
+      this.frame.classList.toggle("picking", on && !series.hidden);
+      series.path?.classList.toggle("picked", on);
+    };
+    button.onpointerenter = (event) => pickOut(event.pointerType !== "touch");
+    button.onfocus = () => pickOut(button.matches(":focus-visible"));
+    button.onpointerleave = button.onblur = () => pickOut(false);
+    button.onclick = () => {
+      series.hidden = !series.hidden;
+      button.setAttribute("aria-pressed", !series.hidden);
+      pickOut(false);
+      this.draw();
+    };
+    return button;
+  }
+
+  // A long legend begins with its first names, and the first of each colour.
+  addToolbar(figure, before) {
+    const bar = figure.insertBefore(element(figure, "div", { class: "toolbar" }), before);
+    const colors = new Set();
+    const later = [];
+    this.namedSeries().forEach((series, index) => {
+      const key = this.addKey(bar, series);
+      key.hidden = index >= FIRST_KEYS && colors.has(series.color);
+      if (key.hidden) later.push(key);
+      colors.add(series.color);
+    });
+    if (later.length) {
+      const more = element(bar, "button", { class: "more" }, `and ${later.length} more`);
+      more.onclick = () => {
+        for (const key of later) key.hidden = false;
+        later[0].focus();
+        more.remove();
+      };
+    }
     this.hint = element(bar, "span", { class: "hint" }, "Drag to zoom");
     this.reset = element(bar, "button", { class: "reset", hidden: "" }, "Reset zoom");
-    this.reset.onclick = () => this.setZoom(null);
+    this.reset.onclick = () => {
+      this.setZoom(null);
+      this.frame.focus({ preventScroll: true });
+    };
   }
 
   visibleSeries() {
     return this.plot.series.filter((series) => !series.hidden);
   }
 
-  // The scale along "x" or "y" that holds every point within the zoom.
-  fit(name) {
+  // The scale along "x" or "y" that holds every point within the zoom, and the ends of
+  // the lines that cross it.
+  fit(name, zoom = null) {
     const axis = this.plot[name];
     const extent = name === "x" && this.linked.find((chart) => chart.plot.extent)?.plot.extent;
     if (extent) return new Scale(axis, ...extent);
-    const [from, to] = (name === "y" && this.zoom) || [-Infinity, Infinity];
+    const [from, to] = zoom ?? [-Infinity, Infinity];
     let [low, high] = [Infinity, -Infinity];
     const widen = (value) => {
       if (axis.log && value <= 0) return;
@@ -89,9 +123,10 @@ class Chart {
     };
     for (const series of this.visibleSeries()) {
       if (axis.zero || series.mark === (name === "x" ? "bar" : "histogram")) widen(0);
-      const holds = series.mark === "step" || series.mark === "histogram";
-      series.x.forEach((x, i) => {
-        if (x <= to && (x >= from || (holds && series.x[i + 1] > from))) widen(series[name][i]);
+      const { mark, x } = series;
+      x.forEach((at, i) => {
+        const begun = at >= from || (mark in CURVES && x[i + 1] > from);
+        if (begun && (at <= to || (mark === "line" && x[i - 1] < to))) widen(series[name][i]);
       });
     }
     for (const rule of this.plot.rules) if (!!rule.vertical === (name === "x")) widen(rule.value);
@@ -107,7 +142,9 @@ class Chart {
     const follows = this.frame.closest("section > figure + figure");
     const height = follows ? 130 : this.width > 700 ? 250 : 190;
     this.bottom = this.top + (rows.length ? rows.length * this.rowHeight : height);
-    this.y = rows.length ? new Scale({}, -0.5, rows.length - 0.5) : this.fit("y");
+    this.isEmpty = !!this.zoom && !this.holdsAny(...this.zoom);
+    if (rows.length) this.y = new Scale({}, -0.5, rows.length - 0.5);
+    else this.y = this.fit("y", this.isEmpty ? null : this.zoom);
     const ticks = rows.length ? rows.map((name, i) => [i, name]) : this.y.ticks(follows ? 3 : 5, true);
     this.y.span(...(rows.length ? [this.top, this.bottom] : [this.bottom, this.top]));
 
@@ -174,14 +211,22 @@ class Chart {
       if (series.x[i + 1] < this.x.low || series.x[i - 1] > this.x.high) return;
       const x = this.x.place(value);
       if (column.length && Math.floor(x) !== Math.floor(column[0][0])) flush();
-      column.push([clamp(x, -1e6, 1e6), this.y.place(series.y[i])]);
+      column.push([x, this.y.place(series.y[i])]);
     });
     if (column.length) flush();
+    // Far into a zoom, the two ends lie further out than browsers can draw.
+    for (const [end, inner] of points.length > 1 ? [[0, 1], [-1, -2]] : []) {
+      const [[x, y], [toX, toY]] = [points.at(end), points.at(inner)];
+      const edge = clamp(x, this.left - 10, this.right + 10);
+      const rise = series.mark === "line" && edge !== x ? ((toY - y) * (edge - x)) / (toX - x) : 0;
+      points.at(end).splice(0, 2, edge, y + (rise || 0));
+    }
     return points.map((point) => point.map((pixel) => +pixel.toFixed(1)));
   }
 
   pathOf(series) {
-    const point = (i) => [this.x.place(series.x[i]), this.y.place(series.y[i])];
+    const across = (value) => clamp(this.x.place(value), this.left - 10, this.right + 10);
+    const point = (i) => [across(series.x[i]), this.y.place(series.y[i])];
     const join = (make) => series.x.map((_, i) => make(...point(i), i)).join("");
     if (series.mark in SCATTER_SHAPES) {
       const places = series.x.map((_, i) => point(i).map(Math.round));
@@ -189,7 +234,7 @@ class Chart {
       return [...new Set(inside.map((at) => `M${at}${SCATTER_SHAPES[series.mark]}`))].join("");
     }
     if (series.mark === "bar") {
-      const zero = Math.max(this.x.place(0), this.left);
+      const zero = clamp(this.x.place(0), this.left, this.right);
       const length = (x) => Math.sign(x - zero) * Math.max(Math.abs(x - zero), 1);
       return join((x, y) => `M${zero} ${y - 8}h${length(x)}v16H${zero}z`);
     }
@@ -223,13 +268,17 @@ class Chart {
     const area = element(this.svg, "svg", { x, y, width, height, viewBox: [x, y, width, height] });
     this.drawSeries(area, width);
     for (const rule of this.plot.rules) this.drawRule(rule);
+    const middle = [(this.left + this.right) / 2, (this.top + this.bottom) / 2];
+    if (this.isEmpty) this.label(...middle, "middle", "Nothing in this stretch").classList.add("halo");
     this.overlay = element(this.svg, "g", { class: "overlay" });
+    this.show(null);
   }
 
   drawSeries(area, width) {
     for (const series of this.visibleSeries()) {
       const d = this.pathOf(series);
       const path = element(area, "path", { d, class: `${series.mark} c${series.color}` });
+      series.path = path;
       // Lines of several points to a pixel become areas, and must not hide each other.
       path.classList.toggle("dense", series.mark === "line" && d.length > 20 * width);
       if (series.mark !== "bar") continue;
@@ -246,120 +295,46 @@ class Chart {
       chart.zoom = zoom;
       chart.reset.hidden = !zoom;
       chart.hint.hidden = !!zoom;
-      chart.tip.hidden = true;
       chart.draw();
     }
   }
 
-  // The index of the point of a series that the pointer means, and how far off it is.
-  nearest(series, x, y) {
-    const value = this.x.valueAt(x);
-    let best = { index: -1, distance: Infinity };
-    series.x.forEach((at, index) => {
-      const across = Math.abs(this.x.place(at) - x);
-      const down = Math.abs(this.y.place(series.y[index]) - y);
-      let distance = Math.max(across, 2) + down / 1000 + across / 1e6;
-      if (this.rows.length) {
-        distance = down <= ROW_HEIGHT / 2 ? across : Infinity;
-      } else if (series.mark === "histogram" || series.mark === "step") {
-        const end = series.x[index + 1] ?? (series.mark === "step" ? Infinity : at);
-        distance = at <= value && value < end ? 0 : Infinity;
-      } else if (at < this.x.low || at > this.x.high) {
-        distance = Infinity;
-      } else if (series.mark in SCATTER_SHAPES) {
-        distance = Math.hypot(across, down);
-      }
-      if (distance < best.distance) best = { index, distance };
-    });
-    return { series, ...best };
+  widen(zoom) {
+    return zoom;
   }
 
-  // The heading and the value that a hit shows.
-  describe({ series, index }, pointer) {
-    const xText = (value) => quantityText(value, this.plot.x.unit);
-    const x = series.x[index];
-    if (series.mark === "interval") {
-      const [low, estimate, high] = series.x.slice(index - (index % 3));
-      const interval = low < high ? ` (${xText(low)} to ${xText(high)})` : "";
-      return [this.rows[series.y[index]], xText(estimate) + interval];
-    }
-    if (this.rows.length) return [this.rows[series.y[index]], xText(x)];
-    const value = quantityText(series.y[index], this.plot.y.unit);
-    if (series.mark === "histogram") return [`${xText(x)} to ${xText(series.x[index + 1])}`, value];
-    const at = series.mark === "step" && this.plot.x.unit !== "count" ? this.x.valueAt(pointer) : x;
-    return [`${this.plot.x.label} ${xText(at)}`, value];
+  // Shows what now lies between two pixels: no more than there is, and no less than the unit tells.
+  zoomToPixels(from, to) {
+    const whole = this.fit("x");
+    const [start, end] = [from, to].map((pixel) => whole.place(this.x.valueAt(pixel)));
+    if (!(end - start < 1 - 1e-9)) return this.setZoom(null);
+    const first = clamp(start, 0, 1 - (end - start));
+    let [low, high] = [first, first + end - start].map((share) => whole.valueAt(share));
+    const { unit } = this.plot.x;
+    const least = Math.max({ count: 1, ns: 10 }[unit] ?? 0, Math.abs(high) * 1e-12, whole.pixelSize(low) * 1e-12);
+    if (high - low < least) [low, high] = [(low + high - least) / 2, (low + high + least) / 2];
+    if (unit === "count") [low, high] = [Math.round(low), Math.max(Math.round(high), Math.round(low) + 1)];
+    if (whole.axis.log && low <= 0) return;
+    this.setZoom(this.widen([low, high]));
   }
 
-  hover(x, y) {
-    const hits = this.visibleSeries()
-      .map((series) => this.nearest(series, x, y))
-      .filter((hit) => hit.index >= 0)
-      .sort((a, b) => a.distance - b.distance);
+  zoomAround(pixel, factor) {
+    if (factor === Infinity) return this.setZoom(null);
+    const at = clamp(pixel, this.left, this.right);
+    this.zoomToPixels(at - (at - this.left) * factor, at + (this.right - at) * factor);
+  }
+
+  // Marks a hit and gives its tooltip, beside the pointer if there is one.
+  show(hit, pointer) {
+    this.current = hit;
+    this.byKeyboard = !!hit && !pointer;
     this.overlay.replaceChildren();
     this.tip.replaceChildren();
-    this.tip.hidden = !hits.length;
-    if (!hits.length) return;
-
-    // Other series are read at the same x as the nearest point, where they have one.
-    const pointed = hits[0].series.x[hits[0].index];
-    const [heading] = this.describe(hits[0], x);
-    element(this.tip, "b", {}, heading);
-    for (const series of this.visibleSeries()) {
-      const hit = hits.find((other) => other.series === series);
-      if (!hit || this.tip.children.length > 12) continue;
-      if (series.mark === "line" && series.x[hit.index] !== pointed)
-        hit.index = series.x.indexOf(pointed);
-      if (hit.index < 0 || this.describe(hit, x)[0] !== heading) continue;
-      const row = element(this.tip, "div", { class: `key c${series.color}` });
-      element(row, "span", {}, shorten(series.name, 220));
-      element(row, "b", {}, this.describe(hit, x)[1]);
-      if (series.mark === "bar") continue;
-      const held = series.mark === "step" || series.mark === "histogram";
-      const cx = held ? x : this.x.place(series.x[hit.index]);
-      const cy = this.y.place(series.y[hit.index]);
-      element(this.overlay, "circle", { cx, cy, r: 4, class: `c${series.color}` });
-    }
-    this.placeTip(x, y);
-  }
-
-  placeTip(x, y) {
-    const room = this.tip.offsetWidth + 14;
-    this.tip.style.left = Math.max(x + room > this.width ? x - room : x + 14, 0) + "px";
-    this.tip.style.top = Math.max(y - this.tip.offsetHeight - 8, 0) + "px";
-  }
-
-  listen() {
-    let start = null;
-    const pointer = (event) => {
-      const box = this.svg.getBoundingClientRect();
-      return [clamp(event.clientX - box.left, this.left, this.right), event.clientY - box.top];
-    };
-    this.svg.onpointerdown = (event) => {
-      this.hover(...pointer(event));
-      if (!this.zoomable || event.button) return;
-      [start] = pointer(event);
-      this.svg.setPointerCapture(event.pointerId);
-    };
-    this.svg.onpointermove = (event) => {
-      const [x, y] = pointer(event);
-      this.hover(x, y);
-      if (start === null) return;
-      const [width, height] = [Math.abs(x - start), this.bottom - this.top];
-      element(this.overlay, "rect", { x: Math.min(x, start), y: this.top, width, height });
-    };
-    this.svg.onpointerup = (event) => {
-      const ends = [start, pointer(event)[0]].sort((a, b) => a - b);
-      const dragged = start !== null && ends[1] - ends[0] > 5;
-      start = null;
-      if (dragged) this.setZoom(ends.map((pixel) => this.x.valueAt(pixel)));
-    };
-    this.svg.onpointerleave = this.svg.onpointercancel = (event) => {
-      start = null;
-      if (event.type === "pointerleave" && event.pointerType === "touch") return;
-      this.tip.hidden = true;
-      this.overlay.replaceChildren();
-    };
-    this.svg.ondblclick = () => this.zoom && this.setZoom(null);
+    if (!hit) return;
+    const place = this.describe(hit);
+    const [x, y] = pointer ?? [clamp(place[0], this.left, this.right), place[1]];
+    const [width, height] = [this.tip.offsetWidth + 14, this.tip.offsetHeight + 10];
+    this.tip.style.left = Math.max(x + width > this.width ? x - width : x + 14, 0) + "px";
+    this.tip.style.top = (y < height ? y + 14 : y - height) + "px";
   }
 }
-

@@ -17,17 +17,28 @@
 static const char style[] = {
 #include "report/page/page.css.inc"
 };
-static const char units_script[] = {
+static const char *const scripts[] = {
+	(const char[]){
 #include "report/page/units.js.inc"
-};
-static const char chart_script[] = {
+	},
+	(const char[]){
 #include "report/page/chart.js.inc"
-};
-static const char timeline_script[] = {
+	},
+	(const char[]){
+#include "report/page/points.js.inc"
+	},
+	(const char[]){
 #include "report/page/timeline.js.inc"
-};
-static const char page_script[] = {
+	},
+	(const char[]){
+#include "report/page/controls.js.inc"
+	},
+	(const char[]){
+#include "report/page/tables.js.inc"
+	},
+	(const char[]){
 #include "report/page/page.js.inc"
+	},
 };
 
 void page_add_text(struct strbuf *buf, const char *text, size_t width)
@@ -167,6 +178,8 @@ void render_html(const struct report *report, const struct render_options *optio
 	page_add_flame_script(buf, report);
 	add_header(buf, report, title);
 	sink->err = add_body(buf, report);
-	strbuf_addf(buf, "<footer>boardprof %s</footer>\n<script>\n%s%s%s%s</script>\n</html>\n",
-		    BOARDPROF_VERSION, units_script, chart_script, timeline_script, page_script);
+	strbuf_addf(buf, "<footer>boardprof %s</footer>\n<script>\n", BOARDPROF_VERSION);
+	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)
+		strbuf_adds(buf, scripts[i]);
+	strbuf_adds(buf, "</script>\n</html>\n");
 }

@@ -1,48 +1,11 @@
 // Brings the page to life. Without this, tables are whole and charts are still pictures.
 
-const FOLDED_ROWS = 12;
-
-// What was not measured comes last in both directions.
-function sortRows(table, heading) {
-  const isText = heading.classList.contains("t");
-  const order = heading.getAttribute("aria-sort");
-  const ascending = order ? order === "descending" : isText;
-  for (const other of heading.parentNode.children) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-
-  const collator = new Intl.Collator("en", { numeric: true });
-  const sign = ascending ? 1 : -1;
-  const compare = (a, b) => {
-    if (isText) return sign * collator.compare(a.textContent, b.textContent);
-    const [x, y] = [Number(a.dataset.v), Number(b.dataset.v)];
-    return isNaN(x) || isNaN(y) ? isNaN(x) - isNaN(y) : sign * ((x > y) - (x < y));
-  };
-  const body = table.tBodies[0];
-  const column = heading.cellIndex;
-  body.append(...[...body.rows].sort((a, b) => compare(a.cells[column], b.cells[column])));
-}
-
-function setUpTable(box) {
-  const table = box.querySelector("table");
-  for (const heading of table.tHead.rows[0].cells) heading.onclick = () => sortRows(table, heading);
-
-  const count = table.tBodies[0].rows.length;
-  if (count <= FOLDED_ROWS + 3) return;
-  const button = element(box, "button", { class: "more" });
-  table.parentNode.after(button);
-  button.onclick = () => {
-    const folded = table.classList.toggle("folded");
-    button.textContent = folded ? `Show all ${count} rows` : "Show fewer";
-  };
-  button.onclick();
-}
-
 // Charts of one section that share an x axis zoom together.
 function setUpCharts(section) {
   const groups = new Map();
   for (const figure of section.querySelectorAll("figure")) {
-    const chart = figure.matches(".timeline") ? new Timeline(figure) : new Chart(figure);
-    if (!chart.zoomable) continue;
+    const chart = figure.matches(".timeline") ? new Timeline(figure) : new PointChart(figure);
+    if (figure.matches(".rows")) continue;
     const key = JSON.stringify(chart.plot.x);
     if (!groups.has(key)) groups.set(key, []);
     chart.linked = groups.get(key);
@@ -64,12 +27,19 @@ function pairDistributions() {
   }
 }
 
-// A drawing that had to shrink to fit gets its own size on a click, around the place clicked.
+// A drawing that had to shrink to fit gets its own size on a click, around the place clicked, or on
+// a key. The arrows then scroll it.
 function setUpDrawing(box) {
   const svg = box.querySelector("svg");
-  if (!svg || svg.width.baseVal.value <= box.clientWidth) return;
-  box.classList.add("shrunk");
+  if (!svg) return;
+  const measure = () => {
+    const shrunk = box.classList.toggle("shrunk", svg.width.baseVal.value > box.clientWidth);
+    if (shrunk) Object.assign(box, { tabIndex: 0, title: "Click, or press Enter, to zoom" });
+    else for (const name of ["tabindex", "title"]) box.removeAttribute(name);
+  };
+  new ResizeObserver(measure).observe(box);
   box.onclick = (event) => {
+    if (!box.matches(".shrunk, .zoomed")) return;
     const before = svg.getBoundingClientRect();
     box.classList.toggle("zoomed");
     const scale = svg.getBoundingClientRect().width / before.width;
@@ -77,12 +47,17 @@ function setUpDrawing(box) {
     box.scrollTop = (event.clientY - before.top) * scale - box.clientHeight / 2;
     box.scrollIntoView({ block: "nearest" });
   };
+  box.onkeydown = ({ key, ctrlKey, metaKey }) => {
+    if (ctrlKey || metaKey) return;
+    if (key === "Enter") box.classList.toggle("zoomed");
+    else if (key in ZOOM_KEYS) box.classList.toggle("zoomed", ZOOM_KEYS[key] < 1);
+  };
 }
 
 for (const sentence of document.querySelectorAll(".finding, .note"))
   sentence.textContent = sentence.textContent
     .replaceAll(" -> ", " \u2192 ")
-    .replace(/(\d) ([num]?S)\b/g, "$1\u00a0$2");
+    .replace(/(\d) ([nµm]?s|[num]?S)\b/g, "$1\u00a0$2");
 document.querySelectorAll(".table").forEach(setUpTable);
 document.querySelectorAll(".drawing").forEach(setUpDrawing);
 pairDistributions();

@@ -117,6 +117,20 @@ static void add_all_series(struct strbuf *buf, const struct plot *plot, size_t b
 		strbuf_addf(omissions, "%zu series are left out. ", plot->series_count - count);
 }
 
+/* As strings, since an id may have more digits than a script's numbers. */
+static void add_frames(struct strbuf *buf, const struct plot_block *blocks, size_t count)
+{
+	while (count && !blocks[count - 1].has_frame)
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		strbuf_adds(buf, i ? "," : "],\"frames\":[");
+		strbuf_addc(buf, '"');
+		if (blocks[i].has_frame)
+			cell_add_raw(buf, cell_int(blocks[i].frame));
+		strbuf_addc(buf, '"');
+	}
+}
+
 static size_t add_blocks(struct strbuf *buf, const struct plot_series *series, size_t rows,
 			 double pitch)
 {
@@ -133,6 +147,7 @@ static size_t add_blocks(struct strbuf *buf, const struct plot_series *series, s
 			add_number(buf, i + part, numbers[part], 15);
 		joined += block->count > 1 ? block->count : 0;
 	}
+	add_frames(buf, blocks, count);
 	strbuf_adds(buf, "]}");
 	return joined;
 }

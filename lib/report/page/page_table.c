@@ -1,5 +1,7 @@
 #include "report/page/page.h"
 
+#include "report/columns.h"
+
 #define MAX_ROWS 1000
 
 struct table_view {
@@ -32,14 +34,26 @@ static void add_record(struct strbuf *buf, const struct table_view *view, const 
 	strbuf_adds(buf, "</dl>\n");
 }
 
+static bool holds_the_rest(const struct table_view *view, const struct cell *cells)
+{
+	for (size_t i = 0; i < view->count; i++) {
+		struct cell cell = cells[view->shown[i]];
+		if (cell.kind == CELL_TEXT && is_others_text(cell.text))
+			return true;
+	}
+	return false;
+}
+
 /* A number carries its raw value, by which the page sorts. */
 static void add_row(struct strbuf *buf, const struct table_view *view, const struct cell *cells)
 {
-	strbuf_adds(buf, "<tr>");
+	static const char *const starts[2][2] = { { "<td class=t", "<td class='t none'" },
+						  { "<td", "<td class=none" } };
+	strbuf_adds(buf, holds_the_rest(view, cells) ? "<tr class=rest>" : "<tr>");
 	for (size_t i = 0; i < view->count; i++) {
 		const struct table_column *column = &view->table->columns[view->shown[i]];
 		struct cell cell = cells[view->shown[i]];
-		strbuf_adds(buf, column_is_numeric(column) ? "<td" : "<td class=t");
+		strbuf_adds(buf, starts[column_is_numeric(column)][cell.kind <= CELL_OMITTED]);
 		if (cell_is_number(cell)) {
 			strbuf_adds(buf, " data-v=");
 			if (!cell_add_raw(buf, cell))
@@ -48,16 +62,23 @@ static void add_row(struct strbuf *buf, const struct table_view *view, const str
 		strbuf_addc(buf, '>');
 		add_value(buf, column, cell, PAGE_NAME_WIDTH);
 	}
-	strbuf_addc(buf, '\n');
+	strbuf_adds(buf, "</tr>\n");
 }
 
+/* A column with a rank may be given up on a narrow screen, the highest first. */
 static void add_head(struct strbuf *buf, const struct table_view *view)
 {
+	size_t ranked[TABLE_MAX_COLUMNS], essential;
+	size_t count = table_rank_columns(view->table, ranked, &essential);
 	strbuf_adds(buf, "<div class=scroll><table><thead><tr>");
 	for (size_t i = 0; i < view->count; i++) {
 		const struct table_column *column = &view->table->columns[view->shown[i]];
-		strbuf_adds(buf,
-			    column_is_numeric(column) ? "<th><button>" : "<th class=t><button>");
+		strbuf_adds(buf, column_is_numeric(column) ? "<th" : "<th class=t");
+		for (size_t rank = essential; rank < count; rank++) {
+			if (ranked[rank] == view->shown[i])
+				strbuf_addf(buf, " data-rank=%zu", rank);
+		}
+		strbuf_adds(buf, "><button>");
 		page_add_text(buf, column_heading(column), PAGE_NAME_WIDTH);
 		strbuf_adds(buf, "</button>");
 	}

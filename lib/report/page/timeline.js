@@ -1,13 +1,9 @@
-// A chart whose rows hold blocks. Unlike other charts with rows it zooms, and it pans.
+// A chart whose rows hold blocks. A block is its own hit.
 
 const LANE_HEIGHT = 19;
 const LEAST_LABEL_PIXELS = 34;
 
 class Timeline extends Chart {
-  get zoomable() {
-    return true;
-  }
-
   get rowHeight() {
     return LANE_HEIGHT;
   }
@@ -17,78 +13,86 @@ class Timeline extends Chart {
     if (this.unpacked) return this.unpacked;
     this.unpacked = this.rows.map(() => []);
     for (const series of this.plot.series) {
-      for (let i = 0, from = 0; i < series.blocks.length; i += 4) {
-        const [step, length, row, count] = series.blocks.slice(i, i + 4);
-        from += step;
-        this.unpacked[row].push({ series, from, to: from + length, count });
+      for (let index = 0, at = 0; 4 * index < series.blocks.length; index++) {
+        const [step, length, row, count] = series.blocks.slice(4 * index, 4 * index + 4);
+        const frame = series.frames?.[index] || null;
+        at += step;
+        this.unpacked[row].push({ series, index, at, to: at + length, row, count, frame });
       }
     }
+    for (const lane of this.unpacked) lane.sort((a, b) => a.at - b.at);
     return this.unpacked;
   }
 
-  addToolbar(figure, before) {
-    const bar = figure.insertBefore(element(figure, "div", { class: "toolbar" }), before);
-    element(bar, "span", { class: "note" }, "Ctrl and the wheel zoom; Shift and the wheel pan");
-    this.addZoomControls(bar);
+  namedSeries() {
+    return super.namedSeries().filter((series) => series.blocks.length);
   }
 
-  drawLane(area, blocks, y) {
-    const paths = new Map();
-    const labels = [];
-    for (const { series, from, to } of blocks) {
-      if (to < this.x.low || from > this.x.high) continue;
-      const start = Math.max(this.x.place(from), this.left);
-      const width = Math.max(Math.min(this.x.place(to), this.right) - start, 1);
-      if (!paths.has(series.color)) paths.set(series.color, new Set());
-      const [x, drawn] = width > 3 ? [start, width - 1] : [Math.floor(start), Math.round(width)];
-      paths.get(series.color).add(`M${x} ${y - 8}h${drawn}v16h${-drawn}z`);
-      if (width > LEAST_LABEL_PIXELS) labels.push([start + 4, shorten(series.name, width - 8)]);
-    }
-    for (const [color, shapes] of paths)
-      element(area, "path", { d: [...shapes].join(""), class: `bar c${color}` });
-    for (const [x, text] of labels) element(area, "text", { x, y: y + 4, class: "inside" }, text);
+  tracks() {
+    return this.lanes.map((lane) => lane.filter((block) => !block.series.hidden));
+  }
+
+  within(blocks, from = this.x.low, to = this.x.high) {
+    return blocks.filter((block) => block.to >= from && block.at <= to);
+  }
+
+  holdsAny(from, to) {
+    return this.tracks().some((lane) => this.within(lane, from, to).length);
+  }
+
+  // Its left end and width, and the path around it.
+  shape({ at, to, row }) {
+    const start = Math.max(this.x.place(at), this.left);
+    const width = Math.max(Math.min(this.x.place(to), this.right) - start, 1);
+    const [x, drawn] = width > 3 ? [start, width - 1] : [Math.floor(start), Math.round(width)];
+    return { start, width, d: `M${x} ${this.y.place(row) - 8}h${drawn}v16h${-drawn}z` };
+  }
+
+  // Where there is no room for both, the colour still tells the name, but nothing else the frame.
+  blockLabel({ series, frame }, pixels) {
+    const id = frame === null ? "" : `#${frame}`;
+    const room = pixels - 4 - id.length * CHAR_WIDTH;
+    if (room > LEAST_LABEL_PIXELS) return `${shorten(series.name, room - (id ? 8 : 4))} ${id}`.trim();
+    return id && room >= 0 ? id : pixels > LEAST_LABEL_PIXELS ? shorten(series.name, pixels - 8) : "";
   }
 
   drawSeries(area) {
-    this.lanes.forEach((blocks, row) => this.drawLane(area, blocks, this.y.place(row)));
+    const paths = new Map();
+    const labels = [];
+    for (const block of this.within(this.tracks().flat())) {
+      const { start, width, d } = this.shape(block);
+      if (!paths.has(block.series)) paths.set(block.series, new Set());
+      paths.get(block.series).add(d);
+      const text = this.blockLabel(block, width);
+      if (text) labels.push([start + 3, this.y.place(block.row) + 4, text]);
+    }
+    for (const [series, shapes] of paths)
+      series.path = element(area, "path", { d: [...shapes].join(""), class: `bar c${series.color}` });
+    for (const [x, y, text] of labels) element(area, "text", { x, y, class: "inside" }, text);
   }
 
-  hover(x, y) {
-    const row = Math.round(this.y.valueAt(y));
+  find(x, y) {
+    const lane = this.lanes[Math.round(this.y.valueAt(y))] ?? [];
+    const near = this.within(lane, this.x.valueAt(x - 3), this.x.valueAt(x + 3));
     const at = this.x.valueAt(x);
-    const distance = ({ from, to }) => Math.max(from - at, at - to, 0);
-    const reach = this.x.valueAt(x + 3) - at;
-    const near = (this.lanes[row] ?? []).filter((block) => distance(block) <= reach);
-    const [block] = near.sort((a, b) => distance(a) - distance(b));
-    this.overlay.replaceChildren();
-    this.tip.replaceChildren();
-    this.tip.hidden = !block;
-    if (!block) return;
-    const { unit } = this.plot.x;
-    const length = quantityText(block.to - block.from, unit);
-    const start = quantityText(block.from, unit, Math.max(reach / 10, 1));
-    element(this.tip, "b", {}, shorten(block.series.name, 500));
-    const what = block.count > 1 ? `${block.count} times within ${length}` : length;
-    element(this.tip, "div", {}, `${what}, from ${start}`);
-    this.placeTip(x, y);
+    const distance = (block) => Math.max(block.at - at, at - block.to, 0) + (block.to - block.at) / 1e15;
+    return leastBy(near, (block) => (block.series.hidden ? Infinity : distance(block)));
   }
 
-  listen() {
-    super.listen();
-    this.svg.onwheel = (event) => {
-      const pans = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      if (!event.ctrlKey && !pans) return;
-      event.preventDefault();
-      const { low, high } = this.x;
-      const [first, last] = this.plot.extent;
-      const delta = event.deltaX || event.deltaY;
-      const at = this.x.valueAt(event.clientX - this.svg.getBoundingClientRect().left);
-      const length = clamp((high - low) * (pans ? 1 : 1.003 ** delta), 10, last - first);
-      const from = pans
-        ? low + (delta * length) / (this.right - this.left)
-        : at - ((at - low) / (high - low)) * length;
-      const start = clamp(from, first, last - length);
-      this.setZoom(length < last - first ? [start, start + length] : null);
-    };
+  // The other blocks of its frame are outlined too.
+  describe(block) {
+    const { series, at, to, row, count, frame } = block;
+    const length = quantityText(to - at, this.plot.x.unit);
+    const start = this.x.text(at, Math.min(this.x.pixelSize(at), to - at || Infinity));
+    element(this.tip, "b", { class: `key c${series.color}` }, shorten(series.name, 500));
+    if (frame !== null) element(this.tip, "div", {}, `frame ${frame}`);
+    element(this.tip, "div", {}, `${count > 1 ? `${count} times within ` : ""}${length}, from ${start}`);
+    element(this.tip, "div", { class: "beside" }, shorten(this.rows.slice(0, row + 1).findLast(Boolean) ?? "", 500));
+
+    const kin = frame === null ? [] : this.tracks().flat().filter((other) => other.frame === frame);
+    const outline = (blocks) => this.within(blocks).map((each) => this.shape(each).d).join("");
+    element(this.overlay, "path", { d: outline(kin), class: "kin" });
+    element(this.overlay, "path", { d: outline([block]) });
+    return [this.x.place(at), this.y.place(row)];
   }
 }

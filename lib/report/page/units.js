@@ -27,6 +27,29 @@ function quantityText(value, unit, step, size = Math.abs(value)) {
   return Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(2);
 }
 
+// The first quantity in a text, in its smallest unit; null if there is none.
+function readQuantity(text) {
+  const found = /([-+]?(?:INF|\d+\.?\d*(?:e[-+]\d+)?)) ?([a-zA-Zµ%]*)/.exec(text);
+  if (!found) return null;
+  const value = Number(found[1].replace("INF", "Infinity"));
+  for (const [unit, suffixes] of Object.entries(SUFFIXES)) {
+    const rank = suffixes.findIndex((suffix) => suffix.trim() === found[2]);
+    if (rank >= 0) return { unit, value: value * 1000 ** rank };
+  }
+  return { unit: "", value };
+}
+
+// In values that rise; -1 if all are later.
+function lastAtOrBefore(values, value) {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
 function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
@@ -59,12 +82,31 @@ class Scale {
     return this.low + share * (this.high - this.low);
   }
 
+  has(value) {
+    const slack = (this.high - this.low) * 1e-9;
+    return value >= this.low - slack && value <= this.high + slack;
+  }
+
+  pixelSize(value) {
+    const pixel = this.place(value);
+    return Math.abs(this.valueAt(pixel + 1) - this.valueAt(pixel));
+  }
+
+  // A value as tables have it, with more digits where it takes those to show a step.
+  text(value, step = this.axis.log ? Infinity : (this.high - this.low) / 20) {
+    const { unit } = this.axis;
+    const usual = quantityText(value, unit);
+    if (!(step > 0) || (Number.isInteger(value) && !SUFFIXES[unit])) return usual;
+    const finer = quantityText(value, unit, unit === "ns" || unit === "bytes" ? Math.max(step, 1) : step);
+    return finer.length > usual.length ? finer : usual;
+  }
+
   step(count) {
     const least = (this.high - this.low) / Math.max(count, 2);
     const power = 10 ** Math.floor(Math.log10(least));
     const digit = least / power;
     const step = power * (digit <= 1.2 ? 1 : digit <= 2.5 ? 2 : digit <= 6 ? 5 : 10);
-    return this.axis.unit === "count" ? Math.max(step, 1) : step;
+    return ["count", "ns"].includes(this.axis.unit) ? Math.max(step, 1) : step;
   }
 
   // Each is a value and its label.
@@ -93,8 +135,7 @@ class Scale {
         ticks.push([i * step, quantityText(i * step, unit, step, size)]);
       }
     }
-    const slack = (this.high - this.low) * 1e-9;
-    return ticks.filter(([value]) => value >= this.low - slack && value <= this.high + slack);
+    return ticks.filter(([value]) => this.has(value));
   }
 }
 
