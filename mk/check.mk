@@ -16,7 +16,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(Q)$(call link,$(MODULES) cmocka)
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/tests/sample_reports
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/sample_reports $(BUILD)/tests/name_from_board
 
 # Tests run on the build with ASan and UBSan. Beside it they need the ordinary build, for what
 # cannot bear those, and the one with TSan.

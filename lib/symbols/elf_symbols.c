@@ -6,6 +6,9 @@
 
 #include <limits.h>
 
+/* What is sure to belong to a function without a size, such as an entry point of libGL. */
+#define STUB_BYTES 16
+
 static Elf_Scn *section_of_type(Elf *elf, unsigned type, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
@@ -31,13 +34,16 @@ static bool describe(const struct elf_file *file, const GElf_Sym *entry, struct 
 	symbol->is_label = !entry->st_size;
 	if (!symbol->is_label)
 		return true;
-	/* In a stripped file, the next symbol may lie many functions on. */
 	GElf_Shdr section;
-	if (!file->has_symtab || !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
+	if (!gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return false;
 	symbol->end = section.sh_addr + section.sh_size;
-	return true;
+	if (file->has_symtab)
+		return true;
+	/* In a stripped file, the next symbol may lie many functions on. */
+	symbol->end = MIN(symbol->end, symbol->start + STUB_BYTES);
+	return type == STT_FUNC;
 }
 
 void symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file)

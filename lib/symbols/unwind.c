@@ -391,6 +391,8 @@ size_t unwind(struct unwinder *unwinder, const struct address_space *space,
 			break;
 		result = step(unwinder, &walk, map, address);
 		*rooted = result == STEP_ROOT;
+		/* A signal's handler returns to the very start of the code that ends it. */
+		addresses[count - 1] += count > 1 && result == STEP_TAKEN && walk.is_interrupted;
 	}
 	return count;
 }
