@@ -10,7 +10,7 @@
 
 /* As many as the largest record holds, and as many again from a copy. */
 #define MAX_DEPTH 16384
-#define PLACE_SLOTS (1 << 16)
+#define PLACE_SLOTS (1 << 14)
 #define KERNEL_STAMP UINT32_MAX
 #define NO_BINARY UINT32_MAX
 /* A binary with less of the samples is not worth a warning. */

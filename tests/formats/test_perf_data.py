@@ -52,7 +52,8 @@ def test_a_recording_reads_as_in_perf(name, symbols):
     for stack, period in as_perf_reads(name):
         # For a group, perf takes the counter's advance in place of the period.
         expected[stack] += 1001001 if name == "group" else period
-    assert len(expected) > 4 and any(stack.startswith("worker 1;") for stack in expected)
+    # A group is not handed on to threads and children.
+    assert len(expected) >= (2 if name == "group" else 7)
     stacks, said = folded(RECORDED / f"{name}.data.zst", *symbols)
     assert within_program(stacks) == expected
     assert "cut off" not in said

@@ -7,6 +7,7 @@
 #include "console/session.h"
 #include "formats/apitrace/load.h"
 #include "formats/apitrace/merge.h"
+#include "formats/perf_data/perf_data.h"
 #include "io/input_chunks.h"
 #include "model/summary.h"
 #include "results/manifest.h"
@@ -106,6 +107,24 @@ static struct error *fuzz_merge(struct sample *sample)
 	return NULL;
 }
 
+/* A recording, and what names it: the binary /b, the kernel's symbols and the map of process 1. */
+static struct error *fuzz_symbols(struct sample *sample)
+{
+	static const char *const paths[MAX_PARTS] = { FILES "/a", FILES "/b", FILES "/kallsyms",
+						      FILES "/perf-1.map" };
+	for (size_t i = 0; i < sample->count; i++)
+		fuzz_save(paths[i], &sample->parts[i]);
+	STRLIST(dirs);
+	strlist_add(&dirs, FILES);
+	AUTO(input) *input = NULL;
+	PARTS(parts);
+	TRY(input_open(paths[0], &input));
+	TRY(perf_data_read(input, &(struct symbol_sources){ &dirs }, &parts));
+	const struct stack_facts *facts = &parts.stacks->facts;
+	REQUIRE(facts->rooted <= facts->examined && facts->examined <= parts.stacks->samples);
+	return NULL;
+}
+
 /* Unpacking and decoding, and that chunks of any size add up to the whole. */
 static struct error *fuzz_input(struct sample *sample)
 {
@@ -196,6 +215,8 @@ const struct target capture_targets[] = {
 	{ "stacks-file", fuzz_capture },
 	{ "perf-script", fuzz_capture },
 	{ "folded", fuzz_capture },
+	{ "perf-data", fuzz_capture },
+	{ "symbols", fuzz_symbols },
 	{ "directory", fuzz_directory },
 	{ "manifest", fuzz_manifest },
 	{ "console", fuzz_console },

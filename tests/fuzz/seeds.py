@@ -16,7 +16,7 @@ import zlib
 from pathlib import Path
 from unittest import mock
 
-from support import protobuf, sched
+from support import perf_data, protobuf, sched
 from support.programs import DATA, ROOT
 
 HERE = Path(__file__).parent
@@ -189,6 +189,26 @@ def trace_dats():
         return dats, parts(meta + "\036end\n", pages)
 
 
+def named_recording(name, register_mask, abi):
+    """Samples all over the code of a binary, with stacks that lead back into it."""
+    binary = read(f"stacks/perf/{name}.zst")
+    is_64_bit = abi == 2
+    (entry,) = struct.unpack_from("<I", binary, 24)
+    base = entry & ~0xFFF
+    made = perf_data.Recording(perf_data.REGS_USER | perf_data.STACK_USER, register_mask)
+    made.name(1, "a")
+    made.map(1, base, 0x1000, "/b", offset=base if is_64_bit else 0)
+    made.map(1, 0x9000, 0x1000, "//anon")
+    made.fork(1, 2)
+    for pc in [0x9010, *range(entry - 0x120, entry + 0x200, 0x47)]:
+        registers = [0x7000] * bin(register_mask).count("1")
+        registers[8 if is_64_bit else 15], registers[14] = pc, entry + 4
+        stack = struct.pack("<8Q" if is_64_bit else "<16I", *[0x7010, pc + 9] * (8 // abi))
+        copy = perf_data.words(abi, *registers, 64) + stack + perf_data.words(64)
+        made.sample(1, pc, kernel=[0xFFFF0010], rest=copy)
+    return parts(made.file(), binary, "ffff0000 T _text\nffff0010 t b\t[c]\n", "9000 40 jit\n")
+
+
 def manifest(hardware):
     index = json.loads(read("results-v1/manifest.json"))
     for side in index["sides"]:
@@ -306,6 +326,8 @@ def build():
             parts("a;b_[k] 3\na;[c.so];d\\x3b_[i] 4\n", "# e\na;b_[k] 1.5\n#f;g_[j] 2e1\n"),
             b"a;b 1 2\na;c 3 0\n",
         ],
+        "perf-data": [read(f"stacks/perf/{name}.data.zst") for name in ("group", "piped", "copies")],
+        "symbols": [named_recording("sampled", 0xFF0FFF, 2), named_recording("walker.arm", 0xFFFF, 1)],
         "directory": [
             parts(app, tracer_file(f"{run}.bpt")),
             parts(tracer_file(f"{run}.bpt"), read(f"{run}.dat.gz")),

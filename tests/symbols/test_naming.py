@@ -157,7 +157,7 @@ def test_the_kernel_and_generated_code():
     Path("board/proc").mkdir(parents=True)
     Path("board/proc/kallsyms").write_text("".join(f"{at:x} {rest}\n" for at, rest in symbols))
     Path("board/tmp").mkdir()
-    Path("board/tmp/perf-7.map").write_text("5000 80 stale\n0x5000 40 fs variant 0\nrubbish\n")
+    Path("board/tmp/perf-7.map").write_text("5000 80 stale\n0x5000 40 fs variant 0 (whole)\nrubbish\n")
 
     def recording(shift):
         made = Recording()
@@ -169,7 +169,7 @@ def test_the_kernel_and_generated_code():
         made.sample(7, kernel=[module + 8], period=4)
         return made.save()
 
-    named = {"game;fs variant 0_[j];do_syscall_[k];copy_[k]": 1}
+    named = {"game;fs variant 0 (whole)_[j];do_syscall_[k];copy_[k]": 1}
     named["game;[generated]_[j];[kernel]_[k]"] = 2
     assert from_board(recording(0))[0] == {**named, "game;gpu_submit_[k]": 4}
     after_reboot = folded(recording(0x200000), "-symbols", "board")[0]
