@@ -26,7 +26,8 @@ struct code_place {
 
 struct binary_use {
 	uint32_t *functions; /* plus one; for each symbol, and then for code without one */
-	int64_t samples;     /* whose leaf lies in it */
+	int64_t leaves, stacks; /* samples whose leaf, and of which any frame, lies in it */
+	int64_t last_stack;
 };
 
 struct namer {
@@ -54,6 +55,7 @@ struct namer *namer_create(struct binaries *binaries, struct processes *processe
 	namer->binaries = binaries;
 	namer->processes = processes;
 	namer->stacks = stacks_create();
+	namer->unwinder = unwinder_create(binaries);
 	return namer;
 }
 
@@ -130,8 +132,11 @@ static inline bool push(struct namer *namer, const struct address_space *space, 
 	}
 	if (place->binary == NO_BINARY)
 		return false;
-	if (!namer->depth)
-		namer->uses[place->binary].samples++;
+	struct binary_use *use = &namer->uses[place->binary];
+	int64_t stack = namer->stacks->samples + 1;
+	use->leaves += !namer->depth;
+	use->stacks += use->last_stack != stack;
+	use->last_stack = stack;
 	namer->functions[namer->depth++] = place->function;
 	return true;
 }
@@ -158,6 +163,9 @@ static void push_chain(struct namer *namer, const struct address_space *space,
 		if (address < PERF_CONTEXT_MAX) {
 			if (!push(namer, in_kernel ? NULL : space, address - !is_exact))
 				return;
+			if (is_exact && !in_kernel && sample->copy.registers &&
+			    unwind_leaf(namer->unwinder, space, &sample->copy, address, &address))
+				push(namer, space, address);
 			is_exact = false;
 			continue;
 		}
@@ -171,8 +179,6 @@ static void push_chain(struct namer *namer, const struct address_space *space,
 static void push_copy(struct namer *namer, const struct address_space *space,
 		      const struct raw_sample *sample)
 {
-	if (!namer->unwinder)
-		namer->unwinder = unwinder_create(namer->binaries);
 	bool rooted;
 	size_t count = unwind(namer->unwinder, space, &sample->copy, namer->addresses,
 			      ARRAY_SIZE(namer->addresses), &rooted);
@@ -208,7 +214,7 @@ static bool has_user_part(const struct raw_sample *sample)
 static void push_frames(struct namer *namer, const struct raw_sample *sample)
 {
 	const struct address_space *space = processes_space(namer->processes, sample->pid);
-	bool by_copy = sample->copy.registers && (sample->copy.size || !has_user_part(sample));
+	bool by_copy = sample->copy.registers && sample->copy.bytes && (sample->copy.size || !has_user_part(sample));
 	namer->has_callers |= sample->chain || by_copy;
 	push_chain(namer, space, sample, by_copy);
 	if (!namer->depth && sample->in_kernel)
@@ -264,15 +270,15 @@ static void warn(const struct namer *namer, const char *file, struct strlist *wa
 	STRBUF(unchecked);
 	for (size_t i = 0; i < namer->use_count; i++) {
 		const struct binary *binary = namer->binaries->items[i];
-		double share = namer->uses[i].samples / all;
+		double share = namer->uses[i].stacks / all;
 		if (share < NOTABLE_SHARE)
 			continue;
 		const char *name = binary->kind == BINARY_KERNEL ? "the kernel" : path_base(binary->path);
 		AUTO_FREE char *lack = describe_lack(binary, namer->binaries->sources->fetch);
 		if (lack)
-			strlist_addf(warnings, "%s: %.0f%% of the samples, in %s, have no names: %s",
-				     file, 100 * share, name, lack);
-		if (binary->unchecked)
+			strlist_addf(warnings, "%s: no names for %s, which is in %.0f%% of the stacks: %s",
+				     file, name, 100 * share, lack);
+		if (binary->unchecked && namer->uses[i].leaves >= NOTABLE_SHARE * all)
 			strbuf_addf(&unchecked, "%s%s", unchecked.length ? ", " : "", name);
 	}
 	if (unchecked.length)

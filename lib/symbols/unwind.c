@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define REGISTERS 33
+#define ARM64_LINK 30
 #define RULE_SLOTS 8192
 #define BIT(number) (UINT64_C(1) << (number))
 
@@ -395,4 +396,22 @@ size_t unwind(struct unwinder *unwinder, const struct address_space *space,
 		addresses[count - 1] += count > 1 && result == STEP_TAKEN && walk.is_interrupted;
 	}
 	return count;
+}
+
+bool unwind_leaf(struct unwinder *unwinder, const struct address_space *space,
+		 const struct stack_copy *copy, uint64_t pc, uint64_t *caller)
+{
+	if (!copy->is_64_bit || !(copy->register_mask & BIT(ARM64_LINK)))
+		return false;
+	const struct code_map *map = address_space_find(space, pc);
+	Dwarf_Frame *frame = map ? find_rule(unwinder, map, pc) : NULL;
+	if (!frame || map->binary->image->machine != EM_AARCH64)
+		return false;
+	struct stack_walk walk = { find_machine(unwinder, space, true), copy };
+	if (!walk.machine || walk.machine->elf_machine != EM_AARCH64 ||
+	    recover(&walk, frame, ARM64_LINK, caller) != REGISTER_UNCHANGED)
+		return false;
+	load_registers(&walk);
+	set_register(&walk.now, walk.machine->pc, walk.now.values[ARM64_LINK]);
+	return find_code(&walk, space, caller);
 }

@@ -12,7 +12,7 @@ struct stack_copy {
 	bool is_64_bit;
 	uint64_t register_mask; /* by the kernel's numbers */
 	const char *registers;	/* 8 bytes for each bit of the mask; NULL if there are none */
-	const char *bytes;	/* from the stack pointer up */
+	const char *bytes;	/* from the stack pointer up; NULL if only registers are sampled */
 	size_t size;
 };
 
@@ -25,3 +25,10 @@ void unwinder_destroy(struct unwinder *unwinder);
  */
 size_t unwind(struct unwinder *unwinder, const struct address_space *space,
 	      const struct stack_copy *copy, uint64_t *addresses, size_t room, bool *rooted);
+
+/*
+ * On arm64 a function that calls no other keeps its return address in a register, so a walk by
+ * frame pointers misses its caller. If that is so at @pc, gives an address within the caller.
+ */
+bool unwind_leaf(struct unwinder *unwinder, const struct address_space *space,
+		 const struct stack_copy *copy, uint64_t pc, uint64_t *caller);

@@ -9,7 +9,7 @@ def read_folded(path):
     stacks = Counter()
     for line in Path(path).read_text().splitlines():
         stack, weight = line.rsplit(" ", 1)
-        stacks[stack] += int(weight)
+        stacks[stack.replace("\\x20", " ")] += int(weight)
     return stacks
 
 

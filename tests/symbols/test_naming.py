@@ -109,7 +109,7 @@ def test_no_name_comes_from_another_build():
     place("root" + ON_BOARD, in_tree("root", binary))
     stacks, said = folded(recording_of(binary), "-symbols", "root")
     assert stacks == UNNAMED
-    assert f"in libpaint.so, have no names: root{ON_BOARD} is of another build" in said
+    assert f"libpaint.so, which is in 100% of the stacks: root{ON_BOARD} is of another" in said
     assert binary.build_id.hex() in said
 
 
@@ -215,3 +215,17 @@ def test_a_copy_of_a_stack_is_unwound(machine):
     assert stacks.pop("walker;_start;main;grow;recurse;recurse;recurse;leaf") == 1
     # With nothing on the stack, only a link register knows a caller.
     assert list(stacks) in (["walker;leaf"], ["walker;recurse;leaf"])
+
+
+def test_the_link_register_of_arm64_gives_the_caller_of_a_leaf():
+    binary = build("libpaint.so", compiler="aarch64-linux-gnu-gcc")
+    hidden, paint = BASE + binary.starts["hidden"] + 8, BASE + binary.ends["paint"] - 8
+    outer = BASE + binary.ends["stub"] + 4
+    made = Recording(REGS_USER, 1 << 30)
+    made.name(1, "game")
+    binary.map(made, 1, ON_BOARD, BASE)
+    made.sample(1, hidden, outer, rest=words(2, paint))
+    # Once paint() has saved it, the register only holds what its last call left.
+    made.sample(1, paint, outer, rest=words(2, paint), period=2)
+    stacks, _ = folded(made.save(), "-symbols", ".")
+    assert stacks == {"game;stub;paint;hidden": 1, "game;stub;paint": 2}

@@ -45,7 +45,8 @@ static void name_by_number(struct sampled_event *event)
 struct error *sampled_events_add(struct sampled_events *events, struct perf_cursor attr,
 				 struct perf_cursor ids)
 {
-	if (events->count == MAX_EVENTS || events->id_count + perf_left(&ids) / WORD > MAX_IDS)
+	events->ids_given += perf_left(&ids) / WORD;
+	if (events->count == MAX_EVENTS || events->ids_given > MAX_IDS)
 		return error_new("more than %d events, or %d counters, which is the limit",
 				 MAX_EVENTS, MAX_IDS);
 	struct sampled_event *event = ARRAY_PUSH(events->items, events->count);
@@ -187,6 +188,8 @@ static void parse_copy(const struct perf_event_attr *attr, struct perf_cursor *b
 	copy->register_mask = attr->sample_regs_user;
 	if (abi)
 		copy->registers = perf_take(body, count_fields(copy->register_mask), WORD);
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return;
 	uint64_t room = perf_u64(body);
 	copy->bytes = perf_take(body, room, 1);
 	uint64_t filled = room ? perf_u64(body) : 0;
@@ -226,6 +229,6 @@ void perf_sample_parse(const struct sampled_event *event, struct perf_record *re
 		perf_take(body, perf_u32(body), 1);
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(body, attr->branch_sample_type);
-	if (fields & PERF_SAMPLE_STACK_USER)
+	if (fields & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
 		parse_copy(attr, body, &sample->copy);
 }

@@ -17,7 +17,7 @@ struct sampled_events {
 	size_t count;
 	struct names ids;
 	uint32_t *owners; /* for each id, its event */
-	size_t id_count;
+	size_t id_count, ids_given;
 };
 
 void sampled_events_deinit(struct sampled_events *events);
