@@ -58,6 +58,11 @@ static struct perf_event_attr wanted_attr(unsigned rate_hz, unsigned copy_bytes)
 		.build_id = 1,
 #endif
 	};
+#ifdef __aarch64__
+	/* A function that calls no other has its caller only in the link register. */
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	attr.sample_regs_user = UINT64_C(1) << 30;
+#endif
 	if (copy_bytes && USER_REGISTERS != 0) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = USER_REGISTERS;

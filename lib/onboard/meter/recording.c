@@ -76,7 +76,9 @@ int recording_open(struct recording *recording, const char *path,
 		   const struct perf_event_attr *attr)
 {
 	*recording = (struct recording){
-		.register_count = (unsigned)__builtin_popcountll(attr->sample_regs_user),
+		.register_count = attr->sample_stack_user
+					  ? (unsigned)__builtin_popcountll(attr->sample_regs_user)
+					  : 0,
 		.free_bytes = UINT64_MAX,
 		.waiting = malloc(BUFFER_BYTES),
 		/* Copies hold the workload's memory. */
