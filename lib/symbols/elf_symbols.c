@@ -58,7 +58,8 @@ void symbol_table_add_elf(struct symbol_table *table, const struct elf_file *fil
 		if (!describe(file, &entry, &symbol))
 			continue;
 		symbol.name = elf_strptr(file->elf, header.sh_link, entry.st_name);
-		/* "$x", "$t" and "$d" tell kinds of code from data; ".L" are the compiler's labels. */
+		/* "$x", "$t" and "$d" tell kinds of code from data; ".L" are the compiler's labels.
+		 */
 		if (!text_is_empty(symbol.name) &&
 		    !(symbol.is_label && (*symbol.name == '$' || *symbol.name == '.')))
 			symbol_table_add(table, symbol);
@@ -175,7 +176,8 @@ static void add_stubs(struct symbol_table *table, const struct elf_file *file, c
 		size_t size = decode(code, start, &slot);
 		size_t index = SEARCH_FIRST(i, 0, slots->count, slots->items[i].address < slot);
 		if (size && index < slots->count && slots->items[index].address == slot) {
-			char *name = arena_printf(&table->arena, "%s@plt", slots->items[index].name);
+			char *name =
+				arena_printf(&table->arena, "%s@plt", slots->items[index].name);
 			symbol_table_add(table, (struct symbol){ start, start + size, name });
 		}
 		at += size ?: 4;

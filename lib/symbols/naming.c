@@ -25,7 +25,7 @@ struct code_place {
 };
 
 struct binary_use {
-	uint32_t *functions; /* plus one; for each symbol, and then for code without one */
+	uint32_t *functions;	/* plus one; for each symbol, and then for code without one */
 	int64_t leaves, stacks; /* samples whose leaf, and of which any frame, lies in it */
 	int64_t last_stack;
 };
@@ -82,7 +82,8 @@ static uint32_t function_of(struct namer *namer, const struct binary *binary,
 	const struct symbol_table *symbols = &binary->symbols;
 	if (!use->functions)
 		use->functions = xcalloc(symbols->count + 1, sizeof(*use->functions));
-	uint32_t *known = &use->functions[symbol ? (size_t)(symbol - symbols->items) : symbols->count];
+	uint32_t *known =
+		&use->functions[symbol ? (size_t)(symbol - symbols->items) : symbols->count];
 	if (*known)
 		return *known - 1;
 	const char *name = symbol ? symbol->name : "";
@@ -95,7 +96,8 @@ static uint32_t function_of(struct namer *namer, const struct binary *binary,
 	return *known - 1;
 }
 
-static void look_up(struct namer *namer, const struct address_space *space, struct code_place *place)
+static void look_up(struct namer *namer, const struct address_space *space,
+		    struct code_place *place)
 {
 	struct binary *binary = namer->binaries->kernel;
 	uint64_t address = place->address;
@@ -214,9 +216,11 @@ static bool has_user_part(const struct raw_sample *sample)
 static void push_frames(struct namer *namer, const struct raw_sample *sample)
 {
 	const struct address_space *space = processes_space(namer->processes, sample->pid);
-	bool by_copy = sample->copy.registers && sample->copy.bytes && (sample->copy.size || !has_user_part(sample));
+	bool by_copy = sample->copy.registers && sample->copy.bytes &&
+		       (sample->copy.size || !has_user_part(sample));
 	namer->has_callers |= sample->chain || by_copy;
-	push_chain(namer, space, sample, by_copy);
+	if (sample->chain)
+		push_chain(namer, space, sample, by_copy);
 	if (!namer->depth && sample->in_kernel)
 		push(namer, NULL, sample->address);
 	if (by_copy)
@@ -273,23 +277,26 @@ static void warn(const struct namer *namer, const char *file, struct strlist *wa
 		double share = namer->uses[i].stacks / all;
 		if (share < NOTABLE_SHARE)
 			continue;
-		const char *name = binary->kind == BINARY_KERNEL ? "the kernel" : path_base(binary->path);
+		const char *name =
+			binary->kind == BINARY_KERNEL ? "the kernel" : path_base(binary->path);
 		AUTO_FREE char *lack = describe_lack(binary, namer->binaries->sources->fetch);
 		if (lack)
-			strlist_addf(warnings, "%s: no names for %s, which is in %.0f%% of the stacks: %s",
+			strlist_addf(warnings,
+				     "%s: no names for %s, which is in %.0f%% of the stacks: %s",
 				     file, name, 100 * share, lack);
 		if (binary->unchecked && namer->uses[i].leaves >= NOTABLE_SHARE * all)
 			strbuf_addf(&unchecked, "%s%s", unchecked.length ? ", " : "", name);
 	}
 	if (unchecked.length)
-		strlist_addf(warnings,
-			     "%s: it has no build-id for %s, so names are wrong if that was rebuilt "
-			     "since; record with --buildid-mmap",
-			     file, unchecked.data);
+		strlist_addf(
+			warnings,
+			"%s: it has no build-id for %s, so names are wrong if that was rebuilt "
+			"since; record with --buildid-mmap",
+			file, unchecked.data);
 	if (namer->unmapped >= NOTABLE_SHARE * all)
 		strlist_addf(warnings,
-			     "%s: %.0f%% of the samples lie in code of which it has no record", file,
-			     100 * namer->unmapped / all);
+			     "%s: %.0f%% of the samples lie in code of which it has no record",
+			     file, 100 * namer->unmapped / all);
 	if (namer->copies && !namer->unwound)
 		strlist_addf(warnings,
 			     "%s: it has no callers: to unwind its copies of stacks takes the "

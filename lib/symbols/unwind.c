@@ -99,7 +99,8 @@ static Dwarf_Frame *read_rule(struct unwinder *unwinder, const struct binary *bi
 	if (tables->eh && !dwarf_cfi_addrframe(tables->eh, address, &frame))
 		return frame;
 	/* This unpacks all of the debug information, so it comes last. */
-	const struct elf_file *file = binary->image->has_debug_frame ? binary->image : binary->debug;
+	const struct elf_file *file =
+		binary->image->has_debug_frame ? binary->image : binary->debug;
 	if (!tables->debug_tried && file && file->has_debug_frame) {
 		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 		tables->debug = dwarf_getcfi(tables->dwarf);
@@ -118,7 +119,8 @@ static Dwarf_Frame *find_rule(struct unwinder *unwinder, const struct code_map *
 	struct frame_rule *rule = &unwinder->rules[(hash >> 32) % RULE_SLOTS];
 	if (rule->binary != binary || rule->address != address) {
 		free(rule->frame);
-		*rule = (struct frame_rule){ binary, address, read_rule(unwinder, binary, address) };
+		*rule = (struct frame_rule){ binary, address,
+					     read_rule(unwinder, binary, address) };
 	}
 	return rule->frame;
 }
@@ -160,8 +162,8 @@ static bool evaluate_operand(const struct stack_walk *walk, const Dwarf_Op *op, 
 {
 	bool is_based = op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
 	if (is_based || op->atom == DW_OP_bregx) {
-		if (!get_register(&walk->now, is_based ? op->atom - (unsigned)DW_OP_breg0 : op->number,
-				  value))
+		if (!get_register(&walk->now,
+				  is_based ? op->atom - (unsigned)DW_OP_breg0 : op->number, value))
 			return false;
 		*value += is_based ? op->number : op->number2;
 	} else if (op->atom == DW_OP_call_frame_cfa) {
@@ -213,7 +215,8 @@ static bool evaluate(const struct stack_walk *walk, const Dwarf_Op *ops, size_t 
 			depth++;
 		else if (depth && op->atom == DW_OP_plus_uconst)
 			stack[depth - 1] += op->number;
-		else if (depth > 1 && evaluate_binary(op->atom, &stack[depth - 2], stack[depth - 1]))
+		else if (depth > 1 &&
+			 evaluate_binary(op->atom, &stack[depth - 2], stack[depth - 1]))
 			depth--;
 		else if (!depth || op->atom != DW_OP_deref ||
 			 !read_word(walk, stack[depth - 1], &stack[depth - 1]))
@@ -224,7 +227,12 @@ static bool evaluate(const struct stack_walk *walk, const Dwarf_Op *ops, size_t 
 	return depth;
 }
 
-enum recovery { REGISTER_LOST, REGISTER_UNDEFINED, REGISTER_UNCHANGED, REGISTER_FOUND };
+enum recovery {
+	REGISTER_LOST,
+	REGISTER_UNDEFINED,
+	REGISTER_UNCHANGED,
+	REGISTER_FOUND
+};
 
 static enum recovery recover(const struct stack_walk *walk, Dwarf_Frame *frame, unsigned number,
 			     uint64_t *value)
@@ -236,7 +244,8 @@ static enum recovery recover(const struct stack_walk *walk, Dwarf_Frame *frame, 
 	if (!count)
 		return ops ? REGISTER_UNDEFINED : REGISTER_UNCHANGED;
 	if (ops->atom == DW_OP_regx)
-		return get_register(&walk->now, ops->number, value) ? REGISTER_FOUND : REGISTER_LOST;
+		return get_register(&walk->now, ops->number, value) ? REGISTER_FOUND
+								    : REGISTER_LOST;
 	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
 	if (!evaluate(walk, ops, count - is_value, value))
 		return REGISTER_LOST;
@@ -246,7 +255,11 @@ static enum recovery recover(const struct stack_walk *walk, Dwarf_Frame *frame, 
 	return is_value || read_word(walk, *value, value) ? REGISTER_FOUND : REGISTER_LOST;
 }
 
-enum step_result { STEP_FAILED, STEP_ROOT, STEP_TAKEN };
+enum step_result {
+	STEP_FAILED,
+	STEP_ROOT,
+	STEP_TAKEN
+};
 
 static enum step_result step_by_rule(struct stack_walk *walk, Dwarf_Frame *frame)
 {

@@ -321,13 +321,21 @@ def build():
         + ordinary(*sorted(path.name for path in DATA.glob("ordinary/*.log")), lines=7),
         "gst-dot": [thin(read("gstreamer/shark-all.dot.zst"), 3, 120)],
         "stacks-file": [read("stacks/v1.stacks")],
-        "perf-script": [read("stacks/script.txt"), read("stacks/script.txt").replace(b": \n\t", b": ")],
+        "perf-script": [
+            read("stacks/script.txt"),
+            read("stacks/script.txt").replace(b": \n\t", b": "),
+        ],
         "folded": [
             parts("a;b_[k] 3\na;[c.so];d\\x3b_[i] 4\n", "# e\na;b_[k] 1.5\n#f;g_[j] 2e1\n"),
             b"a;b 1 2\na;c 3 0\n",
         ],
-        "perf-data": [read(f"stacks/perf/{name}.data.zst") for name in ("group", "piped", "copies")],
-        "symbols": [named_recording("sampled", 0xFF0FFF, 2), named_recording("walker.arm", 0xFFFF, 1)],
+        "perf-data": [
+            read(f"stacks/perf/{name}.data.zst") for name in ("group", "piped", "copies")
+        ],
+        "symbols": [
+            named_recording("sampled", 0xFF0FFF, 2),
+            named_recording("walker.arm", 0xFFFF, 1),
+        ],
         "directory": [
             parts(app, tracer_file(f"{run}.bpt")),
             parts(tracer_file(f"{run}.bpt"), read(f"{run}.dat.gz")),

@@ -32,7 +32,9 @@ class Recording:
         self.records, self.time = [], 0
         fields |= IP | TID | TIME | PERIOD | CALLCHAIN
         sample_id_all = 1 << 18
-        self.attr = struct.pack("<IIQQQQQ32xQ40x", 1, 128, 0, 1, fields, 0, sample_id_all, register_mask)
+        self.attr = struct.pack(
+            "<IIQQQQQ32xQ40x", 1, 128, 0, 1, fields, 0, sample_id_all, register_mask
+        )
 
     def stamp(self, pid, tid, time):
         self.time += 10
@@ -48,7 +50,9 @@ class Recording:
         self.add(7, struct.pack("<IIIIQ", pid, parent, tid or pid, parent, 0), 0, pid)
 
     def map(self, pid, start, size, path, offset=0, build_id=b"", inode=0, mode=2, time=None):
-        identity = struct.pack("<B3x20s", len(build_id), build_id) if build_id else words(0, inode, 0)
+        identity = (
+            struct.pack("<B3x20s", len(build_id), build_id) if build_id else words(0, inode, 0)
+        )
         body = struct.pack("<IIQQQ", pid, pid, start, size, offset) + identity
         body += struct.pack("<II", 5, 2) + padded(path)
         self.add(10, body, mode | bool(build_id) << 14, pid, time)

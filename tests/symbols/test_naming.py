@@ -157,7 +157,9 @@ def test_the_kernel_and_generated_code():
     Path("board/proc").mkdir(parents=True)
     Path("board/proc/kallsyms").write_text("".join(f"{at:x} {rest}\n" for at, rest in symbols))
     Path("board/tmp").mkdir()
-    Path("board/tmp/perf-7.map").write_text("5000 80 stale\n0x5000 40 fs variant 0 (whole)\nrubbish\n")
+    Path("board/tmp/perf-7.map").write_text(
+        "5000 80 stale\n0x5000 40 fs variant 0 (whole)\nrubbish\n"
+    )
 
     def recording(shift):
         made = Recording()
@@ -201,7 +203,9 @@ def test_a_copy_of_a_stack_is_unwound(machine):
     else:
         output_of("zstd", "-qd", RECORDED / "walker.arm.zst", "-o", "walker")
         Path("walker").chmod(0o755)
-    state = subprocess.run([f"qemu-{emulator}", "walker"], stdout=subprocess.PIPE, check=True).stdout
+    state = subprocess.run(
+        [f"qemu-{emulator}", "walker"], stdout=subprocess.PIPE, check=True
+    ).stdout
     values = struct.unpack_from("<4Q", state)
     registers = [value for _, value in sorted(zip(numbers, values))]
     abi = 1 if emulator in ("i386", "arm") else 2

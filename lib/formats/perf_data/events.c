@@ -27,7 +27,8 @@ static void name_by_number(struct sampled_event *event)
 {
 	static const char *const names[][7] = {
 		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
-					 "cache-misses", "branches", "branch-misses", "bus-cycles" },
+					 "cache-misses", "branches", "branch-misses",
+					 "bus-cycles" },
 		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
 					 "context-switches", "cpu-migrations", "minor-faults",
 					 "major-faults" },
@@ -142,21 +143,20 @@ struct sampled_event *perf_record_event(const struct sampled_events *events,
 	struct sampled_event *first = events->items;
 	if (events->count < 2)
 		return first;
-	const char *id =
-		find_field(first, record, PERF_SAMPLE_IDENTIFIER, 0, 0)
-			?: find_field(first, record, PERF_SAMPLE_ID,
-				      PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-					      PERF_SAMPLE_ADDR,
-				      PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+	const char *id = find_field(first, record, PERF_SAMPLE_IDENTIFIER, 0, 0)
+				 ?: find_field(first, record, PERF_SAMPLE_ID,
+					       PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+						       PERF_SAMPLE_ADDR,
+					       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 	return find_by_id(events, id) ?: record->header.type == PERF_RECORD_SAMPLE ? NULL : first;
 }
 
 uint64_t perf_record_time(const struct sampled_event *event, const struct perf_record *record)
 {
-	const char *field = find_field(
-		event, record, PERF_SAMPLE_TIME,
-		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
-		PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	const char *field = find_field(event, record, PERF_SAMPLE_TIME,
+				       PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+				       PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+					       PERF_SAMPLE_IDENTIFIER);
 	uint64_t time = 0;
 	if (field)
 		memcpy(&time, field, sizeof(time));

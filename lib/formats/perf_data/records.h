@@ -95,7 +95,7 @@ static inline struct perf_cursor perf_part(struct perf_cursor *cursor, uint64_t 
 /* The text at the cursor, which stays. */
 static inline const char *perf_text(struct perf_cursor *cursor)
 {
-	if (memchr(cursor->at, 0, perf_left(cursor)))
+	if (cursor->at && memchr(cursor->at, 0, perf_left(cursor)))
 		return cursor->at;
 	cursor->overrun = true;
 	return "";

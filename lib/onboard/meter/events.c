@@ -72,7 +72,8 @@ static struct perf_event_attr wanted_attr(unsigned rate_hz, unsigned copy_bytes)
 	return attr;
 }
 
-/* Gives up what may have caused @refusal, the newest feature first. Returns whether there was any. */
+/* Gives up what may have caused @refusal, the newest feature first. Returns whether there was any.
+ */
 static bool ask_for_less(struct perf_event_attr *attr, int refusal)
 {
 	if ((refusal == EACCES || refusal == EPERM) && !attr->exclude_kernel) {

@@ -98,9 +98,8 @@ void recording_close(struct recording *recording)
 {
 	const uint64_t lost[] = { 1, recording->unwritten };
 	if (recording->unwritten)
-		recording_make(recording,
-			       &(struct made_record){ PERF_RECORD_LOST, .fields = lost,
-						      .fields_size = sizeof(lost) });
+		recording_make(recording, &(struct made_record){ PERF_RECORD_LOST, .fields = lost,
+								 .fields_size = sizeof(lost) });
 	flush(recording);
 	close(recording->fd);
 	free(recording->waiting);
