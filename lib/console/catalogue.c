@@ -6,6 +6,7 @@
 #include "console/range.h"
 #include "console/sched/commands.h"
 #include "console/spans/commands.h"
+#include "console/stacks/commands.h"
 #include "console/verdict_commands.h"
 
 #include <assert.h>
@@ -61,6 +62,7 @@ static const struct command *const session_commands[] = {
 /* These stand in for the common ones where an operand is a directory of runs. */
 static const struct command *const directory_commands[] = {
 	&directory_prof_command,
+	&directory_functions_command,
 	&verdict_explain_command,
 	&verdict_report_command,
 	NULL,
@@ -118,6 +120,8 @@ static const struct command *const part_commands[] = {
 	&sched_task_states_command,
 	&sched_show_gpu_command,
 	&sched_plot_latency_command,
+	/* stacks */
+	&show_functions_command,
 	NULL,
 };
 

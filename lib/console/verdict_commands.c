@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "console/common/page.h"
 #include "console/destination.h"
+#include "console/stacks/commands.h"
 #include "measures/causes.h"
 #include "model/sched.h"
 #include "verdict/comparison.h"
@@ -94,6 +95,7 @@ static struct error *reach(const struct query *query, struct verdict **out)
 		.gated = workspace->gate.set,
 		.fail_above_pct = workspace->gate.fail_above_pct,
 		.no_check = workspace->gate.no_check,
+		.by_library = query_integer(query, &option_split, BY_FUNCTION) == BY_LIBRARY,
 		.cause_rows =
 			query_argument(query, &option_limit) ? query_row_limits(query).programs : 0,
 	};
@@ -168,7 +170,8 @@ static struct error *run_explain(const struct query *query, struct report *repor
 {
 	AUTO(verdict) *verdict = NULL;
 	TRY(reach(query, &verdict));
-	bool explained = false;
+	bool explained = false, unlike_stacks = false,
+	     only_stacks = query_argument(query, &option_split);
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (!comparison->primary)
 			continue;
@@ -177,20 +180,34 @@ static struct error *run_explain(const struct query *query, struct report *repor
 		if (*comparison->workload->name)
 			report_heading(report, "%s", comparison->workload->name);
 		report_finding(report, "%s", text.data);
-		explained |= comparison_add_cause_findings(verdict, comparison, report);
-		comparison_add_cause_details(verdict, comparison,
-					     CAUSES_FOR_PROGRAMS | CAUSES_TABLE, report);
+		unsigned details = CAUSES_FOR_PROGRAMS | CAUSES_TABLE;
+		if (!only_stacks)
+			explained |= comparison_add_cause_findings(verdict, comparison, report);
+		comparison_add_function_findings(comparison, true, report);
+		if (!only_stacks)
+			comparison_add_cause_details(verdict, comparison, details, report);
+		comparison_add_function_details(verdict, comparison, details, report);
+		explained |= comparison->functions != NULL;
+		if (!comparison->functions && comparison_has_stacks(verdict, comparison))
+			unlike_stacks = true;
 	}
 	verdict_add_warnings(verdict, report);
+	if (!explained && unlike_stacks)
+		return error_new(
+			"the stacks of the two sides are empty, or of different events; show-prof on a file of each says which");
+	if (!explained && only_stacks)
+		return error_new(
+			"no workload has stacks on both sides; record with -collect stacks");
 	return explained ? NULL
 			 : error_new("no workload has times by name on both sides; replay with the "
-				     "pass \"cpu\" or \"gpu\" too");
+				     "pass \"cpu\" or \"gpu\" too, or record with -collect stacks");
 }
 
 const struct command verdict_explain_command = {
 	.name = "explain",
 	.summary = "where each side spends more or less time, over all runs",
-	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_limit),
+	.options = OPTIONS(&option_split, &option_metric, &option_task, &option_baseline,
+			   &option_limit),
 	.run = run_explain,
 	.applies = has_sides,
 };

@@ -1,10 +1,9 @@
 #include "measures/summarise.h"
 
 static part_summariser *const summarisers[PART_KINDS] = {
-	[PART_FRAMES] = frames_summarise,
-	[PART_PIPELINE] = pipeline_summarise,
-	[PART_SPANS] = span_summarise,
-	[PART_SCHED] = sched_summarise,
+	[PART_FRAMES] = frames_summarise, [PART_PIPELINE] = pipeline_summarise,
+	[PART_SPANS] = span_summarise,	  [PART_SCHED] = sched_summarise,
+	[PART_STACKS] = stacks_summarise,
 };
 
 static void drop_unmeasured(struct run_summary *run)
@@ -33,6 +32,8 @@ struct error *summarise_files(struct capture_files *files, struct summary *summa
 				summarisers[kind](&view, summary);
 			run->complete &= part_facts(&parts, kind).complete;
 		}
+		if (!run->stacks)
+			run->stacks = TAKE(parts.stacks);
 		strlist_add_all(&summary->warnings, &parts.warnings);
 		TRY(capture_files_next(files));
 	}

@@ -11,7 +11,8 @@
 
 MUST_CHECK struct error *summarise_files(struct capture_files *files, struct summary *summary);
 
-/* What that calls. Each of the four adds its part to the summary's one run. */
+/* What that calls. Each of the five adds its part to the summary's one run. */
 MUST_CHECK struct error *apitrace_summarise(struct input *input, struct summary *summary);
 typedef void part_summariser(const struct view *view, struct summary *summary);
-part_summariser frames_summarise, pipeline_summarise, span_summarise, sched_summarise;
+part_summariser frames_summarise, pipeline_summarise, span_summarise, sched_summarise,
+	stacks_summarise;

@@ -1,5 +1,7 @@
 #include "model/summary.h"
 
+#include "model/stacks.h"
+
 #include <string.h>
 
 void breakdown_deinit(struct breakdown *breakdown)
@@ -38,6 +40,7 @@ void summary_destroy(struct summary *summary)
 		free(run->metrics);
 		free(run->losses);
 		free(run->traits);
+		stacks_destroy(run->stacks);
 	}
 	free(summary->runs);
 	strlist_deinit(&summary->warnings);

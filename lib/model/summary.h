@@ -19,9 +19,12 @@ struct metric {
 	/* Named "STATISTIC:TASK". There are many, so each counts only if its task is chosen. */
 	bool of_task;
 	bool outranks_elapsed; /* is the primary metric even where a command was timed */
+	bool last_resort;      /* is the primary one only where there is no other */
 	double step;	       /* one in the last digit, if it was read from text; else 0 */
 };
 
+#define SAMPLED_TIME_METRIC "sampled_total_ns"
+#define SAMPLED_WEIGHT_METRIC "sampled_weight"
 #define PRIMARY_TASK_STATISTIC "wakeup_p99_ns"
 
 struct loss {
@@ -45,6 +48,11 @@ struct name_total {
 	bool count_is_floor; /* more may have happened, too short to be recorded */
 	int64_t untimed;     /* of the count, those that have no time on this clock */
 };
+
+/* The kind of the breakdowns of threads' time off the CPU, and their two clocks. */
+#define WAIT_KIND "wait"
+#define BLOCKED_CLOCK "blocked"
+#define RUNNABLE_CLOCK "runnable"
 
 /* Time by name, on one clock, summed over @runs runs. It owns its names. */
 struct breakdown {
@@ -74,6 +82,7 @@ struct run_summary {
 	struct trait *traits;
 	size_t trait_count;
 	int64_t logged_frames; /* 0 unless it is a log of frames */
+	struct stacks *stacks; /* it owns them; NULL if there are none */
 	bool complete;
 };
 

@@ -110,7 +110,8 @@ static struct causes_by_kind find_causes(const struct verdict *verdict,
 	for (size_t i = 0; i < a->sum_count; i++) {
 		for (size_t j = 0; j < b->sum_count; j++) {
 			const struct breakdown *of_a = &a->sums[i].total, *of_b = &b->sums[j].total;
-			if (of_a->runs && of_b->runs && breakdowns_match(of_a, of_b))
+			if (of_a->runs && of_b->runs && breakdowns_match(of_a, of_b) &&
+			    strcmp(of_a->kind, WAIT_KIND) != 0)
 				offer(&found, causes_at_scale(of_a, of_b,
 							      scale_to_equal_work(
 								      verdict, comparison,
@@ -203,7 +204,7 @@ char *comparison_main_cause(const struct verdict *verdict,
 		return NULL;
 	CLEANUP(causes_by_kind_deinit)
 	struct causes_by_kind found = find_causes(verdict, comparison);
-	const char *name = NULL;
+	const char *name = comparison_main_function(comparison);
 	for (size_t i = 0; i < found.count; i++) {
 		const struct causes *causes = &found.kinds[i];
 		double added_ns =
@@ -215,7 +216,7 @@ char *comparison_main_cause(const struct verdict *verdict,
 			continue;
 		STRBUF(doubt);
 		add_doubt(verdict, comparison, causes, &doubt);
-		if (!doubt.length && (!name || !strcmp(causes->kind, "function")))
+		if (!doubt.length && !name)
 			name = causes->items->name;
 	}
 	if (!name)

@@ -234,6 +234,8 @@ static void compare(struct verdict *verdict, struct metric_comparison comparison
 		comparison.outcome = OUTCOME_INCONCLUSIVE;
 	if (comparison.primary)
 		settle_primary(verdict, &comparison);
+	if (comparison.primary)
+		comparison_find_functions(verdict, &comparison);
 	*ARRAY_PUSH(verdict->comparisons, verdict->count) = comparison;
 }
 

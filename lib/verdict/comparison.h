@@ -1,6 +1,7 @@
 /* What a verdict holds, for the files that present it. */
 #pragma once
 
+#include "measures/stacks/function_causes.h"
 #include "verdict/judge.h"
 #include "verdict/metrics.h"
 #include "verdict/runs.h"
@@ -23,6 +24,8 @@ struct metric_comparison {
 	/* Only where it is primary. */
 	const char *lack; /* says which runs are missing; NULL if none is */
 	enum gate gate;
+	struct function_causes *functions; /* NULL unless both sides have stacks */
+	struct function_causes *libraries; /* NULL unless they name a cause where those do not */
 };
 
 /* Why a comparison is inconclusive, or its gate undecided. Of several, the first counts. */
@@ -178,6 +181,24 @@ enum cause_detail {
 bool comparison_add_cause_details(const struct verdict *verdict,
 				  const struct metric_comparison *comparison, unsigned details,
 				  struct report *report);
+
+/* function_findings.c */
+bool comparison_has_stacks(const struct verdict *verdict,
+			   const struct metric_comparison *comparison);
+/* Sets the functions and libraries of a primary one, or adds a warning on why not. */
+void comparison_find_functions(struct verdict *verdict, struct metric_comparison *comparison);
+/* Why the sides' sums of samples cannot be compared, or NULL. */
+const char *comparison_unlike_sampling(struct verdict *verdict,
+				       const struct metric_comparison *comparison);
+/* The function or library that makes most of the change, or NULL. */
+const char *comparison_main_function(const struct metric_comparison *comparison);
+/* Whether a verdict has something to say of them. @in_full is for explain, which always has. */
+bool comparison_shows_functions(const struct metric_comparison *comparison);
+void comparison_add_function_findings(const struct metric_comparison *comparison, bool in_full,
+				      struct report *report);
+void comparison_add_function_details(const struct verdict *verdict,
+				     const struct metric_comparison *comparison, unsigned details,
+				     struct report *report);
 
 /* tables.c. Without @full, people see only some rows of the long ones. */
 void verdict_add_tables(const struct verdict *verdict, bool full, struct report *report);

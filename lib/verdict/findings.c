@@ -52,6 +52,7 @@ static void describe(const struct verdict *verdict, const struct metric_comparis
 		report_finding(report, "%s", rest.data);
 	if (comparison->outcome == OUTCOME_WORSE)
 		comparison_add_cause_findings(verdict, comparison, report);
+	comparison_add_function_findings(comparison, false, report);
 }
 
 /* Among many workloads: what is worse, and what no number of runs would settle. */

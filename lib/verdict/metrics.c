@@ -21,6 +21,7 @@ static const struct {
 	{ "system", "system time" },
 	{ "peak_memory_bytes", "peak memory" },
 	{ "cpu", "CPU time" },
+	{ "sampled", "sampled CPU time" },
 	{ "gpu", "GPU time" },
 	{ "frame", "frame time" },
 	{ "element", "time in elements" },

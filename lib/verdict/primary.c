@@ -47,7 +47,13 @@ struct metric primary_choose(const struct metric_list *list, const char *chosen,
 			return list->items[i];
 	}
 	for (size_t i = 0; i < list->count; i++) {
-		if (chosen ? !strcmp(list->items[i].name, chosen) : !list->items[i].of_task)
+		const struct metric *metric = &list->items[i];
+		if (chosen ? !strcmp(metric->name, chosen)
+			   : !metric->of_task && !metric->last_resort)
+			return *metric;
+	}
+	for (size_t i = 0; !chosen && i < list->count; i++) {
+		if (list->items[i].last_resort)
 			return list->items[i];
 	}
 	return (struct metric){ .name = chosen, .unit = "" };

@@ -34,6 +34,13 @@ bool results_lie_in(const char *dir)
 	return dirs.count;
 }
 
+bool results_have_sides(const char *dir)
+{
+	CLEANUP(shards_deinit) struct shards shards = { 0 };
+	AUTO(error) *err = results_lie_in(dir) ? shards_read(dir, &shards) : NULL;
+	return !err && shards.count && shards.items->manifest->side_count > 1;
+}
+
 /* A source has the name that its first run gives it; without a run, its own. */
 static uint32_t add_source(struct manifest_reading *reading, const char *source, const char *name)
 {

@@ -22,6 +22,7 @@ static void group_deinit(struct run_group *group)
 	}
 	for (size_t i = 0; i < group->trait_count; i++)
 		strlist_deinit(&group->traits[i].values);
+	sampled_runs_deinit(&group->sampled);
 	free(group->runs);
 	free(group->sums);
 	free(group->pictures);
@@ -190,6 +191,16 @@ static void take_losses(struct measured_run *run, const struct run_summary *summ
 	}
 }
 
+static void take_stacks(struct run_group *group, struct measured_run *run,
+			const struct stacks *stacks)
+{
+	AUTO(error) *err = sampled_runs_add(&group->sampled, stacks);
+	if (err)
+		strlist_addf(&run->flags, "left out of the causes: %s", err->message);
+	else
+		run->sampled = group->sampled.count;
+}
+
 void group_take_summary(struct runs *runs, struct run_group *group, struct measured_run *run,
 			const struct run_summary *summary)
 {
@@ -204,6 +215,8 @@ void group_take_summary(struct runs *runs, struct run_group *group, struct measu
 	}
 	for (size_t i = 0; i < summary->trait_count; i++)
 		group_note_trait(runs, group, summary->traits[i], TRAIT_OF_WORK);
+	if (summary->stacks && !run->sampled)
+		take_stacks(group, run, summary->stacks);
 	if (!run->logged_frames)
 		run->logged_frames = summary->logged_frames;
 	take_losses(run, summary);

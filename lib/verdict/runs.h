@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "measures/stacks/sampled_runs.h"
 #include "model/summary.h"
 #include "results/capture.h"
 #include "results/manifest.h"
@@ -17,6 +18,7 @@ struct measured_run {
 	size_t metric_count;
 	int64_t logged_frames; /* as in a summary */
 	int64_t timer_step_ns; /* of its elapsed time; 0 if that is too fine to matter */
+	size_t sampled;	       /* its place among the group's sampled runs plus one, or 0 */
 	struct strlist flags;
 };
 
@@ -62,6 +64,7 @@ struct run_group {
 	size_t picture_count;
 	struct breakdown_sum *sums;
 	size_t sum_count;
+	struct sampled_runs sampled;
 	struct trait_values *traits;
 	size_t trait_count;
 };
@@ -142,10 +145,15 @@ bool runs_differ_in_time(const struct runs *runs, size_t side);
  * be the folder of one.
  */
 bool results_lie_in(const char *dir);
+bool results_have_sides(const char *dir); /* more than one */
 bool results_have_side_in(const char *dir);
 MUST_CHECK struct error *runs_read_results(struct runs *runs, const char *dir);
 MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side);
 MUST_CHECK struct error *runs_read_side_folder(struct runs *runs, const char *dir, size_t side);
+
+/* verdict.c: the runs of one operand or two, even if they are of a single side. */
+MUST_CHECK struct error *runs_read_any(struct runs *runs, const struct operand *operands,
+				       size_t count);
 
 /* read_record.c */
 struct record_place {

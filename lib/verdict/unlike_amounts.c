@@ -167,6 +167,8 @@ static const char *compare_tracing(struct verdict *verdict,
 const char *comparison_unlike_amounts(struct verdict *verdict,
 				      const struct metric_comparison *comparison)
 {
+	if (comparison->metric.last_resort)
+		return comparison_unlike_sampling(verdict, comparison);
 	if (!comparison->primary || !comparison->judgement.runs_a || !comparison->judgement.runs_b)
 		return NULL;
 	const char *unlike =

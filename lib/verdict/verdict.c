@@ -69,6 +69,20 @@ static struct error *read_operands(struct runs *runs, const struct operand *oper
 	return runs_read_results(runs, operands->directory);
 }
 
+struct error *runs_read_any(struct runs *runs, const struct operand *operands, size_t count)
+{
+	const char *dir = operand_directory(operands);
+	if (count == 2 || !dir || results_have_sides(dir)) {
+		TRY(read_operands(runs, operands, count));
+		if (count == 2)
+			runs_join_lone_workloads(runs, true);
+		return NULL;
+	}
+	runs->origin = arena_strdup(&runs->arena, dir);
+	runs_add_side(runs, dir);
+	return read_directory(runs, dir, 0);
+}
+
 static struct error *settle_options(struct verdict *verdict)
 {
 	struct runs *runs = &verdict->runs;
@@ -126,6 +140,10 @@ void verdict_destroy(struct verdict *verdict)
 {
 	if (!verdict)
 		return;
+	FOR_EACH_COMPARISON(comparison, verdict) {
+		function_causes_destroy(comparison->functions);
+		function_causes_destroy(comparison->libraries);
+	}
 	runs_deinit(&verdict->runs);
 	free(verdict->comparisons);
 	free(verdict->pictures);
@@ -145,6 +163,9 @@ static void add_workloads(const struct verdict *verdict, struct report *report)
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
 			comparison_add_cause_details(verdict, comparison,
 						     CAUSES_PLOT | CAUSES_TABLE, report);
+		if (comparison_shows_functions(comparison))
+			comparison_add_function_details(verdict, comparison,
+							CAUSES_PLOT | CAUSES_TABLE, report);
 	}
 }
 
@@ -159,6 +180,9 @@ void verdict_report(const struct verdict *verdict, bool full, struct report *rep
 		if (comparison->primary && comparison->outcome == OUTCOME_WORSE)
 			comparison_add_cause_details(verdict, comparison, CAUSES_FOR_PROGRAMS,
 						     report);
+		if (comparison_shows_functions(comparison))
+			comparison_add_function_details(verdict, comparison, CAUSES_FOR_PROGRAMS,
+							report);
 	}
 	if (full)
 		verdict_plot_changes(verdict, report);
@@ -204,8 +228,8 @@ struct error *verdict_save(const struct verdict *verdict, const struct verdict_f
 bool verdict_has_causes(const struct verdict *verdict)
 {
 	FOR_EACH_COMPARISON(comparison, verdict) {
-		if (baseline_runs(verdict, comparison)->sum_count &&
-		    side_runs(comparison)->sum_count)
+		if (comparison->functions || (baseline_runs(verdict, comparison)->sum_count &&
+					      side_runs(comparison)->sum_count))
 			return true;
 	}
 	return false;

@@ -26,6 +26,7 @@ struct verdict_options {
 	bool gated; /* -fail-above was given */
 	double fail_above_pct;
 	size_t cause_rows;		     /* in a table of causes */
+	bool by_library;		     /* sampled time is split by library, not by function */
 	bool no_check;			     /* sides are compared even if they did unlike work */
 	const double *picture_tolerance_pct; /* NULL: the manifest's */
 	struct verdict_scope scope;

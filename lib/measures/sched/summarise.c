@@ -30,7 +30,11 @@ static void add_name(void *context, const char *name, struct task_measures *meas
 	add_metric(summary, "cpu_total_ns", name, measures->state_ns[SCHED_RUNNING]);
 
 	struct run_summary *run = summary->runs;
-	struct name_total *total = breakdown_add(&run->breakdowns[run->breakdown_count - 1], name);
+	struct breakdown *running = &run->breakdowns[run->breakdown_count - 3];
+	breakdown_add(running + 1, name)->total_ns = measures->state_ns[SCHED_BLOCKED];
+	breakdown_add(running + 2, name)->total_ns =
+		measures->state_ns[SCHED_WOKEN] + measures->state_ns[SCHED_PREEMPTED];
+	struct name_total *total = breakdown_add(running, name);
 	total->count = measures->sleeps + measures->preemptions;
 	total->total_ns = measures->state_ns[SCHED_RUNNING];
 }
@@ -47,5 +51,9 @@ void sched_summarise(const struct view *view, struct summary *summary)
 	if (!trace->switch_count)
 		return;
 	*ARRAY_PUSH(run->breakdowns, run->breakdown_count) = (struct breakdown){ "task", "cpu", 1 };
+	*ARRAY_PUSH(run->breakdowns, run->breakdown_count) =
+		(struct breakdown){ WAIT_KIND, BLOCKED_CLOCK, 1 };
+	*ARRAY_PUSH(run->breakdowns, run->breakdown_count) =
+		(struct breakdown){ WAIT_KIND, RUNNABLE_CLOCK, 1 };
 	sched_measure_names(trace, view->window, add_name, summary);
 }
