@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define LONG_BYTES 96
-
 void names_deinit(struct names *names)
 {
 	free(names->items);
@@ -21,18 +19,6 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 static uint32_t hash_text(const char *text, size_t length)
 {
 	uint64_t hash = length, word;
-	if (length >= LONG_BYTES) {
-		/* Four sums, which do not wait for each other. */
-		uint64_t a = 1, b = 2, c = 3, d = 4, words[4];
-		for (; length >= sizeof(words); text += sizeof(words), length -= sizeof(words)) {
-			memcpy(words, text, sizeof(words));
-			a = mix(a, words[0]);
-			b = mix(b, words[1]);
-			c = mix(c, words[2]);
-			d = mix(d, words[3]);
-		}
-		hash = mix(mix(mix(mix(hash, a), b), c), d);
-	}
 	for (; length >= sizeof(word); text += sizeof(word), length -= sizeof(word)) {
 		memcpy(&word, text, sizeof(word));
 		hash = mix(hash, word);

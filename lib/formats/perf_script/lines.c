@@ -214,6 +214,19 @@ static void cut_offset(struct slice *text)
 		*text = rest;
 }
 
+struct slice frame_line_offset(struct slice code)
+{
+	const char *plus = memchr(code.start, '+', length_of(code));
+	if (plus && code.end - plus > 3 && plus[1] == '0' && plus[2] == 'x' && is_hex(plus[3])) {
+		const char *end = plus + 3;
+		while (end < code.end && is_hex(*end))
+			end++;
+		if (code.end - end > 2 && end[0] == ' ' && end[1] == '(')
+			return (struct slice){ plus, end };
+	}
+	return (struct slice){ code.start, code.start };
+}
+
 /* The bracket that opens the library, or NULL. Symbols and paths hold brackets too. */
 static const char *find_library(struct slice code)
 {

@@ -38,6 +38,8 @@ struct frame_line {
 bool frame_line_parse(struct slice text, struct frame_line *frame);
 /* Whether what follows an event is a frame, whose address fills 16 columns. */
 bool frame_line_follows(const struct sample_header *header, struct frame_line *frame);
+/* The "+0x1f" of a frame, unless its symbol has a plus too; else an empty slice at its start. */
+struct slice frame_line_offset(struct slice code);
 /* An inlined frame has no library. */
 struct frame_name frame_line_name(struct slice code);
 

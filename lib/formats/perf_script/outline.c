@@ -35,16 +35,28 @@ static const char *skip_frames(const char *text, const char *end)
 	}
 }
 
+/* Where the leaf is within its function does not count, or few stacks would come twice. */
+static struct digest digest_of_stack(struct slice frames)
+{
+	const char *callers = frames.start;
+	struct frame_line leaf;
+	if (!frame_line_parse(take_trimmed_line(&callers, frames.end), &leaf))
+		return digest_of(frames);
+	struct slice offset = frame_line_offset(leaf.code);
+	struct digest symbol = digest_of((struct slice){ leaf.code.start, offset.start });
+	struct digest rest = digest_of((struct slice){ offset.end, frames.end });
+	return (struct digest){ symbol.low + 3 * rest.low, symbol.high + 3 * rest.high };
+}
+
 static void parse_chunk(const struct chunk *chunk, const void *unused)
 {
 	(void)unused;
 	struct outline *outline = chunk->state;
 	outline->count = 0;
 	for (const char *text = chunk->text, *end = text + chunk->length; text < end;) {
-		if (*text == '\t') {
-			text = skip_frames(text, end);
-			continue;
-		}
+		struct slice frames = { text, *text == '\t' ? skip_frames(text, end) : text };
+		if ((text = frames.end) == end)
+			break;
 		if (outline->count == outline->capacity) {
 			outline->capacity = MAX(2 * outline->capacity, 1024);
 			outline->lines = xreallocarray(outline->lines, outline->capacity,
@@ -53,6 +65,8 @@ static void parse_chunk(const struct chunk *chunk, const void *unused)
 		struct outline_line *line = &outline->lines[outline->count++];
 		line->text = take_trimmed_line(&text, end);
 		line->next = text;
+		if (line->text.start == line->text.end && frames.start < frames.end)
+			line->stack = digest_of_stack(frames);
 		bool is_remark = line->text.start[0] == '#' && line->text.start[1] == ' ';
 		line->is_header = !is_remark && sample_header_parse(line->text, &line->header);
 	}

@@ -2,14 +2,17 @@
  * which start with a tab. */
 #pragma once
 
-#include "formats/perf_script/lines.h"
+#include "formats/perf_script/known.h"
 #include "io/input_chunks.h"
 
 struct outline_line {
 	struct slice text; /* without blanks at its end */
 	const char *next;  /* the line after it */
 	bool is_header;
-	struct sample_header header;
+	union {
+		struct sample_header header;
+		struct digest stack; /* of an empty line behind frames: of those */
+	};
 };
 
 /* A chunk's state. */

@@ -3,6 +3,7 @@
 #include "formats/format.h"
 #include "formats/perf_script/inlined.h"
 #include "formats/perf_script/samples.h"
+#include "model/stack_roots.h"
 #include "model/understood.h"
 
 /* The scheduler's events make it a kernel trace, with or without stacks. */
@@ -122,6 +123,8 @@ static struct error *read_script(struct capture_files *files, struct parts *part
 	facts->kernel_hidden = event->name.user_only;
 	facts->cut_off = script->cut_off;
 	facts->lost = script->lost;
+	if (event->has_callers)
+		stacks_count_rooted(event->stacks);
 	parts->stacks =
 		event->has_inlined ? inlined_place_rest(event->stacks) : TAKE(event->stacks);
 	return NULL;

@@ -1,6 +1,6 @@
 /*
- * The text repeats itself, so most of it is only looked up: a frame's line gives its function, and
- * all the lines below a leaf, taken as one text, give the node of its caller.
+ * The text repeats itself, so most of it is only looked up: all the frames of a sample, taken as
+ * one text, give its node, and failing that each frame's line gives its function.
  */
 #include "formats/perf_script/samples.h"
 
@@ -13,27 +13,10 @@
 #include <stdio.h>
 
 #define MAX_DEPTH 65536
-/* Of each kind of text that has been read before. All are forgotten when there are more. */
-#define MAX_KNOWN_BYTES (8 << 20)
-#define KNOWN_OVERHEAD_BYTES 56
-
-struct known {
-	struct names texts; /* each behind the bytes of its context */
-	struct meaning {
-		uint32_t id;	/* of a function or a node, plus one; 0 until that is found */
-		uint32_t lines; /* of the text */
-	} * meanings;
-	size_t bytes;
-	struct strbuf key;
-};
-
-struct context {
-	uint32_t event, thread;
-};
 
 struct reader {
 	struct script *script;
-	struct known threads, frames, callers;
+	struct known threads, frames, stacks;
 	int64_t lost, lost_again; /* LOST_SAMPLES records repeat the counts of LOST records */
 	uint64_t line;
 	bool had_libraries;
@@ -55,46 +38,19 @@ void script_deinit(struct script *script)
 	}
 }
 
-static void known_forget(struct known *known)
-{
-	names_deinit(&known->texts);
-	free(known->meanings);
-	strbuf_deinit(&known->key);
-	*known = (struct known){ 0 };
-}
-
-/* Valid until the next look-up. */
-static struct meaning *known_look_up(struct known *known, struct context context, struct slice text)
-{
-	if (known->bytes > MAX_KNOWN_BYTES)
-		known_forget(known);
-	/* Whole words hash faster. No text ends in a newline. */
-	size_t length = text.end - text.start, count = known->texts.count;
-	size_t size = sizeof(context) + (length / 8 + 1) * 8;
-	known->key.length = 0;
-	char *key = strbuf_extend(&known->key, size);
-	memset(key + size - 8, '\n', 8);
-	memcpy(mempcpy(key, &context, sizeof(context)), text.start, length);
-	uint32_t id = names_intern(&known->texts, key, size);
-	if (id == count) {
-		(void)ARRAY_PUSH(known->meanings, count);
-		known->bytes += size + KNOWN_OVERHEAD_BYTES;
-	}
-	return &known->meanings[id];
-}
-
 static void reader_destroy(struct reader *reader)
 {
-	known_forget(&reader->threads);
-	known_forget(&reader->frames);
-	known_forget(&reader->callers);
+	known_deinit(&reader->threads);
+	known_deinit(&reader->frames);
+	known_deinit(&reader->stacks);
 	free(reader);
 }
 DEFINE_AUTO(reader)
 
-static struct context context_of(const struct reader *reader, uint32_t thread)
+/* Each event has its own ids, and each thread its own nodes. */
+static uint64_t context_of(const struct reader *reader, uint32_t thread)
 {
-	return (struct context){ reader->event - reader->script->events, thread };
+	return (uint64_t)thread << 32 | (reader->event - reader->script->events);
 }
 
 static struct script_event *find_event(struct script *script, const struct sample_header *header)
@@ -119,7 +75,7 @@ static struct script_event *find_event(struct script *script, const struct sampl
 static void add_frame(struct reader *reader, const struct frame_line *frame)
 {
 	struct meaning *function =
-		known_look_up(&reader->frames, context_of(reader, 0), frame->code);
+		known_look_up(&reader->frames, digest_of(frame->code), context_of(reader, 0));
 	if (!function->id) {
 		struct frame_name name = frame_line_name(frame->code);
 		function->id = stacks_function(reader->event->stacks, name) + 1;
@@ -155,20 +111,13 @@ static void take_record(struct reader *reader, const struct sample_header *heade
 		*sum += MIN(strtoull(count + 5, NULL, 10), UINT32_MAX);
 }
 
-/* It is mostly that of the sample before. */
 static uint32_t find_thread(struct reader *reader, struct slice name)
 {
-	struct stacks *stacks = reader->event->stacks;
-	size_t length = name.end - name.start;
-	if (reader->thread < stacks->node_count && reader->thread != STACKS_TOP &&
-	    stacks->nodes[reader->thread].parent == STACKS_TOP) {
-		const char *last = stacks_function_at(stacks, reader->thread)->name;
-		if (strlen(last) == length && !memcmp(last, name.start, length))
-			return reader->thread;
-	}
-	struct meaning *thread = known_look_up(&reader->threads, context_of(reader, 0), name);
+	struct meaning *thread =
+		known_look_up(&reader->threads, digest_of(name), context_of(reader, 0));
 	if (!thread->id)
-		thread->id = stacks_thread(stacks, name.start, length) + 1;
+		thread->id =
+			stacks_thread(reader->event->stacks, name.start, name.end - name.start) + 1;
 	return thread->id - 1;
 }
 
@@ -265,32 +214,27 @@ static struct error *take_frames(struct reader *reader, struct slice lines, bool
 	return NULL;
 }
 
-/* The same for all the frames of a sample. */
-static struct error *take_stack(struct reader *reader, struct slice lines)
+/* The same for all the frames of a sample, which the empty line @after follows. */
+static struct error *take_stack(struct reader *reader, struct slice lines,
+				const struct outline_line *after)
 {
-	TRY(take_line(reader, take_trimmed_line(&lines.start, lines.end), NULL, false));
-	struct stacks *stacks = reader->depth ? reader->event->stacks : NULL;
-	/* An inlined leaf takes its library from its caller. */
-	if (!stacks || lines.start == lines.end || stacks->functions[reader->functions[0]].inlined)
-		return take_frames(reader, lines, false);
-
-	struct meaning *callers =
-		known_look_up(&reader->callers, context_of(reader, reader->thread),
-			      (struct slice){ lines.start, lines.end - 1 });
-	if (callers->id) {
-		stacks_add(stacks, stacks_child(stacks, callers->id - 1, reader->functions[0]), 1,
-			   reader->weight);
+	struct stacks *stacks = reader->event->stacks;
+	struct meaning *stack =
+		known_look_up(&reader->stacks, after->stack, context_of(reader, reader->thread));
+	if (stack->id) {
+		stacks_add(stacks, stack->id - 1, 1, reader->weight);
 		reader->event = NULL;
-		reader->line += callers->lines;
-		reader->script->understood += callers->lines;
+		reader->line += stack->lines;
+		reader->script->understood += stack->lines;
 		return NULL;
 	}
 	uint64_t before = reader->line;
 	TRY(take_frames(reader, lines, false));
-	uint32_t count = reader->line - before;
-	if (reader->event && reader->depth == count + 1) {
-		uint32_t leaf = end_sample(reader);
-		*callers = (struct meaning){ stacks->nodes[leaf].parent + 1, count };
+	/* The library of an inlined leaf depends on its address. */
+	if (reader->event && reader->depth == reader->line - before &&
+	    !stacks->functions[reader->functions[0]].inlined) {
+		stack->lines = reader->depth;
+		stack->id = end_sample(reader) + 1;
 	}
 	return NULL;
 }
@@ -304,7 +248,7 @@ static struct error *take_chunk(struct reader *reader, const struct chunk *chunk
 		struct slice frames = { text, line->text.start };
 		bool whole = frames.start < frames.end && reader->event && !reader->depth &&
 			     line->text.start == line->text.end;
-		TRY(whole ? take_stack(reader, frames) : take_frames(reader, frames, false));
+		TRY(whole ? take_stack(reader, frames, line) : take_frames(reader, frames, false));
 		text = line->next;
 		TRY(take_line(reader, line->text, line->is_header ? &line->header : NULL,
 			      chunk->unterminated && text == end));
