@@ -7,6 +7,7 @@
 #include "console/sched/commands.h"
 #include "console/spans/commands.h"
 #include "console/stacks/commands.h"
+#include "console/stacks/flame.h"
 #include "console/verdict_commands.h"
 
 #include <assert.h>
@@ -61,11 +62,8 @@ static const struct command *const session_commands[] = {
 
 /* These stand in for the common ones where an operand is a directory of runs. */
 static const struct command *const directory_commands[] = {
-	&directory_prof_command,
-	&directory_functions_command,
-	&verdict_explain_command,
-	&verdict_report_command,
-	NULL,
+	&directory_prof_command,  &directory_functions_command, &directory_flame_command,
+	&verdict_explain_command, &verdict_report_command,	NULL,
 };
 
 /* Of those that answer one question for a part, the first is the one to suggest. */
@@ -122,6 +120,7 @@ static const struct command *const part_commands[] = {
 	&sched_plot_latency_command,
 	/* stacks */
 	&show_functions_command,
+	&flame_command,
 	NULL,
 };
 

@@ -68,7 +68,8 @@ static struct error *add_verdict(const struct store *store, const struct harvest
 	AUTO_FREE char *junit = path_join(store->dir, "verdict.xml");
 	AUTO_FREE char *html = path_join(store->dir, "report.html");
 	TRY(verdict_save(verdict, &(struct verdict_files){ markdown, junit, html }));
-	report_line(report, "\nReport: %s (also verdict.md and verdict.xml)", html);
+	report_line(report, "\nReport%s: %s (also verdict.md and verdict.xml)",
+		    verdict_has_flames(verdict) ? " with a flame graph" : "", html);
 	return NULL;
 }
 

@@ -39,12 +39,26 @@ static void choose_operands(const struct store *store, struct strlist *operands)
 	}
 }
 
+static void add_dir(struct strbuf *words, const struct store *store)
+{
+	strbuf_adds(words, *store->dir == '-' ? "./" : "");
+	shell_add_word(words, store->dir);
+}
+
+/* Where there is no verdict, whose report would have one. */
+static void note_flame_graph(const struct store *store)
+{
+	STRBUF(dir);
+	add_dir(&dir, store);
+	log_note("For a flame graph: %sanalyze -c 'flame flame.html' %s",
+		 programs_prefix("analyze"), dir.data);
+}
+
 /* One round alone may say the opposite of them all. */
 static void note_all_rounds(const struct store *store, bool has_causes)
 {
 	STRBUF(dir);
-	strbuf_adds(&dir, *store->dir == '-' ? "./" : "");
-	shell_add_word(&dir, store->dir);
+	add_dir(&dir, store);
 	if (store->plan->side_count > 1)
 		log_note("Next: %sanalyze -c %s %s", programs_prefix("analyze"),
 			 has_causes ? "explain" : "'verdict all'", dir.data);
@@ -75,6 +89,9 @@ void next_step_note(const struct store *store, bool has_causes)
 	    !plan->sides->testbed->profiler->collect.count)
 		log_note("%s add -collect ftrace, app or gstreamer to see where the time goes",
 			 plan->settings.runs > 1 ? "Or" : "Next:");
+	if (operands.count && !has_causes && !plan->options.shards &&
+	    strlist_has(&plan->sides->testbed->profiler->collect, "stacks"))
+		note_flame_graph(store);
 	if (operands.count == 2 && plan->settings.runs == 1)
 		log_note("One run each proves little: -runs 10 gives a verdict");
 }

@@ -44,6 +44,17 @@ void report_take_table(struct report *report, struct report *from, const struct 
 	}
 }
 
+void report_put_first(struct report *report, struct report *section)
+{
+	size_t lead = 0;
+	while (lead < report->count && report->items[lead].kind != ITEM_HEADING)
+		lead++;
+	for (size_t i = lead; i < report->count; i++)
+		*ARRAY_PUSH(section->items, section->count) = report->items[i];
+	report->count = lead;
+	report_take(report, section, ITEMS_ALL);
+}
+
 static bool is_said_again(const struct report *report, size_t index)
 {
 	for (size_t i = index + 1; i < report->count; i++) {

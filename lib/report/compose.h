@@ -12,6 +12,9 @@ struct cell table_cell(const struct table *table, size_t row, const char *key);
 /* Like report_take(), for one table, which may be NULL. */
 void report_take_table(struct report *report, struct report *from, const struct table *table);
 
+/* Moves all of @section to where the first heading of @report is. */
+void report_put_first(struct report *report, struct report *section);
+
 /* Of notes that say the same, keeps the last. */
 void report_drop_repeats(struct report *report);
 

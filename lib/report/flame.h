@@ -30,6 +30,7 @@ struct flame {
 	const char *title;
 	const char *sides[2]; /* their names; both NULL for the graph of one */
 	const char *measure;  /* what a weight is: "CPU time per run" */
+	const char *caveats;  /* sentences, each after a space; or NULL */
 	enum unit unit;
 
 	struct flame_function *functions;

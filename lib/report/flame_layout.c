@@ -13,11 +13,11 @@ enum {
 };
 
 static const struct flame_ink change_inks[] = {
-	[INK_PLAIN] = { 0x8b93a1, 0.22, "the same" },
+	[INK_PLAIN] = { 0x8b93a1, 0.22, "unchanged" },
 	[INK_MORE] = { 0xef4444, 0.8, "more in B" },
 	[INK_LESS] = { 0x3b82f6, 0.75, "less in B" },
-	[INK_PERHAPS_MORE] = { 0xef4444, 0.14, "more, within noise" },
-	[INK_PERHAPS_LESS] = { 0x3b82f6, 0.14, "less, within noise" },
+	[INK_PERHAPS_MORE] = { 0xef4444, 0.14, "more, not significant" },
+	[INK_PERHAPS_LESS] = { 0x3b82f6, 0.14, "less, not significant" },
 };
 
 static const uint32_t library_colors[FLAME_MAX_INKS - 1] = { 0xf97316, 0xeab308, 0x22c55e,
@@ -204,13 +204,15 @@ void flame_add_explanation(struct strbuf *text, const struct flame *flame,
 	if (flame_has_sides(flame))
 		strbuf_addf(text, "A is %.200s, and B is %.200s. ", flame->sides[0],
 			    flame->sides[1]);
-	strbuf_addf(text, "Callers are above what they call. Width is %s", flame->measure);
+	strbuf_addf(text, "Callers are above what they call. Width stands for %s", flame->measure);
 	if (flame_has_sides(flame))
 		strbuf_adds(text,
 			    ", on the side where a stack has more. The coloured part of a frame "
 			    "is the change in its own code.");
 	else
 		strbuf_addc(text, '.');
+	if (flame->caveats)
+		strbuf_adds(text, flame->caveats);
 	if (layout->left_out)
 		strbuf_addf(text, " %zu frames of %.2g%% or less are left out.", layout->left_out,
 			    100 * layout->widest_left_out);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "verdict/flames.h"
 
 static const char *operand_directory(const struct operand *operand)
 {
@@ -206,6 +207,8 @@ struct report *verdict_page(const struct verdict *verdict, bool full)
 	struct report *page = report_create();
 	report_set_title(page, title.data, full ? runs->origin : NULL);
 	verdict_report(verdict, full, page);
+	if (full)
+		verdict_page_add_flames(verdict, page);
 	return page;
 }
 

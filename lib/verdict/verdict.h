@@ -70,6 +70,8 @@ bool verdict_needs_runs(const struct verdict *verdict, const char *side, struct 
 
 /* Whether some workload has times by name on two sides. */
 bool verdict_has_causes(const struct verdict *verdict);
+/* Whether its page has a flame graph. */
+bool verdict_has_flames(const struct verdict *verdict);
 
 /* Files to write; NULL for those that are not wanted. */
 struct verdict_files {

@@ -112,6 +112,7 @@ static void greet(const struct query *query, const struct view *view, struct rep
 	if (hottest)
 		report_line(report, "  %s", hottest);
 	strlist_add(next, show_functions_command.name);
+	strlist_add(next, "flame FILE.html");
 }
 
 static void list_names(const struct view *view, struct strlist *names)
@@ -146,6 +147,7 @@ static struct error *add_sections(const struct query *query, struct page *page)
 			report_finding(page->lead, "In %s, %s.", view->label, hottest);
 	}
 	TRY(add_difference(query, page));
+	page_add_stacks_flame(page, query);
 	return page_add_command(page, "Functions", &show_functions_command, query);
 }
 

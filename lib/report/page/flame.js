@@ -206,7 +206,8 @@ class Flame {
   }
 
   amount(value) {
-    return this.data.unit === "ns" ? quantityText(value, "ns") : `${Math.round(value * 10) / 10}`;
+    if (this.data.unit !== "ns" || !value) return `${Math.round(value * 10) / 10}`;
+    return quantityText(value, "ns", 10 ** Math.floor(Math.log10(value) - 2));
   }
 
   withShare(value, side, name = "") {
@@ -229,7 +230,9 @@ class Flame {
     frame.node.classList.add("current");
     this.tip.replaceChildren();
     element(element(this.tip, "p"), "b", {}, frame.code.name);
-    if (frame.code.library) element(this.tip, "p", {}, `in ${frame.code.library}`);
+    const { name, library } = frame.code;
+    const where = [library, `[${library}]`].includes(name) ? "code without names" : `in ${library}`;
+    if (library) element(this.tip, "p", {}, where);
     for (const what of ["total", "self"])
       element(element(this.tip, "div", {}, what), "b", {}, this.figures(frame[what]));
     if (this.data.sides > 1 && frame.self[0] !== frame.self[1])
