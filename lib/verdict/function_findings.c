@@ -11,28 +11,26 @@ bool comparison_has_stacks(const struct verdict *verdict,
 	       side_runs(comparison)->sampled.count;
 }
 
-/* The judged change as time in a run of the baseline's work, where it is one. */
-static struct shift added_time(const struct verdict *verdict,
-			       const struct metric_comparison *comparison)
+/* The judged change as time in a run of the baseline's work, where it is certain and is one. */
+static void add_judged_time(const struct verdict *verdict,
+			    const struct metric_comparison *comparison,
+			    struct cause_question *question)
 {
-	const struct metric *metric = &comparison->metric;
 	const struct judgement *judgement = &comparison->judgement;
 	const struct sampled_runs *a = &baseline_runs(verdict, comparison)->sampled;
-	double ratios[] = { 1 + judgement->change_pct / 100, 1 + judgement->low_pct / 100,
-			    1 + judgement->high_pct / 100 };
-	if (comparison->outcome > OUTCOME_BETTER || !isfinite(ratios[1] + ratios[2]) ||
-	    ratios[1] <= 0)
-		return (struct shift){ 0 };
-	if (metric_is(metric, ELAPSED_METRIC)) {
-		double ns = judgement->median_a;
-		return (struct shift){ ns * (ratios[0] - 1), ns * (ratios[1] - 1),
-				       ns * (ratios[2] - 1) };
+	double ratio = 1 + judgement->change_pct / 100;
+	double low = 1 + judgement->low_pct / 100, high = 1 + judgement->high_pct / 100;
+	if (!a->count || comparison->outcome > OUTCOME_BETTER || !isfinite(low + high) || low <= 0)
+		return;
+	if (metric_is(&comparison->metric, ELAPSED_METRIC)) {
+		double ns = question->run_ns = judgement->median_a;
+		question->added =
+			(struct shift){ ns * (ratio - 1), ns * (low - 1), ns * (high - 1) };
+	} else if (metric_is(&comparison->metric, FPS_METRIC)) {
+		double frames = (double)a->sum->facts.frames / (double)a->count;
+		double ns = question->run_ns = 1e9 * frames / judgement->median_a;
+		question->added = (struct shift){ ns / ratio - ns, ns / high - ns, ns / low - ns };
 	}
-	if (!metric_is(metric, FPS_METRIC) || !a->sum->facts.frames)
-		return (struct shift){ 0 };
-	double ns = 1e9 * (double)a->sum->facts.frames / (double)a->count / judgement->median_a;
-	return (struct shift){ ns * (1 / ratios[0] - 1), ns * (1 / ratios[2] - 1),
-			       ns * (1 / ratios[1] - 1) };
 }
 
 /* Of each run that has stacks. The caller frees them. */
@@ -64,8 +62,8 @@ static struct error *find_causes(const struct verdict *verdict,
 		.direction = comparison->outcome == OUTCOME_WORSE    ? 1
 			     : comparison->outcome == OUTCOME_BETTER ? -1
 								     : 0,
-		.added = added_time(verdict, comparison),
 	};
+	add_judged_time(verdict, comparison, &question);
 	for (int side = 0; side < 2; side++) {
 		for (size_t i = 0; i < groups[side]->sum_count; i++)
 			cause_question_offer(&question, side, &groups[side]->sums[i].total);
@@ -164,8 +162,10 @@ void comparison_add_function_findings(const struct metric_comparison *comparison
 	unsigned wording = in_full && comparison->functions ? SAY_ALL : wording_of(comparison);
 	if (!wording)
 		return;
-	if (comparison->libraries)
-		function_causes_add_findings(comparison->libraries, SAY_CAUSES, report);
+	if (comparison->libraries) {
+		function_causes_add_findings(comparison->libraries, wording, report);
+		wording = SAY_CAUSES;
+	}
 	function_causes_add_findings(comparison->functions, wording, report);
 }
 

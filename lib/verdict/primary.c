@@ -66,7 +66,7 @@ static const char *task_of(const struct metric *metric)
 
 bool primary_goes_with(const struct metric *primary, const struct metric *metric)
 {
-	return metric->name != primary->name &&
+	return metric->name != primary->name && !metric->last_resort &&
 	       (!metric->of_task ||
 		(primary->of_task && !strcmp(task_of(metric), task_of(primary))));
 }

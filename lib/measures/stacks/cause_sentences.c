@@ -74,6 +74,8 @@ static void add_change(struct strbuf *text, const struct function_causes *causes
 		strbuf_addf(text, ", %.0f%% of the difference", 100 * size / causes->difference);
 	else
 		strbuf_adds(text, ", all of the difference");
+	if (causes->account == ACCOUNT_IN_STEP)
+		strbuf_adds(text, " in CPU time");
 }
 
 static void add_cause(const struct function_causes *causes, const struct function_cause *cause,
@@ -97,8 +99,7 @@ static void add_cause(const struct function_causes *causes, const struct functio
 		strbuf_addf(&text, " It was seen on %s alone.", label_of(causes, row->seen[1]));
 	}
 	if (row->stripped && row->kind == CODE_GENERATED)
-		strbuf_adds(&text, " For the function, "
-				   "the program must write /tmp/perf-PID.map.");
+		strbuf_adds(&text, " For the function, the program must write /tmp/perf-PID.map.");
 	else if (row->stripped && row->kind == CODE_USER && *row->name != '[')
 		strbuf_adds(&text, " For the function, " NAMES_ADVICE ".");
 	report_finding(report, "%s", strbuf_text(&text));
@@ -123,54 +124,6 @@ static void add_whole(const struct function_causes *causes, struct report *repor
 		       may_be_noise ? ", which may be noise" : "");
 }
 
-static double time_in_a_run(const struct breakdown *breakdown, const char *name)
-{
-	for (size_t i = 0; i < breakdown->count; i++) {
-		if (!strcmp(breakdown->names[i].name, name))
-			return (double)breakdown->names[i].total_ns / (double)breakdown->runs;
-	}
-	return 0;
-}
-
-struct longer_wait {
-	const char *thread;
-	double ns;
-	bool for_cpu;
-};
-
-/* A thread without work sleeps longer in any longer run, so the busiest that fits is taken. */
-static struct longer_wait find_wait(const struct function_causes *causes, double least_ns)
-{
-	const struct cause_question *question = &causes->question;
-	const struct stacks *stacks = causes->matching.sides[1]->sum;
-	AUTO_FREE struct stack_total *totals = stacks_totals(stacks);
-	struct longer_wait found = { 0 };
-	int64_t busiest = -1;
-	for (uint32_t node = STACKS_TOP + 1; node < stacks->node_count; node++) {
-		if (stacks->nodes[node].parent != STACKS_TOP || totals[node].weight <= busiest)
-			continue;
-		const char *name = stacks_function_at(stacks, node)->name;
-		double runnable = time_in_a_run(question->runnable[1], name) -
-				  time_in_a_run(question->runnable[0], name);
-		double blocked = time_in_a_run(question->blocked[1], name) -
-				 time_in_a_run(question->blocked[0], name);
-		if (fmax(runnable, blocked) <= least_ns)
-			continue;
-		bool for_cpu = runnable > least_ns && runnable > blocked / 2;
-		found = (struct longer_wait){ name, for_cpu ? runnable : blocked, for_cpu };
-		busiest = totals[node].weight;
-	}
-	return found;
-}
-
-static bool has_waits(const struct function_causes *causes)
-{
-	const struct cause_question *question = &causes->question;
-	return question->blocked[0] && question->blocked[1] && question->runnable[0] &&
-	       question->runnable[1] && causes->matching.work == WORK_SAME &&
-	       function_causes_in_ns(causes);
-}
-
 static void add_wait(struct strbuf *text, struct longer_wait wait)
 {
 	strbuf_addf(text, "waiting, which no sample shows: in the kernel trace, %s %s %s longer%s",
@@ -187,11 +140,9 @@ static void add_shortfall(const struct function_causes *causes, struct report *r
 		    "CPU time does not account for the difference: a run takes %s longer, and "
 		    "its samples have %s %s. ",
 		    TIME_TEXT(added), TIME_TEXT(fabs(cpu)), cpu < 0 ? "less" : "more");
-	struct longer_wait wait = has_waits(causes) ? find_wait(causes, (added - fmax(cpu, 0)) / 2)
-						    : (struct longer_wait){ 0 };
-	if (wait.thread) {
+	if (causes->wait.thread) {
 		strbuf_adds(&text, "The time went to ");
-		add_wait(&text, wait);
+		add_wait(&text, causes->wait);
 	} else if (causes->elapsed.high < added / 2) {
 		strbuf_adds(
 			&text,
@@ -203,25 +154,24 @@ static void add_shortfall(const struct function_causes *causes, struct report *r
 			    causes->matching.kernel_missing
 				    ? "the kernel, which was not sampled, or to "
 				    : "",
-			    has_waits(causes) ? "" : "; add -collect ftrace to see that");
+			    causes->has_trace ? "" : "; add -collect ftrace to see that");
 	}
 	report_finding(report, "%s", strbuf_text(&text));
 }
 
-/* Where the length of the runs is not known, a kernel trace may still show more than the samples.
- */
-static void add_lone_wait(const struct function_causes *causes, struct report *report)
+static void add_other_waits(const struct function_causes *causes, struct report *report)
 {
-	if (!has_waits(causes) || causes->question.added.estimate ||
-	    !isnan(causes->elapsed.estimate))
-		return;
-	struct longer_wait wait =
-		find_wait(causes, fmax(2 * fabs(causes->whole.estimate), causes->total[0] / 10));
-	if (!wait.thread)
-		return;
-	STRBUF(text);
-	add_wait(&text, wait);
-	report_finding(report, "More time went to %s", strbuf_text(&text));
+	double added = fabs(causes->question.added.estimate);
+	if (causes->account == ACCOUNT_IN_STEP && causes->difference < added / 2) {
+		report_note(report,
+			    "A run changes by %s, and its CPU time by %s. Both change by the same "
+			    "factor, as when the workload shares its CPUs with other programs.",
+			    TIME_TEXT(added), TIME_TEXT(causes->difference));
+	} else if (causes->account == ACCOUNT_ENOUGH && causes->wait.thread) {
+		STRBUF(text);
+		add_wait(&text, causes->wait);
+		report_finding(report, "More time went to %s", strbuf_text(&text));
+	}
 }
 
 static const struct function_cause *first_with(const struct function_causes *causes,
@@ -285,7 +235,7 @@ static void add_nothing(const struct function_causes *causes, struct report *rep
 				    ? "other "
 				    : "",
 			    noun_of(causes), change);
-	if (!function_causes_fall_short(causes))
+	if (causes->account != ACCOUNT_SHORT)
 		add_advice(causes, &text);
 	report_finding(report, "%s", strbuf_text(&text));
 }
@@ -311,7 +261,7 @@ static void add_doubts(const struct function_causes *causes, struct report *repo
 {
 	const struct function_cause *moved = first_with(causes, STANDING_MOVED);
 	const struct function_cause *minor = first_with(causes, STANDING_MINOR);
-	bool falls_short = function_causes_fall_short(causes);
+	bool falls_short = causes->account == ACCOUNT_SHORT;
 	if (function_causes_share(causes) > 0.5 && !falls_short)
 		return;
 	if (moved && moved->partner && !causes->named) {
@@ -366,8 +316,7 @@ static void add_method(const struct function_causes *causes, struct report *repo
 	if (matching_has_repeats(&causes->matching))
 		report_note(
 			report,
-			"Times are self times, as means of the runs, with 95%% intervals. The %zu "
-			"rows with 1%% of the time are tested, each at 0.05 over their number.",
+			"Times are self times, as means of the runs, with 95%% intervals. Only rows with 1%% of the time are tested, each at 0.05 / %zu.",
 			causes->tested);
 	else
 		report_note(report,
@@ -381,13 +330,13 @@ void function_causes_add_findings(const struct function_causes *causes, unsigned
 {
 	if (wording & SAY_WHOLE)
 		add_whole(causes, report);
-	if (wording & SAY_DOUBTS && function_causes_fall_short(causes))
+	if (wording & SAY_DOUBTS && causes->account == ACCOUNT_SHORT)
 		add_shortfall(causes, report);
 	for (size_t i = 0; i < MIN(causes->named, MAX_NAMED) && wording & SAY_CAUSES; i++)
 		add_cause(causes, &causes->items[i], report);
 	if (wording & SAY_DOUBTS) {
 		add_doubts(causes, report);
-		add_lone_wait(causes, report);
+		add_other_waits(causes, report);
 		add_work(causes, report);
 		for (size_t i = 0; i < causes->matching.notes.count; i++)
 			report_note(report, "%s", causes->matching.notes.items[i]);

@@ -5,24 +5,9 @@
 /* Several functions stand out together only from so much of the time. */
 #define LEAST_REST_SHARE 0.05
 
-void cause_question_offer(struct cause_question *question, int side,
-			  const struct breakdown *breakdown)
-{
-	if (breakdown->runs && !strcmp(breakdown->kind, WAIT_KIND))
-		(strcmp(breakdown->clock, BLOCKED_CLOCK) ? question->runnable
-							 : question->blocked)[side] = breakdown;
-}
-
 static double level_of(const struct function_causes *causes)
 {
 	return FUNCTION_ALPHA / (double)MAX(causes->tested, 1);
-}
-
-/* Of a change in @direction, so that more is more of it. */
-static struct shift directed(struct shift shift, int direction)
-{
-	return direction > 0 ? shift
-			     : (struct shift){ -shift.estimate, -shift.high, -shift.low, shift.p };
 }
 
 static void add_all_rows(struct run_series *series)
@@ -49,6 +34,8 @@ static void measure_whole(struct function_causes *causes)
 		elapsed.values[run] = (double)matching_run(matching, run)->facts.elapsed_ns *
 				      matching->scales[run];
 	causes->elapsed = run_series_shift(&elapsed);
+	if (!causes->question.run_ns)
+		causes->question.run_ns = run_series_mean(&elapsed, 0);
 }
 
 static void test_rows(struct function_causes *causes)
@@ -85,13 +72,20 @@ static int rank_of(const struct function_cause *cause)
 	return cause->standing == STANDING_CAUSE ? 2 : cause->significant;
 }
 
-static int by_rank(const void *a, const void *b)
+static double size_of(const struct function_cause *cause, int direction)
+{
+	if (cause->standing == STANDING_CAUSE)
+		return fabs(cause->net.estimate);
+	return cause->significant ? fabs(cause->shift.estimate) : direction * cause->shift.estimate;
+}
+
+static int by_rank(const void *a, const void *b, void *direction)
 {
 	const struct function_cause *left = a, *right = b;
 	if (rank_of(left) != rank_of(right))
 		return rank_of(right) - rank_of(left);
-	double left_size = fabs((rank_of(left) == 2 ? left->net : left->shift).estimate);
-	double right_size = fabs((rank_of(right) == 2 ? right->net : right->shift).estimate);
+	double left_size = size_of(left, *(int *)direction),
+	       right_size = size_of(right, *(int *)direction);
 	if (left_size != right_size)
 		return left_size < right_size ? 1 : -1;
 	return strcmp(left->row->name, right->row->name)
@@ -101,32 +95,22 @@ static int by_rank(const void *a, const void *b)
 static void sort_items(struct function_causes *causes)
 {
 	if (causes->count)
-		qsort(causes->items, causes->count, sizeof(*causes->items), by_rank);
+		qsort_r(causes->items, causes->count, sizeof(*causes->items), by_rank,
+			&causes->question.direction);
 }
 
-/* In equal time what one function gains the others lose, so the gain is what tells. */
-static void settle_direction(struct function_causes *causes)
+/* It takes evidence to look for a saving. In equal time one function gains what the others lose,
+ * and the gain is what tells. */
+static int find_direction(const struct function_causes *causes)
 {
-	struct cause_question *question = &causes->question;
-	if (!question->direction && causes->matching.work != WORK_UNKNOWN) {
-		bool by_whole = causes->whole.p <= FUNCTION_ALPHA &&
-				matching_has_repeats(&causes->matching);
-		double change = causes->whole.estimate;
-		if (!by_whole && causes->count && causes->items->significant &&
-		    fabs(causes->items->shift.estimate) > 2 * fabs(change))
-			change = causes->items->shift.estimate;
-		question->direction = change < 0 ? -1 : 1;
-	}
-	if (!question->direction)
-		question->direction = 1;
-	if (causes->matching.work == WORK_UNKNOWN || !function_causes_in_ns(causes))
-		question->added = (struct shift){ 0 };
-	else if (!question->added.estimate && causes->elapsed.p <= FUNCTION_ALPHA &&
-		 fabs(causes->elapsed.estimate) > causes->total[0] / 100)
-		question->added = causes->elapsed;
-	if (causes->matching.work != WORK_UNKNOWN)
-		causes->difference = fmax(fmax(question->direction * causes->whole.estimate, 0),
-					  question->direction * question->added.estimate);
+	if (causes->matching.work == WORK_UNKNOWN || causes->whole.estimate >= 0)
+		return 1;
+	double balance = 0;
+	for (size_t i = 0; i < causes->count; i++)
+		balance += causes->items[i].significant ? causes->items[i].shift.estimate : 0;
+	if (balance > 0 && !matching_has_repeats(&causes->matching))
+		return 1;
+	return causes->whole.p <= FUNCTION_ALPHA || balance < 0 ? -1 : 1;
 }
 
 /* Against the faster side's time, and infinite for what only the slower one ran. */
@@ -222,8 +206,9 @@ static bool is_minor(const struct function_causes *causes, const struct function
 {
 	int direction = causes->question.direction;
 	struct shift net = directed(cause->net, direction);
-	double at_least = fmax(directed(causes->whole, direction).low,
-			       directed(causes->question.added, direction).low);
+	double at_least = directed(causes->whole, direction).low;
+	if (causes->account != ACCOUNT_IN_STEP)
+		at_least = fmax(at_least, directed(causes->question.added, direction).low);
 	return causes->difference > 0 && (net.high < LEAST_NAMED_SHARE * causes->difference ||
 					  net.estimate < LEAST_NAMED_SHARE * at_least);
 }
@@ -295,8 +280,10 @@ struct error *function_causes_find(const struct sampled_runs *a, const struct sa
 	causes->question.matching.rates[0] = causes->question.matching.rates[1] = NULL;
 	measure_whole(causes);
 	test_rows(causes);
+	if (!question->direction)
+		causes->question.direction = find_direction(causes);
 	sort_items(causes);
-	settle_direction(causes);
+	function_causes_account(causes);
 	name_causes(causes);
 	sort_items(causes);
 	advise_runs(causes);
@@ -312,13 +299,6 @@ void function_causes_destroy(struct function_causes *causes)
 	free(causes);
 }
 
-bool function_causes_fall_short(const struct function_causes *causes)
-{
-	double added = causes->question.added.estimate;
-	return causes->question.direction > 0 && added > 0 && causes->whole.estimate < added / 2 &&
-	       causes->whole.high < added;
-}
-
 double function_causes_share(const struct function_causes *causes)
 {
 	double sum = 0;
@@ -330,7 +310,7 @@ double function_causes_share(const struct function_causes *causes)
 const struct function_row *function_causes_main(const struct function_causes *causes)
 {
 	bool has_one = causes->named && matching_has_repeats(&causes->matching) &&
-		       causes->difference > 0 && !function_causes_fall_short(causes) &&
+		       causes->difference > 0 && causes->account != ACCOUNT_SHORT &&
 		       fabs(causes->items->net.estimate) > causes->difference / 2;
 	return has_one ? causes->items->row : NULL;
 }

@@ -38,6 +38,7 @@ struct cause_question {
 	struct matching_options matching;
 	int direction;	    /* 1 if B is known or feared to be slower, -1 if faster */
 	struct shift added; /* to the time of a run, in ns; all 0 unless it is certain */
+	double run_ns;	    /* the time of a run of A, where that is given */
 	/* From kernel traces, by side and thread name; or NULL. */
 	const struct breakdown *blocked[2], *runnable[2];
 };
@@ -46,16 +47,33 @@ struct cause_question {
 void cause_question_offer(struct cause_question *question, int side,
 			  const struct breakdown *breakdown);
 
+/* How the change in CPU time stands to that in the length of a run. */
+enum cpu_account {
+	ACCOUNT_ENOUGH,	 /* or nothing is known against it */
+	ACCOUNT_IN_STEP, /* it is far less, but grew by the same factor, as on a busy board */
+	ACCOUNT_SHORT,
+};
+
+struct longer_wait {
+	const char *thread; /* NULL if no kernel trace shows one */
+	double ns;
+	bool for_cpu;
+};
+
 struct function_causes {
 	struct cause_question question; /* with its direction settled, and without its rates */
 	struct matching matching;
-	/* Causes first, then what else is significant, then the rest; each by falling size. */
+	/* Causes, then what else is significant, by falling size; then the rest, those that go
+	 * furthest in the direction first. */
 	struct function_cause *items;
 	size_t count, tested, named;
-	double total[2];       /* the mean of a run */
-	struct shift whole;    /* of that */
-	struct shift elapsed;  /* of the sampled passes; all NaN if it is not known */
-	double difference;     /* that shares are of, in the direction; 0 if there is none */
+	double total[2];      /* the mean of a run */
+	struct shift whole;   /* of that */
+	struct shift elapsed; /* of the sampled passes; all NaN if it is not known */
+	double difference;    /* that shares are of, in the direction; 0 if there is none */
+	enum cpu_account account;
+	bool has_trace; /* of the kernel, on both sides */
+	struct longer_wait wait;
 	double runs_to_settle; /* where no change in the direction is significant; else 0 */
 };
 
@@ -67,12 +85,13 @@ MUST_CHECK struct error *function_causes_find(const struct sampled_runs *a,
 void function_causes_destroy(struct function_causes *causes);
 DEFINE_AUTO(function_causes)
 
-/* Whether the sampled time grew too little for what a run takes longer. */
-bool function_causes_fall_short(const struct function_causes *causes);
 /* The part of the difference that the named ones make, from 0; more than 1 is possible. */
 double function_causes_share(const struct function_causes *causes);
 /* The one that makes more than half of it, or NULL. */
 const struct function_row *function_causes_main(const struct function_causes *causes);
+
+/* waiting.c: sets the difference, the account and the wait, once the direction is settled. */
+void function_causes_account(struct function_causes *causes);
 
 /* neighbour_trades.c: sets the net changes, partners and callers of significant items. */
 void function_causes_find_trades(struct function_causes *causes);

@@ -35,6 +35,13 @@ struct shift run_series_shift(const struct run_series *series);
 /* About how many runs a side would make its difference significant at @alpha; perhaps infinite. */
 double run_series_runs_to_settle(const struct run_series *series, double alpha);
 
+/* Of a change in @direction, 1 or -1, so that more is more of it. */
+static inline struct shift directed(struct shift shift, int direction)
+{
+	return direction > 0 ? shift
+			     : (struct shift){ -shift.estimate, -shift.high, -shift.low, shift.p };
+}
+
 static inline bool matching_has_repeats(const struct matching *matching)
 {
 	return matching->sides[0]->count > 1 && matching->sides[1]->count > 1;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#define LEAVES_THAT_SHOW_A_PERIOD 4
 #define MAX_SUM (INT64_MAX / 4)
 
 void sampled_runs_deinit(struct sampled_runs *runs)
@@ -86,7 +87,7 @@ static void add_tree(struct stacks *sum, const struct stacks *stacks, struct sam
 	for (size_t i = 0; i < stacks->function_count; i++)
 		selves[i].function = copy_function(sum, &stacks->functions[i]);
 	AUTO_FREE uint32_t *copies = xcalloc(stacks->node_count, sizeof(*copies));
-	int64_t divisor = 0;
+	int64_t divisor = 0, leaves = 0;
 	for (size_t i = STACKS_TOP + 1; i < stacks->node_count; i++) {
 		const struct stack_node *node = &stacks->nodes[i];
 		struct self_weight *self = &selves[node->function];
@@ -95,15 +96,17 @@ static void add_tree(struct stacks *sum, const struct stacks *stacks, struct sam
 		self->samples += node->samples;
 		self->weight += node->weight;
 		divisor = common_divisor(node->weight, divisor);
+		leaves += node->weight != 0;
 	}
 	for (size_t i = 0; i < stacks->function_count; i++) {
 		if (selves[i].weight)
 			*ARRAY_PUSH(run->selves, run->self_count) = selves[i];
 	}
-	/* Folded stacks do not say how many samples made a weight, but equal periods show. */
-	run->period = (double)divisor;
+	/* Folded stacks do not say how many samples made a weight, but many show their period. */
 	if (stacks->samples)
-		run->period = MAX(run->period, (double)stacks->weight / (double)stacks->samples);
+		run->period = (double)stacks->weight / (double)stacks->samples;
+	else
+		run->period = leaves >= LEAVES_THAT_SHOW_A_PERIOD ? (double)divisor : 1;
 }
 
 struct error *sampled_runs_add(struct sampled_runs *runs, const struct stacks *stacks)
