@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.analysis import failure
+from support.analysis import failure, pick, tables
 from support.perf_data import BRANCHES, RAW, ROUND, Recording, record, words
 from support.programs import DATA, run, sample
 from support.named_stacks import folded, leaves
@@ -121,6 +121,19 @@ def test_maps_and_names_follow_time_forks_and_execs():
         stacks, said = folded("-", input=data)
         assert stacks == {**expected, "second;[unknown]": 128}
         assert "11% of the samples lie in code of which it has no record" in said
+
+
+def test_losses_count_once_and_whole_stacks_are_told_from_broken_ones():
+    made = Recording()
+    made.map(1, 0x1000, 0x1000, "/no/game")
+    made.map(1, 0x2000, 0x1000, "/no/libc.so.6")
+    for chain in (0x1800, 0x2800), (0x1800, 0x1900), (0x2800,), (0x1800, 0x77):
+        made.sample(1, *chain)
+    made.sample(1, kernel=[2**63])
+    for kind, body in (2, words(1, 1)), (2, words(1, 3)), (13, words(4)):
+        made.add(kind, body)
+    rows = tables([made.save()], "show-prof")["profiles"]
+    assert pick(rows, "samples", "lost_samples", "rooted_pct") == [(5, 4, 25)]
 
 
 def test_bad_input_is_refused_with_its_place():
