@@ -81,12 +81,17 @@ def bench(folder: Path) -> None:
     show("peak memory", cost.peak_bytes / 1e6, "MB")
 
     measure(["perf", "script", "-i", long], text)
-    self_counts = "/cpu-clock/ {getline; n[$2]++} END {for (f in n) print f, n[f]}"
     costs = race(
-        {"mawk": lambda: measure(["mawk", self_counts, text]), "we": lambda: functions(text)}, 3
+        {
+            "frames": lambda: measure(["mawk", "{n[$2]++}", text]),
+            "leaves": lambda: measure(["mawk", "/cpu-clock/ {getline; n[$2]++}", text]),
+            "we": lambda: functions(text),
+        },
+        3,
     )
-    ratio = costs["mawk"].seconds / costs["we"].seconds
-    show(f"its text, {text.stat().st_size / 1e6:.0f} MB, against mawk", ratio, "times", at_least=2)
+    for counted in "frames", "leaves":
+        ratio = costs[counted].seconds / costs["we"].seconds
+        show(f"its text, against mawk counting {counted}", ratio, "times", at_least=2)
     text.unlink()
 
     lengthen(short, long, 5 * count)
