@@ -46,3 +46,11 @@ struct shift welch_shift(struct observations a, struct observations b, double al
 		(of_a * of_a / (double)(a.count - 1) + of_b * of_b / (double)(b.count - 1));
 	return t_shift(sample_mean(b) - sample_mean(a), of_a + of_b, freedom, alpha);
 }
+
+struct shift newcomer_shift(struct observations earlier, double value, double least_variance,
+			    double alpha)
+{
+	double count = (double)earlier.count;
+	double variance = fmax(sample_variance(earlier), least_variance);
+	return t_shift(value - sample_mean(earlier), variance * (1 + 1 / count), count - 1, alpha);
+}
