@@ -2,6 +2,7 @@
 
 #include "console/directory.h"
 #include "console/gl/commands.h"
+#include "console/history_commands.h"
 #include "console/pipeline/commands.h"
 #include "console/range.h"
 #include "console/sched/commands.h"
@@ -63,7 +64,7 @@ static const struct command *const session_commands[] = {
 /* These stand in for the common ones where an operand is a directory of runs. */
 static const struct command *const directory_commands[] = {
 	&directory_prof_command,  &directory_functions_command, &directory_flame_command,
-	&verdict_explain_command, &verdict_report_command,	NULL,
+	&history_command, &verdict_explain_command, &verdict_report_command,	NULL,
 };
 
 /* Of those that answer one question for a part, the first is the one to suggest. */
@@ -392,6 +393,7 @@ void catalogue_list_names(struct strlist *names)
 {
 	for (const struct command *const *command = session_commands; *command; command++)
 		strlist_add(names, (*command)->name);
+	strlist_add(names, history_command.name);
 	for (const struct command *const *command = part_commands; *command; command++)
 		strlist_add(names, (*command)->name);
 }

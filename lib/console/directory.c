@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "console/history_commands.h"
 #include "console/selection.h"
 #include "console/verdict_commands.h"
 #include "formats/tracer_file/rotated.h"
@@ -222,6 +223,10 @@ const struct command directory_prof_command = {
 struct error *greet_directory(struct workspace *workspace, struct report *report,
 			      struct strlist *next)
 {
+	if (workspace_is_history(workspace)) {
+		strlist_split(next, "history,history all,verdict,report FILE.html", ",");
+		return history_greet(workspace, report);
+	}
 	if (verdict_has_sides(workspace)) {
 		strlist_split(next, "verdict,verdict all,explain,report FILE.html,show-prof", ",");
 		return verdict_greet(workspace, report);

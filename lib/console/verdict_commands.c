@@ -3,18 +3,20 @@
 #include "base/text.h"
 #include "console/common/page.h"
 #include "console/destination.h"
+#include "console/history_commands.h"
 #include "console/stacks/commands.h"
+#include "history/history.h"
 #include "measures/causes.h"
 #include "model/sched.h"
 #include "verdict/comparison.h"
 
-static const struct command_option option_metric = {
+const struct command_option option_metric = {
 	.name = "metric",
 	.type = OPTION_TEXT,
 	.argument = "NAME",
 	.help = "the primary metric (default: each workload's first)",
 };
-static const struct command_option option_task = {
+const struct command_option option_judged_task = {
 	.name = "task",
 	.type = OPTION_TEXT,
 	.argument = "NAME",
@@ -27,7 +29,7 @@ static const struct command_option option_baseline = {
 	.argument = "SIDE",
 	.help = "the side to compare with (default: the manifest's, or p1)",
 };
-static const struct command_option option_same = {
+const struct command_option option_same = {
 	.name = "same",
 	.type = OPTION_NUMBER,
 	.argument = "PERCENT",
@@ -39,24 +41,24 @@ static const struct command_option option_tolerance = {
 	.argument = "PERCENT",
 	.help = "of a picture's pixels that may differ (default: the manifest's)",
 };
-static const struct command_option option_all = {
+const struct command_option option_every_row = {
 	.name = "all",
 	.type = OPTION_FLAG,
 	.help = "show every row, and plot every run",
 };
-static const struct command_option option_markdown = {
+const struct command_option option_markdown = {
 	.name = "markdown",
 	.type = OPTION_FILE,
 	.argument = "FILE",
 	.help = "also write Markdown, for a merge request",
 };
-static const struct command_option option_junit = {
+const struct command_option option_junit = {
 	.name = "junit",
 	.type = OPTION_FILE,
 	.argument = "FILE",
 	.help = "also write JUnit XML, for CI",
 };
-static const struct command_option option_html = {
+const struct command_option option_html = {
 	.name = "html",
 	.type = OPTION_FILE,
 	.argument = "FILE",
@@ -71,25 +73,25 @@ bool verdict_has_sides(const struct workspace *workspace)
 
 static bool has_sides(const struct query *query)
 {
-	return verdict_has_sides(query->workspace);
+	return verdict_has_sides(query->workspace) || workspace_is_history(query->workspace);
 }
 
-static struct error *reach(const struct query *query, struct verdict **out)
+struct error *query_verdict_options(const struct query *query, struct verdict_options *options, char **of_task)
 {
-	struct workspace *workspace = query->workspace;
+	const struct workspace *workspace = query->workspace;
 	const char *metric = query_text(query, &option_metric, NULL);
-	const char *task = query_text(query, &option_task, NULL);
+	const char *task = query_text(query, &option_judged_task, NULL);
 	/* The kernel keeps only the start of a longer name. */
-	AUTO_FREE char *of_task =
+	*of_task =
 		task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
 				 SCHED_NAME_BYTES - 1, task)
 		     : NULL;
 	const struct argument *tolerance = query_argument(query, &option_tolerance);
 	if (tolerance && (tolerance->number < 0 || tolerance->number > 100))
 		return error_new("tolerance: expected a percentage from 0 to 100");
-	struct verdict_options options = {
+	*options = (struct verdict_options){
 		.picture_tolerance_pct = tolerance ? &tolerance->number : NULL,
-		.metric = task ? of_task : metric,
+		.metric = task ? *of_task : metric,
 		.baseline = query_text(query, &option_baseline, NULL),
 		.same_within_pct = query_number(query, &option_same, 0),
 		.gated = workspace->gate.set,
@@ -99,36 +101,53 @@ static struct error *reach(const struct query *query, struct verdict **out)
 		.cause_rows =
 			query_argument(query, &option_limit) ? query_row_limits(query).programs : 0,
 	};
-	if (query_argument(query, &option_same) && options.same_within_pct <= 0)
+	if (query_argument(query, &option_same) && options->same_within_pct <= 0)
 		return error_new("same: expected a percentage above 0");
-	return verdict_reach_operands(workspace->operands, workspace->count, &options, out);
+	return NULL;
 }
 
-static struct error *save_files(const struct query *query, const struct verdict *verdict)
+static struct error *reach(const struct query *query, struct verdict **out)
 {
-	struct verdict_files files = { 0 };
+	struct verdict_options options;
+	AUTO_FREE char *metric = NULL;
+	TRY(query_verdict_options(query, &options, &metric));
+	return verdict_reach_operands(query->workspace->operands, query->workspace->count, &options, out);
+}
+
+struct error *query_verdict_files(const struct query *query, struct verdict_files *files)
+{
+	*files = (struct verdict_files){ 0 };
 	if (query_argument(query, &option_markdown))
-		TRY(query_destination(query, &option_markdown, NULL, &files.markdown));
+		TRY(query_destination(query, &option_markdown, NULL, &files->markdown));
 	if (query_argument(query, &option_junit))
-		TRY(query_destination(query, &option_junit, NULL, &files.junit));
+		TRY(query_destination(query, &option_junit, NULL, &files->junit));
 	if (query_argument(query, &option_html))
-		TRY(query_destination(query, &option_html, NULL, &files.html));
-	return verdict_save(verdict, &files);
+		TRY(query_destination(query, &option_html, NULL, &files->html));
+	return NULL;
+}
+
+void workspace_note_gate(struct workspace *workspace, enum exit_status status)
+{
+	workspace->gate.judged = true;
+	if (workspace->gate.status != STATUS_REGRESSION && status != STATUS_OK)
+		workspace->gate.status = status;
 }
 
 static struct error *run_verdict(const struct query *query, struct report *report)
 {
+	if (workspace_is_history(query->workspace))
+		return history_answer(query, HISTORY_NEWEST, report);
 	AUTO(verdict) *verdict = NULL;
 	TRY(reach(query, &verdict));
-	TRY(save_files(query, verdict));
-	verdict_report(verdict, query_argument(query, &option_all), report);
+	struct verdict_files files;
+	TRY(query_verdict_files(query, &files));
+	TRY(verdict_save(verdict, &files));
+	verdict_report(verdict, query_argument(query, &option_every_row), report);
 
 	struct workspace *workspace = query->workspace;
 	if (!range_is_all(workspace->range) || !range_is_all(workspace->times.range))
 		report_note(report, "A verdict takes whole runs, whatever the range.");
-	workspace->gate.judged = true;
-	if (workspace->gate.status != STATUS_REGRESSION && verdict_status(verdict) != STATUS_OK)
-		workspace->gate.status = verdict_status(verdict);
+	workspace_note_gate(workspace, verdict_status(verdict));
 	return NULL;
 }
 
@@ -141,8 +160,8 @@ const struct command verdict_command = {
 		"same if its 95% interval lies within the margin, else worse or better if that\n"
 		"excludes zero. Otherwise, or if the sides did unlike work or runs failed, it is\n"
 		"inconclusive, with a reason.",
-	.options = OPTIONS(&option_metric, &option_task, &option_baseline, &option_same,
-			   &option_tolerance, &option_all, &option_markdown, &option_junit,
+	.options = OPTIONS(&option_metric, &option_judged_task, &option_baseline, &option_same,
+			   &option_tolerance, &option_every_row, &option_markdown, &option_junit,
 			   &option_html),
 	.run = run_verdict,
 	.applies = has_sides,
@@ -150,6 +169,8 @@ const struct command verdict_command = {
 
 static struct error *run_report(const struct query *query, struct report *report)
 {
+	if (workspace_is_history(query->workspace))
+		return history_save_page(query, report);
 	AUTO(verdict) *verdict = NULL;
 	TRY(reach(query, &verdict));
 	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
@@ -161,13 +182,15 @@ const struct command verdict_report_command = {
 	.name = "report",
 	.summary = "write the verdict as a page, with every run plotted",
 	.options =
-		OPTIONS(&option_page, &option_metric, &option_task, &option_baseline, &option_same),
+		OPTIONS(&option_page, &option_metric, &option_judged_task, &option_baseline, &option_same),
 	.run = run_report,
 	.applies = has_sides,
 };
 
 static struct error *run_explain(const struct query *query, struct report *report)
 {
+	if (workspace_is_history(query->workspace))
+		return history_answer(query, 0, report);
 	AUTO(verdict) *verdict = NULL;
 	TRY(reach(query, &verdict));
 	bool explained = false, unlike_stacks = false,
@@ -206,7 +229,7 @@ static struct error *run_explain(const struct query *query, struct report *repor
 const struct command verdict_explain_command = {
 	.name = "explain",
 	.summary = "where each side spends more or less time, over all runs",
-	.options = OPTIONS(&option_split, &option_metric, &option_task, &option_baseline,
+	.options = OPTIONS(&option_split, &option_metric, &option_judged_task, &option_baseline,
 			   &option_limit),
 	.run = run_explain,
 	.applies = has_sides,

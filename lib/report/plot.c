@@ -31,6 +31,7 @@ void plot_destroy(struct plot *plot)
 	free(plot->series);
 	free(plot->rules);
 	free(plot->categories);
+	free(plot->x_names);
 	arena_deinit(&plot->arena);
 	free(plot);
 }
@@ -85,6 +86,11 @@ void plot_add_rule(struct plot *plot, struct plot_rule rule)
 	rule.value = bounded(rule.value);
 	rule.label = keep(plot, rule.label);
 	*ARRAY_PUSH(plot->rules, plot->rule_count) = rule;
+}
+
+void plot_name_x(struct plot *plot, const char *name)
+{
+	*ARRAY_PUSH(plot->x_names, plot->x_name_count) = keep(plot, name);
 }
 
 double plot_category(struct plot *plot, const char *name)

@@ -79,6 +79,8 @@ struct plot {
 	size_t rule_count;
 	const char **categories; /* from the top down; they replace the y axis */
 	size_t category_count;
+	const char **x_names; /* of the places 1, 2 and so on, for a page's tooltips */
+	size_t x_name_count;
 	struct arena arena;
 };
 
@@ -107,6 +109,9 @@ static inline bool plot_is_timeline(const struct plot *plot)
 }
 
 void plot_add_rule(struct plot *plot, struct plot_rule rule);
+
+/* Names the next whole x. */
+void plot_name_x(struct plot *plot, const char *name);
 
 /* Adds a row, and returns its y. */
 double plot_category(struct plot *plot, const char *name);

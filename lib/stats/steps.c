@@ -12,6 +12,7 @@
 #define TAME_DEVIATIONS 4
 #define ODD_DEVIATIONS 5
 #define UPPER_QUARTILE_OF_JUMPS 1.6268 /* of |a - b|, for two standard normal values */
+#define NINE_IN_TEN 1.28 /* a normal quantile */
 #define FINEST_NOISE 1e-6
 #define MOST_CORRELATION 0.6
 #define ALPHA_SHARE 0.5 /* the rest is room for noise that is not normal */
@@ -202,11 +203,16 @@ static bool ranks_agree(const struct cut_search *search, struct flanks flanks)
 	       shift_by_ranks(search, flanks).p <= search->alpha / sqrt((double)search->count);
 }
 
+static double level_of_cut(const struct cut_search *search)
+{
+	size_t places = search->count + 1 - (size_t)2 * STEPS_LEAST_VALUES;
+	return search->alpha / (double)places;
+}
+
 /* Of the cuts that do not hold, the one with the least support; 0 if all hold. */
 static size_t weakest_cut(const struct cut_search *search)
 {
-	double places = (double)(search->count - 2 * STEPS_LEAST_VALUES + 1);
-	double widening = sqrt(inflation_of(search)), most_p = search->alpha / places;
+	double widening = sqrt(inflation_of(search)), most_p = level_of_cut(search);
 	size_t weakest = 0;
 	for (size_t i = 1; i < search->stretches; i++) {
 		struct flanks flanks = flanks_of(search, i);
@@ -366,9 +372,19 @@ static void describe_cuts(const struct cut_search *search, struct level_changes 
 	}
 }
 
+static void describe_noise(const struct cut_search *search, struct level_changes *changes)
+{
+	double squares = 0, count = (double)search->count;
+	for (size_t i = 0; i < search->stretches; i++)
+		squares += misfit(search, search->cuts[i], search->cuts[i + 1]);
+	changes->noise = sqrt(fmax(squares, 0) / (count - (double)search->stretches));
+	double t = student_quantile(level_of_cut(search) / 2, count - 2) + NINE_IN_TEN;
+	changes->least_step = t * fmax(changes->noise, search->least_noise) * 2 / sqrt(count);
+}
+
 struct level_changes steps_find(struct observations series, double least_noise, double alpha)
 {
-	struct level_changes changes = { 0 };
+	struct level_changes changes = { .noise = NAN, .least_step = NAN };
 	least_noise = fmax(least_noise, FINEST_NOISE);
 	double noise = fmax(noise_of(series), least_noise);
 	tame(series, noise, &changes);
@@ -388,5 +404,6 @@ struct level_changes steps_find(struct observations series, double least_noise, 
 	propose_cuts(&search);
 	prune_cuts(&search);
 	describe_cuts(&search, &changes);
+	describe_noise(&search, &changes);
 	return changes;
 }

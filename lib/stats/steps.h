@@ -29,6 +29,9 @@ struct level_changes {
 	size_t count;
 	double *tamed; /* the values, with the odd ones drawn in */
 	bool *is_odd;
+	/* The scatter within the stretches, and about the least step that would be found nine times
+	 * in ten, in the middle of the series. NaN if that is too short. */
+	double noise, least_step;
 };
 
 /* A steady series shows a change with a chance of at most @alpha. Its noise is taken to be at least

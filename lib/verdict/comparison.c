@@ -85,12 +85,12 @@ static size_t count_valueless(const struct metric_comparison *comparison,
 	return group->run_count - count_values(&any, group);
 }
 
-static void add_lack(struct strbuf *text, const char *side,
+void group_add_lack(struct strbuf *text, const char *side,
 		     const struct metric_comparison *comparison, const struct run_group *group)
 {
 	size_t made = group->run_count + group->failed, expected = MAX(group->planned, made);
 	size_t valueless = count_valueless(comparison, group);
-	bool was_given_up = group->look_level && comparison_is_hopeless(comparison);
+	bool was_given_up = group->look_level && comparison->workload && comparison_is_hopeless(comparison);
 	const char *separator = text->length ? "; " : "";
 	if (group->failed) {
 		strbuf_addf(text, "%s%zu of %zu runs failed on %s (%s)", separator, group->failed,
@@ -114,8 +114,8 @@ static void settle_primary(struct verdict *verdict, struct metric_comparison *co
 {
 	const struct run_group *groups = comparison->workload->groups;
 	STRBUF(lack);
-	add_lack(&lack, verdict_baseline(verdict), comparison, &groups[verdict->runs.baseline]);
-	add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
+	group_add_lack(&lack, verdict_baseline(verdict), comparison, &groups[verdict->runs.baseline]);
+	group_add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
 		 &groups[comparison->side]);
 	comparison->gate = judgement_gate(&comparison->judgement, verdict->options.fail_above_pct);
 	if (comparison->unlike || comparison->other_pictures || comparison->untimed)
@@ -266,11 +266,7 @@ static struct error *compare_workload(struct verdict *verdict,
 {
 	const struct runs *runs = &verdict->runs;
 	CLEANUP(metric_list_deinit) struct metric_list list = { 0 };
-	metric_list_add(&list, runs, workload);
-	bool untimed = false;
-	for (size_t side = 0; side < runs->sides.count; side++)
-		untimed |= workload->groups[side].untimed != NULL;
-	struct metric primary = primary_choose(&list, verdict->options.metric, untimed);
+	struct metric primary = primary_of(&list, runs, workload, verdict->options.metric);
 	size_t first = verdict->count;
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		if (side == runs->baseline)

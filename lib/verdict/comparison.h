@@ -83,6 +83,15 @@ struct verdict {
 /* Fills in the comparisons and the gate from the runs and the options, and flags outliers. */
 MUST_CHECK struct error *verdict_compare(struct verdict *verdict);
 
+/* All that follows the reading of the runs, that included. */
+MUST_CHECK struct error *verdict_conclude(struct verdict *verdict);
+
+enum exit_status gate_status(const struct verdict_options *options, enum gate gate);
+
+/* Says which runs of @group are missing, if any are. */
+void group_add_lack(struct strbuf *text, const char *side,
+		    const struct metric_comparison *comparison, const struct run_group *group);
+
 struct geomean verdict_geomean(const struct verdict *verdict, size_t side);
 
 /* @run's value of what @comparison compares, or NULL. */

@@ -1,23 +1,11 @@
-/* A verdict as the JUnit XML that CI servers read: one test case for each primary comparison. */
-#include "verdict/comparison.h"
+#include "verdict/junit.h"
 
 #include "base/text.h"
 #include "io/output.h"
 #include "report/render.h"
+#include "verdict/comparison.h"
 
-enum junit_result {
-	PASSED,
-	FAILURE,
-	ERROR,
-	SKIPPED,
-	RESULTS
-};
-static const char *const elements[RESULTS] = { NULL, "failure", "error", "skipped" };
-
-struct junit_suite {
-	struct strbuf cases;
-	size_t total, counts[RESULTS];
-};
+static const char *const elements[JUNIT_RESULTS] = { NULL, "failure", "error", "skipped" };
 
 /* Of runs that a board lost, the others can still tell something. */
 static bool is_broken(const struct run_group *group)
@@ -25,18 +13,14 @@ static bool is_broken(const struct run_group *group)
 	return group->failed_by_workload || (group->failed && !group->run_count);
 }
 
-/* With a gate, the file agrees with the exit status. Without, what crashes is still no skip. */
-static enum junit_result result_of(const struct verdict *verdict,
-				   const struct metric_comparison *comparison)
+enum junit_result junit_result_of(const struct verdict_options *options, enum gate gate,
+				  enum outcome outcome, bool broken)
 {
-	static const enum junit_result by_gate[GATES] = { PASSED, ERROR, FAILURE };
-	static const enum junit_result by_outcome[OUTCOMES] = { FAILURE, PASSED, PASSED, SKIPPED };
-	if (verdict->options.gated)
-		return by_gate[comparison->gate];
-	bool broken =
-		is_broken(baseline_runs(verdict, comparison)) || is_broken(side_runs(comparison));
-	return broken && comparison->outcome != OUTCOME_WORSE ? ERROR
-							      : by_outcome[comparison->outcome];
+	static const enum junit_result by_gate[GATES] = { JUNIT_PASSED, JUNIT_ERROR, JUNIT_FAILURE };
+	static const enum junit_result by_outcome[OUTCOMES] = { JUNIT_FAILURE, JUNIT_PASSED, JUNIT_PASSED, JUNIT_SKIPPED };
+	if (options->gated)
+		return by_gate[gate];
+	return broken && outcome != OUTCOME_WORSE ? JUNIT_ERROR : by_outcome[outcome];
 }
 
 static void add_marked(struct strbuf *xml, const char *before, const char *text, const char *after)
@@ -46,17 +30,9 @@ static void add_marked(struct strbuf *xml, const char *before, const char *text,
 	strbuf_adds(xml, after);
 }
 
-struct junit_case {
-	const char *side, *name;
-	enum junit_result result;
-	const char *message, *details;
-	const struct metric_comparison *comparison; /* may be NULL */
-};
-
 /* For servers that plot a test's numbers from build to build. */
-static void add_properties(struct strbuf *xml, const struct metric_comparison *comparison)
+static void add_properties(struct strbuf *xml, const struct judgement *judgement, const char *metric)
 {
-	const struct judgement *judgement = &comparison->judgement;
 	const struct {
 		const char *name;
 		double value;
@@ -68,7 +44,7 @@ static void add_properties(struct strbuf *xml, const struct metric_comparison *c
 		{ "high_pct", judgement->high_pct },
 		{ "runs_a", (double)judgement->runs_a },
 		{ "runs_b", (double)judgement->runs_b },
-		{ comparison->metric.name, judgement->median_b },
+		{ metric, judgement->median_b },
 	};
 	strbuf_adds(xml, "      <properties>\n");
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
@@ -80,7 +56,7 @@ static void add_properties(struct strbuf *xml, const struct metric_comparison *c
 	strbuf_adds(xml, "      </properties>\n");
 }
 
-static void add_case(struct junit_suite *suite, struct junit_case test)
+void junit_add_case(struct junit_suite *suite, struct junit_case test)
 {
 	struct strbuf *xml = &suite->cases;
 	suite->total++;
@@ -89,12 +65,12 @@ static void add_case(struct junit_suite *suite, struct junit_case test)
 	add_marked(xml, " name=\"", test.name, "\">\n");
 	const char *element = text_or(elements[test.result], "system-out");
 	strbuf_addf(xml, "      <%s", element);
-	if (test.result != PASSED)
+	if (test.result != JUNIT_PASSED)
 		add_marked(xml, " message=\"", test.message, "\"");
 	add_marked(xml, ">", test.details, "");
 	strbuf_addf(xml, "</%s>\n", element);
-	if (test.comparison)
-		add_properties(xml, test.comparison);
+	if (test.judgement)
+		add_properties(xml, test.judgement, test.metric);
 	strbuf_adds(xml, "    </testcase>\n");
 }
 
@@ -124,36 +100,49 @@ static void add_comparison(struct junit_suite *suite, const struct verdict *verd
 		comparison_add_cause_findings(verdict, comparison, causes);
 	for (size_t i = 0; i < causes->count; i++)
 		strbuf_addf(&details, "\n%s", causes->items[i].text);
-	add_case(suite, (struct junit_case){ verdict_side(verdict, comparison->side),
+	bool broken =
+		is_broken(baseline_runs(verdict, comparison)) || is_broken(side_runs(comparison));
+	enum junit_result result =
+		junit_result_of(&verdict->options, comparison->gate, comparison->outcome, broken);
+	junit_add_case(suite, (struct junit_case){ verdict_side(verdict, comparison->side),
 					     text_or(comparison->workload->name, "runs"),
-					     result_of(verdict, comparison), message.data,
-					     details.data, comparison });
+					     result, message.data,
+					     details.data, &comparison->judgement, comparison->metric.name });
+}
+
+void junit_add_gap(struct junit_suite *suite, const struct verdict_options *options,
+		   const char *name, const char *gap)
+{
+	junit_add_case(suite, (struct junit_case){ "boardprof", name,
+						   options->gated ? JUNIT_ERROR : JUNIT_SKIPPED, gap, gap });
+}
+
+struct error *junit_save(struct junit_suite *suite, const char *baseline,
+			 const struct strlist *warnings, const char *path)
+{
+	STRBUF(xml);
+	strbuf_adds(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+	add_marked(&xml, "  <testsuite name=\"boardprof, against ", baseline,
+		   "\"");
+	strbuf_addf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s",
+		    suite->total, suite->counts[JUNIT_FAILURE], suite->counts[JUNIT_ERROR], suite->counts[JUNIT_SKIPPED],
+		    strbuf_text(&suite->cases));
+	strbuf_deinit(&suite->cases);
+	AUTO_FREE char *lines = strlist_join(warnings, "\n");
+	if (*lines)
+		add_marked(&xml, "    <system-err>", lines, "</system-err>\n");
+	strbuf_adds(&xml, "  </testsuite>\n</testsuites>\n");
+	return output_save(path, xml.data, xml.length);
 }
 
 struct error *verdict_save_junit(const struct verdict *verdict, const char *path)
 {
-	const struct runs *runs = &verdict->runs;
 	struct junit_suite suite = { 0 };
 	FOR_EACH_COMPARISON(comparison, verdict) {
 		if (comparison->primary)
 			add_comparison(&suite, verdict, comparison);
 	}
-	if (runs->gap)
-		add_case(&suite, (struct junit_case){ "boardprof", "shards",
-						      verdict->options.gated ? ERROR : SKIPPED,
-						      runs->gap, runs->gap });
-
-	STRBUF(xml);
-	strbuf_adds(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
-	add_marked(&xml, "  <testsuite name=\"boardprof, against ", verdict_baseline(verdict),
-		   "\"");
-	strbuf_addf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s",
-		    suite.total, suite.counts[FAILURE], suite.counts[ERROR], suite.counts[SKIPPED],
-		    strbuf_text(&suite.cases));
-	strbuf_deinit(&suite.cases);
-	AUTO_FREE char *warnings = strlist_join(&runs->warnings, "\n");
-	if (*warnings)
-		add_marked(&xml, "    <system-err>", warnings, "</system-err>\n");
-	strbuf_adds(&xml, "  </testsuite>\n</testsuites>\n");
-	return output_save(path, xml.data, xml.length);
+	if (verdict->runs.gap)
+		junit_add_gap(&suite, &verdict->options, "shards", verdict->runs.gap);
+	return junit_save(&suite, verdict_baseline(verdict), &verdict->runs.warnings, path);
 }

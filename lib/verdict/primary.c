@@ -35,7 +35,7 @@ void metric_list_add(struct metric_list *list, const struct runs *runs,
 	}
 }
 
-struct metric primary_choose(const struct metric_list *list, const char *chosen, bool untimed)
+static struct metric primary_choose(const struct metric_list *list, const char *chosen, bool untimed)
 {
 	bool timed = !chosen && list->count && !strcmp(list->items[0].name, ELAPSED_METRIC);
 	for (size_t i = 0; timed && i < list->count; i++) {
@@ -57,6 +57,16 @@ struct metric primary_choose(const struct metric_list *list, const char *chosen,
 			return list->items[i];
 	}
 	return (struct metric){ .name = chosen, .unit = "" };
+}
+
+struct metric primary_of(struct metric_list *list, const struct runs *runs,
+			 const struct compared_workload *workload, const char *chosen)
+{
+	metric_list_add(list, runs, workload);
+	bool untimed = false;
+	for (size_t side = 0; side < runs->sides.count; side++)
+		untimed |= workload->groups[side].untimed != NULL;
+	return primary_choose(list, chosen, untimed);
 }
 
 static const char *task_of(const struct metric *metric)

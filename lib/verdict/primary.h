@@ -14,8 +14,10 @@ void metric_list_deinit(struct metric_list *list);
 void metric_list_add(struct metric_list *list, const struct runs *runs,
 		     const struct compared_workload *workload);
 
-/* @chosen is the user's, or NULL. With @untimed, a metric of the work done is preferred. */
-struct metric primary_choose(const struct metric_list *list, const char *chosen, bool untimed);
+/* Fills the empty @list, and picks one. @chosen is the user's, or NULL. Where a timer ended the
+ * runs, a metric of the work done is preferred. */
+struct metric primary_of(struct metric_list *list, const struct runs *runs,
+			 const struct compared_workload *workload, const char *chosen);
 
 /* Of the metrics of tasks, only those of the primary one's task are compared too. */
 bool primary_goes_with(const struct metric *primary, const struct metric *metric);

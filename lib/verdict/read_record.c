@@ -182,8 +182,13 @@ struct error *group_add_record(struct runs *runs, struct run_group *group,
 	struct measured_run *run = elapsed ? group_add_run(group, label, record->round) : NULL;
 	if (elapsed && !place->captures_lead)
 		add_reading(runs, run, record, elapsed);
+	if (runs->spares_captures && record->fps > 0) {
+		run = run ?: group_add_run(group, label, record->round);
+		run_add_metric(runs, run, (struct metric){ FPS_METRIC, "fps", true, record->fps });
+	}
+	group->has_captures |= record->captures.count > 0;
 	STRLIST(paths);
-	for (size_t i = 0; i < record->captures.count; i++) {
+	for (size_t i = 0; i < record->captures.count && !(runs->spares_captures && run); i++) {
 		AUTO_FREE char *path = path_join(place->dir, record->captures.items[i]);
 		strlist_add(&paths, path);
 	}

@@ -243,11 +243,24 @@ struct error *runs_read_results(struct runs *runs, const char *dir)
 		return error_new("%s has only the side %s; name a second result directory to "
 				 "compare it with",
 				 dir, first->baseline);
+	return runs_read_shards(runs, &shards);
+}
+
+struct error *runs_read_shards(struct runs *runs, const struct shards *shards)
+{
+	const struct manifest *first = shards->items->manifest;
 	for (size_t i = 0; i < first->side_count; i++)
 		runs_add_side(runs, first->sides[i].name);
 	runs->baseline = runs_side_index(runs, first->baseline);
 	runs->paired = true;
-	return read_shards((struct manifest_reading){ runs }, &shards);
+	return read_shards((struct manifest_reading){ runs }, shards);
+}
+
+struct error *runs_read_shards_as(struct runs *runs, const struct shards *shards, const char *name,
+				  size_t side)
+{
+	return read_shards((struct manifest_reading){ runs, .only_side = name, .as_side = side },
+			   shards);
 }
 
 struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side)
@@ -259,9 +272,7 @@ struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t si
 		return error_new("%s compares several sides already: name it alone, or name the "
 				 "subdirectory of one side",
 				 dir);
-	return read_shards(
-		(struct manifest_reading){ runs, .only_side = first->baseline, .as_side = side },
-		&shards);
+	return runs_read_shards_as(runs, &shards, first->baseline, side);
 }
 
 static bool any_lies_in(const struct strlist *paths, const char *folder)

@@ -55,6 +55,7 @@ struct run_group {
 	size_t failed;
 	const char *failure;	 /* the first; of the workload's own, if there is any */
 	bool failed_by_workload; /* it crashed or hung, at least once */
+	bool has_captures;
 	const char *untimed;	 /* why some run's elapsed time says nothing of the work, or NULL */
 	struct side_picture {
 		int64_t frame;
@@ -94,6 +95,7 @@ struct runs {
 	bool no_check;		      /* every manifest says so */
 	double picture_tolerance_pct; /* the strictest of the manifests', or the user's */
 	bool has_pictures;
+	bool spares_captures; /* opens none of a run whose record has its time or its FPS */
 	struct verdict_scope scope;
 	size_t manifests;
 	size_t all_workloads; /* under planned looks, with those that are not read; else 0 */
@@ -150,6 +152,11 @@ bool results_have_side_in(const char *dir);
 MUST_CHECK struct error *runs_read_results(struct runs *runs, const char *dir);
 MUST_CHECK struct error *runs_read_results_as(struct runs *runs, const char *dir, size_t side);
 MUST_CHECK struct error *runs_read_side_folder(struct runs *runs, const char *dir, size_t side);
+/* The same for manifests that are read already: with all their sides, however few; or one. */
+struct shards;
+MUST_CHECK struct error *runs_read_shards(struct runs *runs, const struct shards *shards);
+MUST_CHECK struct error *runs_read_shards_as(struct runs *runs, const struct shards *shards,
+					     const char *name, size_t side);
 
 /* verdict.c: the runs of one operand or two, even if they are of a single side. */
 MUST_CHECK struct error *runs_read_any(struct runs *runs, const struct operand *operands,

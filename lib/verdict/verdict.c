@@ -107,6 +107,15 @@ static struct error *settle_options(struct verdict *verdict)
 	return error_new("no side is named \"%s\"; there are %s", baseline, sides);
 }
 
+struct error *verdict_conclude(struct verdict *verdict)
+{
+	TRY(settle_options(verdict));
+	if (!verdict->runs.paired)
+		runs_join_lone_workloads(&verdict->runs, verdict->options.no_check);
+	runs_warn_of_differences(&verdict->runs);
+	return verdict_compare(verdict);
+}
+
 struct error *verdict_reach_operands(const struct operand *operands, size_t count,
 				     const struct verdict_options *options, struct verdict **out)
 {
@@ -114,11 +123,7 @@ struct error *verdict_reach_operands(const struct operand *operands, size_t coun
 	verdict->options = *options;
 	verdict->runs.scope = options->scope;
 	TRY(read_operands(&verdict->runs, operands, count));
-	TRY(settle_options(verdict));
-	if (count == 2)
-		runs_join_lone_workloads(&verdict->runs, verdict->options.no_check);
-	runs_warn_of_differences(&verdict->runs);
-	TRY(verdict_compare(verdict));
+	TRY(verdict_conclude(verdict));
 	*out = TAKE(verdict);
 	return NULL;
 }
@@ -238,9 +243,14 @@ bool verdict_has_causes(const struct verdict *verdict)
 	return false;
 }
 
-enum exit_status verdict_status(const struct verdict *verdict)
+enum exit_status gate_status(const struct verdict_options *options, enum gate gate)
 {
 	static const enum exit_status statuses[GATES] = { STATUS_OK, STATUS_INCONCLUSIVE,
 							  STATUS_REGRESSION };
-	return verdict->options.gated ? statuses[verdict->gate] : STATUS_OK;
+	return options->gated ? statuses[gate] : STATUS_OK;
+}
+
+enum exit_status verdict_status(const struct verdict *verdict)
+{
+	return gate_status(&verdict->options, verdict->gate);
 }

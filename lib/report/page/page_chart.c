@@ -184,6 +184,8 @@ static void add_rules_and_rows(struct strbuf *buf, const struct plot *plot,
 	strbuf_adds(buf, "],\"rows\":[");
 	for (size_t i = 0; i < plot_row_count(plot); i++)
 		add_name(buf, i ? "," : "", plot->categories[i]);
+	for (size_t i = 0; i < plot->x_name_count; i++)
+		add_name(buf, i ? "," : "],\"names\":[", plot->x_names[i]);
 	strbuf_adds(buf, "],");
 
 	if (plot->rule_count > MAX_RULES)

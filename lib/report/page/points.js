@@ -145,7 +145,7 @@ class PointChart extends Chart {
     const gaps = [x[index] - x[index - 1], x[index + 1] - x[index]].filter((gap) => gap > 0);
     const text = (value) => this.x.text(value, Math.min(this.x.pixelSize(value), ...gaps));
     if (mark === "histogram") return `${text(x[index])} to ${text(x[index + 1])}`;
-    return `${this.plot.x.label} ${text(at)}`;
+    return this.plot.names?.[at - 1] ?? `${this.plot.x.label} ${text(at)}`;
   }
 
   value({ series: { mark, x, y }, index }) {
