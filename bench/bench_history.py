@@ -35,7 +35,9 @@ def write_year() -> Path:
         (year / f"night{night}").mkdir(parents=True)
         # jq indents it many times faster than Python would.
         with open(year / f"night{night}" / "manifest.json", "wb") as file:
-            subprocess.run(["jq", "."], input=json.dumps(manifest).encode(), stdout=file, check=True)
+            subprocess.run(
+                ["jq", "."], input=json.dumps(manifest).encode(), stdout=file, check=True
+            )
     (year / "whole").touch()
     return year
 
@@ -63,7 +65,9 @@ def show_speed() -> None:
 def show_rates() -> None:
     subprocess.run(["make", "-s", "-C", ROOT, "build/tests/test_steps"], check=True)
     env = {**os.environ, "BOARDPROF_TRIALS": "20"}
-    said = subprocess.run([ROOT / "build/tests/test_steps"], env=env, capture_output=True, text=True)
+    said = subprocess.run(
+        [ROOT / "build/tests/test_steps"], env=env, capture_output=True, text=True
+    )
     for line in said.stdout.splitlines():
         if not line.startswith("rates\t"):
             continue

@@ -22,14 +22,16 @@ static struct error *read_history(const struct query *query, struct history **ou
 {
 	const char *dir = workspace_directory(query->workspace);
 	if (query->workspace->count > 1 || !dir)
-		return error_new("start analyze with one directory, which holds result directories");
+		return error_new(
+			"start analyze with one directory, which holds result directories");
 	struct history_options options = { .until = query_text(query, &option_until, NULL) };
 	AUTO_FREE char *metric = NULL;
 	TRY(query_verdict_options(query, &options.verdict, &metric));
 	if (options.verdict.baseline)
-		return error_new("%s is a history, in which each side is compared with its own past; "
-				 "to compare sides, name one result directory",
-				 dir);
+		return error_new(
+			"%s is a history, in which each side is compared with its own past; "
+			"to compare sides, name one result directory",
+			dir);
 	return history_read(dir, &options, out);
 }
 
@@ -41,7 +43,8 @@ struct error *history_answer(const struct query *query, unsigned details, struct
 	struct verdict_files files;
 	TRY(query_verdict_files(query, &files));
 	TRY(history_save(history, &files));
-	history_report(history, details | (query_argument(query, &option_every_row) ? HISTORY_ALL_ROWS : 0),
+	history_report(history,
+		       details | (query_argument(query, &option_every_row) ? HISTORY_ALL_ROWS : 0),
 		       report);
 	workspace_note_gate(query->workspace, history_status(history));
 	return NULL;
@@ -83,8 +86,8 @@ const struct command history_command = {
 		"and comes with its size, its cause and what else changed. With -fail-above, the\n"
 		"newest build is judged against those since the last step. On such a tree,\n"
 		"verdict judges the newest build, and report plots the trends.",
-	.options = OPTIONS(&option_metric, &option_judged_task, &option_until, &option_same, &option_every_row,
-			   &option_markdown, &option_junit, &option_html),
+	.options = OPTIONS(&option_metric, &option_judged_task, &option_until, &option_same,
+			   &option_every_row, &option_markdown, &option_junit, &option_html),
 	.run = run_history,
 	.applies = has_history,
 };

@@ -76,16 +76,16 @@ static bool has_sides(const struct query *query)
 	return verdict_has_sides(query->workspace) || workspace_is_history(query->workspace);
 }
 
-struct error *query_verdict_options(const struct query *query, struct verdict_options *options, char **of_task)
+struct error *query_verdict_options(const struct query *query, struct verdict_options *options,
+				    char **of_task)
 {
 	const struct workspace *workspace = query->workspace;
 	const char *metric = query_text(query, &option_metric, NULL);
 	const char *task = query_text(query, &option_judged_task, NULL);
 	/* The kernel keeps only the start of a longer name. */
-	*of_task =
-		task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
-				 SCHED_NAME_BYTES - 1, task)
-		     : NULL;
+	*of_task = task ? xasprintf("%s:%.*s", text_or(metric, PRIMARY_TASK_STATISTIC),
+				    SCHED_NAME_BYTES - 1, task)
+			: NULL;
 	const struct argument *tolerance = query_argument(query, &option_tolerance);
 	if (tolerance && (tolerance->number < 0 || tolerance->number > 100))
 		return error_new("tolerance: expected a percentage from 0 to 100");
@@ -111,7 +111,8 @@ static struct error *reach(const struct query *query, struct verdict **out)
 	struct verdict_options options;
 	AUTO_FREE char *metric = NULL;
 	TRY(query_verdict_options(query, &options, &metric));
-	return verdict_reach_operands(query->workspace->operands, query->workspace->count, &options, out);
+	return verdict_reach_operands(query->workspace->operands, query->workspace->count, &options,
+				      out);
 }
 
 struct error *query_verdict_files(const struct query *query, struct verdict_files *files)
@@ -181,8 +182,8 @@ static struct error *run_report(const struct query *query, struct report *report
 const struct command verdict_report_command = {
 	.name = "report",
 	.summary = "write the verdict as a page, with every run plotted",
-	.options =
-		OPTIONS(&option_page, &option_metric, &option_judged_task, &option_baseline, &option_same),
+	.options = OPTIONS(&option_page, &option_metric, &option_judged_task, &option_baseline,
+			   &option_same),
 	.run = run_report,
 	.applies = has_sides,
 };

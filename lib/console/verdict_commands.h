@@ -17,6 +17,7 @@ extern const struct command_option option_metric, option_judged_task, option_sam
 extern const struct command_option option_markdown, option_junit, option_html;
 MUST_CHECK struct error *query_verdict_options(const struct query *query,
 					       struct verdict_options *options, char **of_task);
-MUST_CHECK struct error *query_verdict_files(const struct query *query, struct verdict_files *files);
+MUST_CHECK struct error *query_verdict_files(const struct query *query,
+					     struct verdict_files *files);
 /* The worst of a session's verdicts decides its exit status. */
 void workspace_note_gate(struct workspace *workspace, enum exit_status status);

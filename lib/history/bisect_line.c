@@ -60,7 +60,8 @@ static void add_workload(struct strbuf *line, const struct run_record *run)
 	if (run->trace_sha256) {
 		strbuf_adds(line, *run->source == '-' ? " ./" : " ");
 		shell_add_word(line, run->source);
-	} else if (strpbrk(command, "|&;<>$`*?~#({\n") || command[shell_name_length(command)] == '=') {
+	} else if (strpbrk(command, "|&;<>$`*?~#({\n") ||
+		   command[shell_name_length(command)] == '=') {
 		strbuf_adds(line, " --");
 		add_flag(line, "sh -c", command);
 	} else {

@@ -1,4 +1,5 @@
-/* From directories to builds: which count, which are shards of one, their order and their labels. */
+/* From directories to builds: which count, which are shards of one, their order and their labels.
+ */
 #include "base/path.h"
 #include "base/text.h"
 #include "history/trends.h"
@@ -50,7 +51,8 @@ static size_t choose_results(struct history *history, struct stored_result **usa
 		strlist_addf(&history->notes, "Left out as bisections: %zu of the directories.",
 			     bisections);
 	if (copies)
-		strlist_addf(&history->notes, "Left out as copies: %zu of the directories.", copies);
+		strlist_addf(&history->notes, "Left out as copies: %zu of the directories.",
+			     copies);
 	if (undated)
 		strlist_addf(&history->warnings,
 			     "%zu of the manifests do not say when they were created, so the times "
@@ -122,8 +124,9 @@ static void place_build(struct history *history, struct history_build *build)
 	}
 	build->dir = length ? arena_strndup(&history->arena, first->dir, length) : ".";
 	if ((int64_t)build->result_count < first->shards)
-		build->gap = arena_printf(&history->arena, "%s has only %zu of its %" PRId64 " shards",
-					  build->dir, build->result_count, first->shards);
+		build->gap =
+			arena_printf(&history->arena, "%s has only %zu of its %" PRId64 " shards",
+				     build->dir, build->result_count, first->shards);
 }
 
 /* A directory's name serves; where names repeat, as in DATE/results, its path within the tree. */
@@ -140,7 +143,8 @@ static void label_builds(struct history *history)
 		struct history_build *build = &history->builds[i];
 		const char *within = text_or(text_after(build->dir, history->dir), "");
 		const char *name = names.count < unlabelled ? within + strspn(within, "/") : NULL;
-		build->label = text_or(build->results[0]->label, text_or(name, path_base(build->dir)));
+		build->label =
+			text_or(build->results[0]->label, text_or(name, path_base(build->dir)));
 	}
 }
 
@@ -152,7 +156,8 @@ static struct error *cut_at_label(struct history *history, const char *label)
 	if (!count)
 		return error_new("%s holds no build with the label \"%s\" that can be read; the "
 				 "newest is %s",
-				 history->dir, label, history->builds[history->build_count - 1].label);
+				 history->dir, label,
+				 history->builds[history->build_count - 1].label);
 	while (history->build_count > count)
 		free(history->builds[--history->build_count].results);
 	return NULL;

@@ -23,8 +23,9 @@ static const struct manifest *open_result(struct stored_result *result)
 static void close_distant_results(struct history *history, size_t from, size_t to)
 {
 	for (size_t i = 0; i < history->build_count; i++) {
-		bool is_near = (i + MAX_OPEN_BUILDS / 4 >= from && i <= from + MAX_OPEN_BUILDS / 4) ||
-			       (i + MAX_OPEN_BUILDS / 4 >= to && i <= to + MAX_OPEN_BUILDS / 4);
+		bool is_near =
+			(i + MAX_OPEN_BUILDS / 4 >= from && i <= from + MAX_OPEN_BUILDS / 4) ||
+			(i + MAX_OPEN_BUILDS / 4 >= to && i <= to + MAX_OPEN_BUILDS / 4);
 		for (size_t at = 0; at < history->builds[i].result_count && !is_near; at++) {
 			struct shards *opened = &history->builds[i].results[at]->opened;
 			shards_deinit(opened);
@@ -82,7 +83,8 @@ static struct json_object *hardware_of(const struct trend_point *point,
 				       const struct side_record *side)
 {
 	struct json_object *hardware = NULL;
-	AUTO_FREE char *path = side->hardware ? path_join(point->result->dir, side->hardware) : NULL;
+	AUTO_FREE char *path =
+		side->hardware ? path_join(point->result->dir, side->hardware) : NULL;
 	error_destroy(path ? hardware_read(path, &hardware) : NULL);
 	return hardware;
 }
@@ -129,7 +131,8 @@ static void add_to_verdict(struct verdict *verdict, const struct trend_point *po
 	if (!manifest)
 		return;
 	verdict->runs.scope = (struct verdict_scope){ point->source, manifest->rounds };
-	error_destroy(runs_read_shards_as(&verdict->runs, &point->result->opened, point->side, side));
+	error_destroy(
+		runs_read_shards_as(&verdict->runs, &point->result->opened, point->side, side));
 }
 
 static const struct metric_comparison *conclude(struct verdict *verdict)
@@ -174,8 +177,8 @@ static bool add_flank(struct verdict *verdict, const struct trend *trend, size_t
 	return added;
 }
 
-static struct report *find_causes(const struct history *history, const struct trend *trend,
-				  size_t before, size_t after)
+static void find_causes(struct history *history, const struct trend *trend, size_t before,
+			size_t after, struct point_contrast *contrast)
 {
 	AUTO(verdict) *verdict = start_verdict(history, "before", "after", trend->valued[after]);
 	const struct metric_comparison *primary =
@@ -183,10 +186,15 @@ static struct report *find_causes(const struct history *history, const struct tr
 			? conclude(verdict)
 			: NULL;
 	AUTO(report) *causes = report_create();
-	if (!primary || !comparison_add_cause_findings(verdict, primary, causes))
-		return NULL;
+	if (!primary ||
+	    !(comparison_add_cause_findings(verdict, primary, causes) || primary->functions))
+		return;
+	comparison_add_function_findings(primary, !comparison_shows_functions(primary), causes);
 	comparison_add_cause_details(verdict, primary, CAUSES_FOR_PROGRAMS, causes);
-	return TAKE(causes);
+	comparison_add_function_details(verdict, primary, CAUSES_FOR_PROGRAMS, causes);
+	contrast->causes = TAKE(causes);
+	AUTO_FREE char *name = primary->unlike ? NULL : comparison_main_cause(verdict, primary);
+	contrast->main_cause = name ? arena_strdup(&history->arena, name) : NULL;
 }
 
 void trend_contrast(struct history *history, const struct trend *trend, size_t before, size_t after,
@@ -201,14 +209,15 @@ void trend_contrast(struct history *history, const struct trend *trend, size_t b
 	contrast->other_pictures = points_other_pictures(history, points[0], points[1]);
 	contrast->bisect =
 		history_bisect_line(history, points[0], points[1], records[1].run, records[1].side);
-	contrast->causes = find_causes(history, trend, before, after);
+	find_causes(history, trend, before, after, contrast);
 }
 
 /* In the order of the builds, so that steps of one night share the reading of its manifests. */
 struct error *history_explain(struct history *history)
 {
 	for (size_t build = 0; build < history->build_count; build++) {
-		FOR_EACH_TREND(trend, history) {
+		FOR_EACH_TREND(trend, history)
+		{
 			for (size_t i = 0; i < trend->step_count; i++) {
 				struct trend_step *step = &trend->steps[i];
 				if (trend->valued[step->level.at]->build == build)
@@ -218,7 +227,8 @@ struct error *history_explain(struct history *history)
 			TRY(interrupt_check());
 		}
 	}
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		struct newest_verdict *newest = &trend->newest;
 		size_t after = trend->value_count - 1, before = after - 1;
 		if (!newest_stands_out(history, trend) || trend->value_count < 2 ||

@@ -17,13 +17,15 @@ char *contrast_cause(const struct point_contrast *contrast)
 }
 
 static void add_figures(const struct trend *trend, const double pct[3], double before, double after,
-			struct strbuf *text)
+			const char *cause, struct strbuf *text)
 {
 	enum unit unit = metric_unit(&trend->metric);
 	strbuf_addf(text, ": %s %s (95%% interval ", trend->metric_label, change_text(pct[0]).text);
 	interval_add(text, pct[1], pct[2]);
 	strbuf_addf(text, "; median %s -> %s)", quantity_text(before, unit).text,
 		    quantity_text(after, unit).text);
+	if (cause)
+		strbuf_addf(text, ", mostly in %s", cause);
 }
 
 static const char *label_at(const struct history *history, const struct trend *trend, size_t value)
@@ -46,7 +48,7 @@ void step_describe(const struct history *history, const struct trend *trend,
 	add_figures(trend,
 		    (const double[]){ log_to_pct(level->size.estimate), log_to_pct(level->size.low),
 				      log_to_pct(level->size.high) },
-		    step->before, step->after, text);
+		    step->before, step->after, step->contrast.main_cause, text);
 	strbuf_addc(text, '.');
 	if (!strcmp(last_before, latest))
 		strbuf_adds(text, " The label is the same before and after.");
@@ -72,9 +74,10 @@ void newest_describe(const struct history *history, const struct trend *trend, s
 	}
 	strbuf_addf(text, "%s the %zu before it%s", links[judgement->outcome][0], newest->count,
 		    links[judgement->outcome][1]);
-	add_figures(trend,
-		    (const double[]){ judgement->change_pct, judgement->low_pct, judgement->high_pct },
-		    judgement->median_a, judgement->median_b, text);
+	add_figures(
+		trend,
+		(const double[]){ judgement->change_pct, judgement->low_pct, judgement->high_pct },
+		judgement->median_a, judgement->median_b, newest->contrast.main_cause, text);
 	strbuf_addf(text, "%s%s.", newest->why ? "; " : "", text_or(newest->why, ""));
 }
 
@@ -122,7 +125,8 @@ static const char *plural(size_t count)
 static void add_overview(const struct history *history, struct report *report)
 {
 	size_t worse = 0, better = 0, slides = 0;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		for (size_t i = 0; i < trend->step_count; i++) {
 			const struct level_change *level = &trend->steps[i].level;
 			(*(level->is_slide				    ? &slides
@@ -149,13 +153,18 @@ static void add_overview(const struct history *history, struct report *report)
 		strbuf_addf(&text, "%s in %zu trends", slides ? "," : "", history->trend_count);
 	report_finding(report, "%s.", text.data);
 	const struct trend *noisiest = NULL;
-	FOR_EACH_TREND(trend, history) {
-		if (!trend->step_count && trend->least_step > (noisiest ? noisiest->least_step : NOTABLE_STEP))
+	FOR_EACH_TREND(trend, history)
+	{
+		if (!trend->step_count &&
+		    trend->least_step > (noisiest ? noisiest->least_step : NOTABLE_STEP))
 			noisiest = trend;
 	}
 	if (noisiest)
-		report_note(report, "In %s, the builds scatter by %.1f%%, so a step under %.0f%% may be missed.",
-			    noisiest->name, log_to_pct(noisiest->noise), log_to_pct(noisiest->least_step));
+		report_note(
+			report,
+			"In %s, the builds scatter by %.1f%%, so a step under %.0f%% may be missed.",
+			noisiest->name, log_to_pct(noisiest->noise),
+			log_to_pct(noisiest->least_step));
 }
 
 /* The latest first. */
@@ -163,10 +172,12 @@ static void add_steps(const struct history *history, size_t most, struct report 
 {
 	size_t count = 0;
 	for (size_t build = history->build_count; build--;) {
-		FOR_EACH_TREND(trend, history) {
+		FOR_EACH_TREND(trend, history)
+		{
 			for (size_t i = 0; i < trend->step_count; i++) {
 				const struct trend_step *step = &trend->steps[i];
-				if (trend->valued[step->level.at]->build != build || count++ >= most)
+				if (trend->valued[step->level.at]->build != build ||
+				    count++ >= most)
 					continue;
 				STRBUF(text);
 				strbuf_addc(&text, ' ');
@@ -180,11 +191,13 @@ static void add_steps(const struct history *history, size_t most, struct report 
 			    count - most);
 }
 
-static void add_newest(const struct history *history, size_t most, bool every, struct report *report)
+static void add_newest(const struct history *history, size_t most, bool every,
+		       struct report *report)
 {
 	size_t count = 0;
 	for (enum gate gate = GATES; gate--;) {
-		FOR_EACH_TREND(trend, history) {
+		FOR_EACH_TREND(trend, history)
+		{
 			const struct newest_verdict *newest = &trend->newest;
 			if (!newest->point || newest->gate != gate ||
 			    !(every || newest_stands_out(history, trend)) || count++ >= most)
@@ -192,8 +205,10 @@ static void add_newest(const struct history *history, size_t most, bool every, s
 			STRBUF(text);
 			strbuf_adds(&text, ": ");
 			newest_describe(history, trend, &text);
-			if (newest->point->is_odd && !newest->why && !history->options.verdict.gated)
-				strbuf_addf(&text, " It may be an odd night: a step takes %d builds.",
+			if (newest->point->is_odd && !newest->why &&
+			    !history->options.verdict.gated)
+				strbuf_addf(&text,
+					    " It may be an odd night: a step takes %d builds.",
 					    STEPS_LEAST_VALUES);
 			add_described(trend, text.data, &newest->contrast, report);
 		}
@@ -222,7 +237,8 @@ static void add_gate(const struct history *history, struct report *report)
 {
 	const struct trend *first = NULL;
 	size_t count = 0;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		if (trend->newest.point && trend->newest.gate == history->gate && !count++)
 			first = trend;
 	}

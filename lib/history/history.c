@@ -22,7 +22,8 @@ struct error *history_read(const char *dir, const struct history_options *option
 	history->dir = arena_strndup(&history->arena, dir, length);
 	history->options = *options;
 	if (options->verdict.metric)
-		history->options.verdict.metric = arena_strdup(&history->arena, options->verdict.metric);
+		history->options.verdict.metric =
+			arena_strdup(&history->arena, options->verdict.metric);
 	TRY(history_read_results(history));
 	TRY(history_list_builds(history));
 	settle_options(history);
@@ -36,7 +37,8 @@ void history_destroy(struct history *history)
 {
 	if (!history)
 		return;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		for (size_t i = 0; i < trend->step_count; i++)
 			report_destroy(trend->steps[i].contrast.causes);
 		report_destroy(trend->newest.contrast.causes);
@@ -61,7 +63,8 @@ void history_destroy(struct history *history)
 static void add_method(const struct history *history, struct report *report)
 {
 	bool has_line = false, lacks_cause = false;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		has_line |= trend->newest.contrast.bisect != NULL;
 		for (size_t i = 0; i < trend->step_count; i++) {
 			has_line |= trend->steps[i].contrast.bisect != NULL;
@@ -71,13 +74,16 @@ static void add_method(const struct history *history, struct report *report)
 	for (size_t i = 0; i < history->notes.count; i++)
 		report_note(report, "%s", history->notes.items[i]);
 	if (has_line)
-		report_note(report, "After -build, LINE is your command that builds a checkout, and "
-				    "puts its products in [[files]].");
+		report_note(report,
+			    "After -build, LINE is your command that builds a checkout, and "
+			    "puts its products in [[files]].");
 	if (lacks_cause)
-		report_note(report, "A step has a cause only where captures from before and after it "
-				    "are kept; -collect stacks records some for any command.");
-	report_note(report, "Each build is one sample: the median of its runs. Of steady histories, "
-			    "at most 5%% show a step in any workload.");
+		report_note(report,
+			    "A step has a cause only where captures from before and after it "
+			    "are kept; -collect stacks records some for any command.");
+	report_note(report,
+		    "Each build is one sample: the median of its runs. Of steady histories, "
+		    "at most 5%% show a step in any workload.");
 }
 
 void history_report(const struct history *history, unsigned details, struct report *report)
@@ -118,15 +124,16 @@ static void add_case(struct junit_suite *suite, const struct history *history,
 	figures.runs_b = newest->point->runs;
 	enum junit_result result = junit_result_of(&history->options.verdict, newest->gate,
 						   figures.outcome, newest->point->failed);
-	junit_add_case(suite, (struct junit_case){ newest->point->side, newest->point->workload, result,
-						   message.data, details, &figures,
-						   trend->metric.name });
+	junit_add_case(suite,
+		       (struct junit_case){ newest->point->side, newest->point->workload, result,
+					    message.data, details, &figures, trend->metric.name });
 }
 
 static struct error *save_junit(const struct history *history, const char *path)
 {
 	struct junit_suite suite = { 0 };
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		if (trend->newest.point)
 			add_case(&suite, history, trend);
 	}

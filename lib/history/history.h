@@ -1,9 +1,9 @@
 /*
  * Since when is it slower: a tree of result directories, read as builds in the order of time.
  *
- * The build is the sample, not the run, as the runs of one night share its weather. Each build gives
- * one median to each trend, which is a workload on a side by a metric. Only manifests are read for
- * that; captures are opened to explain a step. docs/history.md is the manual.
+ * The build is the sample, not the run, as the runs of one night share its weather. Each build
+ * gives one median to each trend, which is a workload on a side by a metric. Only manifests are
+ * read for that; captures are opened to explain a step. docs/history.md is the manual.
  */
 #pragma once
 
@@ -25,7 +25,8 @@ MUST_CHECK struct error *history_read(const char *dir, const struct history_opti
 void history_destroy(struct history *history);
 DEFINE_AUTO(history)
 
-/* Finds the cause of each step, and what else changed there. Without it, reports leave those out. */
+/* Finds the cause of each step, and what else changed there. Without it, reports leave those out.
+ */
 MUST_CHECK struct error *history_explain(struct history *history);
 
 enum history_detail {

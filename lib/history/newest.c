@@ -34,10 +34,11 @@ static size_t find_first_of_newest(const struct history *history)
 		const struct stored_result *other = first_result(history, first - 1);
 		bool repeats = false;
 		FOR_EACH_TREND(trend, history)
-			repeats |= has_point_in(trend, first - 1, first) &&
-				   has_point_in(trend, first, history->build_count);
+		repeats |= has_point_in(trend, first - 1, first) &&
+			   has_point_in(trend, first, history->build_count);
 		if (strcmp(text_or(other->label, ""), text_or(newest->label, "")) != 0 ||
-		    (!newest->label && (repeats || newest->time_s - other->time_s > HISTORY_NIGHT_S)))
+		    (!newest->label &&
+		     (repeats || newest->time_s - other->time_s > HISTORY_NIGHT_S)))
 			break;
 		if (repeats && newest->time_s - other->time_s > HISTORY_NIGHT_S)
 			break;
@@ -133,15 +134,19 @@ static void judge_trend(struct history *history, struct trend *trend, size_t com
 		.rules = { .higher_is_better = trend->metric.higher_is_better,
 			   .comparisons = comparisons,
 			   .same_within_pct = history->options.verdict.same_within_pct },
-		.median_a = NAN, .median_b = point->metric.value,
-		.change_pct = NAN, .low_pct = NAN, .high_pct = NAN,
+		.median_a = NAN,
+		.median_b = point->metric.value,
+		.change_pct = NAN,
+		.low_pct = NAN,
+		.high_pct = NAN,
 		.outcome = OUTCOME_INCONCLUSIVE,
 	};
 	bool has_value = trend->value_count && trend->valued[trend->value_count - 1] == point;
 	bool is_unlike = has_value && compare(history, trend);
 	const char *pictures =
 		newest->count && !history->options.verdict.no_check
-			? points_other_pictures(history, trend->valued[trend->value_count - 2], point)
+			? points_other_pictures(history, trend->valued[trend->value_count - 2],
+						point)
 			: NULL;
 	struct arena *arena = &history->arena;
 	if (pictures)
@@ -167,7 +172,8 @@ void history_judge_newest(struct history *history)
 {
 	size_t first = find_first_of_newest(history), count = 0;
 	STRLIST(gone);
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		const struct trend_point *last = trend->points[trend->point_count - 1];
 		if (last->build >= first && ++count)
 			trend->newest.point = last;
@@ -176,13 +182,15 @@ void history_judge_newest(struct history *history)
 	}
 	AUTO_FREE char *names = strlist_join(&gone, ", ");
 	if (gone.count)
-		strlist_addf(&history->notes, "No longer measured in the newest build: %.400s.", names);
+		strlist_addf(&history->notes, "No longer measured in the newest build: %.400s.",
+			     names);
 	for (size_t i = first; i < history->build_count; i++)
 		history->gap = text_or(history->gap, history->builds[i].gap);
 	if (!count)
 		history->gap = text_or(history->gap, "the newest build holds no workloads");
 	history->gate = history->gap ? GATE_UNDECIDED : GATE_PASS;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		if (!trend->newest.point)
 			continue;
 		judge_trend(history, trend, count);

@@ -21,8 +21,9 @@ static void add_levels(const struct trend *trend, struct plot *plot)
 		plot_add_point(levels, fmax(from, last), step->before);
 		plot_add_point(levels, to, step->after);
 		last = to;
-		AUTO_FREE char *label = xasprintf("%s%s", level->is_slide ? "slide of " : "",
-						  change_text(log_to_pct(level->size.estimate)).text);
+		AUTO_FREE char *label =
+			xasprintf("%s%s", level->is_slide ? "slide of " : "",
+				  change_text(log_to_pct(level->size.estimate)).text);
 		plot_add_rule(plot, (struct plot_rule){ label, true, to });
 	}
 	plot_add_point(levels, place_of(trend, trend->value_count - 1),
@@ -34,8 +35,9 @@ static void add_plot(const struct history *history, const struct trend *trend,
 {
 	AUTO_FREE char *measure = xasprintf("%s; %s is better", trend->metric_label,
 					    trend->metric.higher_is_better ? "more" : "less");
-	struct plot *plot = report_plot(report, trend->name, (struct plot_axis){ "build", UNIT_COUNT },
-					(struct plot_axis){ measure, metric_unit(&trend->metric) });
+	struct plot *plot =
+		report_plot(report, trend->name, (struct plot_axis){ "build", UNIT_COUNT },
+			    (struct plot_axis){ measure, metric_unit(&trend->metric) });
 	for (size_t i = 0; i < history->build_count; i++)
 		plot_name_x(plot, history->builds[i].label);
 	struct plot_series *whole = plot_add_series(plot, "median", MARK_DOT, COLOR_BLUE);
@@ -57,7 +59,8 @@ void history_add_plots(const struct history *history, struct report *report)
 	size_t count = 0;
 	for (int with_steps = 1; with_steps >= 0; with_steps--) {
 		size_t first = count;
-		FOR_EACH_TREND(trend, history) {
+		FOR_EACH_TREND(trend, history)
+		{
 			if (!trend->value_count || (trend->step_count > 0) != with_steps ||
 			    count++ >= MAX_PLOTS)
 				continue;

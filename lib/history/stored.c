@@ -139,8 +139,8 @@ static void set_time(struct stored_result *result, const char *created)
 	}
 	AUTO_FREE char *path = path_join(result->dir, MANIFEST_NAME);
 	struct stat status;
-	result->time_s = stat(path, &status) && stat(result->dir, &status) ? INT64_MAX
-									   : status.st_mtime;
+	result->time_s =
+		stat(path, &status) && stat(result->dir, &status) ? INT64_MAX : status.st_mtime;
 }
 
 /* A file that was cut short still says when it was begun. */

@@ -20,17 +20,29 @@ static const struct table_column point_columns[] = {
 };
 
 static const struct table_column step_columns[] = {
-	{ "workload" },	  { "side" },	  { "metric" },	      { "label" },
-	{ "change_pct" }, { "low_pct" },  { "high_pct" },     { "verdict" },
-	{ "median_a" },	  { "median_b" }, { "last_before" },  { "surely_after" },
-	{ "created" },	  { "cause" },	  { "also_changed" }, { "bisect" },
+	{ "workload" },
+	{ "side" },
+	{ "metric" },
+	{ "label" },
+	{ "change_pct" },
+	{ "low_pct" },
+	{ "high_pct" },
+	{ "verdict" },
+	{ "median_a" },
+	{ "median_b" },
+	{ "last_before" },
+	{ "surely_after" },
+	{ "created" },
+	{ "cause" },
+	{ "also_changed" },
+	{ "bisect" },
 	{ 0 },
 };
 
 static const struct table_column verdict_columns[] = {
-	{ "workload" }, { "side" },	{ "metric" },	{ "label" },	   { "baseline" },
-	{ "builds" },	{ "median_a" }, { "median_b" }, { "change_pct" },  { "low_pct" },
-	{ "high_pct" }, { "verdict" },	{ "primary" },	{ "gate" },	   { "reason" },
+	{ "workload" },	   { "side" },	   { "metric" },   { "label" },	     { "baseline" },
+	{ "builds" },	   { "median_a" }, { "median_b" }, { "change_pct" }, { "low_pct" },
+	{ "high_pct" },	   { "verdict" },  { "primary" },  { "gate" },	     { "reason" },
 	{ "reason_kind" }, { 0 },
 };
 
@@ -75,18 +87,22 @@ static void add_points(const struct history *history, enum audience audience, st
 	for (size_t build = 0; build < history->build_count; build++) {
 		for (size_t i = 0; i < history->trend_count; i++) {
 			const struct trend *trend = &history->trends[i];
-			while (next[i] < trend->point_count && trend->points[next[i]]->build == build) {
+			while (next[i] < trend->point_count &&
+			       trend->points[next[i]]->build == build) {
 				const struct trend_point *point = trend->points[next[i]++];
-				struct quantity shown =
-					quantity_text(point->metric.value, metric_unit(&trend->metric));
+				struct quantity shown = quantity_text(point->metric.value,
+								      metric_unit(&trend->metric));
 				if (!point->runs && !point->failed)
 					continue;
 				TABLE_ADD(table, cell_text(point_label(history, point)),
 					  cell_text(point->workload), cell_text(point->side),
-					  cell_text(trend->metric.name), cell_real(point->metric.value),
+					  cell_text(trend->metric.name),
+					  cell_real(point->metric.value),
 					  cell_if(point->runs, cell_text(shown.text)),
-					  cell_int((int64_t)point->runs), cell_int((int64_t)point->failed),
-					  cell_bool(point->is_odd), cell_text(point->result->created),
+					  cell_int((int64_t)point->runs),
+					  cell_int((int64_t)point->failed),
+					  cell_bool(point->is_odd),
+					  cell_text(point->result->created),
 					  cell_text(history->builds[build].dir));
 			}
 		}
@@ -103,13 +119,15 @@ static void add_step_row(const struct history *history, const struct trend *tren
 			 const struct trend_step *step, struct table *table)
 {
 	const struct level_change *level = &step->level;
-	const struct trend_point *point = trend->valued[level->is_slide ? level->earliest : level->at];
+	const struct trend_point *point =
+		trend->valued[level->is_slide ? level->earliest : level->at];
 	AUTO_FREE char *cause = contrast_cause(&step->contrast);
 	TABLE_ADD(table, cell_text(point->workload), cell_text(point->side),
 		  cell_text(trend->metric.name), cell_text(point_label(history, point)),
-		  cell_real(log_to_pct(level->size.estimate)), cell_real(log_to_pct(level->size.low)),
-		  cell_real(log_to_pct(level->size.high)), cell_text(step_verdict(trend, step)),
-		  cell_real(step->before), cell_real(step->after),
+		  cell_real(log_to_pct(level->size.estimate)),
+		  cell_real(log_to_pct(level->size.low)), cell_real(log_to_pct(level->size.high)),
+		  cell_text(step_verdict(trend, step)), cell_real(step->before),
+		  cell_real(step->after),
 		  cell_text(point_label(history, trend->valued[level->earliest - 1])),
 		  cell_text(point_label(history, trend->valued[level->latest])),
 		  cell_text(point->result->created), cell_text(cause),
@@ -176,13 +194,15 @@ static void add_steps(const struct history *history, struct report *report)
 	struct table *shown = add_table(report, "steps", change_columns, FOR_PEOPLE);
 	table_set_title(shown, "Steps");
 	for (size_t build = 0; build < history->build_count; build++) {
-		FOR_EACH_TREND(trend, history) {
+		FOR_EACH_TREND(trend, history)
+		{
 			for (size_t i = 0; i < trend->step_count; i++) {
 				const struct trend_step *step = &trend->steps[i];
 				const struct trend_point *point = trend->valued[step->level.at];
 				if (point->build != build)
 					continue;
-				add_step_row(history, trend, step, step->level.is_slide ? slides : steps);
+				add_step_row(history, trend, step,
+					     step->level.is_slide ? slides : steps);
 				show_step(history, trend, step, shown);
 				add_causes(history, point, &step->contrast, report);
 			}
@@ -199,7 +219,8 @@ static void add_newest(const struct history *history, bool is_shown, struct repo
 		add_table(report, "verdict", change_columns, is_shown ? FOR_PEOPLE : FOR_NOBODY);
 	table_set_title(shown, "The newest build, against those since the last step");
 	bool gated = history->options.verdict.gated;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		const struct newest_verdict *newest = &trend->newest;
 		const struct judgement *judgement = &newest->judgement;
 		if (!newest->point)
@@ -217,10 +238,11 @@ static void add_newest(const struct history *history, bool is_shown, struct repo
 			  cell_text(outcome_names[judgement->outcome]), cell_bool(true),
 			  cell_if(gated, cell_text(gate_names[newest->gate])),
 			  cell_if(is_open, cell_text(newest_reason(newest))),
-			  cell_if(is_open, cell_text(reason_words[newest->obstacle ?: REASON_NOISE].key)));
-		AUTO_FREE char *verdict = xasprintf("%s%s%s", outcome_names[judgement->outcome],
-						    gated ? "; gate: " : "",
-						    gated ? gate_names[newest->gate] : "");
+			  cell_if(is_open,
+				  cell_text(reason_words[newest->obstacle ?: REASON_NOISE].key)));
+		AUTO_FREE char *verdict =
+			xasprintf("%s%s%s", outcome_names[judgement->outcome],
+				  gated ? "; gate: " : "", gated ? gate_names[newest->gate] : "");
 		add_change_row(shown, trend, label, judgement, verdict);
 		add_causes(history, newest->point, &newest->contrast, report);
 	}
@@ -244,7 +266,8 @@ static void add_trend(const struct history *history, const struct trend *trend, 
 
 static void add_trends(const struct history *history, size_t most, struct report *report)
 {
-	struct table *table = add_table(report, "trends", trend_columns, most ? FOR_ALL : FOR_PROGRAMS);
+	struct table *table =
+		add_table(report, "trends", trend_columns, most ? FOR_ALL : FOR_PROGRAMS);
 	table_set_title(table, "Trends");
 	for (size_t i = 0; i < history->trend_count; i++) {
 		if (i && i == most)

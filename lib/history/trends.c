@@ -133,12 +133,14 @@ static void name_trends(struct history *history)
 {
 	bool has_sides = false;
 	const char *first = NULL;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		const char *side = trend->points[trend->point_count - 1]->side;
 		first = text_or(first, side);
 		has_sides |= strcmp(side, text_or(first, "")) != 0;
 	}
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		const struct trend_point *last = trend->points[trend->point_count - 1];
 		trend->name = has_sides ? arena_printf(&history->arena, "%s on %s", last->workload,
 						       last->side)
@@ -197,9 +199,9 @@ static void find_steps(void *context, size_t index)
 		size_t end = level->is_slide ? level->earliest : level->at;
 		size_t begin = trend->step_count ? MIN(level[-1].at, end - 1) : 0;
 		size_t next = is_last ? trend->value_count : MAX(level[1].earliest, level->at + 1);
-		*ARRAY_PUSH(trend->steps, trend->step_count) = (struct trend_step){
-			*level, level_of(trend, begin, end), level_of(trend, level->at, next)
-		};
+		*ARRAY_PUSH(trend->steps, trend->step_count) =
+			(struct trend_step){ *level, level_of(trend, begin, end),
+					     level_of(trend, level->at, next) };
 	}
 }
 
@@ -217,7 +219,8 @@ struct error *history_find_trends(struct history *history)
 	sort_into_trends(history, points);
 	name_trends(history);
 	bool has_metric = false;
-	FOR_EACH_TREND(trend, history) {
+	FOR_EACH_TREND(trend, history)
+	{
 		take_values(history, trend);
 		history->tested_count += trend->value_count >= (size_t)2 * STEPS_LEAST_VALUES;
 		for (size_t i = 0; i < trend->point_count; i++)

@@ -17,10 +17,10 @@ struct trend_point {
 	struct stored_result *result;
 	size_t build;
 	const char *workload, *source, *side;
-	bool was_run;	       /* without a run, the workload's name is not known */
-	bool side_is_board;    /* it is the only side, and is named after its board */
-	struct metric metric;  /* with the median, or NaN; its name is NULL if no run gave any */
-	double error;	       /* the standard error of the median's logarithm; 0 if unknown */
+	bool was_run;	      /* without a run, the workload's name is not known */
+	bool side_is_board;   /* it is the only side, and is named after its board */
+	struct metric metric; /* with the median, or NaN; its name is NULL if no run gave any */
+	double error;	      /* the standard error of the median's logarithm; 0 if unknown */
 	size_t runs, failed;
 	const char *lack;     /* says which runs are missing; NULL if none is */
 	const char *untimed;  /* as in a run_group */
@@ -32,7 +32,7 @@ struct trend_point {
 /* What is kept of a directory with a manifest. */
 struct stored_result {
 	const char *dir;
-	const char *fault; /* why it cannot be read, or NULL */
+	const char *fault;	     /* why it cannot be read, or NULL */
 	const char *label, *created; /* as the manifest has them */
 	int64_t time_s;		     /* of creation; the file's, if @is_undated */
 	bool is_undated, is_bisection;
@@ -61,7 +61,8 @@ struct point_contrast {
 	const char *changes; /* "kernel 6.1 → 6.6; trace 12ab → 34cd" */
 	const char *bisect;  /* the command that would find the commit */
 	const char *other_pictures;
-	struct report *causes; /* findings and tables */
+	const char *main_cause; /* the name in which most of a slowdown lies */
+	struct report *causes;	/* findings and tables */
 };
 
 struct trend_step {
@@ -108,7 +109,7 @@ struct history {
 	struct trend *trends;
 	size_t trend_count;
 	size_t tested_count; /* of those, the ones that are long enough to show a step */
-	const char *gap; /* why the newest build may not be all there; NULL if it is */
+	const char *gap;     /* why the newest build may not be all there; NULL if it is */
 	enum gate gate;
 	struct strlist warnings, notes;
 	struct arena arena;

@@ -12,7 +12,7 @@
 #define TAME_DEVIATIONS 4
 #define ODD_DEVIATIONS 5
 #define UPPER_QUARTILE_OF_JUMPS 1.6268 /* of |a - b|, for two standard normal values */
-#define NINE_IN_TEN 1.28 /* a normal quantile */
+#define NINE_IN_TEN 1.28	       /* a normal quantile */
 #define FINEST_NOISE 1e-6
 #define MOST_CORRELATION 0.6
 #define ALPHA_SHARE 0.5 /* the rest is room for noise that is not normal */
@@ -197,7 +197,8 @@ static bool ranks_agree(const struct cut_search *search, struct flanks flanks)
 	double middle = mean_of(search, flanks.begin, flanks.cut) + rise / 2;
 	size_t strays[2] = { 0 };
 	for (size_t i = flanks.begin; i < flanks.end; i++)
-		strays[i >= flanks.cut] += ((search->raw[i] - middle) * rise > 0) != (i >= flanks.cut);
+		strays[i >= flanks.cut] +=
+			((search->raw[i] - middle) * rise > 0) != (i >= flanks.cut);
 	bool few = flanks.cut - flanks.begin < WINDOW || flanks.end - flanks.cut < WINDOW;
 	return strays[0] + strays[1] <= !few ||
 	       shift_by_ranks(search, flanks).p <= search->alpha / sqrt((double)search->count);
@@ -251,7 +252,8 @@ static struct ramp fit_ramp(const struct cut_search *search, size_t begin, size_
 			    size_t to)
 {
 	const struct running_sums *sums = search->sums;
-	double length = (double)(to - from), after = (double)(end - to), all = (double)(end - begin);
+	double length = (double)(to - from), after = (double)(end - to),
+	       all = (double)(end - begin);
 	double heights = (length - 1) / 2 + after;
 	double squares = (length - 1) * (2 * length - 1) / (6 * length) + after;
 	double products = (sums[to].moments - sums[from].moments -
@@ -259,7 +261,8 @@ static struct ramp fit_ramp(const struct cut_search *search, size_t begin, size_
 				  length +
 			  sums[end].values - sums[to].values;
 	double leverage = squares - heights * heights / all;
-	double rise = (products - heights * (sums[end].values - sums[begin].values) / all) / leverage;
+	double rise =
+		(products - heights * (sums[end].values - sums[begin].values) / all) / leverage;
 	return (struct ramp){ from, to, misfit(search, begin, end) - rise * rise * leverage, rise,
 			      leverage };
 }
@@ -304,7 +307,8 @@ static size_t take_slide(const struct cut_search *search, size_t first, struct l
 		if (ramp.misfit >= stepped + credit * variance)
 			continue;
 		taken = last - first + 1;
-		double error = SLIDE_WIDENING * sqrt(fmax(ramp.misfit / freedom, variance) / ramp.leverage);
+		double error = SLIDE_WIDENING *
+			       sqrt(fmax(ramp.misfit / freedom, variance) / ramp.leverage);
 		*slide = (struct level_change){ ramp.to, ramp.from + 1, ramp.to, true,
 						with_interval(ramp.rise, error, freedom) };
 	}
@@ -350,7 +354,8 @@ static void measure_step(const struct cut_search *search, struct flanks flanks,
 	if (step > changes->items && step[-1].is_slide)
 		flanks.begin = MAX(flanks.begin, MIN(step[-1].at, flanks.cut - STEPS_LEAST_VALUES));
 	if (step + 1 < changes->items + changes->count && step[1].is_slide)
-		flanks.end = MIN(flanks.end, MAX(step[1].earliest, flanks.cut + STEPS_LEAST_VALUES));
+		flanks.end =
+			MIN(flanks.end, MAX(step[1].earliest, flanks.cut + STEPS_LEAST_VALUES));
 	place_step(search, flanks, step);
 	double error = error_of_rise(search, flanks) * sqrt(inflation_of(search));
 	step->size = with_interval(rise_of(search, flanks), error, freedom_of(flanks));
@@ -399,8 +404,8 @@ struct level_changes steps_find(struct observations series, double least_noise, 
 						     sums[i].squares + value * value,
 						     sums[i].moments + value * (double)i };
 	}
-	struct cut_search search = { series.values, changes.tamed, series.count, noise,
-				     least_noise,   alpha * ALPHA_SHARE,	   sums,	 cuts };
+	struct cut_search search = { series.values, changes.tamed,	 series.count, noise,
+				     least_noise,   alpha * ALPHA_SHARE, sums,	       cuts };
 	propose_cuts(&search);
 	prune_cuts(&search);
 	describe_cuts(&search, &changes);

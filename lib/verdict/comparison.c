@@ -86,11 +86,12 @@ static size_t count_valueless(const struct metric_comparison *comparison,
 }
 
 void group_add_lack(struct strbuf *text, const char *side,
-		     const struct metric_comparison *comparison, const struct run_group *group)
+		    const struct metric_comparison *comparison, const struct run_group *group)
 {
 	size_t made = group->run_count + group->failed, expected = MAX(group->planned, made);
 	size_t valueless = count_valueless(comparison, group);
-	bool was_given_up = group->look_level && comparison->workload && comparison_is_hopeless(comparison);
+	bool was_given_up =
+		group->look_level && comparison->workload && comparison_is_hopeless(comparison);
 	const char *separator = text->length ? "; " : "";
 	if (group->failed) {
 		strbuf_addf(text, "%s%zu of %zu runs failed on %s (%s)", separator, group->failed,
@@ -114,9 +115,10 @@ static void settle_primary(struct verdict *verdict, struct metric_comparison *co
 {
 	const struct run_group *groups = comparison->workload->groups;
 	STRBUF(lack);
-	group_add_lack(&lack, verdict_baseline(verdict), comparison, &groups[verdict->runs.baseline]);
+	group_add_lack(&lack, verdict_baseline(verdict), comparison,
+		       &groups[verdict->runs.baseline]);
 	group_add_lack(&lack, verdict_side(verdict, comparison->side), comparison,
-		 &groups[comparison->side]);
+		       &groups[comparison->side]);
 	comparison->gate = judgement_gate(&comparison->judgement, verdict->options.fail_above_pct);
 	if (comparison->unlike || comparison->other_pictures || comparison->untimed)
 		comparison->gate = GATE_UNDECIDED;

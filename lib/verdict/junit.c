@@ -16,8 +16,10 @@ static bool is_broken(const struct run_group *group)
 enum junit_result junit_result_of(const struct verdict_options *options, enum gate gate,
 				  enum outcome outcome, bool broken)
 {
-	static const enum junit_result by_gate[GATES] = { JUNIT_PASSED, JUNIT_ERROR, JUNIT_FAILURE };
-	static const enum junit_result by_outcome[OUTCOMES] = { JUNIT_FAILURE, JUNIT_PASSED, JUNIT_PASSED, JUNIT_SKIPPED };
+	static const enum junit_result by_gate[GATES] = { JUNIT_PASSED, JUNIT_ERROR,
+							  JUNIT_FAILURE };
+	static const enum junit_result by_outcome[OUTCOMES] = { JUNIT_FAILURE, JUNIT_PASSED,
+								JUNIT_PASSED, JUNIT_SKIPPED };
 	if (options->gated)
 		return by_gate[gate];
 	return broken && outcome != OUTCOME_WORSE ? JUNIT_ERROR : by_outcome[outcome];
@@ -31,20 +33,17 @@ static void add_marked(struct strbuf *xml, const char *before, const char *text,
 }
 
 /* For servers that plot a test's numbers from build to build. */
-static void add_properties(struct strbuf *xml, const struct judgement *judgement, const char *metric)
+static void add_properties(struct strbuf *xml, const struct judgement *judgement,
+			   const char *metric)
 {
 	const struct {
 		const char *name;
 		double value;
 	} numbers[] = {
-		{ "median_a", judgement->median_a },
-		{ "median_b", judgement->median_b },
-		{ "change_pct", judgement->change_pct },
-		{ "low_pct", judgement->low_pct },
-		{ "high_pct", judgement->high_pct },
-		{ "runs_a", (double)judgement->runs_a },
-		{ "runs_b", (double)judgement->runs_b },
-		{ metric, judgement->median_b },
+		{ "median_a", judgement->median_a },	 { "median_b", judgement->median_b },
+		{ "change_pct", judgement->change_pct }, { "low_pct", judgement->low_pct },
+		{ "high_pct", judgement->high_pct },	 { "runs_a", (double)judgement->runs_a },
+		{ "runs_b", (double)judgement->runs_b }, { metric, judgement->median_b },
 	};
 	strbuf_adds(xml, "      <properties>\n");
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
@@ -104,17 +103,19 @@ static void add_comparison(struct junit_suite *suite, const struct verdict *verd
 		is_broken(baseline_runs(verdict, comparison)) || is_broken(side_runs(comparison));
 	enum junit_result result =
 		junit_result_of(&verdict->options, comparison->gate, comparison->outcome, broken);
-	junit_add_case(suite, (struct junit_case){ verdict_side(verdict, comparison->side),
-					     text_or(comparison->workload->name, "runs"),
-					     result, message.data,
-					     details.data, &comparison->judgement, comparison->metric.name });
+	junit_add_case(suite,
+		       (struct junit_case){ verdict_side(verdict, comparison->side),
+					    text_or(comparison->workload->name, "runs"), result,
+					    message.data, details.data, &comparison->judgement,
+					    comparison->metric.name });
 }
 
 void junit_add_gap(struct junit_suite *suite, const struct verdict_options *options,
 		   const char *name, const char *gap)
 {
 	junit_add_case(suite, (struct junit_case){ "boardprof", name,
-						   options->gated ? JUNIT_ERROR : JUNIT_SKIPPED, gap, gap });
+						   options->gated ? JUNIT_ERROR : JUNIT_SKIPPED,
+						   gap, gap });
 }
 
 struct error *junit_save(struct junit_suite *suite, const char *baseline,
@@ -122,11 +123,10 @@ struct error *junit_save(struct junit_suite *suite, const char *baseline,
 {
 	STRBUF(xml);
 	strbuf_adds(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
-	add_marked(&xml, "  <testsuite name=\"boardprof, against ", baseline,
-		   "\"");
+	add_marked(&xml, "  <testsuite name=\"boardprof, against ", baseline, "\"");
 	strbuf_addf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s",
-		    suite->total, suite->counts[JUNIT_FAILURE], suite->counts[JUNIT_ERROR], suite->counts[JUNIT_SKIPPED],
-		    strbuf_text(&suite->cases));
+		    suite->total, suite->counts[JUNIT_FAILURE], suite->counts[JUNIT_ERROR],
+		    suite->counts[JUNIT_SKIPPED], strbuf_text(&suite->cases));
 	strbuf_deinit(&suite->cases);
 	AUTO_FREE char *lines = strlist_join(warnings, "\n");
 	if (*lines)

@@ -35,7 +35,8 @@ void metric_list_add(struct metric_list *list, const struct runs *runs,
 	}
 }
 
-static struct metric primary_choose(const struct metric_list *list, const char *chosen, bool untimed)
+static struct metric primary_choose(const struct metric_list *list, const char *chosen,
+				    bool untimed)
 {
 	bool timed = !chosen && list->count && !strcmp(list->items[0].name, ELAPSED_METRIC);
 	for (size_t i = 0; timed && i < list->count; i++) {

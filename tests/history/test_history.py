@@ -92,7 +92,11 @@ def test_a_step_has_its_cause_its_company_and_a_line_to_bisect(tmp_path):
         after = night >= 4
         calls = [("glClear", 50_000), ("glDrawArrays", 900_000 if after else 400_000)]
         fps = around(60 if after else 100, night)[:3]
-        record = {"trace_sha256": "ab"[after] * 64, "renderer": f"V3D 4.{1 + after}", "env": ["A=b c"]}
+        record = {
+            "trace_sha256": "ab"[after] * 64,
+            "renderer": f"V3D 4.{1 + after}",
+            "env": ["A=b c"],
+        }
         runs = [{"texts": [profiled(value, calls)], "fps": value, **record} for value in fps]
         side = f"pi{4 + after}"
         directory = write_results(
@@ -154,19 +158,28 @@ def test_the_gate_judges_against_the_builds_since_the_last_step(tmp_path):
     junit = tmp_path / "junit.xml"
     answer = gate([root], "3", 3, "-c", f"history until={commit(16)} junit={junit}")
     (row,) = answer["tables"]["verdict"]
-    assert pick([row], "verdict", "gate", "baseline", "builds") == [("worse", "fail", commit(6), 10)]
+    assert pick([row], "verdict", "gate", "baseline", "builds") == [
+        ("worse", "fail", commit(6), 10)
+    ]
     *earlier, newest = [math.log(point["median"]) for point in answer["tables"]["history"][6:]]
     reach = 2.2622 * statistics.stdev(earlier) * math.sqrt(1.1)  # t for 9 degrees, from a table
     change = newest - statistics.mean(earlier)
     assert row["change_pct"] == pytest.approx(100 * math.expm1(change))
-    assert 100 * math.expm1(change + 2 * reach) > row["high_pct"] > 100 * math.expm1(change + reach * 0.999)
+    assert (
+        100 * math.expm1(change + 2 * reach)
+        > row["high_pct"]
+        > 100 * math.expm1(change + reach * 0.999)
+    )
     (failure,) = xml.parse(junit).findall(".//testcase[@name='bench']/failure")
     assert f"-bisect {commit(15)}..{commit(16)} -build LINE -- ./bench" in failure.text
 
     third = gate([root], "3", 3, "-c", f"history until={commit(18)}")
     assert pick(third["tables"]["steps"], "label") == [(commit(6),), (commit(16),)]
     assert pick(gate([root], "3", 0)["tables"]["verdict"], "baseline") == [(commit(16),)]
-    assert 'no build with the label "x"' in run("analyze", "-c", "history until=x", root, status=1).stderr
+    assert (
+        'no build with the label "x"'
+        in run("analyze", "-c", "history until=x", root, status=1).stderr
+    )
 
 
 def other_timer(manifest):
@@ -246,7 +259,9 @@ def test_real_harvests(tmp_path):
 def test_stored_directories_of_version_1(tmp_path):
     shutil.copytree(DATA / "results-v1", tmp_path / "old")
     rows = ask([tmp_path], "history")["tables"]["history"]
-    (verdict,) = [r for r in ask([tmp_path / "old"], "verdict")["tables"]["verdict"] if r["primary"]]
+    (verdict,) = [
+        r for r in ask([tmp_path / "old"], "verdict")["tables"]["verdict"] if r["primary"]
+    ]
     assert pick(rows, "label", "side", "metric", "median") == [
         ("old", "llvmpipe", "fps", pytest.approx(verdict["median_a"])),
         ("old", "softpipe", "fps", pytest.approx(verdict["median_b"])),

@@ -19,7 +19,7 @@ struct lab {
 	size_t nights, workloads;
 	double night_noise, shared_noise, correlation; /* the last: of that between nights */
 	bool one_odd_night;			       /* 20% slower, for all workloads */
-	double odd_chance;			       /* of each night of each workload: 5 to 30% */
+	double odd_chance; /* of each night of each workload: 5 to 30% */
 	struct {
 		size_t from, to; /* the first night that has a part of it, and all of it */
 		double size;
@@ -30,7 +30,8 @@ struct lab {
 struct tally {
 	double any_pct; /* of histories, with a step or a slide in any workload */
 	/* Of the first workload: its changes and no others, of the right kind and within 3 nights;
-	 * and of those, how often the first has the very night, a range and an interval that hold. */
+	 * and of those, how often the first has the very night, a range and an interval that hold.
+	 */
 	double found_pct, exact_pct, placed_pct, covered_pct;
 };
 
@@ -157,7 +158,8 @@ static void steady_histories_rarely_show_a_step(void **state)
 		{ "5% of nights are odd", 40, 50, .odd_chance = 0.05 },
 		{ "1% weather that lasts", 40, 1, .night_noise = 0.01, .correlation = 0.5 },
 	};
-	assert_true(simulate(harder[0], 60).any_pct <= 12 && simulate(harder[1], 600).any_pct <= 12);
+	assert_true(simulate(harder[0], 60).any_pct <= 12 &&
+		    simulate(harder[1], 600).any_pct <= 12);
 }
 
 static void a_step_of_3_percent_is_found(void **state)
