@@ -14,6 +14,7 @@ static struct command_line line = { .options = { .plan.program = "harvest",
 						 .verdict.fail_above_pct = NAN } };
 static struct harvest_options *const options = &line.options;
 static const char *tool_name = "profile", *fps_table, *result_dir, *label, *shard;
+static const char *bisect, *repo, *build;
 static int64_t warmup_runs = UNSET, seed = UNSET, pictures = UNSET;
 static double picture_tolerance = NAN;
 static bool compare_fps, no_check;
@@ -32,6 +33,11 @@ static const struct flag flags[] = {
 	{ "shard", "K/N", "run only every Nth trace, from the Kth on", .text = &shard },
 	{ "fail-above", "PERCENT", "exit 3 if a side is worse by more than this, 4 if unsure",
 	  .number = &line.options.verdict.fail_above_pct },
+	{ "bisect", "GOOD..BAD", "find the commit between these that changed the result",
+	  .text = &bisect },
+	{ "repo", "DIR", "the git repository of those (default: this directory's)", .text = &repo },
+	{ "build", "LINE", "run here in a checkout of each commit; puts its products in [[files]]",
+	  .text = &build },
 	{ "pictures", "N", "frames of each replay to compare between sides (default 3)",
 	  .integer = &pictures },
 	{ "picture-tolerance", "PERCENT", "of their pixels that may differ (default 0.5)",
@@ -52,7 +58,8 @@ static const struct program program = {
 	.usage = "-config FILE [FLAG]... [TRACE]...\n"
 		 "-config FILE [FLAG]... -- COMMAND...\n"
 		 "-target BOARD [FLAG]... TRACE...\n"
-		 "-target BOARD -variant NAME=LINE... [FLAG]... [-- COMMAND...]",
+		 "-target BOARD -variant NAME=LINE... [FLAG]... [-- COMMAND...]\n"
+		 "-target BOARD -bisect GOOD..BAD -build LINE [FLAG]... TRACE...|-- COMMAND...",
 	.details =
 		"Flags hold for every board; operands replace the config's traces or command.\n"
 		"Exit status: 0 success, 1 a run or board failed, 2 bad usage, 3 regression, 4 inconclusive.\n\n"
@@ -113,6 +120,10 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 		compare_fps ? path_expand_home(text_or(fps_table, "compare_out.prof")) : NULL;
 	settings->result_dir = text_or(dir, settings->result_dir);
 	settings->label = text_or(label, settings->label);
+	AUTO_FREE char *repository = repo ? path_expand_home(repo) : NULL;
+	settings->repo = repository ?: settings->repo;
+	settings->bisect = bisect ?: settings->bisect;
+	settings->build = build ?: settings->build;
 	options->output = fps_table_output(table);
 	return harvest_run(config, options, status);
 }
@@ -140,11 +151,12 @@ static const struct {
 
 static struct error *run(struct config *config, enum exit_status *status)
 {
-	if ((options->check || options->resume || shard ||
+	if ((options->check || options->resume || shard || bisect ||
 	     !isnan(options->verdict.fail_above_pct)) &&
 	    strcmp(tool_name, "profile"))
-		return error_of(ERROR_USAGE,
-				"-check, -resume, -shard and -fail-above are for -tool profile");
+		return error_of(
+			ERROR_USAGE,
+			"-check, -resume, -shard, -bisect and -fail-above are for -tool profile");
 	STRLIST(names);
 	for (size_t i = 0; i < ARRAY_SIZE(tools); i++) {
 		strlist_add(&names, tools[i].name);

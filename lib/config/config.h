@@ -63,7 +63,7 @@ struct profiler_config {
 	int64_t stack_rate_hz;
 	bool stack_copies;
 	struct strlist symbols; /* directories */
-	const char *timer; /* "auto" or "shell" */
+	const char *timer;	/* "auto" or "shell" */
 
 	/* From the command line only. */
 	bool live;
@@ -117,6 +117,8 @@ struct harvest_config {
 	int64_t runs, warmup_runs; /* the first may be RUNS_AUTO */
 	int64_t max_runs;
 	const char *sweep;
+	const char *bisect, *repo,
+		*build;		      /* GOOD..BAD, where, and the shell line for each commit */
 	struct strlist scores, costs; /* NAME=REGEX */
 	struct optional_int seed;
 	const char *result_dir, *label, *baseline, *metric;

@@ -1,5 +1,6 @@
 #include "console/catalogue.h"
 
+#include "console/culprit_commands.h"
 #include "console/directory.h"
 #include "console/gl/commands.h"
 #include "console/history_commands.h"
@@ -66,6 +67,7 @@ static const struct command *const directory_commands[] = {
 	&directory_prof_command,
 	&directory_functions_command,
 	&directory_flame_command,
+	&culprit_command,
 	&history_command,
 	&verdict_explain_command,
 	&verdict_report_command,

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "console/culprit_commands.h"
 #include "console/history_commands.h"
 #include "console/selection.h"
 #include "console/verdict_commands.h"
@@ -223,6 +224,10 @@ const struct command directory_prof_command = {
 struct error *greet_directory(struct workspace *workspace, struct report *report,
 			      struct strlist *next)
 {
+	if (workspace_is_bisection(workspace)) {
+		strlist_split(next, "culprit,culprit all,explain,report FILE.html", ",");
+		return culprit_greet(workspace, report);
+	}
 	if (workspace_is_history(workspace)) {
 		strlist_split(next, "history,history all,verdict,report FILE.html", ",");
 		return history_greet(workspace, report);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "console/common/page.h"
+#include "console/culprit_commands.h"
 #include "console/destination.h"
 #include "console/history_commands.h"
 #include "console/stacks/commands.h"
@@ -170,6 +171,8 @@ const struct command verdict_command = {
 
 static struct error *run_report(const struct query *query, struct report *report)
 {
+	if (workspace_is_bisection(query->workspace))
+		return culprit_save_page(query, report);
 	if (workspace_is_history(query->workspace))
 		return history_save_page(query, report);
 	AUTO(verdict) *verdict = NULL;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "experiment/order.h"
 #include "experiment/pictures.h"
 #include "experiment/prefetch.h"
 #include "run/collector.h"
@@ -36,9 +37,15 @@ struct experiment {
 	int64_t round;
 	size_t *order;
 	bool *takes_part;	     /* for each side */
+	bool *has_joined;	     /* likewise: it has had its pictures and its warm-up */
 	unsigned *strikes;	     /* likewise */
 	struct strlist *flags_shown; /* likewise */
 };
+
+static bool sides_change(const struct experiment *experiment)
+{
+	return experiment->policy && experiment->policy->more_sides;
+}
 
 static void report_failure(struct experiment *experiment, struct error *err, const char *who,
 			   const char *what)
@@ -123,7 +130,7 @@ static void inspect_sides(void *context, size_t index)
 {
 	struct experiment *experiment = context;
 	const struct plan *plan = experiment->plan;
-	for (size_t i = 0; i < plan->side_count; i++) {
+	for (size_t i = 0; i < plan->side_count && !sides_change(experiment); i++) {
 		struct side *side = &plan->sides[i];
 		if (side->testbed != plan->testbeds[index] || side->variant->setup ||
 		    experiment->strikes[i] ||
@@ -165,11 +172,11 @@ static char *run_title(const struct experiment *experiment, const struct side *s
 	const struct harvest_config *settings = &experiment->plan->settings;
 	STRBUF(title);
 	strbuf_adds(&title, experiment->name);
-	if (side->variant->name)
-		strbuf_addf(&title, " as %s", side->variant->name);
+	if (side->variant->name || side->products)
+		strbuf_addf(&title, " as %s", side->products ? side->name : side->variant->name);
 	if (experiment->round < 1)
 		strbuf_adds(&title, " (warm-up)");
-	else if (settings->max_runs)
+	else if (settings->max_runs || side->products)
 		strbuf_addf(&title, " (run %" PRId64 ")", experiment->round);
 	else if (settings->runs > 1)
 		strbuf_addf(&title, " (run %" PRId64 " of %" PRId64 ")", experiment->round,
@@ -239,34 +246,13 @@ static void run_lane(void *context, size_t lane)
 			continue;
 		struct side *side = &experiment->plan->sides[index];
 		unsigned *strikes = &experiment->strikes[index];
-		*strikes = run_side(experiment, side) ? 0 : *strikes + 1;
+		*strikes =
+			run_side(experiment, side) || sides_change(experiment) ? 0 : *strikes + 1;
 		if (*strikes == MAX_FAILURES_IN_A_ROW &&
 		    experiment->round < experiment->plan->settings.runs)
 			log_warning(
 				"%s failed %u times in a row, so its other runs of %s are left out",
 				side->name, *strikes, experiment->name);
-	}
-}
-
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *state)
-{
-	uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
-	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-	return bits ^ bits >> 31;
-}
-
-/* Depends on nothing but the seed, the workload and the round, so -resume and -shard repeat it. */
-static void shuffle(struct experiment *experiment)
-{
-	uint64_t state =
-		(uint64_t)experiment->store->manifest->seed << 32 ^ experiment->workload->number;
-	state = next_random(&state) + (uint64_t)experiment->round;
-	for (size_t i = 0; i < experiment->plan->side_count; i++) {
-		size_t other = next_random(&state) % (i + 1);
-		experiment->order[i] = experiment->order[other];
-		experiment->order[other] = i;
 	}
 }
 
@@ -288,9 +274,40 @@ static bool plan_round(struct experiment *experiment)
 			       experiment->takes_part };
 	for (size_t i = 0; i < plan->side_count; i++)
 		round.takes_part[i] = can_run(experiment, i);
-	if (experiment->policy && round.number >= 1)
+	if (experiment->policy)
 		refuse(experiment, experiment->policy->choose(experiment->policy, &round));
+	experiment->round = round.number;
 	return !experiment->refusal && memchr(round.takes_part, true, plan->side_count);
+}
+
+static void run_round(struct experiment *experiment)
+{
+	order_shuffle(experiment->store->manifest->seed, experiment->workload, experiment->round,
+		      experiment->order, experiment->plan->side_count);
+	thread_each(experiment->plan->testbed_count, run_lane, experiment);
+}
+
+/* Before a side's first round come its pictures, and then its warm-up. */
+static void prepare_newcomers(struct experiment *experiment)
+{
+	const struct plan *plan = experiment->plan;
+	AUTO_FREE bool *is_new = xcalloc(plan->side_count, sizeof(*is_new));
+	for (size_t i = 0; i < plan->side_count; i++) {
+		is_new[i] = experiment->takes_part[i] && !experiment->has_joined[i];
+		experiment->has_joined[i] |= is_new[i];
+	}
+	if (!memchr(is_new, true, plan->side_count))
+		return;
+	refuse(experiment, pictures_take(experiment->store, experiment->workload, experiment->name,
+					 experiment->trace, is_new));
+	bool *chosen = experiment->takes_part;
+	int64_t number = experiment->round;
+	experiment->takes_part = is_new;
+	for (experiment->round = 1 - plan->settings.warmup_runs;
+	     experiment->round < 1 && !experiment->refusal; experiment->round++)
+		run_round(experiment);
+	experiment->takes_part = chosen;
+	experiment->round = number;
 }
 
 static void run_rounds(struct experiment *experiment)
@@ -299,16 +316,11 @@ static void run_rounds(struct experiment *experiment)
 	thread_each(plan->testbed_count, stage, experiment);
 	meter_agree(plan->testbeds, plan->testbed_count, experiment->runner);
 	thread_each(plan->testbed_count, inspect_sides, experiment);
-	for (size_t i = 0; i < plan->side_count; i++)
-		experiment->takes_part[i] = !experiment->strikes[i];
-	if (!experiment->refusal)
-		refuse(experiment,
-		       pictures_take(experiment->store, experiment->workload, experiment->name,
-				     experiment->trace, experiment->takes_part));
-	for (experiment->round = 1 - plan->settings.warmup_runs; plan_round(experiment);
-	     experiment->round++) {
-		shuffle(experiment);
-		thread_each(plan->testbed_count, run_lane, experiment);
+	memset(experiment->has_joined, false, plan->side_count);
+	for (experiment->round = 1; plan_round(experiment); experiment->round++) {
+		prepare_newcomers(experiment);
+		if (!experiment->refusal)
+			run_round(experiment);
 	}
 	thread_each(plan->testbed_count, unstage, experiment);
 	for (size_t i = 0; i < plan->side_count; i++)
@@ -391,43 +403,6 @@ static void report_earlier_failures(struct experiment *experiment)
 			NULL, NULL);
 }
 
-static bool is_same_text(const char *one, const char *other)
-{
-	return one && other && !strcmp(one, other);
-}
-
-/* A virtual machine has a boot id of its own, but ChromiumOS configs give it its host's name. */
-static bool is_one_machine(const struct lease *one, const struct lease *other)
-{
-	return is_same_text(one->boot_id, other->boot_id) ||
-	       is_same_text(one->device->device.name, other->device->device.name);
-}
-
-/* Two boards may be one machine. One run each is made at once, as ChromiumOS does; but repeated
- * runs are there to be judged, and must not slow each other down. */
-static void assign_lanes(struct experiment *experiment)
-{
-	const struct plan *plan = experiment->plan;
-	size_t lanes[CONFIG_MAX_DEVICES];
-	bool shared = false;
-	for (size_t i = 0; i < plan->testbed_count; i++) {
-		lanes[i] = i;
-		for (size_t j = 0; j < i && plan->settings.runs > 1; j++) {
-			if (!is_one_machine(plan->testbeds[i]->lease, plan->testbeds[j]->lease))
-				continue;
-			shared = true;
-			for (size_t k = 0, joined = lanes[j]; k < i; k++)
-				lanes[k] = lanes[k] == joined ? i : lanes[k];
-		}
-	}
-	for (size_t i = 0; i < plan->side_count; i++)
-		for (size_t j = 0; j < plan->testbed_count; j++)
-			if (plan->sides[i].testbed == plan->testbeds[j])
-				experiment->lanes[i] = lanes[j];
-	if (shared)
-		log_note("Some of the boards are one machine, so they take turns");
-}
-
 static struct error *take_boards(struct experiment *experiment)
 {
 	const struct plan *plan = experiment->plan;
@@ -439,7 +414,7 @@ static struct error *take_boards(struct experiment *experiment)
 		if (leases[i]->lost)
 			report_failure(experiment, error_new("%s", leases[i]->lost->message),
 				       leases[i]->name, NULL);
-	assign_lanes(experiment);
+	order_assign_lanes(plan, experiment->lanes);
 	return NULL;
 }
 
@@ -487,11 +462,13 @@ static const struct workload *next_with_work(const struct experiment *experiment
 struct error *experiment_run(struct plan *plan, struct store *store,
 			     const struct round_policy *policy, size_t *failures)
 {
-	AUTO_FREE size_t *lanes = xcalloc(plan->side_count, sizeof(*lanes));
-	AUTO_FREE size_t *order = xcalloc(plan->side_count, sizeof(*order));
-	AUTO_FREE unsigned *strikes = xcalloc(plan->side_count, sizeof(*strikes));
-	AUTO_FREE bool *takes_part = xcalloc(plan->side_count, sizeof(*takes_part));
-	AUTO_FREE struct strlist *flags_shown = xcalloc(plan->side_count, sizeof(*flags_shown));
+	size_t most_sides = plan->side_count + (policy ? policy->more_sides : 0);
+	AUTO_FREE size_t *lanes = xcalloc(most_sides, sizeof(*lanes));
+	AUTO_FREE size_t *order = xcalloc(most_sides, sizeof(*order));
+	AUTO_FREE unsigned *strikes = xcalloc(most_sides, sizeof(*strikes));
+	AUTO_FREE bool *takes_part = xcalloc(most_sides, sizeof(*takes_part));
+	AUTO_FREE struct strlist *flags_shown = xcalloc(most_sides, sizeof(*flags_shown));
+	AUTO_FREE bool *has_joined = xcalloc(most_sides, sizeof(*has_joined));
 	AUTO_FREE bool *is_refused = xcalloc(plan->workload_count + 1, sizeof(*is_refused));
 	struct experiment experiment = { plan,
 					 store,
@@ -500,12 +477,14 @@ struct error *experiment_run(struct plan *plan, struct store *store,
 					 .lanes = lanes,
 					 .order = order,
 					 .takes_part = takes_part,
+					 .has_joined = has_joined,
 					 .strikes = strikes,
 					 .flags_shown = flags_shown };
 	AUTO(prefetch) *prefetch = prefetch_create(plan);
 	for (size_t i = 0; i < plan->side_count; i++)
 		plan->sides[i].description_is_due = store->dir != NULL;
-	report_earlier_failures(&experiment);
+	if (!sides_change(&experiment))
+		report_earlier_failures(&experiment);
 	refuse_bad_files(&experiment);
 
 	const struct workload *next =

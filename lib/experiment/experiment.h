@@ -13,7 +13,7 @@
 struct round {
 	struct store *store;
 	const struct workload *workload;
-	int64_t number;	   /* from 1, up to the plan's runs */
+	int64_t number;	   /* from 1, up to the plan's runs; a policy may choose another */
 	bool *takes_part;  /* for each side; all that can do, unless a policy says otherwise */
 	bool is_rehearsal; /* to learn whether stored runs are all: so nothing is to be said */
 };
@@ -24,6 +24,9 @@ struct round_policy {
 	struct error *(*choose)(const struct round_policy *policy, struct round *round);
 	const void *context;
 	bool may_stop_early; /* and decides from stored runs alone, so it can be rehearsed */
+	/* That it may add to the plan of one board. It is then for it to leave out those that fail.
+	 */
+	size_t more_sides;
 };
 
 /* The verdict on the workload as if the rounds before this one were all. Needs a result directory,

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "experiment/bisect.h"
 #include "experiment/check.h"
 #include "experiment/experiment.h"
 #include "experiment/next_step.h"
@@ -23,6 +24,7 @@ static bool wants_verdict(const struct plan *plan, const struct harvest_options 
 
 static struct error *check_options(const struct plan *plan, const struct harvest_options *options)
 {
+	TRY(bisect_check(plan, options));
 	if (options->verdict.gated && plan->side_count < 2)
 		return error_of(ERROR_USAGE,
 				"-fail-above needs two sides: two devices, or variants");
@@ -146,6 +148,8 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 	TRY(check_options(plan, options));
 	if (options->check)
 		return check_plan(plan);
+	if (plan->settings.bisect)
+		return bisect_run(plan, options, status);
 
 	AUTO(store) *store = NULL;
 	TRY(store_open(plan, options->resume, &store));
@@ -157,15 +161,8 @@ struct error *harvest_run(struct config *config, const struct harvest_options *o
 		plan, store,
 		plan->settings.max_runs || wants_verdict(plan, options) ? &policy : NULL,
 		&failures);
-	if (err && err->kind != ERROR_INTERRUPTED)
-		return err;
-	if (err && store->dir)
-		return error_append(
-			err, "; the finished runs are in %s, and -resume%s continues them",
-			store->dir, plan->settings.result_dir ? "" : " with that -result-dir");
 	if (err)
-		return store->manifest->run_count ? error_append(err, "; finished results are kept")
-						  : err;
+		return store_advise_resume(store, err);
 
 	bool has_causes = false;
 	if (plan->options.single_board) {

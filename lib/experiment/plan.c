@@ -73,6 +73,7 @@ static struct error *add_testbeds(struct plan *plan, const struct config *config
 		.always_copy_traces = plan->options.always_copy_traces,
 		.patterns = &plan->patterns,
 		.no_check = plan->settings.no_check,
+		.has_builds = plan->settings.bisect != NULL,
 		.delay_ns = plan->settings.delay_s * NS_PER_S,
 	};
 	for (size_t i = 0; i < count; i++)
@@ -90,13 +91,24 @@ static struct error *add_side(struct plan *plan, const char *name, struct testbe
 			return error_new("two sides are named \"%s\"", safe);
 	side_init(ARRAY_PUSH(plan->sides, plan->side_count), safe, testbed, variant,
 		  plan->settings.command);
-	if (!testbed->profiler->send.count &&
+	if (!testbed->profiler->send.count && !plan->settings.bisect && !plan->settings.build &&
 	    sent_files_are_named(&plan->sides[plan->side_count - 1]))
 		return error_of(ERROR_USAGE,
 				"%s uses " FILES_PLACEHOLDER
 				", but nothing is sent there: add -send PATH",
 				safe);
 	return NULL;
+}
+
+struct side *plan_copy_side(struct plan *plan, const char *name)
+{
+	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
+	const struct side *first = plan->sides;
+	*side = (struct side){ plan_file_name(name), first->testbed, first->variant, first->command,
+			       .description_is_due = true };
+	strlist_add_all(&side->env, &first->env);
+	strlist_add_all(&side->secrets, &first->secrets);
+	return side;
 }
 
 static struct error *add_variant(struct plan *plan, const struct variant_config *variant)
@@ -260,7 +272,8 @@ static struct error *choose_result_dir(struct plan *plan)
 static struct error *settle_settings(struct plan *plan)
 {
 	struct harvest_config *settings = &plan->settings;
-	bool is_auto = settings->runs == RUNS_AUTO || (!settings->runs && settings->max_runs);
+	bool is_auto = settings->runs == RUNS_AUTO ||
+		       (!settings->runs && (settings->max_runs || settings->bisect));
 	settings->max_runs = is_auto ? settings->max_runs ?: DEFAULT_MAX_RUNS : 0;
 	settings->runs = is_auto ? settings->max_runs : MAX(settings->runs, 1);
 	TRY(score_patterns_compile(settings, &plan->patterns));

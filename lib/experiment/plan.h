@@ -44,6 +44,9 @@ MUST_CHECK struct error *plan_create(const struct config *config,
 void plan_destroy(struct plan *plan);
 DEFINE_AUTO(plan)
 
+/* Adds a side that runs as the first does. The others may move. */
+struct side *plan_copy_side(struct plan *plan, const char *name);
+
 /* Whether the variants' own commands are the workload, there being no other. */
 bool plan_runs_commands_of_variants(const struct harvest_config *settings);
 

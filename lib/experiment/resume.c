@@ -58,6 +58,9 @@ static bool has_its_files(const char *dir, struct run_record *run)
 static struct error *check_settings(const struct plan *plan, const struct manifest *earlier,
 				    const struct manifest *manifest)
 {
+	if (!earlier->bisection != !manifest->bisection)
+		return error_new("it was begun %s -bisect",
+				 earlier->bisection ? "with" : "without");
 	/* Looks that are chosen after the runs have been seen do not keep their level. */
 	if (earlier->looks.count && (!manifest->looks.count || manifest->rounds != earlier->rounds))
 		return error_new("it was begun with -runs auto -max-runs %" PRId64,

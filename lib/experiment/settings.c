@@ -100,9 +100,9 @@ void settings_record(const struct plan *plan, const struct side *side, struct si
 	if (tools.length)
 		add_setting(&record->settings, "localProfAppPath", tools.data, false);
 	STRBUF(sent);
-	for (size_t i = 0; i < testbed->sent_count; i++)
-		strbuf_addf(&sent, "%s %s\n", testbed->sent[i].name,
-			    digest_of(testbed->sent[i].upload.payload));
+	for (size_t i = 0; i < testbed->sent.count; i++)
+		strbuf_addf(&sent, "%s %s\n", testbed->sent.files[i].name,
+			    digest_of(testbed->sent.files[i].upload.payload));
 	if (sent.length)
 		add_setting(&record->settings, "send", sent.data, false);
 

@@ -28,6 +28,30 @@ static char *utc_text(time_t moment)
 	return xstrdup(text);
 }
 
+static struct side_record *describe_side(struct manifest *manifest, const struct side *side)
+{
+	const struct lease *lease = side->testbed->lease;
+	struct side_record *record = ARRAY_PUSH(manifest->sides, manifest->side_count);
+	*record = (struct side_record){
+		.name = xstrdup(side->name),
+		.device = xstrdup(lease->name),
+		.variant = copy_or_null(side->variant->name),
+		.swept = copy_or_null(side->variant->swept),
+		.board = xstrdup(lease->board->label),
+		.exec_env = copy_or_null(lease->device->device.exec_env),
+	};
+	return record;
+}
+
+/* The side's settings may name the board's directories by now, unlike those that -resume sees. */
+void store_add_side(struct store *store, const struct side *side)
+{
+	struct side_record *record = describe_side(store->manifest, side);
+	const struct side_record *first = store->manifest->sides;
+	strlist_add_all(&record->settings, &first->settings);
+	record->settings_sha256 = copy_or_null(first->settings_sha256);
+}
+
 static struct manifest *describe_plan(const struct plan *plan)
 {
 	const struct harvest_config *settings = &plan->settings;
@@ -48,21 +72,12 @@ static struct manifest *describe_plan(const struct plan *plan)
 		.no_check = settings->no_check,
 		.same_within_pct = settings->same_within_percent,
 	};
-	if (settings->max_runs)
+	if (settings->max_runs && !settings->bisect)
 		manifest->looks = looks_plan(settings->max_runs, JUDGE_ALPHA);
 	for (size_t i = 0; i < plan->workload_count; i++)
 		strlist_add(&manifest->sources, plan->workloads[i].source);
 	for (const struct side *side = plan->sides; side < plan->sides + plan->side_count; side++) {
-		const struct lease *lease = side->testbed->lease;
-		struct side_record *record = ARRAY_PUSH(manifest->sides, manifest->side_count);
-		*record = (struct side_record){
-			.name = xstrdup(side->name),
-			.device = xstrdup(lease->name),
-			.variant = copy_or_null(side->variant->name),
-			.swept = copy_or_null(side->variant->swept),
-			.board = xstrdup(lease->board->label),
-			.exec_env = copy_or_null(lease->device->device.exec_env),
-		};
+		struct side_record *record = describe_side(manifest, side);
 		if (plan->result_dir)
 			settings_record(plan, side, record);
 	}
@@ -92,7 +107,7 @@ static struct error *open_result_dir(struct store *store, bool resume)
 	AUTO(manifest) *earlier = NULL;
 	AUTO(error) *err = path_exists(path) ? manifest_read(store->dir, &earlier) : NULL;
 	/* One that was refused before its first run holds nothing to lose. */
-	bool has_runs = err || (earlier && earlier->run_count);
+	bool has_runs = err || (earlier && manifest_has_results(earlier, resume));
 	if (has_runs && !resume)
 		return error_new(
 			"%s already holds results: add -resume to continue them, or choose another resultDir",
@@ -112,10 +127,12 @@ static struct error *check_writable(const struct store *store, const struct side
 	return output_open_draft(dir, &draft);
 }
 
-struct error *store_open(const struct plan *plan, bool resume, struct store **out)
+struct error *store_open_bisection(const struct plan *plan, bool resume,
+				   struct bisection_record *bisection, struct store **out)
 {
 	AUTO(store) *store = xcalloc(1, sizeof(*store));
 	*store = (struct store){ .plan = plan, .manifest = describe_plan(plan), .lock_fd = -1 };
+	store->manifest->bisection = bisection;
 	pthread_mutex_init(&store->mutex, NULL);
 	if (resume && !plan->settings.result_dir)
 		return error_of(ERROR_USAGE,
@@ -126,6 +143,23 @@ struct error *store_open(const struct plan *plan, bool resume, struct store **ou
 		TRY(check_writable(store, &plan->sides[i]));
 	*out = TAKE(store);
 	return NULL;
+}
+
+struct error *store_open(const struct plan *plan, bool resume, struct store **out)
+{
+	return store_open_bisection(plan, resume, NULL, out);
+}
+
+struct error *store_advise_resume(const struct store *store, struct error *err)
+{
+	if (err->kind != ERROR_INTERRUPTED)
+		return err;
+	if (store->dir)
+		return error_append(
+			err, "; the finished runs are in %s, and -resume%s continues them",
+			store->dir,
+			store->plan->settings.result_dir ? "" : " with that -result-dir");
+	return store->manifest->run_count ? error_append(err, "; finished results are kept") : err;
 }
 
 void store_destroy(struct store *store)

@@ -17,8 +17,18 @@ struct store {
 
 /* With @resume, takes over the finished runs of an earlier harvest of the same plan. */
 MUST_CHECK struct error *store_open(const struct plan *plan, bool resume, struct store **out);
+/* The same for commits as sides. Takes @bisection over, which must be the earlier one, if any. */
+MUST_CHECK struct error *store_open_bisection(const struct plan *plan, bool resume,
+					      struct bisection_record *bisection,
+					      struct store **out);
 void store_destroy(struct store *store);
 DEFINE_AUTO(store)
+
+/* If @err is an interruption, adds how to go on. Returns @err. */
+MUST_CHECK struct error *store_advise_resume(const struct store *store, struct error *err);
+
+/* For one that the plan has gained by plan_copy_side(). */
+void store_add_side(struct store *store, const struct side *side);
 
 /* Leaves the manifest as one file. Not while runs are being added. */
 MUST_CHECK struct error *store_save(struct store *store);

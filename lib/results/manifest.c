@@ -7,41 +7,21 @@
 #include "io/jsonfile.h"
 #include "io/output.h"
 #include "io/textfile.h"
+#include "results/bisection_record.h"
+#include "results/fields.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 
 #define FORMAT_NAME "boardprof-results"
 #define MANIFEST_MAX_BYTES (256 << 20)
-#define LEAST_LOOK_LEVEL 1e-6
-#define MOST_LOOK_LEVEL 0.05
 
 /* The file is written anew once the journal has this share of the runs: so after each of the first
  * so many, and on average each run costs the writing of so many. Later quick runs afford less. */
 #define JOURNAL_SHARE 64
 #define QUICK_JOURNAL_SHARE 4
 #define QUICK_NS NS_PER_S
-
-enum field_type {
-	FIELD_TEXT,
-	FIELD_BOOL,
-	FIELD_INT,
-	FIELD_REAL,
-	FIELD_TEXTS,
-	FIELD_READINGS,
-};
-
-/* One table for each record drives its reading, writing and freeing. */
-struct field {
-	const char *key;
-	size_t offset;
-	enum field_type type;
-	bool required;
-};
-
-#define FIELD(owner, name) #name, offsetof(struct owner, name)
 
 static const struct field manifest_fields[] = {
 	{ FIELD(manifest, written_by), FIELD_TEXT },
@@ -59,12 +39,6 @@ static const struct field manifest_fields[] = {
 	{ FIELD(manifest, picture_tolerance_pct), FIELD_REAL },
 	{ FIELD(manifest, no_check), FIELD_BOOL },
 	{ FIELD(manifest, sources), FIELD_TEXTS },
-	{ 0 },
-};
-
-static const struct field look_fields[] = {
-	{ FIELD(planned_look, round), FIELD_INT, true },
-	{ FIELD(planned_look, level), FIELD_REAL, true },
 	{ 0 },
 };
 
@@ -123,61 +97,9 @@ static const struct field run_fields[] = {
 	{ 0 },
 };
 
-const struct named_value *readings_find(const struct readings *readings, const char *name)
-{
-	for (size_t i = 0; i < readings->count; i++)
-		if (!strcmp(readings->items[i].name, name))
-			return &readings->items[i];
-	return NULL;
-}
-
-void readings_set(struct readings *readings, const char *name, double value)
-{
-	struct named_value *reading = (struct named_value *)readings_find(readings, name);
-	if (!reading) {
-		reading = ARRAY_PUSH(readings->items, readings->count);
-		reading->name = xstrdup(name);
-	}
-	reading->value = value;
-}
-
-void readings_set_for(struct readings *readings, const char *name, const char *source, double value)
-{
-	AUTO_FREE char *full = xasprintf("%s%s%s", name, source ? ":" : "", source ? source : "");
-	if (isfinite(value))
-		readings_set(readings, full, value);
-}
-
-void readings_add(struct readings *readings, const char *name, double value)
-{
-	const struct named_value *sum = readings_find(readings, name);
-	readings_set(readings, name, (sum ? sum->value : 0) + value);
-}
-
-void readings_deinit(struct readings *readings)
-{
-	for (size_t i = 0; i < readings->count; i++)
-		free(readings->items[i].name);
-	free(readings->items);
-	*readings = (struct readings){ 0 };
-}
-
-static void free_fields(const struct field *fields, void *record)
-{
-	for (const struct field *field = fields; field->key; field++) {
-		void *value = (char *)record + field->offset;
-		if (field->type == FIELD_TEXT)
-			free(TAKE(*(char **)value));
-		else if (field->type == FIELD_TEXTS)
-			strlist_deinit(value);
-		else if (field->type == FIELD_READINGS)
-			readings_deinit(value);
-	}
-}
-
 void run_record_deinit(struct run_record *run)
 {
-	free_fields(run_fields, run);
+	fields_free(run_fields, run);
 }
 
 bool run_record_is_ok(const struct run_record *run)
@@ -215,14 +137,15 @@ void manifest_destroy(struct manifest *manifest)
 	if (!manifest)
 		return;
 	for (size_t i = 0; i < manifest->side_count; i++)
-		free_fields(side_fields, &manifest->sides[i]);
+		fields_free(side_fields, &manifest->sides[i]);
 	for (size_t i = 0; i < manifest->run_count; i++)
 		run_record_deinit(&manifest->runs[i]);
 	for (size_t i = 0; i < manifest->picture_count; i++)
-		free_fields(picture_fields, &manifest->pictures[i]);
+		fields_free(picture_fields, &manifest->pictures[i]);
 	free(manifest->pictures);
 	looks_deinit(&manifest->looks);
-	free_fields(manifest_fields, manifest);
+	bisection_record_destroy(manifest->bisection);
+	fields_free(manifest_fields, manifest);
 	free(manifest->sides);
 	free(manifest->runs);
 	free(manifest->run_of_key);
@@ -245,6 +168,25 @@ struct run_record *manifest_find_run(const struct manifest *manifest, const char
 		       : NULL;
 }
 
+int64_t manifest_trial_rounds(const struct manifest *manifest, const struct trial_record *trial)
+{
+	int64_t next = trial->last_round ? trial->last_round + 1 : trial->first_round;
+	while (!trial->last_round &&
+	       manifest_find_run(manifest, trial->source, commit_name(trial->before).text, next) &&
+	       manifest_find_run(manifest, trial->source, commit_name(trial->after).text, next))
+		next++;
+	return next - trial->first_round;
+}
+
+bool manifest_has_results(const struct manifest *manifest, bool or_build)
+{
+	for (size_t i = 0; or_build && manifest->bisection && i < manifest->bisection->build_count;
+	     i++)
+		if (manifest->bisection->builds[i].files)
+			return true;
+	return manifest->run_count;
+}
+
 void manifest_add_run(struct manifest *manifest, struct run_record *run)
 {
 	AUTO_FREE char *key = run_key(run->source, run->side, run->round);
@@ -255,72 +197,27 @@ void manifest_add_run(struct manifest *manifest, struct run_record *run)
 	*run = (struct run_record){ 0 };
 }
 
-static struct json_object *number_to_json(double value)
-{
-	if (value == floor(value) && fabs(value) < 1e18)
-		return json_object_new_int64((int64_t)value);
-	AUTO_FREE char *text = xasprintf("%.12g", value);
-	return json_object_new_double_s(value, text);
-}
-
-static struct json_object *field_to_json(const struct field *field, const void *value)
-{
-	const struct strlist *texts = value;
-	const struct readings *readings = value;
-	struct json_object *json = NULL;
-	switch (field->type) {
-	case FIELD_TEXT:
-		return *(char *const *)value ? json_object_new_string(*(char *const *)value) : NULL;
-	case FIELD_BOOL:
-		return json_object_new_boolean(*(const bool *)value);
-	case FIELD_INT:
-		return json_object_new_int64(*(const int64_t *)value);
-	case FIELD_REAL:
-		return *(const double *)value != 0 ? number_to_json(*(const double *)value) : NULL;
-	case FIELD_TEXTS:
-		json = json_object_new_array();
-		for (size_t i = 0; i < texts->count; i++)
-			json_object_array_add(json, json_object_new_string(texts->items[i]));
-		break;
-	case FIELD_READINGS:
-		json = json_object_new_object();
-		for (size_t i = 0; i < readings->count; i++)
-			json_object_object_add(json, readings->items[i].name,
-					       number_to_json(readings->items[i].value));
-		break;
-	}
-	return json;
-}
-
-static struct json_object *add_fields(struct json_object *object, const struct field *fields,
-				      const void *record)
-{
-	for (const struct field *field = fields; field->key; field++)
-		json_object_object_add(object, field->key,
-				       field_to_json(field, (const char *)record + field->offset));
-	return object;
-}
-
 struct error *manifest_write(struct manifest *manifest, const char *dir)
 {
 	struct json_object *root = json_object_new_object();
 	json_object_object_add(root, "format", json_object_new_string(FORMAT_NAME));
 	json_object_object_add(root, "version", json_object_new_int(MANIFEST_VERSION));
-	add_fields(root, manifest_fields, manifest);
-	for (size_t i = 0; i < manifest->looks.count; i++)
-		add_fields(jsonfile_append_object(root, "looks"), look_fields,
-			   &manifest->looks.items[i]);
+	fields_to_json(root, manifest_fields, manifest);
+	looks_to_json(root, &manifest->looks);
+	if (manifest->bisection)
+		bisection_record_to_json(jsonfile_add_object(root, "bisection"),
+					 manifest->bisection);
 	struct json_object *sides = json_object_new_array(), *runs = json_object_new_array();
 	for (size_t i = 0; i < manifest->side_count; i++)
-		json_object_array_add(sides, add_fields(json_object_new_object(), side_fields,
-							&manifest->sides[i]));
+		json_object_array_add(sides, fields_to_json(json_object_new_object(), side_fields,
+							    &manifest->sides[i]));
 	for (size_t i = 0; i < manifest->run_count; i++)
-		json_object_array_add(
-			runs, add_fields(json_object_new_object(), run_fields, &manifest->runs[i]));
+		json_object_array_add(runs, fields_to_json(json_object_new_object(), run_fields,
+							   &manifest->runs[i]));
 	json_object_object_add(root, "sides", sides);
 	for (size_t i = 0; i < manifest->picture_count; i++)
-		add_fields(jsonfile_append_object(root, "pictures"), picture_fields,
-			   &manifest->pictures[i]);
+		fields_to_json(jsonfile_append_object(root, "pictures"), picture_fields,
+			       &manifest->pictures[i]);
 	json_object_object_add(root, "runs", runs);
 	AUTO_FREE char *text = jsonfile_format(root);
 	json_object_put(root);
@@ -345,8 +242,8 @@ struct error *manifest_save_run(struct manifest *manifest, const char *dir)
 	manifest->saved_ns = now_ns;
 	if ((manifest->run_count - manifest->written_count) * share >= manifest->run_count)
 		return manifest_write(manifest, dir);
-	AUTO(json_object) *run = add_fields(json_object_new_object(), run_fields,
-					    &manifest->runs[manifest->run_count - 1]);
+	AUTO(json_object) *run = fields_to_json(json_object_new_object(), run_fields,
+						&manifest->runs[manifest->run_count - 1]);
 	AUTO_FREE char *path = path_join(dir, MANIFEST_JOURNAL_NAME);
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
 	if (fd >= 0 &&
@@ -355,77 +252,6 @@ struct error *manifest_save_run(struct manifest *manifest, const char *dir)
 		return NULL;
 	manifest->written_count = 0; /* so that no line follows one that may be torn */
 	return error_errno("cannot write %s", path);
-}
-
-static bool is_number(struct json_object *json)
-{
-	return json_object_is_type(json, json_type_int) ||
-	       (json_object_is_type(json, json_type_double) &&
-		isfinite(json_object_get_double(json)));
-}
-
-static bool texts_from_json(struct json_object *json, struct strlist *texts)
-{
-	if (!json_object_is_type(json, json_type_array))
-		return false;
-	for (size_t i = 0; i < json_object_array_length(json); i++) {
-		struct json_object *item = json_object_array_get_idx(json, i);
-		if (!json_object_is_type(item, json_type_string))
-			return false;
-		strlist_add(texts, json_object_get_string(item));
-	}
-	return true;
-}
-
-static bool readings_from_json(struct json_object *json, struct readings *readings)
-{
-	if (!json_object_is_type(json, json_type_object))
-		return false;
-	json_object_object_foreach(json, name, item) {
-		if (!is_number(item))
-			return false;
-		readings_set(readings, name, json_object_get_double(item));
-	}
-	return true;
-}
-
-/* Returns NULL, or what was expected instead. */
-static const char *field_from_json(const struct field *field, struct json_object *json, void *value)
-{
-	switch (field->type) {
-	case FIELD_TEXT:
-		if (!json_object_is_type(json, json_type_string))
-			return "a string";
-		*(char **)value = xstrdup(json_object_get_string(json));
-		return NULL;
-	case FIELD_BOOL:
-		*(bool *)value = json_object_get_boolean(json);
-		return json_object_is_type(json, json_type_boolean) ? NULL : "true or false";
-	case FIELD_INT:
-		*(int64_t *)value = json_object_get_int64(json);
-		return json_object_is_type(json, json_type_int) ? NULL : "a whole number";
-	case FIELD_REAL:
-		*(double *)value = json_object_get_double(json);
-		return is_number(json) ? NULL : "a number";
-	case FIELD_TEXTS:
-		return texts_from_json(json, value) ? NULL : "an array of strings";
-	default:
-		return readings_from_json(json, value) ? NULL : "an object of numbers";
-	}
-}
-
-static struct error *read_fields(struct json_object *object, const struct field *fields,
-				 void *record)
-{
-	for (const struct field *field = fields; field->key; field++) {
-		struct json_object *json = json_object_object_get(object, field->key);
-		const char *expected = NULL;
-		if (json || field->required)
-			expected = field_from_json(field, json, (char *)record + field->offset);
-		if (expected)
-			return error_new("%s: expected %s", field->key, expected);
-	}
-	return NULL;
 }
 
 static void mask(char **text, const struct strlist *env)
@@ -466,7 +292,7 @@ static struct error *read_run(struct json_object *object, bool may_repeat,
 			      struct manifest *manifest)
 {
 	CLEANUP(run_record_deinit) struct run_record run = { 0 };
-	TRY(read_fields(object, run_fields, &run));
+	TRY(fields_from_json(object, run_fields, &run));
 	if (manifest->version == 1)
 		upgrade_from_version_1(&run);
 	if (!may_repeat || !manifest_find_run(manifest, run.source, run.side, run.round))
@@ -488,27 +314,6 @@ static struct error *read_journal(const char *path, char *text, struct manifest 
 	return NULL;
 }
 
-static struct error *read_looks(struct json_object *array, struct manifest *manifest)
-{
-	struct looks *looks = &manifest->looks;
-	int64_t last = 0;
-	for (size_t i = 0; i < jsonfile_length(array); i++) {
-		struct planned_look *look = ARRAY_PUSH(looks->items, looks->count);
-		TRY(error_prefix(
-			read_fields(json_object_array_get_idx(array, i), look_fields, look),
-			"looks[%zu]", i));
-		if (look->round <= last || look->level < LEAST_LOOK_LEVEL ||
-		    look->level > MOST_LOOK_LEVEL)
-			return error_new("looks[%zu]: expected a round after %" PRId64
-					 ", and a level from %g to %g",
-					 i, last, LEAST_LOOK_LEVEL, MOST_LOOK_LEVEL);
-		last = look->round;
-	}
-	return last && last != manifest->rounds
-		       ? error_new("looks: expected the last to be after the last round")
-		       : NULL;
-}
-
 static struct error *read_root(struct json_object *root, struct manifest *manifest)
 {
 	const char *format = json_object_get_string(json_object_object_get(root, "format"));
@@ -519,8 +324,14 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 		return error_new("version %d is newer than this boardprof reads (%d): upgrade it",
 				 version, MANIFEST_VERSION);
 	manifest->version = version;
-	TRY(read_fields(root, manifest_fields, manifest));
-	TRY(read_looks(jsonfile_member(root, "looks"), manifest));
+	TRY(fields_from_json(root, manifest_fields, manifest));
+	TRY(looks_from_json(root, &manifest->looks));
+	if (manifest->looks.count && looks_last_round(&manifest->looks) != manifest->rounds)
+		return error_new("looks: expected the last to be after the last round");
+	struct json_object *bisection = jsonfile_member(root, "bisection");
+	if (bisection)
+		TRY(error_prefix(bisection_record_from_json(bisection, &manifest->bisection),
+				 "bisection"));
 	for (size_t i = 0; i < manifest->sources.count && version == 1; i++)
 		mask(&manifest->sources.items[i], NULL);
 
@@ -532,14 +343,14 @@ static struct error *read_root(struct json_object *root, struct manifest *manife
 	for (size_t i = 0; i < json_object_array_length(sides); i++) {
 		struct side_record *side = ARRAY_PUSH(manifest->sides, manifest->side_count);
 		TRY(error_prefix(
-			read_fields(json_object_array_get_idx(sides, i), side_fields, side),
+			fields_from_json(json_object_array_get_idx(sides, i), side_fields, side),
 			"sides[%zu]", i));
 	}
 	struct json_object *pictures = jsonfile_member(root, "pictures");
 	for (size_t i = 0; i < jsonfile_length(pictures); i++)
 		TRY(error_prefix(
-			read_fields(json_object_array_get_idx(pictures, i), picture_fields,
-				    ARRAY_PUSH(manifest->pictures, manifest->picture_count)),
+			fields_from_json(json_object_array_get_idx(pictures, i), picture_fields,
+					 ARRAY_PUSH(manifest->pictures, manifest->picture_count)),
 			"pictures[%zu]", i));
 	for (size_t i = 0; i < json_object_array_length(runs); i++)
 		TRY(error_prefix(read_run(json_object_array_get_idx(runs, i), false, manifest),

@@ -130,6 +130,7 @@ struct manifest {
 	size_t run_count;
 	struct picture_record *pictures;
 	size_t picture_count;
+	struct bisection_record *bisection; /* NULL unless the sides are commits */
 
 	struct names run_keys; /* for manifest_find_run() */
 	size_t *run_of_key;
@@ -151,6 +152,14 @@ void manifest_add_run(struct manifest *manifest, struct run_record *run);
 
 /* Saves the run that was added last, durably, at a cost that does not grow with the others. */
 MUST_CHECK struct error *manifest_save_run(struct manifest *manifest, const char *dir);
+
+/* The rounds that a trial of its bisection has had: up to its last, or all that are whole so far.
+ */
+struct trial_record;
+int64_t manifest_trial_rounds(const struct manifest *manifest, const struct trial_record *trial);
+
+/* Whether there is anything to lose: a run, or with @or_build also the products of a commit. */
+bool manifest_has_results(const struct manifest *manifest, bool or_build);
 
 struct run_record *manifest_find_run(const struct manifest *manifest, const char *source,
 				     const char *side, int64_t round);

@@ -127,6 +127,8 @@ static void take_answers(const struct side *side, const struct path_variable *va
 struct error *libraries_inspect(const struct side *side, const struct runner *runner,
 				struct library_faults *faults)
 {
+	if (side->testbed->options.has_builds && !side->products)
+		return NULL;
 	const char *line = text_or(runner_own_line(runner, side), "");
 	AUTO_FREE char *assignments = find_assignments(line);
 	AUTO_FREE char *program = template_program(line);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "run/products.h"
 #include "run/template.h"
 
 #define MAX_DEPTH 20
@@ -12,29 +13,56 @@ static const char sent_files_script[] = {
 };
 
 /* A link is followed. */
-static struct error *add_entry(struct testbed *testbed, const char *local, const char *name,
-			       int depth)
+static struct error *add_entry(struct file_set *set, const char *local, const char *name, int depth)
 {
-	if (testbed->sent_count == MAX_SENT_FILES || depth > MAX_DEPTH)
+	if (set->count == MAX_SENT_FILES || depth > MAX_DEPTH)
 		return error_new(
 			"%s passes the limit of %d files, %d folders deep: send an archive, and unpack it in a variant's setup",
 			local, MAX_SENT_FILES, MAX_DEPTH);
 	if (strchr(name, '\n'))
 		return error_new("%s has a newline in its name", local);
 	if (!path_is_dir(local)) {
-		strlist_add(&testbed->sent_names, name);
-		struct sent_file *file = ARRAY_PUSH(testbed->sent, testbed->sent_count);
+		strlist_add(&set->names, name);
+		struct sent_file *file = ARRAY_PUSH(set->files, set->count);
 		file->name = xstrdup(name);
-		file->upload.force = testbed->options.reinstall_tools;
 		return payload_open(local, &file->upload.payload);
 	}
-	strlist_addf(&testbed->sent_names, "%s/", name);
+	if (*name)
+		strlist_addf(&set->names, "%s/", name);
 	STRLIST(names);
 	TRY(path_list(local, &names));
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *from = path_join(local, names.items[i]),
 			       *to = path_join(name, names.items[i]);
-		TRY(add_entry(testbed, from, to, depth + 1));
+		TRY(add_entry(set, from, to, depth + 1));
+	}
+	return NULL;
+}
+
+struct error *file_set_add_contents(struct file_set *set, const char *dir)
+{
+	return add_entry(set, dir, "", 0);
+}
+
+void file_set_deinit(struct file_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		payload_destroy(set->files[i].upload.payload);
+		free(set->files[i].name);
+		free(set->files[i].path);
+	}
+	free(set->files);
+	strlist_deinit(&set->names);
+	*set = (struct file_set){ 0 };
+}
+
+struct error *file_set_upload(struct file_set *set, struct lease *lease, const char *dir)
+{
+	for (struct sent_file *file = set->files; file < set->files + set->count; file++) {
+		if (!file->path)
+			file->upload.path = file->path = path_join(dir, file->name);
+		TRY(upload_run(lease, &file->upload));
+		file->upload.force = false;
 	}
 	return NULL;
 }
@@ -62,8 +90,10 @@ struct error *sent_files_list(struct testbed *testbed)
 					"/%s: rename one, or send the folders that hold them",
 					name);
 		strlist_add(&names, name);
-		TRY(add_entry(testbed, paths->items[i], name, 0));
+		TRY(add_entry(&testbed->sent, paths->items[i], name, 0));
 	}
+	for (size_t i = 0; i < testbed->sent.count; i++)
+		testbed->sent.files[i].upload.force = testbed->options.reinstall_tools;
 	return NULL;
 }
 
@@ -72,11 +102,11 @@ static struct error *make_room(struct testbed *testbed)
 	struct lease *lease = testbed->lease;
 	STRBUF(wanted);
 	STRBUF(programs);
-	for (size_t i = 0; i < testbed->sent_names.count; i++)
-		strbuf_addf(&wanted, "%s\n", testbed->sent_names.items[i]);
-	for (size_t i = 0; i < testbed->sent_count; i++)
-		if (testbed->sent[i].upload.payload->status.st_mode & S_IXUSR)
-			strbuf_addf(&programs, "%s\n", testbed->sent[i].name);
+	for (size_t i = 0; i < testbed->sent.names.count; i++)
+		strbuf_addf(&wanted, "%s\n", testbed->sent.names.items[i]);
+	for (size_t i = 0; i < testbed->sent.count; i++)
+		if (testbed->sent.files[i].upload.payload->status.st_mode & S_IXUSR)
+			strbuf_addf(&programs, "%s\n", testbed->sent.files[i].name);
 	STRBUF(script);
 	lease_begin_script(lease, &script);
 	shell_assign(&script, "traces", lease->trace_dir);
@@ -96,14 +126,7 @@ struct error *sent_files_upload(struct testbed *testbed)
 	if (!testbed->profiler->send.count)
 		return NULL;
 	TRY(error_prefix(make_room(testbed), "send"));
-	for (struct sent_file *file = testbed->sent; file < testbed->sent + testbed->sent_count;
-	     file++) {
-		if (!file->path)
-			file->upload.path = file->path = path_join(testbed->files_dir, file->name);
-		TRY(upload_run(testbed->lease, &file->upload));
-		file->upload.force = false;
-	}
-	return NULL;
+	return file_set_upload(&testbed->sent, testbed->lease, testbed->files_dir);
 }
 
 /* Where a side has shell lines, and lists of literal texts. */
@@ -153,11 +176,11 @@ static char *replace_literally(const char *text, const char *dir)
 }
 
 /* The config's own list is left as it is. */
-static void place_in_list(struct testbed *testbed, struct strlist *list)
+static void place_in_list(struct testbed *testbed, struct strlist *list, const char *dir)
 {
 	char **items = (char **)arena_alloc(&testbed->arena, (list->count + 1) * sizeof(*items));
 	for (size_t i = 0; i < list->count; i++) {
-		AUTO_FREE char *placed = replace_literally(list->items[i], testbed->files_dir);
+		AUTO_FREE char *placed = replace_literally(list->items[i], dir);
 		items[i] = arena_strdup(&testbed->arena, placed);
 	}
 	list->items = items;
@@ -166,7 +189,9 @@ static void place_in_list(struct testbed *testbed, struct strlist *list)
 struct error *sent_files_place(struct side *side)
 {
 	struct testbed *testbed = side->testbed;
-	if (!testbed->files_dir || !sent_files_are_named(side))
+	AUTO_FREE char *link = testbed->options.has_builds ? products_link(testbed) : NULL;
+	const char *dir = link ?: testbed->files_dir;
+	if (!dir || !sent_files_are_named(side))
 		return NULL;
 	struct variant_config *variant = arena_alloc(&testbed->arena, sizeof(*variant));
 	struct profiler_config *profiler = arena_alloc(&testbed->arena, sizeof(*profiler));
@@ -176,14 +201,14 @@ struct error *sent_files_place(struct side *side)
 	for (const char ***line = sites.lines; *line; line++) {
 		AUTO_FREE char *placed = NULL;
 		if (**line)
-			TRY(template_place(**line, FILES_PLACEHOLDER, testbed->files_dir, &placed));
+			TRY(template_place(**line, FILES_PLACEHOLDER, dir, &placed));
 		**line = placed ? arena_strdup(&testbed->arena, placed) : NULL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(sites.lists); i++)
-		place_in_list(testbed, sites.lists[i]);
+		place_in_list(testbed, sites.lists[i], dir);
 	for (size_t i = 0; i < side->env.count; i++) {
 		AUTO_FREE char *before = side->env.items[i];
-		side->env.items[i] = replace_literally(before, testbed->files_dir);
+		side->env.items[i] = replace_literally(before, dir);
 	}
 	side->variant = variant;
 	testbed->profiler = profiler;

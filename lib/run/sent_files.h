@@ -10,6 +10,14 @@
 #define FILES_PLACEHOLDER "[[files]]"
 #define MAX_SENT_FILES 500 /* each stays open */
 
+/* Opens all within @dir. */
+MUST_CHECK struct error *file_set_add_contents(struct file_set *set, const char *dir);
+void file_set_deinit(struct file_set *set);
+
+/* One try, to the same @dir each time. */
+MUST_CHECK struct error *file_set_upload(struct file_set *set, struct lease *lease,
+					 const char *dir);
+
 /* Opens those that the testbed's config names, and all within its directories. */
 MUST_CHECK struct error *sent_files_list(struct testbed *testbed);
 

@@ -1,6 +1,7 @@
 #include "run/setup.h"
 
 #include "run/libraries.h"
+#include "run/products.h"
 
 #define VARIANT_UNDO "5-variant"
 
@@ -10,6 +11,7 @@ struct error *setup_perform(struct run *run)
 	struct lease *lease = side->testbed->lease;
 	if (run->set_up_generation == lease->generation)
 		return NULL;
+	TRY(products_provide(side));
 	if (side->variant->cleanup) {
 		JOB(job, .line = side->variant->cleanup, .env = &side->env,
 		    .timeout_ns = testbed_timeout_ns(side->testbed));

@@ -32,6 +32,7 @@ void side_deinit(struct side *side)
 	}
 	free(side->notes);
 	free(side->name);
+	free(side->products);
 	strlist_deinit(&side->env);
 	strlist_deinit(&side->secrets);
 	json_object_put(side->hardware);

@@ -12,6 +12,7 @@ struct side {
 	const char *command;		      /* the variant's, else the plan's; may be NULL */
 	struct strlist env;		      /* DISPLAY, the board's, then the variant's */
 	struct strlist secrets; /* for secrets_mask(): those, and what its lines spell out */
+	char *products;		/* the folder here that its build filled, or NULL */
 
 	/* Learnt from the board. */
 	struct side_notes {

@@ -103,13 +103,9 @@ void testbed_destroy(struct testbed *testbed)
 		free(testbed->tools[i].path);
 	}
 	free(testbed->tools);
-	for (size_t i = 0; i < testbed->sent_count; i++) {
-		payload_destroy(testbed->sent[i].upload.payload);
-		free(testbed->sent[i].name);
-		free(testbed->sent[i].path);
-	}
-	free(testbed->sent);
-	strlist_deinit(&testbed->sent_names);
+	file_set_deinit(&testbed->sent);
+	file_set_deinit(&testbed->builds.under_way);
+	free(testbed->builds.items);
 	free(testbed->files_dir);
 	arena_deinit(&testbed->arena);
 	readings_deinit(&testbed->pinned);

@@ -18,6 +18,7 @@ struct testbed_options {
 	bool reinstall_tools, always_copy_traces;
 	int64_t delay_ns;  /* before each replay but the first */
 	bool no_check;	   /* a library that is missing is only warned of */
+	bool has_builds;   /* each side gets the products of one as its [[files]] */
 	bool record_state; /* temperatures and frequencies, around each run */
 	const struct score_patterns *patterns;
 };
@@ -41,6 +42,24 @@ struct sampler_choice {
 	struct strlist absent; /* debug files of the system that were looked for in vain */
 };
 
+struct file_set {
+	struct sent_file *files;
+	size_t count;
+	struct strlist names; /* with those of the directories, which end in a slash */
+};
+
+/* Those that are on the board, the last used at the end. A name is the side's own pointer. */
+struct board_builds {
+	struct board_build {
+		const char *name;
+		uint64_t bytes;
+	} * items;
+	size_t count;
+	unsigned generation;
+	const char *name_under_way;
+	struct file_set under_way;
+};
+
 struct testbed {
 	struct lease *lease;
 	const struct profiler_config *profiler; /* never NULL */
@@ -54,16 +73,15 @@ struct testbed {
 
 	struct tool *tools;
 	size_t tool_count;
-	struct sent_file *sent;
-	size_t sent_count;
-	struct strlist sent_names; /* with those of the directories, which end in a slash */
-	char *files_dir;	   /* on the board; NULL until it has been made */
-	struct arena arena;	   /* for settings that name it */
+	struct file_set sent;
+	struct board_builds builds;
+	char *files_dir;    /* on the board; NULL until it has been made */
+	struct arena arena; /* for settings that name it */
 	struct readings pinned;
 	unsigned equipped_generation;
 
-	bool shell_times; /* and the meter is not used */
-	char *meter;	  /* on the board; NULL until it has been sent */
+	bool shell_times;	   /* and the meter is not used */
+	char *meter;		   /* on the board; NULL until it has been sent */
 	unsigned meter_generation; /* the lease's, when it was last sent, to time or to sample */
 	struct sampler_choice sampler;
 

@@ -23,5 +23,10 @@ struct looks {
 struct looks looks_plan(int64_t most_rounds, double level);
 void looks_deinit(struct looks *looks);
 
+static inline int64_t looks_last_round(const struct looks *looks)
+{
+	return looks->count ? looks->items[looks->count - 1].round : 0;
+}
+
 /* The first that is taken after @round or a later one; NULL if there is none. */
 const struct planned_look *looks_next(const struct looks *looks, int64_t round);

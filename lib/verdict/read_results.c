@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "results/bisection_record.h"
 #include "results/shards.h"
 
 #include <inttypes.h>
@@ -67,7 +68,8 @@ static struct compared_workload *find_workload(struct manifest_reading *reading,
 static bool find_side(const struct manifest_reading *reading, const char *name, size_t *side)
 {
 	*side = reading->only_side ? reading->as_side : runs_side_index(reading->runs, name);
-	return !reading->only_side || !strcmp(name, reading->only_side);
+	return reading->only_side ? !strcmp(name, reading->only_side)
+				  : *side < reading->runs->sides.count;
 }
 
 static const char *keep(struct runs *runs, const char *text)
@@ -95,8 +97,10 @@ static void read_side(struct manifest_reading *reading, const struct side_record
 		const char *source = manifest->sources.items[i];
 		if (!runs->scope.source || !strcmp(source, runs->scope.source))
 			find_workload(reading, source)->groups[side].planned +=
-				(size_t)(runs->scope.source ? runs->scope.rounds
-							    : manifest->rounds);
+				(size_t)(runs->scope.source
+						 ? runs->scope.rounds -
+							   MAX(runs->scope.first_round - 1, 0)
+						 : manifest->rounds);
 	}
 }
 
@@ -142,7 +146,8 @@ static void read_record(struct manifest_reading *reading, const struct run_recor
 	struct verdict_scope scope = reading->runs->scope;
 	if (!find_side(reading, record->side, &side) ||
 	    (scope.source &&
-	     (strcmp(record->source, scope.source) != 0 || record->round > scope.rounds)))
+	     (strcmp(record->source, scope.source) != 0 || record->round > scope.rounds ||
+	      (scope.first_round && record->round < scope.first_round))))
 		return;
 	struct run_group *group = &find_workload(reading, record->source)->groups[side];
 	group->last_round = MAX(group->last_round, record->round);
@@ -234,11 +239,40 @@ static struct error *read_shards(struct manifest_reading how, const struct shard
 	return NULL;
 }
 
+/* Of all the commits that are sides, two met in rounds that were planned for a verdict. */
+static struct error *read_trial(struct runs *runs, const struct shards *shards)
+{
+	const struct manifest *manifest = shards->items->manifest;
+	const struct bisection_record *bisection = manifest->bisection;
+	const struct trial_record *trial = runs->scope.trial;
+	if (!trial && !bisection->verdict_trial)
+		return error_new("%s is a bisection that has compared no commits; try \"culprit\"",
+				 shards->items->dir);
+	trial = trial ?: &bisection->trials[bisection->verdict_trial - 1];
+	int64_t rounds = manifest_trial_rounds(manifest, trial);
+	runs->scope =
+		(struct verdict_scope){ keep(runs, trial->source), trial->first_round + rounds - 1,
+					.first_round = trial->first_round };
+	runs_add_side(runs, commit_name(trial->before).text);
+	runs_add_side(runs, commit_name(trial->after).text);
+	runs->paired = true;
+	TRY(read_shards((struct manifest_reading){ runs }, shards));
+	runs->same_within_pct = fmax(trial->same_within_pct, 0);
+	runs->all_workloads = manifest->sources.count;
+	const struct looks *looks = &bisection->looks;
+	for (size_t side = 0; side < 2 && runs->workload_count && looks->count > 1; side++)
+		runs->workloads->groups[side].look_level =
+			looks_next(looks, MIN(rounds, looks_last_round(looks)))->level;
+	return NULL;
+}
+
 struct error *runs_read_results(struct runs *runs, const char *dir)
 {
 	CLEANUP(shards_deinit) struct shards shards = { 0 };
 	TRY(shards_read(dir, &shards));
 	const struct manifest *first = shards.items->manifest;
+	if (first->bisection)
+		return read_trial(runs, &shards);
 	if (first->side_count < 2)
 		return error_new("%s has only the side %s; name a second result directory to "
 				 "compare it with",

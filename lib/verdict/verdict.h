@@ -15,7 +15,10 @@
  */
 struct verdict_scope {
 	const char *source; /* NULL: everything */
-	int64_t rounds;
+	int64_t rounds;	    /* the last */
+	/* Of a bisection, in their place: these two commits. NULL: the trial that it chose. */
+	const struct trial_record *trial;
+	int64_t first_round; /* 0: with the warm-up */
 };
 
 /* The zero value takes the manifest's choices, else the defaults, and gates nothing. */
