@@ -104,11 +104,14 @@ static struct error *from_png(struct strbuf file, struct screenshot **out)
 	TRY(create(__builtin_bswap32(little(&file, 16, 4)), __builtin_bswap32(little(&file, 20, 4)),
 		   out));
 	cairo_surface_t *png = cairo_image_surface_create_from_png_stream(take_bytes, &file);
-	bool is_damaged = cairo_surface_status(png);
+	if (cairo_surface_status(png)) {
+		cairo_surface_destroy(png);
+		return error_new("the picture is damaged, or cut short");
+	}
 	cairo_surface_t *target = surface_of(*out);
 	paint(target, png, 0, 1);
 	cairo_surface_destroy(target);
-	return is_damaged ? error_new("the picture is damaged, or cut short") : NULL;
+	return NULL;
 }
 
 struct error *screenshot_read(const char *path, struct screenshot **out)

@@ -200,7 +200,7 @@ def trace_dats():
             sched.Event(ns + 3000, 1, "dma_fence_signaled", fence),
             sched.switch(ns + 5000, turn % 2, 5, 1, 9),
         ]
-    with mock.patch.object(sched, "PAGE", 1024):
+    with mock.patch.object(sched, "PAGE", 2048):
         little, big = sched.DatWriter(events), sched.DatWriter(
             events, ">", 4, absolute=True
         )
@@ -229,7 +229,7 @@ def trace_dats():
             big.version_6(),
             little.version_7_zlib(),
         ]
-        dats.append(sched.DatWriter(events[:2]).version_6(instance="other"))
+        dats.append(sched.DatWriter(events[:6]).version_6(instance="other"))
         return dats, parts(meta + "\036end\n", pages)
 
 

@@ -28,7 +28,8 @@ def test_target(inputs, target, monkeypatch):
     result = subprocess.run(command, capture_output=True, errors="replace", timeout=600)
     assert result.returncode == 0, f"{result.stderr[-4000:]}\non {Path('input').absolute()}"
     accepted = re.fullmatch(r"accepted (\d+) files and (\d+) mutations\n", result.stdout)
-    assert int(accepted[1]) and int(accepted[2]), "the seeds no longer get past the parser"
+    assert 2 * int(accepted[1]) >= len(files), "the seeds no longer get past the parser"
+    assert int(accepted[2]), "no mutation gets past the parser"
 
 
 @pytest.mark.parametrize("name", ["ftrace-text.no-known-time", "gst-log.empty-name"])

@@ -166,6 +166,7 @@ class DatWriter:
         for pages in map(self.pages, self.cpus):
             out += self.pack("QQ", 4 * PAGE + len(data), len(pages))
             data += pages
+        assert len(out + clock) <= 4 * PAGE, "the header runs into the events"
         return (out + clock).ljust(4 * PAGE, b"\0") + data
 
     def packed(self, data):
