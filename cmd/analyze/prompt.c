@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <histedit.h>
 #include <locale.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #define HISTORY_LINES 1000
@@ -34,17 +33,17 @@ static void list_choices(FILE *screen, const struct strlist *choices)
 {
 	size_t count = MIN(choices->count, MAX_LISTED), width = 0;
 	for (size_t i = 0; i < count; i++)
-		width = MAX(width, strlen(choices->items[i]));
+		width = MAX(width, readable_width(choices->items[i]));
 	width += 2;
-	struct winsize window = { 0 };
-	ioctl(fileno(screen), TIOCGWINSZ, &window);
-	size_t columns = MAX(1, (window.ws_col ? window.ws_col : 80) / width);
+	size_t columns = MAX(1, (terminal_columns(fileno(screen)) ?: 80) / width);
 	size_t rows = (count + columns - 1) / columns;
 	for (size_t row = 0; row < rows; row++) {
 		fputc('\n', screen);
-		for (size_t i = row; i < count; i += rows)
-			fprintf(screen, "%-*s", i + rows < count ? (int)width : 0,
-				choices->items[i]);
+		for (size_t i = row; i < count; i += rows) {
+			size_t gap =
+				i + rows < count ? width - readable_width(choices->items[i]) : 0;
+			fprintf(screen, "%s%*s", choices->items[i], (int)gap, "");
+		}
 	}
 	if (count < choices->count)
 		fprintf(screen, "\n... and %zu more", choices->count - count);

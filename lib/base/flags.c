@@ -5,6 +5,8 @@
 #include "base/programs.h"
 #include "base/startup.h"
 #include "base/text.h"
+#include "base/width.h"
+#include "base/wrap.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -30,40 +32,61 @@ const char *subcommand_name(const struct program *subcommand)
 	return strrchr(subcommand->name, ' ') + 1;
 }
 
-static void print_flags(const struct flag *flag)
+static void add_entry(struct strbuf *help, const char *name, const char *text, size_t columns)
+{
+	AUTO_FREE char *label = xasprintf("  %-23s  ", name);
+	wrap_add_labelled(help, label, text, columns);
+	strbuf_addc(help, '\n');
+}
+
+static void add_flags(struct strbuf *help, const struct flag *flag, size_t columns)
 {
 	for (; flag->name; flag++) {
 		AUTO_FREE char *left = xasprintf("-%s %s", flag->name, text_or(flag->argument, ""));
-		printf("  %-23s  %s\n", left, flag->help);
+		add_entry(help, left, flag->help, columns);
 	}
 }
 
 /* An example is spelt so that it can be pasted. */
-static void print_details(const struct program *program)
+static void add_details(struct strbuf *help, const struct program *program, size_t columns)
 {
-	const char *example = strstr(program->details, EXAMPLE);
-	const char *rest = example ? example + strlen(EXAMPLE) : strchr(program->details, '\0');
-	printf("\n%.*s%s%s", (int)(rest - program->details), program->details,
-	       example ? programs_prefix(rest) : "", rest);
+	STRBUF(details);
+	const char *rest = program->details;
+	for (const char *example; (example = strstr(rest, EXAMPLE)); rest = example) {
+		example += strlen(EXAMPLE);
+		strbuf_addf(&details, "%.*s%s", (int)(example - rest), rest,
+			    programs_prefix(example));
+	}
+	strbuf_adds(&details, rest);
+	strbuf_addc(help, '\n');
+	wrap_add_paragraphs(help, strbuf_text(&details), columns);
 }
 
 static void print_help(const struct program *program)
 {
-	printf("%s: %s\n\n", program->name, program->summary);
+	size_t columns = terminal_columns(STDOUT_FILENO);
+	STRBUF(help);
+	AUTO_FREE char *title = xasprintf("%s: %s\n\n", program->name, program->summary);
+	wrap_add(&help, title, columns);
 	STRLIST(forms);
 	strlist_split(&forms, program->usage, "\n");
-	for (size_t i = 0; i < forms.count; i++)
-		printf("%-6s %s%s %s\n", i ? "" : "Usage:", programs_prefix(program->name),
-		       program->name, forms.items[i]);
-	printf("\nFlags:\n");
-	print_flags(program->flags);
-	print_flags(built_in_flags);
+	for (size_t i = 0; i < forms.count; i++) {
+		AUTO_FREE char *label =
+			xasprintf("%-6s %s%s ", i ? "" : "Usage:", programs_prefix(program->name),
+				  program->name);
+		wrap_add_labelled(&help, label, forms.items[i], columns);
+		strbuf_addc(&help, '\n');
+	}
+	strbuf_adds(&help, "\nFlags:\n");
+	add_flags(&help, program->flags, columns);
+	add_flags(&help, built_in_flags, columns);
 	if (program->subcommands)
-		printf("\nSubcommands, each of which has its own -help:\n");
+		wrap_add(&help, "\nSubcommands, each of which has its own -help:\n", columns);
 	for (const struct program *const *sub = program->subcommands; sub && *sub; sub++)
-		printf("  %-23s  %s\n", subcommand_name(*sub), (*sub)->summary);
+		add_entry(&help, subcommand_name(*sub), (*sub)->summary, columns);
 	if (program->details)
-		print_details(program);
+		add_details(&help, program, columns);
+	fputs(help.data, stdout);
 }
 
 static bool parse_boolean(const char *text, bool *value)

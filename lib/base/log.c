@@ -1,6 +1,8 @@
 #include "base/log.h"
 
 #include "base/text.h"
+#include "base/width.h"
+#include "base/wrap.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -40,7 +42,9 @@ static void print_message(const char *prefix, const char *text)
 	STRBUF(line);
 	strbuf_adds(&line, prefix);
 	strbuf_add_printable(&line, text);
-	print_line(stderr, strbuf_text(&line));
+	STRBUF(fitted);
+	wrap_add(&fitted, strbuf_text(&line), terminal_columns(STDERR_FILENO));
+	print_line(stderr, strbuf_text(&fitted));
 }
 
 void log_note(const char *format, ...)

@@ -1,6 +1,6 @@
 /*
  * The one way to stderr: whole lines from any thread, with control characters made harmless, above
- * the live lines that progress.h keeps at the foot of a terminal.
+ * the live lines that progress.h keeps at the foot of a terminal, and broken to fit its width.
  */
 #pragma once
 

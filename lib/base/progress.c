@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/width.h"
 
 #include <inttypes.h>
-#include <sys/ioctl.h>
 
 #define VISIBLE_AFTER_NS (300 * NS_PER_MS)
 #define REDRAW_EVERY_NS (100 * NS_PER_MS)
@@ -70,7 +70,8 @@ static void add_bar(struct strbuf *line, const struct progress *progress)
 	strbuf_adds(line, "] ");
 }
 
-/* Where @width is short, the bar gives way first and then the phase; the figures stay. */
+/* Where @width is short, the bar gives way first, then the phase, then the label; the figures stay.
+ */
 static void add_state(struct strbuf *line, const struct progress *progress, int64_t now_ns,
 		      size_t width)
 {
@@ -82,29 +83,31 @@ static void add_state(struct strbuf *line, const struct progress *progress, int6
 	else
 		add_minutes(&figures, seconds);
 
-	size_t fixed = strlen(progress->label) + strlen(":   ") + figures.length;
-	size_t room = width - MIN(width, fixed), shown = progress->phase.length;
+	size_t room = width - MIN(width, strlen(":   ") + figures.length);
+	STRBUF(label);
+	strbuf_adds(&label, progress->label);
+	readable_shorten_middle(&label, MAX(room, 4));
+	room -= MIN(room, readable_width(strbuf_text(&label)));
 	const char *phase = strbuf_text(&progress->phase), *mark = "";
-	if (shown > room) {
+	size_t shown = progress->phase.length;
+	if (readable_width(phase) > room) {
 		mark = room >= 2 ? ".." : "";
-		for (shown = room - MIN(room, 2); (phase[shown] & 0xc0) == 0x80 && shown;)
-			shown--;
+		shown = readable_prefix(phase, room - MIN(room, 2));
 	}
-	strbuf_addf(line, "%s: %.*s%s  ", progress->label, (int)shown, phase, mark);
+	strbuf_addf(line, "%s: %.*s%s  ", strbuf_text(&label), (int)shown, phase, mark);
 	if (counts && progress->live && progress->total &&
-	    progress->phase.length + BAR_CELLS + strlen("[] ") <= room)
+	    readable_width(phase) + BAR_CELLS + strlen("[] ") <= room)
 		add_bar(line, progress);
 	strbuf_adds(line, figures.data);
 }
 
 static void redraw(int64_t now_ns)
 {
-	struct winsize window = { 0 };
-	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	size_t columns = terminal_columns(STDERR_FILENO);
 	STRBUF(lines);
 	for (const struct progress *each = all; each; each = each->next) {
 		if (each->phase.length && now_ns - each->started_ns >= VISIBLE_AFTER_NS) {
-			add_state(&lines, each, now_ns, window.ws_col ? window.ws_col : SIZE_MAX);
+			add_state(&lines, each, now_ns, columns ? columns : SIZE_MAX);
 			strbuf_addf(&lines, "\n%s", strbuf_text(&each->below));
 		}
 	}

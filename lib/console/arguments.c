@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "console/words.h"
 #include "measures/pattern.h"
 
 #include <ctype.h>
@@ -184,6 +185,8 @@ static bool could_be_value(const struct command_option *option, const char *word
 	if (option->type == OPTION_INTEGER)
 		return isdigit((unsigned char)*word);
 	/* A misspelt option must not pass for a name. */
+	if (text_after(word, "--") || (*word == '-' && isalpha((unsigned char)word[1]) && !word[2]))
+		return false;
 	size_t key = 0;
 	while (isalnum((unsigned char)word[key]) || word[key] == '-')
 		key++;
@@ -205,9 +208,12 @@ static const struct command_option *find_positional(const struct command_option 
 
 static struct error *unknown_option(const struct usage *usage, const char *word)
 {
+	if (!strcmp(word, "-h") || !strcmp(word, "-help") || !strcmp(word, "--help"))
+		return error_new("write \"help %s\" for its options", usage->command->name);
 	if (!*usage->options)
 		return error_new("unexpected \"%s\": this command takes no options", word);
-	AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+	const char *start = word + strspn(word, "-");
+	AUTO_FREE char *name = xstrndup(start, strcspn(start, "="));
 	struct suggestion near = { .word = name };
 	const struct command_option *meant = NULL;
 	for (const struct command_option *const *option = usage->options; *option; option++) {
@@ -215,12 +221,19 @@ static struct error *unknown_option(const struct usage *usage, const char *word)
 		if (near.best == (*option)->name)
 			meant = *option;
 	}
-	if (meant && strlen(name) > 2) {
+	/* -n5, --sort and -o start as the options do. */
+	bool is_flag = start > word && isalpha((unsigned char)*start);
+	for (const struct command_option *const *each = usage->options; *each && is_flag; each++) {
+		if (!meant && tolower((unsigned char)*start) == *(*each)->name)
+			meant = *each;
+	}
+	if (meant && (strlen(name) > 2 || is_flag)) {
 		AUTO_FREE char *form = option_form(meant);
 		return error_new("unknown option \"%s\"; did you mean %s?", word, form);
 	}
 	const struct command_option *filter = option_find(usage->options, "f=");
-	if (filter && filter->type == OPTION_PATTERN && !filter->positional && !strchr(word, '='))
+	if (filter && filter->type == OPTION_PATTERN && !filter->positional && !strchr(word, '=') &&
+	    start == word)
 		return error_new("unknown option \"%s\"; to filter by name, write f=%s", word,
 				 word);
 	return error_new("unknown option \"%s\"; see \"help %s\"", word, usage->command->name);
@@ -237,8 +250,49 @@ static struct error *add_argument(const struct command_option *option, const cha
 	return parse_value(argument);
 }
 
-static struct error *parse_word(const struct usage *usage, const char *word, struct query *query)
+/* The option that @word names as a shell's flag would, "-n" or "--n=5", or by its bare name. */
+static const struct command_option *find_spelt_otherwise(const struct usage *usage,
+							 const char *word)
 {
+	size_t dashes = strspn(word, "-");
+	if (dashes > 2 || !word[dashes] || (!dashes && strchr(word, '=')))
+		return NULL;
+	AUTO_FREE char *keyed = xasprintf("%s=", word + dashes);
+	const struct command_option *option = option_find(usage->options, keyed);
+	if (!option || dashes)
+		return option;
+	/* A bare word may well be the value of one that is written without its name. */
+	return option->type != OPTION_FLAG && option_is_keyed(option) ? option : NULL;
+}
+
+static struct error *say_how_to_write(const struct command_option *option, char *const *words)
+{
+	const char *equals = strchr(words[0], '='), *value = equals ? equals + 1 : words[1];
+	STRBUF(given);
+	strbuf_adds(&given, words[0]);
+	if (option->type == OPTION_FLAG)
+		return error_new("write %s, not \"%s\"", option->name, given.data);
+	for (size_t i = 1; !equals && words[i] && i <= 1 + !strcmp(words[1], "="); i++) {
+		strbuf_addf(&given, " %s", words[i]);
+		value = words[i] + (*words[i] == '=');
+	}
+	if (text_is_empty(value)) {
+		AUTO_FREE char *form = option_form(option);
+		return error_new("%s needs a value, with no spaces: %s", words[0], form);
+	}
+	STRBUF(meant);
+	if (option_is_keyed(option))
+		strbuf_addf(&meant, "%s=", option->name);
+	words_escape(&meant, value, 0);
+	return error_new("write %s, not \"%s\"", meant.data, given.data);
+}
+
+static struct error *parse_word(const struct usage *usage, char *const *words, struct query *query)
+{
+	const char *word = *words;
+	const struct command_option *meant = find_spelt_otherwise(usage, word);
+	if (meant && *word == '-')
+		return say_how_to_write(meant, words);
 	const struct command_option *const *lists[] = { usage->options,
 							*usage->options ? usage->tolerated : NULL };
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
@@ -247,15 +301,15 @@ static struct error *parse_word(const struct usage *usage, const char *word, str
 		if (option) {
 			const char *equals = strchr(word, '=');
 			value = equals ? equals + 1 : "";
-			if (!equals && option->type != OPTION_FLAG) {
-				AUTO_FREE char *form = option_form(option);
-				return error_new("%s needs a value, with no spaces: %s", word,
-						 form);
-			}
+			if (!equals && option->type != OPTION_FLAG)
+				return say_how_to_write(option, words);
 		} else if (!(option = find_positional(lists[i], word, query))) {
 			continue;
 		}
-		TRY(error_prefix(add_argument(option, value, query), "%s", word));
+		struct error *err = add_argument(option, value, query);
+		if (err && *word && !*value && words[1] && option->type != OPTION_FLAG)
+			err = error_append(err, "; no space may follow the =");
+		TRY(error_prefix(err, "%s", word));
 		if (lists[i] == usage->tolerated) {
 			struct argument *ignored = &query->arguments[query->argument_count - 1];
 			ignored->option = NULL;
@@ -264,13 +318,13 @@ static struct error *parse_word(const struct usage *usage, const char *word, str
 		}
 		return NULL;
 	}
-	return unknown_option(usage, word);
+	return meant ? say_how_to_write(meant, words) : unknown_option(usage, word);
 }
 
 struct error *arguments_parse(const struct usage *usage, char *const *words, struct query *query)
 {
 	for (; *words; words++)
-		TRY(parse_word(usage, *words, query));
+		TRY(parse_word(usage, words, query));
 	for (const struct command_option *const *option = usage->options; *option; option++) {
 		if ((*option)->required && !query_argument(query, *option)) {
 			AUTO_FREE char *form = option_form(*option);

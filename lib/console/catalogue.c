@@ -23,6 +23,7 @@ static struct error *run_quit(const struct query *query, struct report *report)
 
 static const struct command quit_command = {
 	.name = "quit",
+	.alias = "exit",
 	.summary = "leave; so does Ctrl-D",
 	.run = run_quit,
 };
@@ -390,7 +391,7 @@ struct error *catalogue_find(const struct workspace *workspace, const char *name
 		if (!partial && strlen(name) > 2 && strcasestr(known, name))
 			partial = known;
 	}
-	const char *meant = !strcmp(name, "exit") ? "quit" : text_or(near.best, partial);
+	const char *meant = text_or(near.best, partial);
 	if (meant)
 		return error_new("unknown command \"%.60s\"; did you mean %s?", name, meant);
 	return error_new("unknown command \"%.60s\"; \"help\" lists them", name);

@@ -100,8 +100,9 @@ static void describe_command(const struct usage *entry, struct report *report)
 	report_finding(report, "%s%s", command->name, strbuf_text(&usage));
 	report_line(report, "%c%s.", toupper(*command->summary), command->summary + 1);
 	AUTO_FREE char *paragraphs = usage_help(entry);
+	AUTO_FREE char *apart = xasprintf("\n%s", paragraphs);
 	if (*paragraphs)
-		report_line(report, "\n%s", paragraphs);
+		report_paragraphs(report, apart);
 	if (command->alias)
 		report_line(report, "\nAlso called %s.", command->alias);
 	if (!*entry->options)
@@ -134,6 +135,7 @@ static struct error *run_help(const struct query *query, struct report *report)
 
 const struct command help_command = {
 	.name = "help",
+	.alias = "?",
 	.summary = "list the commands, or describe one",
 	.options = OPTIONS(&option_command),
 	.run = run_help,

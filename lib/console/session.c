@@ -213,7 +213,8 @@ static struct error *run_usage(const struct usage *usage, char *const *words, st
  * need not wait for that. */
 static bool needs_load(const struct workspace *workspace, const struct strlist *words)
 {
-	if (strcmp(words->items[0], help_command.name))
+	if (strcmp(words->items[0], help_command.name) &&
+	    strcmp(words->items[0], help_command.alias))
 		return catalogue_needs_parts(words->items[0]);
 	if (words->count == 1)
 		return true;

@@ -176,15 +176,15 @@ static const struct table_column columns[] = {
 	{ "kind", .audience = FOR_PROGRAMS },
 	{ "name", "name" },
 	{ "clock", .audience = FOR_PROGRAMS },
-	{ "count_a", "count A", UNIT_COUNT },
-	{ "count_b", "count B", UNIT_COUNT },
+	{ "count_a", "count A", UNIT_COUNT, .use = USE_LOW },
+	{ "count_b", "count B", UNIT_COUNT, .use = USE_LOW },
 	{ "total_a_ns", "time A", UNIT_NS },
 	{ "total_b_ns", "time B", UNIT_NS },
 	{ "delta_ns", "B - A", UNIT_NS, .plus = true },
 	{ "share_pct", "share", UNIT_PERCENT },
 	{ "count_delta_ns", "from count", UNIT_NS, FOR_PROGRAMS },
 	{ "each_delta_ns", "from cost", UNIT_NS, FOR_PROGRAMS },
-	{ "reason", "mostly" },
+	{ "reason", "mostly", .use = USE_HIGH },
 	{ 0 },
 };
 static const struct table_schema schema = { "causes", columns };

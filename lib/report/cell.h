@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strbuf.h"
+#include "base/width.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -98,9 +99,3 @@ struct quantity {
 struct quantity quantity_text(double value, enum unit unit);
 #define MOMENT_TEXT(ns) (quantity_text((double)(ns), UNIT_MOMENT).text)
 #define TIME_TEXT(ns) (quantity_text((double)(ns), UNIT_NS).text)
-
-/* The columns that UTF-8 text takes on a terminal. */
-size_t readable_width(const char *text);
-
-/* Cuts UTF-8 text that is wider than @width, at least 4, and ends it in "...". */
-void readable_shorten(struct strbuf *text, size_t width);

@@ -5,7 +5,6 @@
 #include "io/output.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 
 #define SINK_BYTES (64 << 10)
 
@@ -20,7 +19,7 @@ static const struct {
 	[REPORT_HTML] = { "html", render_html },
 };
 
-static void sink_write(struct sink *sink)
+void sink_write(struct sink *sink)
 {
 	size_t length = sink->buf.length;
 	bool failed = fwrite(strbuf_text(&sink->buf), 1, length, sink->stream) != length ||
@@ -93,9 +92,7 @@ struct render_options render_options_for(FILE *stream, enum report_format format
 
 	options.color =
 		text_is_empty(getenv("NO_COLOR")) && strcmp(text_or(getenv("TERM"), ""), "dumb");
-	struct winsize size;
-	if (!ioctl(fileno(stream), TIOCGWINSZ, &size))
-		options.columns = size.ws_col;
+	options.columns = (int)terminal_columns(fileno(stream));
 	return options;
 }
 

@@ -9,6 +9,9 @@ struct sink {
 	struct error *err; /* the first failed write, or Ctrl-C */
 };
 
+/* Writes the buffer now. */
+void sink_write(struct sink *sink);
+
 /* Writes the buffer once it is large. Returns whether to go on. */
 bool sink_drain(struct sink *sink);
 

@@ -80,3 +80,9 @@ void report_take(struct report *report, struct report *from, unsigned kinds)
 	for (size_t i = 0; i < count; i++)
 		add_item(kinds & ITEM_BIT(items[i].kind) ? report : from, items[i]);
 }
+
+void report_paragraphs(struct report *report, const char *text)
+{
+	report_line(report, "%s", text);
+	report->items[report->count - 1].flows = true;
+}

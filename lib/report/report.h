@@ -34,6 +34,7 @@ struct report_item {
 	struct table *table;
 	struct plot *plot;
 	char *svg;
+	bool flows;	     /* its text is paragraphs, which may be broken at other places */
 	struct flame *flame; /* of a line, whose place it takes on a page */
 };
 
@@ -56,6 +57,9 @@ void report_say(struct report *report, enum item_kind kind, const char *format, 
 #define report_warning(report, ...) report_say(report, ITEM_WARNING, __VA_ARGS__)
 #define report_heading(report, ...) report_say(report, ITEM_HEADING, __VA_ARGS__)
 #define report_line(report, ...) report_say(report, ITEM_LINE, __VA_ARGS__)
+
+/* A line that holds paragraphs, which were broken by hand. */
+void report_paragraphs(struct report *report, const char *text);
 
 /* Both add an empty one, which the report owns. */
 NEVER_NULL struct table *report_table(struct report *report, const struct table_schema *schema);
@@ -88,7 +92,7 @@ struct render_options {
 	const char *command; /* JSON's "command" */
 	bool color;
 	bool unicode; /* plots may use braille and box characters */
-	int columns;  /* of the terminal, for plots; 0 means 100 */
+	int columns;  /* of the terminal, which text must fit; 0 for no limit, and plots of 100 */
 };
 
 /* "text", "csv", "json", "markdown" or "html". Anything else is an ERROR_USAGE. */

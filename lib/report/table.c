@@ -144,6 +144,8 @@ void table_sort(struct table *table, size_t first, const char *keys)
 		assert(column);
 		by.columns[i] = column - table->columns;
 		by.marks[i] = *word;
+		if (!i && *word == '-')
+			table->columns[by.columns[i]].use = USE_ESSENTIAL;
 	}
 	AUTO_FREE uint32_t *order = order_by(count, row_is_before, &by);
 	for (size_t i = 0; i < count; i++)

@@ -135,9 +135,10 @@ size_t table_columns_for(const struct table *table, enum audience reader,
  * Lists the columns that people see, the most useful first, and returns how many there are. The
  * first *@essential of them are to stay however narrow the screen is.
  *
- * Unless a column says otherwise, the first one and the text before the first measure are essential,
- * as they say which row this is. Then come what the rows are sorted by, and the rest from left to
- * right. A column with nothing but zeros and blanks comes last.
+ * Unless a column says otherwise, the first one and the text before the first measure are
+ * essential, as they say which row this is. Then come changes, what the rows are sorted by,
+ * percentages, and the rest from left to right. A column with nothing but zeros and blanks comes
+ * last.
  */
 size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_COLUMNS],
 			  size_t *essential);

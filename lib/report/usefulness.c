@@ -7,8 +7,9 @@
 
 enum rank {
 	RANK_ESSENTIAL,
-	RANK_SORTED_BY,
 	RANK_HIGH,
+	RANK_SORTED_BY,
+	RANK_SHARE,
 	RANK_USUAL,
 	RANK_LOW,
 	RANK_ZEROS,
@@ -43,11 +44,16 @@ static enum rank rank_of(const struct table_column *column, const struct content
 		return RANK_BLANK;
 	if (column->use == USE_ESSENTIAL || (column->use == USE_USUAL && names_row))
 		return RANK_ESSENTIAL;
-	if (seen->falls >= 2 && !seen->rises)
-		return RANK_SORTED_BY;
-	if (column->use == USE_HIGH)
+	if (!seen->nonzero)
+		return RANK_ZEROS;
+	if (column->use == USE_HIGH || (column->use == USE_USUAL && column->plus))
 		return RANK_HIGH;
-	return !seen->nonzero ? RANK_ZEROS : column->use == USE_LOW ? RANK_LOW : RANK_USUAL;
+	/* A few rows may fall by chance. */
+	if (seen->falls >= (column->use == USE_LOW ? 5 : 2) && !seen->rises)
+		return RANK_SORTED_BY;
+	if (column->use == USE_LOW)
+		return RANK_LOW;
+	return column->unit == UNIT_PERCENT ? RANK_SHARE : RANK_USUAL;
 }
 
 static bool is_before(const void *context, uint32_t a, uint32_t b)

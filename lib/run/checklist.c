@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/width.h"
+#include "base/wrap.h"
 
 void checklist_add(struct checklist *list, bool good, const char *what, const char *format, ...)
 {
@@ -9,7 +11,10 @@ void checklist_add(struct checklist *list, bool good, const char *what, const ch
 	STRBUF_ADD_ARGS(&text, format);
 	STRBUF(shown);
 	strbuf_add_printable(&shown, strbuf_text(&text));
-	log_result("  %-4s  %-9s %s", good ? "ok" : "FAIL", what, strbuf_text(&shown));
+	AUTO_FREE char *label = xasprintf("  %-4s  %-9s ", good ? "ok" : "FAIL", what);
+	STRBUF(line);
+	wrap_add_labelled(&line, label, strbuf_text(&shown), terminal_columns(STDOUT_FILENO));
+	log_result("%s", strbuf_text(&line));
 	list->failures += !good;
 }
 

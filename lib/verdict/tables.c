@@ -61,12 +61,12 @@ static const struct table_column people_columns[] = {
 	{ NULL, "workload" },
 	{ NULL, "side" },
 	{ NULL, "metric" },
-	{ NULL, "runs", UNIT_COUNT },
+	{ NULL, "runs", UNIT_COUNT, .use = USE_LOW },
 	{ NULL, "baseline", UNIT_NUMBER },
 	{ NULL, "median", UNIT_NUMBER },
-	{ NULL, "change", UNIT_PERCENT, .plus = true },
+	{ NULL, "change", UNIT_PERCENT, .plus = true, .use = USE_ESSENTIAL },
 	{ NULL, "95% interval", UNIT_PERCENT },
-	{ NULL, "verdict" },
+	{ NULL, "verdict", .use = USE_ESSENTIAL },
 	{ 0 },
 };
 static const struct table_schema people_schema = { "verdict", people_columns, FOR_PEOPLE };

@@ -171,7 +171,7 @@ def test_options_of_other_commands_are_ignored_with_a_warning():
         ("show-calls p2", "only one capture"),
         ("explain", "needs two captures"),
         ("show-calls n=x", "n=x: expected a whole number"),
-        ("show-calls n = 3", "n needs a value"),
+        ("show-calls n = 3", "write n=3"),
         ("show-calls s=fast", "expected one of byCPUAvg"),
         ("show-calls implausable=keep", "did you mean implausible=keep?"),
         ("show-calls extra", 'unknown option "extra"'),
@@ -295,7 +295,7 @@ def test_the_prompt_greets_completes_and_survives_errors():
     assert "2 frames, 6 calls" in terminal.greeting and "Try explain" in terminal.greeting
     assert "\033[1m" in terminal.enter("show-calls")
     assert "Error: unknown command" in terminal.enter("é")
-    assert "GPU|CPU median" in terminal.enter("show-ca\ts=bycpume\t")
+    assert "CPU median" in terminal.enter("show-ca\ts=bycpume\t")
     assert "Sample count:       1" in terminal.enter("call-s\tp2 'f=^glN\t")
     assert "show-programs [n=N]" in terminal.enter("help show-prog\t")
     terminal.child.send("show-calls \t")

@@ -265,8 +265,8 @@ def test_what_the_greeting_suggests_works(kind, count):
         str(BIN / "analyze"), list(map(str, paths)), encoding="utf-8", timeout=120
     )
     child.delaybeforesend = None
-    child.expect(r"Try (.*), or help\.")
-    greeting, suggested = child.before, child.match[1].split(", ")
+    child.expect(r"Try (.*),\s+or\s+help\.")
+    greeting, suggested = child.before, " ".join(child.match[1].split()).split(", ")
     child.expect_exact("-> ")
     child.sendline("quit")
     child.expect(pexpect.EOF)

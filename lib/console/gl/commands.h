@@ -66,9 +66,12 @@ void floors_add_hint(struct floors floors, struct report *report);
 
 /* Two columns of a fixed layout, as in " %9s |%9s". */
 #define CLOCK_COLUMNS(key, heading, unit)                                                          \
-	{ "gpu_" key, "GPU " heading, unit, .before = " ", .width = 9 },                           \
+	{ "gpu_" key,	 "GPU " heading, unit,                                                     \
+	  .before = " ", .width = 9,	 .use = (unit) == UNIT_RATIO ? USE_HIGH : USE_USUAL },     \
 	{                                                                                          \
-		"cpu_" key, "CPU " heading, unit, .before = " |", .width = 9                       \
+		"cpu_" key, "CPU " heading, unit,                                                  \
+			.before = " |", .width = 9,                                                \
+			.use = (unit) == UNIT_RATIO ? USE_HIGH : USE_USUAL                         \
 	}
 
 struct cell cell_statistic(const struct clock_total *total, enum statistic statistic);

@@ -6,7 +6,7 @@ static const struct table_column columns[] = {
 	{ "name", "call", .width = 30 },
 	{ "statistic", .audience = FOR_PROGRAMS },
 	{ "count_p1", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
-	{ "count_p2", "count", UNIT_COUNT, .before = " ", .width = 7 },
+	{ "count_p2", "count", UNIT_COUNT, .before = " ", .width = 7, .use = USE_LOW },
 	CLOCK_COLUMNS("p1_ns", "p1", UNIT_CHROMEOS_NS),
 	CLOCK_COLUMNS("p2_ns", "p2", UNIT_CHROMEOS_NS),
 	CLOCK_COLUMNS("ratio", "p1/p2", UNIT_RATIO),

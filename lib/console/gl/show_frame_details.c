@@ -7,9 +7,11 @@
 #define SIDE_COLUMNS(side, gap)                                                                    \
 	{ "gpu_" side "_ns", "GPU " side, UNIT_CHROMEOS_NS, .before = (gap), .width = 9 },         \
 		{ "cpu_" side "_ns", "CPU " side, UNIT_CHROMEOS_NS, .before = " ", .width = 9 },   \
-		{ "gpu_" side "_pct", "GPU % " side, UNIT_PERCENT, .before = " ", .width = 6 },    \
+		{ "gpu_" side "_pct", "GPU % " side, UNIT_PERCENT,                                 \
+		  .before = " ",      .width = 6,    .use = USE_LOW },                             \
 	{                                                                                          \
-		"cpu_" side "_pct", "CPU % " side, UNIT_PERCENT, .before = " ", .width = 6         \
+		"cpu_" side "_pct", "CPU % " side, UNIT_PERCENT, .before = " ", .width = 6,        \
+								 .use = USE_LOW                    \
 	}
 #define SIDE_CELLS 4
 
@@ -19,7 +21,7 @@ static const struct table_column columns[] = {
 	{ "call", "call #", UNIT_COUNT, .before = " ", .width = 9 },
 	SIDE_COLUMNS("p1", " "),
 	SIDE_COLUMNS("p2", "      "),
-	{ "unpaired", "", .before = "      " },
+	{ "unpaired", "", .before = "      ", .use = USE_LOW },
 	{ 0 },
 };
 static const struct table_schema schema = {

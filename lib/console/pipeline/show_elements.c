@@ -26,7 +26,7 @@ static const struct command_option option_order = {
 static const struct table_column columns[] = {
 	{ NULL, "element", .audience = FOR_PEOPLE },
 	{ "element", .audience = FOR_PROGRAMS, .also = "name" },
-	{ "type", "type" },
+	{ "type", "type", .use = USE_LOW },
 	{ "role", .audience = FOR_PROGRAMS },
 	{ "bin", .audience = FOR_PROGRAMS },
 	{ "count", "count", UNIT_COUNT },
@@ -48,7 +48,7 @@ static const struct table_column columns[] = {
 	{ "in_bytes", "in", UNIT_BYTES },
 	{ "out_bytes", "out", UNIT_BYTES },
 	{ "dropped", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
-	{ NULL, "dropped", UNIT_COUNT, FOR_PEOPLE },
+	{ NULL, "dropped", UNIT_COUNT, FOR_PEOPLE, .use = USE_HIGH },
 	VIEW_COLUMN,
 	{ 0 },
 };

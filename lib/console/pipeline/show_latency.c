@@ -12,7 +12,7 @@ static const struct table_column route_columns[] = {
 	{ "count", "buffers", UNIT_COUNT },
 	{ "mean_ns", "mean", UNIT_NS },
 	{ "p50_ns", "p50", UNIT_NS },
-	{ "p95_ns", "p95", UNIT_NS },
+	{ "p95_ns", "p95", UNIT_NS, .use = USE_LOW },
 	{ "p99_ns", "p99", UNIT_NS },
 	{ "max_ns", "max", UNIT_NS },
 	{ "in_sink_mean_ns", "then in the sink", UNIT_NS },

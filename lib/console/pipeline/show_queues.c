@@ -4,7 +4,7 @@ static const struct table_column queue_columns[] = {
 	{ "queue", "queue", .also = "name" },
 	{ "to", "feeds" },
 	{ "buffers", "buffers", UNIT_COUNT },
-	{ "wait_p50_ns", "wait p50", UNIT_NS },
+	{ "wait_p50_ns", "wait p50", UNIT_NS, .use = USE_HIGH },
 	{ "wait_p99_ns", "p99", UNIT_NS },
 	{ "wait_max_ns", "max", UNIT_NS },
 	{ "fill_mean", "mean fill", UNIT_NUMBER },
@@ -15,7 +15,7 @@ static const struct table_column queue_columns[] = {
 	{ "limit_bytes", .unit = UNIT_BYTES, .audience = FOR_PROGRAMS },
 	{ "fill_max_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
 	{ "limit_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
-	{ "dropped", "dropped", UNIT_COUNT },
+	{ "dropped", "dropped", UNIT_COUNT, .use = USE_HIGH },
 	VIEW_COLUMN,
 	{ 0 },
 };

@@ -56,7 +56,8 @@ void gstreamer_show_live(void *progress, const char *text)
 	FILE *stream = table->row_count ? open_memstream(&shown, &length) : NULL;
 	if (!stream)
 		return;
-	AUTO(error) *err = report_render(report, &(struct render_options){ 0 }, stream);
+	struct render_options options = { .columns = (int)terminal_columns(STDERR_FILENO) };
+	AUTO(error) *err = report_render(report, &options, stream);
 	if (!fclose(stream) && !err)
 		progress_show(progress, shown);
 }
