@@ -1,6 +1,6 @@
 /*
  * A stand-in for a driver with a regression. Preloaded into a GL replay, it checks its state before
- * each clear, and with -DREGRESSION one of its helpers does that five times over.
+ * each clear, and with -DREGRESSION one of its helpers does far more than it needs to.
  *
  *	cc -O1 -fno-omit-frame-pointer -shared -fPIC -o libdriver.so driver.c
  */
@@ -10,7 +10,7 @@
 #include <dlfcn.h>
 
 #ifdef REGRESSION
-#define BINDINGS 500000
+#define BINDINGS 1500000
 #else
 #define BINDINGS 100000
 #endif

@@ -1,5 +1,5 @@
 // Two threads and a child process, each with work of its own. With -DSLOWED, Cache::lookup() takes
-// five times as long, and still less than Codec::decode().
+// much longer, and still less than Codec::decode().
 // Usage: server ROUNDS    With 0 it prints a line once its threads run, and goes on until it is ended.
 #include <pthread.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #ifdef SLOWED
-#define LOOKUP_STEPS 500000
+#define LOOKUP_STEPS 750000
 #else
 #define LOOKUP_STEPS 100000
 #endif
