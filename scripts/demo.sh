@@ -1,6 +1,7 @@
 #!/bin/bash
 # The whole job on this machine: two SSH servers on loopback play boards, one with Mesa's llvmpipe
 # and one with softpipe, and a freshly recorded trace is measured on both and compared.
+# Then, where this machine allows sampling, the function that slows a driver is found.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
@@ -78,7 +79,7 @@ device() {
 }
 
 mkdir -p "$out"
-rm -rf "$out/results" "$out/gears.trace"
+rm -rf "$out/results" "$out/functions" "$out/gears.trace"
 
 step "Recording 60 frames of glxgears"
 Xvfb -displayfd 3 -screen 0 640x480x24 -nolisten tcp 3>"$scratch/display" 2>"$scratch/log" &
@@ -117,6 +118,31 @@ step "analyze -c 'compare-profiles n=4 s=byCPUTotal' ${runs[*]}"
 
 step "analyze -c verdict $out/results, in short"
 "$bin/analyze" -c verdict "$out/results" | awk '!NF { over = 1 } !over'
+
+step "Two builds of a driver, of which one has a slower helper"
+for build in old new; do
+	mkdir -p "$scratch/driver/$build"
+	flags=(-O1 -fno-omit-frame-pointer -shared -fPIC)
+	[ $build = old ] || flags+=(-DREGRESSION)
+	gcc "${flags[@]}" -o "$scratch/driver/$build/libdriver.so" examples/driver/driver.c
+done
+cat >"$out/functions.json" <<END
+{
+  "TargetDevice1": $first,
+  "Harvest": { "traces": ["$out/gears.trace"], "runs": 6, "warmupRuns": 0, "resultDir": "$out/functions" }
+}
+END
+words=(-config "$out/functions.json" -collect stacks -stack-copies -passes fps -pictures 0
+	-send "$scratch/driver"
+	-variant 'old=LD_PRELOAD=[[files]]/driver/old/libdriver.so'
+	-variant 'new=LD_PRELOAD=[[files]]/driver/new/libdriver.so')
+if "$bin/harvest" "${words[@]}" -check >"$scratch/log" 2>&1; then
+	step "harvest ${words[*]}"
+	XDG_CACHE_HOME=$scratch/cache "$bin/harvest" "${words[@]}"
+else
+	echo "The function is not looked for:"
+	grep FAIL "$scratch/log"
+fi
 
 echo
 echo "The config, the trace and all results are in $out. Try:"

@@ -25,6 +25,8 @@ step() {
 # What a board and its user need, and the script that uses boardprof.
 add_trial() {
 	mkdir -p "$roots/$1/opt/trial/scripts"
+	mkdir -p "$roots/$1/opt/trial/examples"
+	cp -r examples/driver "$roots/$1/opt/trial/examples"
 	cp scripts/demo.sh tests/packages/use.sh "$roots/$1/opt/trial/scripts"
 	step "$1" "installing a board's software" "DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
 		--no-install-recommends $(scripts/deps.sh list demo) gstreamer1.0-tools gcc libc6-dev pkg-config"
