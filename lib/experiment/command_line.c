@@ -103,8 +103,7 @@ static struct error *override_device(const struct command_line *line, struct con
 	profiler->live = line->live;
 	TRY(override_stacks(line, config, profiler));
 	if (profiler->pid && !strlist_has(&profiler->collect, "gstreamer") &&
-	    !strlist_has(&profiler->collect, "stacks") &&
-	    !strlist_has(&profiler->collect, "app")) {
+	    !strlist_has(&profiler->collect, "stacks") && !strlist_has(&profiler->collect, "app")) {
 		profiler->collects_any = true;
 		config_list_add(config, &profiler->collect, "app");
 		config_list_add(config, &profiler->collect, "gstreamer");

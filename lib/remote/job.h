@@ -22,14 +22,14 @@ struct job {
 	const char *line;
 	const struct strlist *env;     /* NAME=value; may be NULL */
 	const struct strlist *wrapper; /* a command that runs the rest of its words; may be NULL */
-	bool wrapper_awaits_start; /* as the meter does: see onboard/meter/workload.h */
 	int64_t timeout_ns;	       /* 0 or less: none */
 	const char *kill_line;	       /* run first at a timeout; may be NULL */
 	double duration_s; /* if not 0: it gets a SIGINT then, and counts as a success */
 	const char
-		*may_stop_when;	 /* a shell condition that is awaited first, for a while; or NULL */
-	bool ends_at_ctrl_c;	 /* the first one then does the same, and is no interruption */
-	bool measured;		 /* it is timed, and what it leaves running is ended */
+		*may_stop_when; /* a shell condition that is awaited first, for a while; or NULL */
+	bool wrapper_awaits_start; /* as the meter does: see onboard/meter/workload.h */
+	bool ends_at_ctrl_c;	   /* the first one then does the same, and is no interruption */
+	bool measured;		   /* it is timed, and what it leaves running is ended */
 	const char *meter;	 /* its path on the board, to do the timing; NULL: the shell does */
 	bool show_stdout;	 /* in @said, with stderr; otherwise it is dropped */
 	const char *result_path; /* the file that it writes; may be NULL */

@@ -5,8 +5,13 @@
 #include <string.h>
 
 const struct collector *const collectors[] = {
-	&app_collector,	      &frames_collector,  &ftrace_collector,
-	&gstreamer_collector, &sensors_collector, &stacks_collector, NULL,
+	&app_collector,
+	&frames_collector,
+	&ftrace_collector,
+	&gstreamer_collector,
+	&sensors_collector,
+	&stacks_collector,
+	NULL,
 };
 _Static_assert(ARRAY_SIZE(collectors) < MAX_COLLECTORS, "a pass has room for all");
 

@@ -42,9 +42,9 @@ struct run {
 	const char *may_stop_when; /* as in a job; a constant */
 	int64_t uptime_ns, elapsed_ns; /* on the board's clock */
 	uint64_t frames;	       /* 0 if unknown */
-	const char *boot_id; /* the lease's, when it was executed */
-	unsigned generation; /* likewise */
-	bool was_stopped; /* by its duration */
+	const char *boot_id;	       /* the lease's, when it was executed */
+	unsigned generation;	       /* likewise */
+	bool was_stopped;	       /* by its duration */
 
 	/* Results; after a failure, what there is of them. */
 	struct artifact *artifacts;

@@ -1,5 +1,6 @@
 """The stacks collector, on this machine: each plant must rank first."""
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -188,6 +189,20 @@ def test_ctrl_c_leaves_nothing_and_resume_goes_on(program):
     Path("go").touch()
     run("harvest", "-resume", *words)
     assert DECODE in functions(only_capture())
+
+
+@pytest.mark.parametrize("cleanup, passes", [({}, 2), ({"cleanup": "rm own"}, 3)])
+def test_a_link_that_is_lost_while_a_binary_is_fetched(server, start_relay, cleanup, passes):
+    """The download goes on; but after a cleanup, that file may be another, so it samples again."""
+    program = build(SERVER, "server", "-Wl,--build-id=none")  # so that it must be fetched
+    program.write_bytes(program.read_bytes() + random.randbytes(4_000_000))
+    relay = start_relay(server.port, "--cut-after", "3M", "--count", "down", "--faults", 1)
+    variants = [{"name": "a", "setup": f"cp {program} own", **cleanup}]
+    keys = {"command": "echo >>count; ./own 30", "variants": variants}
+    harvest(*STACKS, board=save(lab(device(server, ssh={"port": relay.port}), **keys)))
+    relay.wait_for_fault()
+    assert DECODE in functions(only_capture())
+    assert len((server.home / "count").read_text()) == passes and server.leftovers() == []
 
 
 def test_missing_samples_are_noticed(program):

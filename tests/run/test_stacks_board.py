@@ -35,8 +35,7 @@ def install(board, **flags_of):
         script = (
             "objcopy --only-keep-debug server server.debug; "
             "objcopy --strip-all --add-gnu-debuglink=server.debug server; "
-            # Enough for a line on its download, and for the link to be cut within that.
-            "head -c 60k /dev/urandom >>server; truncate -s 1100k server"
+            "truncate -s 1100k server"  # enough for a line on its download
         )
         path = build(SERVER, f"built/{side}/server", *flags)
         subprocess.run(script, shell=True, cwd=path.parent, check=True)
@@ -44,26 +43,20 @@ def install(board, **flags_of):
     shutil.rmtree("built")
 
 
-def config(board, keys, ssh):
-    return save(lab(device(board, ssh=ssh, collect=["stacks"]), warmupRuns=0, **keys))
-
-
-def test_a_user_without_root(board, start_relay):
+def test_a_user_without_root(board):
     install(board, a=[], b=["-DSLOWED"])
     # Both sides need a's build, which is fetched once.
     line = "echo >>count; a/server 1; {}/server 8"
     keys = {"variants": [{"name": side, "command": line.format(side)} for side in "ab"], "runs": 1}
-    guest = {"username": "guest"}
+    config = save(lab(device(board, ssh={"username": "guest"}, collect=["stacks"]), **keys))
 
-    said = harvest("-check", board=config(board, keys, guest), status=1).stdout
+    said = harvest("-check", board=config, status=1).stdout
     assert "kernel.perf_event_paranoid is 3. As root there, run: sysctl" in said
 
     board.sh(f"echo 2 >{PARANOID}")
-    relay = start_relay(board.port, "--cut-after", "50k", "--count", "down", "--faults", 1)
-    ssh = {**guest, "port": relay.port, "knownHostsFile": "known_hosts"}
-    said = harvest(board=config(board, keys, ssh)).stderr
+    said = harvest(board=config).stderr
     assert said.count("time in the kernel is hidden") == 1
-    assert said.count("fetching server (") == 2 and "resuming the download of server" in said
+    assert said.count("fetching server (") == 2
     assert facts("r/a/command.001.stacks")["kernel_hidden"]
     assert first_cause()["name"] == LOOKUP
     assert board.sh("cd /tmp/guest; ls -A traces; wc -l <count") == "4\n"

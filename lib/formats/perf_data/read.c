@@ -24,7 +24,8 @@ struct perf_reading {
 	uint32_t chosen;     /* its event */
 	bool may_be_empty;
 	uint64_t samples, strays, throttles;
-	int64_t lost, lost_again; /* perf ends with records that repeat the counts of the kernel's */
+	int64_t lost,
+		lost_again; /* perf ends with records that repeat the counts of the kernel's */
 };
 
 static void perf_reading_deinit(struct perf_reading *reading)
@@ -47,9 +48,9 @@ static struct error *too_short(const struct perf_reading *reading, const struct 
 static int64_t merit(const struct sampled_events *events, uint32_t index)
 {
 	const struct sampled_event *event = &events->items[index];
-	int rank = sampled_event_is_clock(event)	    ? 3
-		   : strstr(event->name, "cycles")	    ? 2
-							    : event->attr.type != PERF_TYPE_TRACEPOINT;
+	int rank = sampled_event_is_clock(event)   ? 3
+		   : strstr(event->name, "cycles") ? 2
+						   : event->attr.type != PERF_TYPE_TRACEPOINT;
 	return ((int64_t)rank << 32) - index;
 }
 
@@ -76,7 +77,8 @@ static struct error *apply_sample(struct perf_reading *reading, struct perf_reco
 		return NULL;
 	struct raw_sample sample;
 	perf_sample_parse(&reading->events.items[event], record, &sample);
-	return record->body.overrun ? too_short(reading, record) : namer_add(reading->namer, &sample);
+	return record->body.overrun ? too_short(reading, record)
+				    : namer_add(reading->namer, &sample);
 }
 
 /* Returns whether the memory holds code. */
@@ -90,7 +92,8 @@ static bool parse_identity(struct perf_record *record, struct file_identity *ide
 		perf_copy(body, bytes, sizeof(bytes));
 		identity->id = build_id_from(bytes + 4, MIN(bytes[0], BUILD_ID_RECORDED));
 	} else {
-		perf_u64(body); /* the device, which an overlay or btrfs shows otherwise to stat() */
+		perf_u64(
+			body); /* the device, which an overlay or btrfs shows otherwise to stat() */
 		identity->inode = perf_u64(body);
 		identity->generation = perf_u64(body);
 	}
@@ -299,10 +302,11 @@ static void warn(const struct perf_reading *reading, bool cut_off, struct strlis
 	const char *name = reading->name;
 	AUTO_FREE char *others = list_other_events(reading);
 	if (*others && !reading->choice)
-		strlist_addf(warnings,
-			     "%s: only the samples of %s are read, and not %s; %s#EVENT opens those "
-			     "of another event",
-			     name, reading->events.items[reading->chosen].name, others, name);
+		strlist_addf(
+			warnings,
+			"%s: only the samples of %s are read, and not %s; %s#EVENT opens those "
+			"of another event",
+			name, reading->events.items[reading->chosen].name, others, name);
 	if (reading->strays)
 		strlist_addf(warnings, "%s: %" PRIu64 " samples are of no event, and are left out",
 			     name, reading->strays);
@@ -312,9 +316,10 @@ static void warn(const struct perf_reading *reading, bool cut_off, struct strlis
 			     " times, so time is missing; sample at a lower rate",
 			     name, reading->throttles);
 	if (cut_off)
-		strlist_addf(warnings,
-			     "%s: it is cut off, or perf was killed; the samples up to there are read",
-			     name);
+		strlist_addf(
+			warnings,
+			"%s: it is cut off, or perf was killed; the samples up to there are read",
+			name);
 }
 
 static void add_facts(const struct perf_reading *reading, bool cut_off, struct stack_facts *facts)
@@ -358,7 +363,8 @@ static struct error *read_event(struct input *input, const char *choice, bool ma
 {
 	CLEANUP(perf_reading_deinit)
 	struct perf_reading reading = { input_name(input), choice, .queue = { apply, &reading },
-					.binaries = binaries_create(sources), .may_be_empty = may_be_empty };
+					.binaries = binaries_create(sources),
+					.may_be_empty = may_be_empty };
 	struct stat status;
 	bool is_file = !stat(reading.name, &status) && S_ISREG(status.st_mode);
 	reading.binaries->machine.ended = is_file ? status.st_mtime : time(NULL);
@@ -378,8 +384,9 @@ struct error *perf_data_read(struct input *input, const struct symbol_sources *s
 
 static struct error *read_capture(struct capture_files *files, struct parts *parts)
 {
-	return read_event(files->input, files->choice, false, &(struct symbol_sources){ symbol_dirs() },
-			  parts);
+	return read_event(files->input, files->choice, false,
+			  &(struct symbol_sources){ symbol_dirs() }, parts);
 }
 
-const struct format perf_data_format = { PART_STACKS, perf_data_sniff, read_capture, .has_choices = true };
+const struct format perf_data_format = { PART_STACKS, perf_data_sniff, read_capture,
+					 .has_choices = true };

@@ -41,7 +41,8 @@ union elf_header {
 	Elf64_Ehdr wide;
 };
 
-static bool read_segment(int fd, const union elf_header *header, uint64_t index, Elf64_Phdr *segment)
+static bool read_segment(int fd, const union elf_header *header, uint64_t index,
+			 Elf64_Phdr *segment)
 {
 	if (header->wide.e_ident[EI_CLASS] == ELFCLASS64)
 		return index < header->wide.e_phnum &&

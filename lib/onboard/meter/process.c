@@ -166,7 +166,8 @@ void process_describe_kernel(struct recording *recording)
 	char line[1024];
 	uint64_t start = 0;
 	const char *name = NULL;
-	for (int i = 0; !name && i < MAX_KALLSYMS_LINES && fgets(line, sizeof(line), symbols); i++) {
+	for (int i = 0; !name && i < MAX_KALLSYMS_LINES && fgets(line, sizeof(line), symbols);
+	     i++) {
 		const char *symbol = skip_fields(line, 2);
 		start = strtoull(line, NULL, 16);
 		if (!strcmp(symbol, "_text\n"))

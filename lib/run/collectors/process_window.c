@@ -24,7 +24,8 @@ static struct error *call(struct run *run, struct strbuf *script, const char *fu
 	struct lease *lease = run->side->testbed->lease;
 	STRBUF(whole);
 	lease_begin_script(lease, &whole);
-	strbuf_addf(&whole, "%s%s%s%s", strbuf_text(script), finding_script, window_script, function);
+	strbuf_addf(&whole, "%s%s%s%s", strbuf_text(script), finding_script, window_script,
+		    function);
 	return board_run(lease->board, whole.data, answer);
 }
 

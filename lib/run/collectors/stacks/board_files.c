@@ -62,7 +62,8 @@ static struct error *try_fetch(void *context)
 	if (has_changed(request->files))
 		return NULL;
 	STRBUF(answer);
-	TRY(call(request, strcmp(request->path, BOARD_VDSO) ? "offer_file" : "offer_vdso", &answer));
+	TRY(call(request, strcmp(request->path, BOARD_VDSO) ? "offer_file" : "offer_vdso",
+		 &answer));
 	AUTO_FREE char *place = answer_text(&answer, "place");
 	int64_t size;
 	if (!place || !answer_int(&answer, "size", &size))
@@ -79,8 +80,9 @@ static struct error *try_fetch(void *context)
 static struct error *fetch(const struct board_files *files, const char *path, uint64_t limit,
 			   struct output *output)
 {
-	struct file_request request = { files, path, limit,
-					{ .title = path_base(path), .output = output } };
+	struct file_request request = {
+		files, path, limit, { .title = path_base(path), .output = output }
+	};
 	return persist(try_fetch, &request);
 }
 
@@ -115,12 +117,12 @@ static void remove_all_with(const char *dir, const char *prefix)
 	}
 }
 
-/* The cache has one for each board, named BOARD-KERNEL. Where there can be none, each run fetches. */
+/* The cache has one for each board, named BOARD-KERNEL. Where there can be none, each run fetches.
+ */
 static struct error *fetch_kallsyms(const struct board_files *files, struct output *output)
 {
 	STRBUF(kernel);
-	TRY(persist(try_describe_kernel,
-			  &(struct file_request){ files, .kernel = &kernel }));
+	TRY(persist(try_describe_kernel, &(struct file_request){ files, .kernel = &kernel }));
 	strbuf_adds(&kernel, files->run->boot_id);
 	char board_key[65], kernel_key[65];
 	sha256_of_text(text_or(lease_of(files)->board->label, ""), board_key);

@@ -64,18 +64,21 @@ static void add_facts(const struct run *run, const struct strbuf *answer, struct
 }
 
 /* Samples can go missing without a word, so their sum is held against the kernel's own account. */
-static void flag_gaps(const struct stacks *stacks, const struct strbuf *answer, struct strlist *flags)
+static void flag_gaps(const struct stacks *stacks, const struct strbuf *answer,
+		      struct strlist *flags)
 {
 	const struct stack_facts *facts = &stacks->facts;
 	int64_t cpu_ns = facts->user_ns + (facts->kernel_hidden ? 0 : facts->system_ns);
 	double taken = (double)(stacks->samples + facts->lost);
 	if (number_of(answer, "unwritten"))
-		strlist_addf(flags, NAME ": %" PRId64 " of %.0f samples did not fit the board's disk; "
-				    "choose another -target-dir, or a lower -stack-rate",
+		strlist_addf(flags,
+			     NAME ": %" PRId64 " of %.0f samples did not fit the board's disk; "
+				  "choose another -target-dir, or a lower -stack-rate",
 			     facts->lost, taken);
 	else if ((double)facts->lost > MOST_LOST * taken)
-		strlist_addf(flags, NAME ": %" PRId64 " of %.0f samples were lost; choose a lower "
-				    "-stack-rate",
+		strlist_addf(flags,
+			     NAME ": %" PRId64 " of %.0f samples were lost; choose a lower "
+				  "-stack-rate",
 			     facts->lost, taken);
 	else if ((double)(stacks->weight + ACCOUNT_SLACK_NS) < LEAST_COVERED * (double)cpu_ns)
 		strlist_addf(flags,

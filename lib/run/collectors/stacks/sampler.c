@@ -50,10 +50,11 @@ struct error *sampler_check_answer(const struct strbuf *answer)
 			"the board can run neither the meter nor perf. Install perf there (in Debian, "
 			"linux-perf), or build the meter for it: make METER_CROSS=COMPILER");
 	if (!strcmp(why, "denied") && paranoid > 2 && uid)
-		return error_new("the board forbids sampling, as " PARANOID " is %" PRId64
-				 ". As root there, run: sysctl " PARANOID
-				 "=1 (2 allows it too, without the kernel's time); or log in as root",
-				 paranoid);
+		return error_new(
+			"the board forbids sampling, as " PARANOID " is %" PRId64
+			". As root there, run: sysctl " PARANOID
+			"=1 (2 allows it too, without the kernel's time); or log in as root",
+			paranoid);
 	if (was_asked && !has_setting)
 		return error_new("the board's kernel cannot sample: it needs CONFIG_PERF_EVENTS");
 	if (was_asked && (!strcmp(why, "denied") || !strcmp(why, "unsupported")))

@@ -1,7 +1,7 @@
 /*
  * What samples stacks on a board: the meter, or where that cannot run, the board's own perf. Either
- * wraps the workload, and leaves two files in the lease's work directory: a perf.data, and an answer
- * with the keys of onboard/meter/sampler.h.
+ * wraps the workload, and leaves two files in the lease's work directory: a perf.data, and an
+ * answer with the keys of onboard/meter/sampler.h.
  */
 #pragma once
 
