@@ -126,6 +126,7 @@ def test_reports_have_the_graph_and_mistakes_are_explained():
     assert 'no side is named "c"; there are a, b' in failure(
         ["a", "b"], "flame x.svg side=c"
     )
+    assert "are the same" in failure(["a", "b"], "flame x.svg side=a baseline=a")
     Path("counts").write_text("main;slow 5\n")
     assert "CPU time" in failure(["a/0.txt", "counts"], "flame x.svg")
     assert not Path("x.svg").exists()

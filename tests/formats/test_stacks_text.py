@@ -1,12 +1,13 @@
 """The text of `perf script`, and folded stacks. What was read is seen by exporting it."""
 import collections
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from support.analysis import ask, failure
-from support.programs import DATA, run, sample
+from support.programs import DATA, run, run_with_tsan, sample
 
 SCRIPT = (DATA / "stacks" / "script.txt").read_text()
 STACKS = {
@@ -68,10 +69,11 @@ TIME, PERIOD = r" +\d+\.\d+:", r" +\d+(?= +(cpu-clock|page-faults))"
     [
         ([("\n", "\r\n"), ("\t", "    "), (r"\s+\Z", "")], False),
         ([(r"(?m)^(\t.*\n)", r"\1  app.c:12\n"), (r"(\d\d) \[0", r"70/\1 [0")], False),
+        ([(r"(\[00\d\])", r"\1 U   ")], False),
         ([(TIME, ""), (r"\+0x\w+", "")], False),
         ([(TIME, ""), (PERIOD, "")], True),
     ],
-    ids=["pasted", "srcline", "no time", "no period"],
+    ids=["pasted", "srcline", "misc", "no time", "no period"],
 )
 def test_script_with_other_fields(edits, counts_only):
     text = SCRIPT
@@ -112,6 +114,9 @@ def test_script_of_many_chunks_with_damage():
     assert stacks == {stack: 400 * weight for stack, weight in STACKS.items()}
     assert (
         f"in:{whole.count(chr(10)) + 1}: skipped 2 lines" in said and "cut off" in said
+    four = {**os.environ, "BOARDPROF_THREADS": "4"}
+    run_with_tsan("analyze", "-c", "export four.folded", "in", env=four)
+    assert Path("four.folded").read_text() == Path("out.folded").read_text()
     )
 
     error = failure([saved(SCRIPT + "noise\n" * 99)], "show-prof")
@@ -148,6 +153,8 @@ def test_folded_round_trip_keeps_every_name():
     assert found["schedule"]["library"] == "[kernel]"
     assert found["schedule"]["self_ns"] is None
     assert "ends in .folded" in failure(["in"], "export out.json")
+    frames = DATA / "frames" / "replay.v1.prof"
+    assert "needs a recording of stacks" in failure([frames], "export frames.folded")
 
 
 def test_folded_weights():

@@ -109,6 +109,9 @@ static struct error *run(const struct query *query, struct report *report)
 		const struct contribution *own = part_consoles[kind]->to[EXPORT];
 		struct query turned = *query;
 		if (text_ends_with(path, own->ending)) {
+			if (!operand_find(&query->workspace->operands[view->side], kind))
+				return error_new("a %s file needs %s, which %s is not", own->ending,
+						 part_types[kind].description, view->label);
 			TRY(query_turn_to(&turned, kind));
 			return own->save(query_first_view(&turned), path, report);
 		}

@@ -186,6 +186,9 @@ static struct error *run_on_runs(const struct query *query, struct report *repor
 	struct verdict_options options = { .baseline = query_text(query, &option_baseline, NULL) };
 	bool has_sides = workspace->count > 1 || results_have_sides(workspace_directory(workspace));
 	bool compares = options.baseline || (has_sides && !choice.side);
+	if (options.baseline && choice.side && !strcmp(options.baseline, choice.side))
+		return error_new("side and baseline are the same; side=%s alone draws that one",
+				 choice.side);
 	if (compares) {
 		AUTO(verdict) *verdict = NULL;
 		TRY(verdict_reach_operands(workspace->operands, workspace->count, &options,

@@ -98,6 +98,22 @@ static bool cut_tid(struct slice *text)
 	       accept_field(text, rest);
 }
 
+static bool is_mode(char byte)
+{
+	return byte > '9' && strchr("KUHGgMESp", byte);
+}
+
+/* What -F +misc adds. */
+static void cut_mode(struct slice *text)
+{
+	struct slice rest = *text;
+	if (!cut_all(&rest, is_mode) || !accept_field(&rest, rest))
+		return;
+	struct slice before = rest;
+	if (cut_cpu(&before) || cut_tid(&before))
+		*text = rest;
+}
+
 /* Where no time comes before it, only its width tells a period from a thread's id. */
 static int64_t cut_period(struct slice *text)
 {
@@ -120,6 +136,7 @@ static bool parse_fields(struct slice text, bool needs_time, struct sample_heade
 {
 	header->period = cut_period(&text);
 	bool timed = cut_seconds(&text);
+	cut_mode(&text);
 	cut_cpu(&text);
 	header->has_tid = cut_tid(&text);
 	header->thread = text;
