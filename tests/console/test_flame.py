@@ -19,9 +19,7 @@ def record(path, stacks, thread="app"):
     Path(path).parent.mkdir(exist_ok=True)
     with open(path, "w") as text:
         for stack, samples in stacks.items():
-            frames = "".join(
-                f"\t{1:16} {name} (/bin/app)\n" for name in stack.split(";")[::-1]
-            )
+            frames = "".join(f"\t{1:16} {name} (/bin/app)\n" for name in stack.split(";")[::-1])
             text.write(f"{thread} 7 1.0: 1000000 cpu-clock:\n{frames}\n" * samples)
     return path
 
@@ -30,15 +28,8 @@ def two_sides():
     """B's `slow` takes 100 ms more, and it lacks `gone`. `rare` has the largest ratio."""
     for n, noise in enumerate((-2, 0, 2)):
         both = {"main;steady": 200 + noise, "main;walk;walk": 40, "main;walk": 20}
-        record(
-            f"a/{n}.txt",
-            {**both, "main;slow": 100 + noise, "main;gone": 36, "main;rare": 1},
-        )
-        record(
-            f"b/{n}.txt",
-            {**both, "main;slow": 200 - noise, "main;rare": 4},
-            thread="new",
-        )
+        record(f"a/{n}.txt", {**both, "main;slow": 100 + noise, "main;gone": 36, "main;rare": 1})
+        record(f"b/{n}.txt", {**both, "main;slow": 200 - noise, "main;rare": 4}, thread="new")
     return "a", "b"
 
 
@@ -60,11 +51,7 @@ def frames(path):
                 "row": float(boxes[0]["y"]),
                 "share": float(boxes[0]["width"]) / 1180,
                 "change": [
-                    (
-                        box["fill"],
-                        float(box["opacity"]) > 0.5,
-                        float(box["width"]) / 1180,
-                    )
+                    (box["fill"], float(box["opacity"]) > 0.5, float(box["width"]) / 1180)
                     for box in boxes[1:]
                 ],
             }
@@ -73,10 +60,7 @@ def frames(path):
 
 
 def by_name(path):
-    return {
-        frame["tip"][0].removesuffix(" in app"): frame
-        for frame in reversed(frames(path))
-    }
+    return {frame["tip"][0].removesuffix(" in app"): frame for frame in reversed(frames(path))}
 
 
 def near(value):
@@ -84,12 +68,7 @@ def near(value):
 
 
 def test_differential_shows_time_and_what_only_a_ran():
-    draw(
-        two_sides(),
-        "flame both.svg",
-        "flame a.svg side=a",
-        "flame back.svg side=a baseline=b",
-    )
+    draw(two_sides(), "flame both.svg", "flame a.svg side=a", "flame back.svg side=a baseline=b")
     found, whole = by_name("both.svg"), 200 + 60 + 200 + 36 + 4
     assert set(found) == {"all", "main", "steady", "walk", "slow", "gone", "rare"}
     assert found["slow"]["tip"][2] == "self: 100.0 ms in A, 200.0 ms in B (+100.0 ms)"
@@ -102,30 +81,21 @@ def test_differential_shows_time_and_what_only_a_ran():
     assert by_name("back.svg")["slow"]["change"] == [(BLUE, True, near(100 / whole))]
 
     alone = by_name("a.svg")
-    assert alone["walk"]["tip"][1:] == [
-        "total: 60.0 ms (15.1%)",
-        "self: 20.0 ms (5.0%)",
-    ]
+    assert alone["walk"]["tip"][1:] == ["total: 60.0 ms (15.1%)", "self: 20.0 ms (5.0%)"]
     assert alone["app"]["row"] < alone["main"]["row"] < alone["walk"]["row"]
 
 
 def test_reports_have_the_graph_and_mistakes_are_explained():
     draw(two_sides(), "report runs.html", "report runs.md")
-    draw(
-        ["a/0.txt", "b/0.txt"], "report two.html", "report one.html p1", "flame two.svg"
-    )
+    draw(["a/0.txt", "b/0.txt"], "report two.html", "report one.html p1", "flame two.svg")
     for name, sides in ("runs", 2), ("two", 2), ("one", 1):
-        (data,) = re.findall(
-            "class=flame-data>(.*?)</script>", Path(name + ".html").read_text()
-        )
+        (data,) = re.findall("class=flame-data>(.*?)</script>", Path(name + ".html").read_text())
         assert json.loads(data)["sides"] == sides
     assert "flame" not in Path("runs.md").read_text().lower()
     assert "only one run" in Path("two.svg").read_text()
 
     assert "must end in .svg or .html" in failure(["a/0.txt"], "flame out.png")
-    assert 'no side is named "c"; there are a, b' in failure(
-        ["a", "b"], "flame x.svg side=c"
-    )
+    assert 'no side is named "c"; there are a, b' in failure(["a", "b"], "flame x.svg side=c")
     assert "are the same" in failure(["a", "b"], "flame x.svg side=a baseline=a")
     Path("counts").write_text("main;slow 5\n")
     assert "CPU time" in failure(["a/0.txt", "counts"], "flame x.svg")
@@ -140,18 +110,14 @@ def test_large_and_deep_trees_stay_small():
     assert Path("out.html").stat().st_size < 1_000_000
     assert "are left out" in Path("out.html").read_text()
     found = by_name("out.svg")
-    assert found["leaf"]["share"] == near(0.5) and found["(more calls)"][
-        "share"
-    ] == near(0.5)
+    assert found["leaf"]["share"] == near(0.5) and found["(more calls)"]["share"] == near(0.5)
     assert len({frame["row"] for frame in frames("out.svg")}) == 129
     assert " ms" not in Path("out.svg").read_text()
 
 
 def test_the_real_slowdown_is_the_only_strong_colour():
     draw([sample("stacks/a"), sample("stacks/b")], "flame out.svg")
-    strong = [
-        f["tip"] for f in frames("out.svg") if any(change[1] for change in f["change"])
-    ]
+    strong = [f["tip"] for f in frames("out.svg") if any(change[1] for change in f["change"])]
     assert [tip[0] for tip in strong] == ["clip_edges in demo"]
     # By the program's own clock. A stray sample has another caller.
     assert float(re.search(r"\+(.*) ms", strong[0][2])[1]) == pytest.approx(49.3, abs=1)
@@ -186,10 +152,7 @@ def test_page_by_keyboard_and_mouse(browser):
     assert after("ArrowDown", "ArrowLeft")["tip"][0] == MARKUP
     state = after("ArrowRight", "ArrowDown", "Home", "ArrowRight", "ArrowRight")
     assert state["tip"][0] == "slow" and state["share"] == near(200 / 600)
-    assert state["tip"][3:] == [
-        "self100 ms → 200 ms (+100 ms)",
-        "Its own code: more in B",
-    ]
+    assert state["tip"][3:] == ["self100 ms → 200 ms (+100 ms)", "Its own code: more in B"]
     assert after("Enter")["share"] == near(1)
     assert after("Escape")["share"] == near(200 / 600)
 
@@ -203,10 +166,6 @@ def test_page_by_keyboard_and_mouse(browser):
     browser.click(".flame-frames div", labels.index("steady"))
     assert browser.texts(".flame-frames div") == ["main", "all", "steady"]
     browser.click(".flame .reset")
-    assert (
-        browser.texts(".flame-frames div") == labels and MARKUP + " (only A)" in labels
-    )
-    fits = (
-        "return [document.documentElement.scrollWidth <= innerWidth, $$('img').length]"
-    )
+    assert browser.texts(".flame-frames div") == labels and MARKUP + " (only A)" in labels
+    fits = "return [document.documentElement.scrollWidth <= innerWidth, $$('img').length]"
     assert browser.run(fits) == [True, 0]

@@ -36,25 +36,17 @@ def folded(path):
 
 
 def functions(path):
-    return {
-        row["name"]: row
-        for row in ask([path], "show-functions n=0")["tables"]["functions"]
-    }
+    return {row["name"]: row for row in ask([path], "show-functions n=0")["tables"]["functions"]}
 
 
 def test_script_with_awkward_names_records_and_two_events():
     stacks, said = folded(saved(SCRIPT))
     assert stacks == STACKS
     assert "nanoseconds" in said and "skipped" not in said
-    assert (
-        "only the samples of cpu-clock are read, and not 1 of page-faults/period=50/"
-        in said
-    )
+    assert "only the samples of cpu-clock are read, and not 1 of page-faults/period=50/" in said
     stacks, said = folded("in#page-faults")
     assert stacks == {"app;main;touch": 50} and "nanoseconds" not in said
-    assert 'no samples of "cycles", but 1 of page-faults' in failure(
-        ["in#cycles"], "show-prof"
-    )
+    assert 'no samples of "cycles", but 1 of page-faults' in failure(["in#cycles"], "show-prof")
 
     found = functions("in")
     assert (found["mix"]["library"], found["mix"]["self_samples"]) == ("app", 2)
@@ -86,10 +78,7 @@ def test_script_with_other_fields(edits, counts_only):
 
 def test_script_without_call_graphs_is_not_taken_for_a_kernel_trace():
     line = "%16s %5d [001]  1.%06d:    250000 cpu-clock:u:      55db21801512 %s (/opt/app)\n"
-    lines = [
-        line % ("a 1 b: c", 7, 1, "f+0x1"),
-        line % ("fourteen bytes", 8, 2, "g::h() const"),
-    ]
+    lines = [line % ("a 1 b: c", 7, 1, "f+0x1"), line % ("fourteen bytes", 8, 2, "g::h() const")]
     assert folded(saved("".join(lines * 2)))[0] == {
         "a 1 b: c;f": 500000,
         "fourteen bytes;g::h() const": 500000,
@@ -112,36 +101,21 @@ def test_script_of_many_chunks_with_damage():
     damage = "Segmentation fault\n\t 2020 main (/opt/app)\n\n"
     stacks, said = folded(saved(whole + damage + SCRIPT[: SCRIPT.index("libc.so")]))
     assert stacks == {stack: 400 * weight for stack, weight in STACKS.items()}
-    assert (
-        f"in:{whole.count(chr(10)) + 1}: skipped 2 lines" in said and "cut off" in said
+    line = len(whole.splitlines()) + 1
+    assert f"in:{line}: skipped 2 lines" in said and "cut off" in said
     four = {**os.environ, "BOARDPROF_THREADS": "4"}
     run_with_tsan("analyze", "-c", "export four.folded", "in", env=four)
     assert Path("four.folded").read_text() == Path("out.folded").read_text()
-    )
 
     error = failure([saved(SCRIPT + "noise\n" * 99)], "show-prof")
-    assert (
-        f'not understood; the first is line {SCRIPT.count(chr(10)) + 1}: "noise"'
-        in error
-    )
-    assert "holds no samples" in failure(
-        [saved(SCRIPT[: SCRIPT.index("app  ")])], "show-prof"
-    )
+    assert f'not understood; the first is line {SCRIPT.count(chr(10)) + 1}: "noise"' in error
+    assert "holds no samples" in failure([saved(SCRIPT[: SCRIPT.index("app  ")])], "show-prof")
     deep = "app 7 1.0: 1 cpu-clock:\n" + "\t 1 f (/a)\n" * 65537
-    assert "in:65538: a stack of more than 65536 frames" in failure(
-        [saved(deep)], "show-prof"
-    )
+    assert "in:65538: a stack of more than 65536 frames" in failure([saved(deep)], "show-prof")
 
 
 def test_folded_round_trip_keeps_every_name():
-    names = [
-        r"two\x0alines",
-        r"pool\x201",
-        r"a_\x5bk]",
-        r"back\x5cx41",
-        r"C:\dir",
-        "[[vdso]]",
-    ]
+    names = [r"two\x0alines", r"pool\x201", r"a_\x5bk]", r"back\x5cx41", r"C:\dir", "[[vdso]]"]
     expected = {**STACKS, **{f"main;{name}": 7 for name in names}}
     text = "".join(f"{stack} {weight}\n" for stack, weight in expected.items())
     expected["main;[vdso]"] = expected.pop("main;[[vdso]]")
@@ -158,25 +132,17 @@ def test_folded_round_trip_keeps_every_name():
 
 
 def test_folded_weights():
-    stacks, said = folded(
-        saved("# by hand\r\n\r\na;b 2\r\na;thread 3\t1.5\r\nwhat\r\na;b 1e1")
-    )
+    stacks, said = folded(saved("# by hand\r\n\r\na;b 2\r\na;thread 3\t1.5\r\nwhat\r\na;b 1e1"))
     assert stacks == {"a;b": 12000, r"a;thread\x203": 1500}
     assert "thousandths" in said and "in:5: skipped 1 line" in said
 
     stacks, said = folded(saved("a;b 1 20\na;gone 3 0\n"))
     assert stacks == {"a;b": 20} and "in#before in#after" in said
     assert folded("in#before")[0] == {"a;b": 1, "a;gone": 3}
-    assert "in:2: it has weights that add up" in failure(
-        [saved("a;b 1\na 1e30\n")], "show-prof"
-    )
+    assert "in:2: it has weights that add up" in failure([saved("a;b 1\na 1e30\n")], "show-prof")
 
 
-TILE, FILL, JIT = (
-    "(anonymous namespace)::Tile::operator()",
-    "Grid<float, 4>::fill",
-    "fs variant",
-)
+TILE, FILL, JIT = ("(anonymous namespace)::Tile::operator()", "Grid<float, 4>::fill", "fs variant")
 LIBRARIES = "swrast_dri.so", "[kernel]", "[generated]", "libc.so.6"
 NAMES = {"scale": 31, TILE: 30, FILL: 23, JIT + ";0 (whole)": 12}
 
@@ -184,30 +150,14 @@ NAMES = {"scale": 31, TILE: 30, FILL: 23, JIT + ";0 (whole)": 12}
 @pytest.mark.parametrize(
     "name, samples, own",
     [
-        (
-            "a/run1.txt.zst",
-            974,
-            {"clip_edges": 45, "shade_pixels": 304, "walk_tree": 86},
-        ),
+        ("a/run1.txt.zst", 974, {"clip_edges": 45, "shade_pixels": 304, "walk_tree": 86}),
         ("text/names.txt", 112, NAMES),
         ("text/pidtid-srcline.txt.zst", 112, NAMES),
         ("text/old.txt.zst", 112, NAMES),
-        (
-            "text/flat.txt",
-            103,
-            {"scale": 29, TILE: 26, FILL: 25, JIT + ";0 (whole)": 7},
-        ),
-        (
-            "text/inlined.txt.zst",
-            111,
-            {"scramble": 39, TILE: 15, "scale": 15, FILL: 13},
-        ),
+        ("text/flat.txt", 103, {"scale": 29, TILE: 26, FILL: 25, JIT + ";0 (whole)": 7}),
+        ("text/inlined.txt.zst", 111, {"scramble": 39, TILE: 15, "scale": 15, FILL: 13}),
         ("text/two-events.txt.zst", 110, {}),
-        (
-            "text/lost.txt.zst",
-            1852,
-            {"clip_edges": 86, "shade_pixels": 594, "walk_tree": 167},
-        ),
+        ("text/lost.txt.zst", 1852, {"clip_edges": 86, "shade_pixels": 594, "walk_tree": 167}),
         ("text/llvmpipe-fp.txt.zst", 488, dict(zip(LIBRARIES, (182, 104, 92, 43)))),
         ("text/llvmpipe-dwarf.txt.zst", 452, dict(zip(LIBRARIES, (176, 87, 78, 36)))),
     ],
@@ -217,9 +167,7 @@ def test_real_scripts_give_the_counts_of_perf(name, samples, own):
     rows = answer["tables"]["functions"]
     assert sum(row["self_samples"] for row in rows) == samples
     key = "library" if "llvmpipe" in name else "name"
-    assert {
-        n: sum(row["self_samples"] for row in rows if row[key] == n) for n in own
-    } == own
+    assert {n: sum(row["self_samples"] for row in rows if row[key] == n) for n in own} == own
     assert (rows[0]["self_ns"] is None) == ("old" in name)
     assert "skipped" not in str(answer["notes"])
 
@@ -228,6 +176,4 @@ def test_real_script_folds_as_stackcollapse_perf_does():
     ours = folded(sample("stacks/a/run1.txt.zst"))[0]
     theirs = folded(sample("stacks/run1.folded"))[0]
     assert sum(theirs.values()) == 974974974
-    assert {
-        stack.replace("_[k]", ""): weight for stack, weight in ours.items()
-    } == theirs
+    assert {stack.replace("_[k]", ""): weight for stack, weight in ours.items()} == theirs

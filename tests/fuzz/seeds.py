@@ -26,16 +26,12 @@ PART_MARK = b"\n--8<--\n"
 def read(path):
     path = DATA / path
     if path.suffix == ".zst":
-        return subprocess.run(
-            ["zstd", "-dc", path], stdout=subprocess.PIPE, check=True
-        ).stdout
+        return subprocess.run(["zstd", "-dc", path], stdout=subprocess.PIPE, check=True).stdout
     return {".gz": gzip, ".xz": lzma}.get(path.suffix, io).open(path, "rb").read()
 
 
 def parts(*files):
-    return PART_MARK.join(
-        file.encode() if isinstance(file, str) else file for file in files
-    )
+    return PART_MARK.join(file.encode() if isinstance(file, str) else file for file in files)
 
 
 def thin(text, each, most=40, shape=rb"[\d.]+|0x\w+| +"):
@@ -52,9 +48,7 @@ def thin(text, each, most=40, shape=rb"[\d.]+|0x\w+| +"):
 def profile(name):
     """The ends of the first four frames, and a trailer."""
     header, rest = read(f"apitrace/{name}").split(b"\n", 1)
-    frames = [
-        frame.splitlines(keepends=True)[-7:] for frame in rest.split(b"frame_end\n")[:4]
-    ]
+    frames = [frame.splitlines(keepends=True)[-7:] for frame in rest.split(b"frame_end\n")[:4]]
     rows = b"".join(b"".join(frame) + b"frame_end\n" for frame in frames)
     return header + b"\n" + rows + (HERE / "seeds/trailer.txt").read_bytes()
 
@@ -103,24 +97,18 @@ def tracer_file(path, each=3):
     for tag, payload in found:
         chunk = io.BytesIO(payload)
         if tag in b"PLW":
-            numbers = [
-                take_varint(chunk) for _ in range({b"P": 5, b"L": 4, b"W": 1}[tag])
-            ]
+            numbers = [take_varint(chunk) for _ in range({b"P": 5, b"L": 4, b"W": 1}[tag])]
             payload = b"".join(map(long_varint, numbers)) + chunk.read()
         elif tag == b"E":
             payload, now, written = long_varint(take_varint(chunk)), 0, 0
             while shape := chunk.read(1):
-                kind, track, step, *values = [
-                    take_varint(chunk) for _ in range(3 + shape[0] // 16)
-                ]
+                kind, track, step, *values = [take_varint(chunk) for _ in range(3 + shape[0] // 16)]
                 now += step // 2 ^ -(step & 1)
                 key = shape, kind, values[0] if values and shape[0] % 16 == 8 else 0
                 seen[key] += 1
                 if seen[key] <= each:
                     step, written = 2 * (now - written) ^ -(now < written), now
-                    payload += shape + b"".join(
-                        map(long_varint, [kind, track, step, *values])
-                    )
+                    payload += shape + b"".join(map(long_varint, [kind, track, step, *values]))
         out += chunk_of(tag, payload)
     return out
 
@@ -132,17 +120,9 @@ def handshake(certificate):
         return b"".join(len(text).to_bytes(4, "big") + text for text in texts)
 
     name, encoded = certificate.split()[:2]
-    lists = [
-        b"curve25519-sha256",
-        name.replace(b"ssh-rsa", b"rsa-sha2-512"),
-        *[b"none"] * 8,
-    ]
-    messages = b"\x14" + bytes(16) + strings(*lists), b"\x1f" + strings(
-        base64.b64decode(encoded)
-    )
-    return b"hello\r\nSSH-2.0-x\r\n" + strings(
-        *(b"\4" + each + bytes(4) for each in messages)
-    )
+    lists = [b"curve25519-sha256", name.replace(b"ssh-rsa", b"rsa-sha2-512"), *[b"none"] * 8]
+    messages = b"\x14" + bytes(16) + strings(*lists), b"\x1f" + strings(base64.b64decode(encoded))
+    return b"hello\r\nSSH-2.0-x\r\n" + strings(*(b"\4" + each + bytes(4) for each in messages))
 
 
 def mediapipe():
@@ -157,9 +137,7 @@ def mediapipe():
         return out
 
     def call(frame, node, start, *packets):
-        packets = [
-            (field, message((3, frame), (4, stream))) for field, stream in packets
-        ]
+        packets = [(field, message((3, frame), (4, stream))) for field, stream in packets]
         times = (4, frame * 1000 + start), (5, frame * 1000 + start + 50)
         return 5, message((1, node), (2, frame), (3, 2), *times, *packets, (8, node))
 
@@ -180,20 +158,13 @@ def trace_dats():
         fence = [("unsigned int context", "I", 7), ("unsigned int seqno", "I", turn)]
         job = fence + [("__data_loc char[] timeline", "S", "gfx")]
         events += [
+            sched.Event(ns - 90, turn % 2, "softirq_entry", [("unsigned int vec", "I", 4)]),
             sched.Event(
-                ns - 90, turn % 2, "softirq_entry", [("unsigned int vec", "I", 4)]
-            ),
-            sched.Event(
-                ns - 60,
-                turn % 2,
-                "irq_handler_entry",
-                [("__data_loc char[] name", "S", "a")],
+                ns - 60, turn % 2, "irq_handler_entry", [("__data_loc char[] name", "S", "a")]
             ),
             sched.Event(ns - 30, turn % 2, "irq_handler_exit", [("int ret", "i", 1)]),
             sched.wakeup(ns, turn % 2, 5, by=9, flags=0x10),
-            sched.Event(
-                ns + 30, turn % 2, "softirq_exit", [("unsigned int vec", "I", 4)]
-            ),
+            sched.Event(ns + 30, turn % 2, "softirq_exit", [("unsigned int vec", "I", 4)]),
             sched.switch(ns + 900, turn % 2, 9, 0, 5, lost=3 if turn == 2 else None),
             sched.Event(ns + 1000, 0, "amdgpu_cs_ioctl", job, 5),
             sched.Event(ns + 2000, 0, "amdgpu_sched_run_job", job),
@@ -201,34 +172,19 @@ def trace_dats():
             sched.switch(ns + 5000, turn % 2, 5, 1, 9),
         ]
     with mock.patch.object(sched, "PAGE", 2048):
-        little, big = sched.DatWriter(events), sched.DatWriter(
-            events, ">", 4, absolute=True
-        )
+        little, big = sched.DatWriter(events), sched.DatWriter(events, ">", 4, absolute=True)
         stats = little.option(2, b"CPU: 0\noverrun: 1\nread events: 9\n\0")
         ticks = little.option(14, little.pack("IIQ", 3, 1, 0))
         sections = {"byte_order": "\1", "uname": "Linux", "trace_clock": "[mono]\n"}
-        sections["header_page"] = (
-            little.layout()[20:].split(b"header_event")[0].decode()
-        )
-        for (
-            name
-        ) in "header_event kallsyms printk_formats saved_cmdlines saved_tgids".split():
+        sections["header_page"] = little.layout()[20:].split(b"header_event")[0].decode()
+        for name in "header_event kallsyms printk_formats saved_cmdlines saved_tgids".split():
             sections[name] = ""
-        meta, pages = (
-            "".join(f"\036{name}\n{text}" for name, text in sections.items()),
-            b"",
-        )
-        meta += "".join(
-            f"\036format sched\n{little.format_file(name)}" for name in little.kinds
-        )
+        meta, pages = "".join(f"\036{name}\n{text}" for name, text in sections.items()), b""
+        meta += "".join(f"\036format sched\n{little.format_file(name)}" for name in little.kinds)
         for cpu in little.cpus:
             pages += little.pages(cpu)
             meta += f"\036stats\nentries: 9\noverrun: 1\n\036pages_end {len(pages)}\n"
-        dats = [
-            little.version_6("mono", stats + ticks),
-            big.version_6(),
-            little.version_7_zlib(),
-        ]
+        dats = [little.version_6("mono", stats + ticks), big.version_6(), little.version_7_zlib()]
         dats.append(sched.DatWriter(events[:6]).version_6(instance="other"))
         return dats, parts(meta + "\036end\n", pages)
 
@@ -239,9 +195,7 @@ def named_recording(name, register_mask, abi):
     is_64_bit = abi == 2
     (entry,) = struct.unpack_from("<I", binary, 24)
     base = entry & ~0xFFF
-    made = perf_data.Recording(
-        perf_data.REGS_USER | perf_data.STACK_USER, register_mask
-    )
+    made = perf_data.Recording(perf_data.REGS_USER | perf_data.STACK_USER, register_mask)
     made.name(1, "a")
     made.map(1, base, 0x1000, "/b", offset=base if is_64_bit else 0)
     made.map(1, 0x9000, 0x1000, "//anon")
@@ -249,14 +203,10 @@ def named_recording(name, register_mask, abi):
     for pc in [0x9010, *range(entry - 0x120, entry + 0x200, 0x47)]:
         registers = [0x7000] * bin(register_mask).count("1")
         registers[8 if is_64_bit else 15], registers[14] = pc, entry + 4
-        stack = struct.pack(
-            "<8Q" if is_64_bit else "<16I", *[0x7010, pc + 9] * (8 // abi)
-        )
+        stack = struct.pack("<8Q" if is_64_bit else "<16I", *[0x7010, pc + 9] * (8 // abi))
         copy = perf_data.words(abi, *registers, 64) + stack + perf_data.words(64)
         made.sample(1, pc, kernel=[0xFFFF0010], rest=copy)
-    return parts(
-        made.file(), binary, "ffff0000 T _text\nffff0010 t b\t[c]\n", "9000 40 jit\n"
-    )
+    return parts(made.file(), binary, "ffff0000 T _text\nffff0010 t b\t[c]\n", "9000 40 jit\n")
 
 
 def manifest(hardware):
@@ -274,9 +224,7 @@ def manifest(hardware):
 def archives(game_info):
     files = {"game_info.json": game_info, "game.trace": b"trace"}
     tar, zip_ = io.BytesIO(), io.BytesIO()
-    with tarfile.open(fileobj=tar, mode="w") as one, zipfile.ZipFile(
-        zip_, "w"
-    ) as other:
+    with tarfile.open(fileobj=tar, mode="w") as one, zipfile.ZipFile(zip_, "w") as other:
         for name, data in files.items():
             info = tarfile.TarInfo(f"game/{name}")
             info.size = len(data)
@@ -286,10 +234,7 @@ def archives(game_info):
 
 
 def ordinary(*names, lines=14):
-    return [
-        b"".join(read(f"ordinary/{name}").splitlines(keepends=True)[:lines])
-        for name in names
-    ]
+    return [b"".join(read(f"ordinary/{name}").splitlines(keepends=True)[:lines]) for name in names]
 
 
 def zipped(data):
@@ -317,49 +262,29 @@ def build():
     kernel += [edge, edge + written["gpu.txt"]]
     page = b'<!DOCTYPE html>\n<script class="trace-data">\n%s</script></body></html>\n'
     chrome = written["chrome.json"]
-    smt = [
-        thin(read(f"spans/smt_trace_{n}.json.gz"), 4, 70, rb"\d\d\d\d+")
-        for n in ("1xN", "NxN")
-    ]
+    smt = [thin(read(f"spans/smt_trace_{n}.json.gz"), 4, 70, rb"\d\d\d\d+") for n in ("1xN", "NxN")]
     app, run = tracer_file("tracer/version-1.bpt"), "spans/run/sh.20261225-144128"
-    plugin = [
-        tracer_file(f"gstreamer/{name}.bpt") for name in ("leaky", "mixer", "tee")
-    ]
-    played = (
-        "appsink-drop-planted",
-        "rtp-receive-healthy",
-        "rtp-receive-healthy.sender",
-    )
+    plugin = [tracer_file(f"gstreamer/{name}.bpt") for name in ("leaky", "mixer", "tee")]
+    played = ("appsink-drop-planted", "rtp-receive-healthy", "rtp-receive-healthy.sender")
     plugin += [tracer_file(f"gstreamer/table/{name}.bpt.zst") for name in played]
     shark = read("gstreamer/shark-all.log.zst")
     logs = [thin(shark[shark.index(b"0:00:01.0") :], 2, 70), written["gst.log"]]
     hardware = read("hardware.v1.json")
-    records = {
-        name: written[f"{name}.json"] for name in ("SoftwareConfig", "ResultList")
-    }
+    records = {name: written[f"{name}.json"] for name in ("SoftwareConfig", "ResultList")}
     game_info = b'{"game_name": "A &amp; B&#x2122;&#233;/?", "gameid": 42}'
     trace_info = json.dumps({"trace_file_md5": hashlib.md5(b"trace").hexdigest()})
     text = "one\r\ntwo \xe9\U0001f600\nthree".replace("one", "line " * 4)
     sensors = "time_s {0}\nidle_ticks {0}\nbusy_ticks {0}\ncooling:fan {0}\ncpu_limit_khz:p0 9\n"
-    sensors += (
-        "temp_mc:cpu 4500{0}\nenergy_uj:a {0}000\npower_uw:b 5000\nthrottles:cpu0 {0}\n"
-    )
+    sensors += "temp_mc:cpu 4500{0}\nenergy_uj:a {0}000\npower_uw:b 5000\nthrottles:cpu0 {0}\n"
     sensors += "ticks:user {0}\nsupply_uv:c 4\nsupply_ua:c {0}\ncpu_khz:p0 3\ncpu_asked_khz:p0 9\n"
     sensors += "7/comm:game\n" + "".join(
         f"7/fdinfo/4:drm-{field}\n"
-        for field in (
-            "driver: xe",
-            "client-id: 1",
-            "engine-a: {0}00 ns",
-            "resident-b: {0} KiB",
-        )
+        for field in ("driver: xe", "client-id: 1", "engine-a: {0}00 ns", "resident-b: {0} KiB")
         + ("cycles-c: {0}", "total-cycles-c: {0}0", "engine-capacity-c: 2")
     )
     job = b"<boardprof-output>frames 3\nwatched boardprof-live 1\r1\t2\t3\t4\tx\ty\r\nstatus 0\n"
     job += b"uptime 1.00 2.00\nwall 5.000000000 6.000000000\nsize 9\nfree 9\nlast x\n"
-    cached = (
-        f"boardprof-cache 1\n{hashlib.sha256(b'x').hexdigest()}\nstamp\nplain\na.trace"
-    )
+    cached = f"boardprof-cache 1\n{hashlib.sha256(b'x').hexdigest()}\nstamp\nplain\na.trace"
     sessions = {
         "0": [both, both],
         "1": [kernel[-1], edge],
@@ -368,34 +293,19 @@ def build():
         "4": [mediapipe()],
     }
     seeds = {
-        "input": [
-            text.encode(coding) for coding in ("utf-8-sig", "utf-16", "utf-16-be")
-        ]
-        + [
-            gzip.compress(cpu, mtime=0) * 2,
-            bz2.compress(cpu),
-            lzma.compress(cpu),
-            b"a\rb\r",
-        ]
+        "input": [text.encode(coding) for coding in ("utf-8-sig", "utf-16", "utf-16-be")]
+        + [gzip.compress(cpu, mtime=0) * 2, bz2.compress(cpu), lzma.compress(cpu), b"a\rb\r"]
         + [(DATA / "gstreamer/shark-all.dot.zst").read_bytes()]
-        + [
-            zipped(cpu),
-            zipped(gzip.compress(cpu, mtime=0)),
-            b"TRACE:\n" + zlib.compress(cpu),
-        ],
+        + [zipped(cpu), zipped(gzip.compress(cpu, mtime=0)), b"TRACE:\n" + zlib.compress(cpu)],
         "apitrace": [gpu, both, parts(both, both), cpu + cpu, *tables]
         + [*ordinary("gpu-durations-all-zero.txt"), b"\5\0\0\1\7glFlush\0"]
         + [both.replace(b"frame_end\n", b"frame_end\nrendering_finished 5000000\n")],
         "merge": [parts(gpu, cpu), parts(both, gpu + gpu), parts(gpu[:-900], cpu)],
         "trace-dat": dats + [parts(*dats[:2])],
         "ftrace-text": kernel + [parts(edge, edge)],
-        "ftrace-layouts": ordinary(
-            "report-l.txt", "report-ts-diff.txt", "waking-before-switch.txt"
-        )
+        "ftrace-layouts": ordinary("report-l.txt", "report-ts-diff.txt", "waking-before-switch.txt")
         + [
-            thin(
-                read(f"sched/board.{name}.txt.xz"), 2, 40, rb"[=(].*|#.*|[^|a-z]|^.{24}"
-            )
+            thin(read(f"sched/board.{name}.txt.xz"), 2, 40, rb"[=(].*|#.*|[^|a-z]|^.{24}")
             for name in ("latency", "graph-lat", "graph-bare", "perf")
         ],
         "systrace": [page % edge, page % edge.replace(b"\n", b"\\n\\\n")],
@@ -403,8 +313,7 @@ def build():
         + [path.read_bytes() for path in sorted(DATA.glob("ordinary/*.json"))],
         "smt": smt,
         "mediapipe": [mediapipe(), parts(mediapipe(), mediapipe())],
-        "mediapipe-text": ordinary("graph-profile.pbtxt", lines=60)
-        + [written["profile.pbtxt"]],
+        "mediapipe-text": ordinary("graph-profile.pbtxt", lines=60) + [written["profile.pbtxt"]],
         "tracer": [app, tracer_file(f"{run}.bpt"), parts(app, app)],
         "gst-plugin": plugin + [parts(plugin[0], plugin[0]), parts(*plugin[-2:])],
         "gst-log": logs
@@ -417,14 +326,11 @@ def build():
             read("stacks/script.txt").replace(b": \n\t", b": "),
         ],
         "folded": [
-            parts(
-                "a;b_[k] 3\na;[c.so];d\\x3b_[i] 4\n", "# e\na;b_[k] 1.5\n#f;g_[j] 2e1\n"
-            ),
+            parts("a;b_[k] 3\na;[c.so];d\\x3b_[i] 4\n", "# e\na;b_[k] 1.5\n#f;g_[j] 2e1\n"),
             b"a;b 1 2\na;c 3 0\n",
         ],
         "perf-data": [
-            read(f"stacks/perf/{name}.data.zst")
-            for name in ("group", "piped", "copies")
+            read(f"stacks/perf/{name}.data.zst") for name in ("group", "piped", "copies")
         ],
         "symbols": [
             named_recording("sampled", 0xFF0FFF, 2),
@@ -440,29 +346,21 @@ def build():
         ],
         "manifest": [manifest(hardware)],
         "console": written["commands.txt"].split(b"\n\n"),
-        "config": [
-            path.read_bytes() for path in sorted((ROOT / "examples").glob("*.json"))
-        ]
+        "config": [path.read_bytes() for path in sorted((ROOT / "examples").glob("*.json"))]
         + [written["config.json"], parts('{"include": ["b"]}', written["config.json"])],
         "ssh-config": [parts(written["ssh_config"], "Host *\n  Port=2200\n")],
         "known-hosts": [
             parts(written["known_hosts"], handshake(line), written["revoked_keys"])
             for line in written["host_certificates"].splitlines()
         ],
-        "words": [
-            parts(
-                "A=1 B='x y' sh -c 'r [[trace-file]]' >\"[[prof-file]]\"", "a b.trace"
-            )
-        ]
+        "words": [parts("A=1 B='x y' sh -c 'r [[trace-file]]' >\"[[prof-file]]\"", "a b.trace")]
         + [
             b"user@[::1]:2222",
             b"1-5,3",
             b"glretrace --loop=2 x",
             b"gs://chromeos-gfx/traces/LunarG/12/a.tar.bz2",
         ],
-        "hardware": [
-            parts(hardware, hardware.replace(b"1", b"2").replace(b": 2,", b": 1,"))
-        ],
+        "hardware": [parts(hardware, hardware.replace(b"1", b"2").replace(b": 2,", b": 1,"))],
         "record-json": list(records.values()),
         "record-binary": [protobuf.to_binary(*each) for each in records.items()],
         "game-info": [parts(game_info, trace_info, "trace")],
@@ -472,9 +370,7 @@ def build():
         "trace-file": [
             read("frames/trimmed.gfxr"),
             read("apitrace/es2.trace"),
-            gzip.compress(
-                b"\5\0\0\1\x0eeglSwapBuffers\1\1a\1\0\x0b\2\4\1\7\1x\0\1\0\0"
-            ),
+            gzip.compress(b"\5\0\0\1\x0eeglSwapBuffers\1\1a\1\0\x0b\2\4\1\7\1x\0\1\0\0"),
         ],
         "picture": [
             read("frames/gears.llvmpipe.png"),
@@ -488,9 +384,7 @@ def build():
         "ftrace-pages": [pages],
         "job": [job],
         "sensors": ["".join(map(sensors.format, range(4))).encode()],
-        "tracer-options": [
-            b"ring_bytes=65536,policy=drop,file_count=3,mute=name,clock=system"
-        ],
+        "tracer-options": [b"ring_bytes=65536,policy=drop,file_count=3,mute=name,clock=system"],
         "cache-record": [parts(cached, "x")],
     }
     return seeds, sessions
@@ -503,9 +397,7 @@ def write(directory):
     for folder, groups in ("fixtures", sessions), ("seeds", seeds):
         for name, contents in groups.items():
             (directory / folder / name).mkdir(parents=True, exist_ok=True)
-            files[name] = [
-                directory / folder / name / str(n) for n in range(len(contents))
-            ]
+            files[name] = [directory / folder / name / str(n) for n in range(len(contents))]
             for path, content in zip(files[name], contents):
                 path.write_bytes(content)
     return {name: files[name] + sorted(HERE.glob(f"found/{name}.*")) for name in seeds}
