@@ -1,21 +1,11 @@
 #include "formats/format.h"
 
 const struct format *const formats[] = {
-	&stacks_file_format,
-	&perf_data_format,
-	&apitrace_format,
-	&gst_plugin_format,
-	&gst_dot_format,
-	&gst_log_format,
-	&tracer_format,
-	&frame_json_format,
-	&chrome_format,
-	&mediapipe_format,
-	&perf_script_format,
-	&ftrace_format,
-	&frame_table_format,
-	&folded_format,
-	NULL,
+	&stacks_file_format, &perf_data_format,	  &apitrace_format,
+	&gst_plugin_format,  &gst_dot_format,	  &gst_log_format,
+	&tracer_format,	     &frame_json_format,  &chrome_format,
+	&mediapipe_format,   &perf_script_format, &ftrace_format,
+	&frame_table_format, &folded_format,	  NULL,
 };
 
 const struct format *format_recognise(const struct input *input)

@@ -57,7 +57,8 @@ static double add_legend(struct strbuf *buf, double y, const struct flame_layout
 		const struct flame_ink *ink = &layout->inks[i % layout->ink_count];
 		if (!ink->meaning)
 			continue;
-		double width = 2 * ROW + CHAR_PIXELS * (double)MIN(readable_width(ink->meaning), 40);
+		double width =
+			2 * ROW + CHAR_PIXELS * (double)MIN(readable_width(ink->meaning), 40);
 		if (x + width > WIDTH) {
 			x = MARGIN;
 			y += ROW;

@@ -66,7 +66,8 @@ static void add_stack(struct strbuf *line, const struct stacks *stacks, uint32_t
 		if (!own)
 			continue;
 		*--end = separator;
-		end = memcpy(end - own, name, own);
+		end -= own;
+		mempcpy(end, name, own);
 		separator = ';';
 	}
 }
