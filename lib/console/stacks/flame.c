@@ -37,14 +37,14 @@ static const struct command_option option_workload = {
 	.help = "only the workloads that match",
 };
 
-struct drawing {
+struct flame_output {
 	const char *path;
 	bool is_page;
 	struct report *flames;	/* nothing else */
 	struct report *remarks; /* for the console and the page */
 };
 
-static void drawing_deinit(struct drawing *drawing)
+static void drawing_deinit(struct flame_output *drawing)
 {
 	report_destroy(drawing->flames);
 	report_destroy(drawing->remarks);
@@ -52,9 +52,9 @@ static void drawing_deinit(struct drawing *drawing)
 
 #define DRAWING(name)                                                                              \
 	CLEANUP(drawing_deinit)                                                                    \
-	struct drawing name = { .flames = report_create(), .remarks = report_create() }
+	struct flame_output name = { .flames = report_create(), .remarks = report_create() }
 
-static struct error *choose_file(const struct query *query, struct drawing *drawing)
+static struct error *choose_file(const struct query *query, struct flame_output *drawing)
 {
 	TRY(query_destination(query, &option_file, NULL, &drawing->path));
 	const char *ending = text_or(strrchr(drawing->path, '.'), "");
@@ -64,7 +64,8 @@ static struct error *choose_file(const struct query *query, struct drawing *draw
 	return error_new("%s: the name of a flame graph must end in .svg or .html", drawing->path);
 }
 
-static struct error *save(const struct query *query, struct drawing *drawing, struct report *report)
+static struct error *save(const struct query *query, struct flame_output *drawing,
+			  struct report *report)
 {
 	TRY(query_check(query));
 	struct report *page = drawing->flames;
@@ -150,7 +151,7 @@ static bool wants_workload(const void *query, const char *name)
 }
 
 static struct error *conclude(const struct runs *runs, const struct flame_choice *choice,
-			      size_t count, struct drawing *drawing)
+			      size_t count, struct flame_output *drawing)
 {
 	if (choice->side && runs_side_index(runs, choice->side) == runs->sides.count) {
 		AUTO_FREE char *sides = strlist_join(&runs->sides, ", ");

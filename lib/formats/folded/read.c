@@ -64,13 +64,13 @@ static bool is_remark(const char *text, size_t length)
 	       (*text == '#' && (text[1] == ' ' || !cut_weight(text, &length, &weight)));
 }
 
-struct survey {
+struct head_survey {
 	size_t stacks, with_calls, with_two_weights, others;
 };
 
-static struct survey survey_head(const char *head, size_t length)
+static struct head_survey survey_head(const char *head, size_t length)
 {
-	struct survey survey = { 0 };
+	struct head_survey survey = { 0 };
 	for (const char *text = head, *end = head + length; text < end;) {
 		const char *newline = memchr(text, '\n', end - text);
 		if (!newline && length == INPUT_HEAD_BYTES)
@@ -92,11 +92,11 @@ static struct survey survey_head(const char *head, size_t length)
 
 static bool sniff(const char *head, size_t length)
 {
-	struct survey survey = survey_head(head, length);
+	struct head_survey survey = survey_head(head, length);
 	return survey.with_calls && survey.stacks >= survey.others && !memchr(head, '\0', length);
 }
 
-struct reader {
+struct folded_reader {
 	struct stacks *stacks;
 	bool two_weights, takes_first;
 	int64_t scale;	    /* what weights are multiplied by, to make whole numbers of them */
@@ -107,7 +107,7 @@ struct reader {
 	bool cut_off;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct folded_reader *reader)
 {
 	names_deinit(&reader->known);
 	free(reader->known_functions);
@@ -155,7 +155,7 @@ static uint32_t intern_function(struct stacks *stacks, const char *text, size_t 
 	return stacks_function(stacks, frame);
 }
 
-static uint32_t add_frames(struct reader *reader, const char *text, size_t length)
+static uint32_t add_frames(struct folded_reader *reader, const char *text, size_t length)
 {
 	uint32_t node = stacks_thread(reader->stacks, "", 0), thread = node;
 	for (const char *end = text + length; text < end;) {
@@ -181,7 +181,7 @@ static int64_t product(int64_t weight, int64_t factor)
 	return weight <= (int64_t)MAX_WEIGHT / factor ? weight * factor : INT64_MAX / 2;
 }
 
-static int64_t scaled(struct reader *reader, struct weight weight)
+static int64_t scaled(struct folded_reader *reader, struct weight weight)
 {
 	for (;;) {
 		double part = weight.fraction * (double)reader->scale;
@@ -195,7 +195,7 @@ static int64_t scaled(struct reader *reader, struct weight weight)
 	}
 }
 
-static void take_line(struct reader *reader, const struct line *line)
+static void take_line(struct folded_reader *reader, const struct line *line)
 {
 	size_t length = line->length, indent = strspn(line->text, " \t");
 	if (is_remark(line->text, length))
@@ -217,12 +217,12 @@ static void take_line(struct reader *reader, const struct line *line)
 	}
 }
 
-static struct error *choose_weight(struct reader *reader, const struct capture_files *files,
+static struct error *choose_weight(struct folded_reader *reader, const struct capture_files *files,
 				   struct strlist *warnings)
 {
 	size_t length;
 	const char *head = input_head(files->input, &length), *name = input_name(files->input);
-	struct survey survey = survey_head(head, length);
+	struct head_survey survey = survey_head(head, length);
 	/* A function's name may end in a number too, but hardly those of nearly all leaves. */
 	reader->two_weights = survey.with_two_weights * 10 > survey.stacks * 9;
 	if (files->choice && !reader->two_weights)
@@ -240,7 +240,8 @@ static struct error *choose_weight(struct reader *reader, const struct capture_f
 	return NULL;
 }
 
-static void add_warnings(const struct reader *reader, const char *name, struct strlist *warnings)
+static void add_warnings(const struct folded_reader *reader, const char *name,
+			 struct strlist *warnings)
 {
 	if (reader->scale > 1)
 		strlist_addf(warnings, "%s: its weights have fractions, so they are given in %s",
@@ -260,7 +261,7 @@ static struct error *read_folded(struct capture_files *files, struct parts *part
 {
 	const char *name = input_name(files->input);
 	struct stacks *stacks = parts->stacks = stacks_create();
-	CLEANUP(reader_deinit) struct reader reader = { stacks, .scale = 1 };
+	CLEANUP(reader_deinit) struct folded_reader reader = { stacks, .scale = 1 };
 	TRY(choose_weight(&reader, files, &parts->warnings));
 	AUTO(line_reader) *lines = line_reader_create(files->input);
 	for (struct line line;;) {

@@ -6,7 +6,7 @@
 #define FIRST_SLOTS 256
 #define MAX_SLOTS (1 << 18)
 
-struct digest digest_of(struct slice text)
+struct digest digest_of(struct script_text text)
 {
 	XXH128_hash_t hash = XXH3_128bits(text.start, text.end - text.start);
 	return (struct digest){ hash.low64, hash.high64 };

@@ -11,7 +11,7 @@ struct digest {
 	uint64_t low, high;
 };
 
-struct digest digest_of(struct slice text);
+struct digest digest_of(struct script_text text);
 
 struct meaning {
 	struct digest key;

@@ -23,17 +23,17 @@ static bool is_hex(char byte)
 	return is_digit(byte) || (byte >= 'a' && byte <= 'f');
 }
 
-static size_t length_of(struct slice text)
+static size_t length_of(struct script_text text)
 {
 	return text.end - text.start;
 }
 
-static bool equals(struct slice text, const char *word)
+static bool equals(struct script_text text, const char *word)
 {
 	return length_of(text) == strlen(word) && !memcmp(text.start, word, strlen(word));
 }
 
-static struct slice trimmed(struct slice text)
+static struct script_text trimmed(struct script_text text)
 {
 	while (text.start < text.end && is_blank(*text.start))
 		text.start++;
@@ -43,14 +43,14 @@ static struct slice trimmed(struct slice text)
 }
 
 /* Each cut_ function takes something off the end of @text, or leaves it as it was. */
-static inline bool cut_byte(struct slice *text, char byte)
+static inline bool cut_byte(struct script_text *text, char byte)
 {
 	bool found = text->end > text->start && text->end[-1] == byte;
 	text->end -= found;
 	return found;
 }
 
-static inline size_t cut_all(struct slice *text, bool (*belongs)(char))
+static inline size_t cut_all(struct script_text *text, bool (*belongs)(char))
 {
 	const char *end = text->end;
 	while (text->end > text->start && belongs(text->end[-1]))
@@ -59,7 +59,7 @@ static inline size_t cut_all(struct slice *text, bool (*belongs)(char))
 }
 
 /* Ends a field that was cut from @rest, if it is a whole word. */
-static bool accept_field(struct slice *text, struct slice rest)
+static bool accept_field(struct script_text *text, struct script_text rest)
 {
 	if (!cut_all(&rest, is_blank) && rest.end > rest.start)
 		return false;
@@ -67,23 +67,23 @@ static bool accept_field(struct slice *text, struct slice rest)
 	return true;
 }
 
-static bool cut_seconds(struct slice *text)
+static bool cut_seconds(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	return cut_byte(&rest, ':') && cut_all(&rest, is_digit) && cut_byte(&rest, '.') &&
 	       cut_all(&rest, is_digit) && accept_field(text, rest);
 }
 
-static bool cut_cpu(struct slice *text)
+static bool cut_cpu(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	if (!cut_byte(&rest, ']') || !cut_all(&rest, is_digit))
 		return false;
 	cut_byte(&rest, '-');
 	return cut_byte(&rest, '[') && accept_field(text, rest);
 }
 
-static bool cut_id(struct slice *text)
+static bool cut_id(struct script_text *text)
 {
 	if (!cut_all(text, is_digit))
 		return false;
@@ -91,9 +91,9 @@ static bool cut_id(struct slice *text)
 	return true;
 }
 
-static bool cut_tid(struct slice *text)
+static bool cut_tid(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	return cut_id(&rest) && (!cut_byte(&rest, '/') || cut_id(&rest)) &&
 	       accept_field(text, rest);
 }
@@ -104,24 +104,24 @@ static bool is_mode(char byte)
 }
 
 /* What -F +misc adds. */
-static void cut_mode(struct slice *text)
+static void cut_mode(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	if (!cut_all(&rest, is_mode) || !accept_field(&rest, rest))
 		return;
-	struct slice before = rest;
+	struct script_text before = rest;
 	if (cut_cpu(&before) || cut_tid(&before))
 		*text = rest;
 }
 
 /* Where no time comes before it, only its width tells a period from a thread's id. */
-static int64_t cut_period(struct slice *text)
+static int64_t cut_period(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	size_t digits = cut_all(&rest, is_digit);
 	if (!digits || digits > MAX_PERIOD_DIGITS || !accept_field(&rest, rest))
 		return NO_PERIOD;
-	struct slice before = rest;
+	struct script_text before = rest;
 	if (text->end - rest.end <= PERIOD_COLUMNS && !cut_seconds(&before))
 		return NO_PERIOD;
 	int64_t period = 0;
@@ -132,7 +132,7 @@ static int64_t cut_period(struct slice *text)
 }
 
 /* All that comes before the event. */
-static bool parse_fields(struct slice text, bool needs_time, struct sample_header *header)
+static bool parse_fields(struct script_text text, bool needs_time, struct sample_header *header)
 {
 	header->period = cut_period(&text);
 	bool timed = cut_seconds(&text);
@@ -144,12 +144,12 @@ static bool parse_fields(struct slice text, bool needs_time, struct sample_heade
 }
 
 /* Leaves @header as it is unless the word before @colon is an event. */
-static bool parse_up_to(struct slice line, const char *colon, struct sample_header *header)
+static bool parse_up_to(struct script_text line, const char *colon, struct sample_header *header)
 {
 	const char *space = memrchr(line.start, ' ', colon - line.start);
 	if (!space || space + 1 == colon || is_digit(space[1]))
 		return false;
-	struct slice fields = { line.start, space };
+	struct script_text fields = { line.start, space };
 	struct sample_header found = { .event = { space + 1, colon },
 				       .rest = { colon + 1, line.end } };
 	cut_all(&fields, is_blank);
@@ -159,9 +159,9 @@ static bool parse_up_to(struct slice line, const char *colon, struct sample_head
 	return true;
 }
 
-static bool parse_record(struct slice line, const char *mark, struct sample_header *header)
+static bool parse_record(struct script_text line, const char *mark, struct sample_header *header)
 {
-	struct slice fields = { line.start, mark };
+	struct script_text fields = { line.start, mark };
 	cut_all(&fields, is_blank);
 	*header = (struct sample_header){ .event = { mark, mark + strlen(RECORD_MARK) },
 					  .rest = { mark, line.end },
@@ -169,7 +169,7 @@ static bool parse_record(struct slice line, const char *mark, struct sample_head
 	return parse_fields(fields, false, header);
 }
 
-bool sample_header_parse(struct slice line, struct sample_header *header)
+bool sample_header_parse(struct script_text line, struct sample_header *header)
 {
 	line = trimmed(line);
 	if (line.start == line.end)
@@ -199,20 +199,20 @@ bool sample_header_parse(struct slice line, struct sample_header *header)
 	return parse_fields(line, true, header);
 }
 
-bool frame_line_parse(struct slice text, struct frame_line *frame)
+bool frame_line_parse(struct script_text text, struct frame_line *frame)
 {
 	const char *usual = text.start + 1 + ADDRESS_COLUMNS;
 	if (length_of(text) > ADDRESS_COLUMNS + 1 && *text.start == '\t' && *usual == ' ' &&
 	    is_hex(usual[-1]) && (text.start[1] == ' ' || is_hex(text.start[1]))) {
 		memcpy(&frame->place, usual - sizeof(frame->place), sizeof(frame->place));
-		frame->code = (struct slice){ usual + 1, text.end };
+		frame->code = (struct script_text){ usual + 1, text.end };
 		return true;
 	}
 	text = trimmed(text);
 	const char *at = text.start;
 	for (frame->place = 0; at < text.end && is_hex(*at); at++)
 		frame->place = frame->place << 8 | (unsigned char)*at;
-	frame->code = (struct slice){ at, text.end };
+	frame->code = (struct script_text){ at, text.end };
 	return at > text.start && at - text.start <= ADDRESS_COLUMNS &&
 	       (at == text.end || is_blank(*at));
 }
@@ -223,15 +223,15 @@ bool frame_line_follows(const struct sample_header *header, struct frame_line *f
 	       frame->code.start - header->rest.start > ADDRESS_COLUMNS;
 }
 
-static void cut_offset(struct slice *text)
+static void cut_offset(struct script_text *text)
 {
-	struct slice rest = *text;
+	struct script_text rest = *text;
 	if (cut_all(&rest, is_hex) && cut_byte(&rest, 'x') && cut_byte(&rest, '0') &&
 	    cut_byte(&rest, '+'))
 		*text = rest;
 }
 
-struct slice frame_line_offset(struct slice code)
+struct script_text frame_line_offset(struct script_text code)
 {
 	const char *plus = memchr(code.start, '+', length_of(code));
 	if (plus && code.end - plus > 3 && plus[1] == '0' && plus[2] == 'x' && is_hex(plus[3])) {
@@ -239,13 +239,13 @@ struct slice frame_line_offset(struct slice code)
 		while (end < code.end && is_hex(*end))
 			end++;
 		if (code.end - end > 2 && end[0] == ' ' && end[1] == '(')
-			return (struct slice){ plus, end };
+			return (struct script_text){ plus, end };
 	}
-	return (struct slice){ code.start, code.start };
+	return (struct script_text){ code.start, code.start };
 }
 
 /* The bracket that opens the library, or NULL. Symbols and paths hold brackets too. */
-static const char *find_library(struct slice code)
+static const char *find_library(struct script_text code)
 {
 	if (code.start == code.end || code.end[-1] != ')')
 		return NULL;
@@ -264,13 +264,13 @@ static const char *find_library(struct slice code)
 	return path ? path : match;
 }
 
-struct frame_name frame_line_name(struct slice code)
+struct frame_name frame_line_name(struct script_text code)
 {
-	struct slice symbol = trimmed(code), library = { code.end, code.end };
+	struct script_text symbol = trimmed(code), library = { code.end, code.end };
 	const char *bracket = find_library(symbol);
 	if (bracket) {
-		library = (struct slice){ bracket + 1, symbol.end - 1 };
-		symbol = trimmed((struct slice){ symbol.start, bracket });
+		library = (struct script_text){ bracket + 1, symbol.end - 1 };
+		symbol = trimmed((struct script_text){ symbol.start, bracket });
 	}
 	cut_offset(&symbol);
 	cut_offset(&library);
@@ -285,9 +285,9 @@ static bool is_modifier(char byte)
 }
 
 /* cpu-clock:u, page-faults/period=50/, cpu_core/cycles/Pu, sched:sched_switch */
-struct event_name event_name_parse(struct slice event)
+struct event_name event_name_parse(struct script_text event)
 {
-	struct slice name = event;
+	struct script_text name = event;
 	size_t modifiers = cut_all(&name, is_modifier);
 	const char *first = name.end;
 	if (!cut_byte(&name, ':') && (name.end == name.start || name.end[-1] != '/')) {

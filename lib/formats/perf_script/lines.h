@@ -11,7 +11,7 @@
 
 #include "model/stacks.h"
 
-struct slice {
+struct script_text {
 	const char *start, *end;
 };
 
@@ -19,32 +19,32 @@ struct slice {
 #define RECORD_MARK "PERF_RECORD_"
 
 struct sample_header {
-	struct slice thread;
-	struct slice event; /* without its last colon; may be empty */
-	struct slice rest;  /* a frame, a tracepoint's fields, or nothing */
+	struct script_text thread;
+	struct script_text event; /* without its last colon; may be empty */
+	struct script_text rest;  /* a frame, a tracepoint's fields, or nothing */
 	int64_t period;
 	bool has_tid;
 	bool is_record; /* no sample, but what --show-lost-events and the like add */
 };
 
-bool sample_header_parse(struct slice line, struct sample_header *header);
+bool sample_header_parse(struct script_text line, struct sample_header *header);
 
 struct frame_line {
-	uint64_t place;	   /* equal for frames at one address */
-	struct slice code; /* the symbol and the library */
+	uint64_t place;		 /* equal for frames at one address */
+	struct script_text code; /* the symbol and the library */
 };
 
 /* @text starts with the blanks before the address. */
-bool frame_line_parse(struct slice text, struct frame_line *frame);
+bool frame_line_parse(struct script_text text, struct frame_line *frame);
 /* Whether what follows an event is a frame, whose address fills 16 columns. */
 bool frame_line_follows(const struct sample_header *header, struct frame_line *frame);
-/* The "+0x1f" of a frame, unless its symbol has a plus too; else an empty slice at its start. */
-struct slice frame_line_offset(struct slice code);
+/* The "+0x1f" of a frame, unless its symbol has a plus too; else an empty text at its start. */
+struct script_text frame_line_offset(struct script_text code);
 /* An inlined frame has no library. */
-struct frame_name frame_line_name(struct slice code);
+struct frame_name frame_line_name(struct script_text code);
 
 struct event_name {
 	size_t length; /* without modifiers and settings */
 	bool is_tracepoint, is_clock, user_only;
 };
-struct event_name event_name_parse(struct slice event);
+struct event_name event_name_parse(struct script_text event);

@@ -5,9 +5,9 @@
 #include <endian.h>
 #include <string.h>
 
-struct slice take_trimmed_line(const char **text, const char *end)
+struct script_text take_trimmed_line(const char **text, const char *end)
 {
-	struct slice line = { *text, memchr(*text, '\n', end - *text) };
+	struct script_text line = { *text, memchr(*text, '\n', end - *text) };
 	*text = line.end + 1;
 	while (line.end > line.start &&
 	       (line.end[-1] == ' ' || line.end[-1] == '\r' || line.end[-1] == '\t'))
@@ -36,15 +36,15 @@ static const char *skip_frames(const char *text, const char *end)
 }
 
 /* Where the leaf is within its function does not count, or few stacks would come twice. */
-static struct digest digest_of_stack(struct slice frames)
+static struct digest digest_of_stack(struct script_text frames)
 {
 	const char *callers = frames.start;
 	struct frame_line leaf;
 	if (!frame_line_parse(take_trimmed_line(&callers, frames.end), &leaf))
 		return digest_of(frames);
-	struct slice offset = frame_line_offset(leaf.code);
-	struct digest symbol = digest_of((struct slice){ leaf.code.start, offset.start });
-	struct digest rest = digest_of((struct slice){ offset.end, frames.end });
+	struct script_text offset = frame_line_offset(leaf.code);
+	struct digest symbol = digest_of((struct script_text){ leaf.code.start, offset.start });
+	struct digest rest = digest_of((struct script_text){ offset.end, frames.end });
 	return (struct digest){ symbol.low + 3 * rest.low, symbol.high + 3 * rest.high };
 }
 
@@ -54,7 +54,7 @@ static void parse_chunk(const struct chunk *chunk, const void *unused)
 	struct outline *outline = chunk->state;
 	outline->count = 0;
 	for (const char *text = chunk->text, *end = text + chunk->length; text < end;) {
-		struct slice frames = { text, *text == '\t' ? skip_frames(text, end) : text };
+		struct script_text frames = { text, *text == '\t' ? skip_frames(text, end) : text };
 		if ((text = frames.end) == end)
 			break;
 		if (outline->count == outline->capacity) {

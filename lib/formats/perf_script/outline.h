@@ -6,8 +6,8 @@
 #include "io/input_chunks.h"
 
 struct outline_line {
-	struct slice text; /* without blanks at its end */
-	const char *next;  /* the line after it */
+	struct script_text text; /* without blanks at its end */
+	const char *next;	 /* the line after it */
 	bool is_header;
 	union {
 		struct sample_header header;
@@ -24,4 +24,4 @@ struct outline {
 struct chunk_reader *outline_reader_create(struct input *input);
 
 /* Moves @text past a line, and returns that without the blanks at its end. */
-struct slice take_trimmed_line(const char **text, const char *end);
+struct script_text take_trimmed_line(const char **text, const char *end);

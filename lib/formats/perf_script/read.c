@@ -14,7 +14,7 @@ static bool sniff(const char *head, size_t length)
 		return false;
 	bool after_header = false, has_records = false, has_tracepoints = false;
 	for (const char *text = head; text < head + length;) {
-		struct slice line = { text, text + strcspn(text, "\r\n") };
+		struct script_text line = { text, text + strcspn(text, "\r\n") };
 		text += strcspn(text, "\n") + 1;
 		struct frame_line frame;
 		if (after_header && (*line.start == '\t' || *line.start == ' ') &&

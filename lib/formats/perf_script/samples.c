@@ -14,7 +14,7 @@
 
 #define MAX_DEPTH 65536
 
-struct reader {
+struct script_reader {
 	struct script *script;
 	struct known threads, frames, stacks;
 	int64_t lost, lost_again; /* LOST_SAMPLES records repeat the counts of LOST records */
@@ -38,17 +38,17 @@ void script_deinit(struct script *script)
 	}
 }
 
-static void reader_destroy(struct reader *reader)
+static void script_reader_destroy(struct script_reader *reader)
 {
 	known_deinit(&reader->threads);
 	known_deinit(&reader->frames);
 	known_deinit(&reader->stacks);
 	free(reader);
 }
-DEFINE_AUTO(reader)
+DEFINE_AUTO(script_reader)
 
 /* Each event has its own ids, and each thread its own nodes. */
-static uint64_t context_of(const struct reader *reader, uint32_t thread)
+static uint64_t context_of(const struct script_reader *reader, uint32_t thread)
 {
 	return (uint64_t)thread << 32 | (reader->event - reader->script->events);
 }
@@ -72,7 +72,7 @@ static struct script_event *find_event(struct script *script, const struct sampl
 	return event;
 }
 
-static void add_frame(struct reader *reader, const struct frame_line *frame)
+static void add_frame(struct script_reader *reader, const struct frame_line *frame)
 {
 	struct meaning *function =
 		known_look_up(&reader->frames, digest_of(frame->code), context_of(reader, 0));
@@ -87,7 +87,7 @@ static void add_frame(struct reader *reader, const struct frame_line *frame)
 }
 
 /* Returns the node of its leaf. */
-static uint32_t end_sample(struct reader *reader)
+static uint32_t end_sample(struct script_reader *reader)
 {
 	struct script_event *event = TAKE(reader->event);
 	if (!event)
@@ -100,7 +100,7 @@ static uint32_t end_sample(struct reader *reader)
 				reader->weight);
 }
 
-static void take_record(struct reader *reader, const struct sample_header *header)
+static void take_record(struct script_reader *reader, const struct sample_header *header)
 {
 	const char *kind = text_after(header->event.start, RECORD_MARK "LOST");
 	const char *count = kind ? memmem(kind, header->rest.end - kind, "lost ", 5) : NULL;
@@ -111,7 +111,7 @@ static void take_record(struct reader *reader, const struct sample_header *heade
 		*sum += MIN(strtoull(count + 5, NULL, 10), UINT32_MAX);
 }
 
-static uint32_t find_thread(struct reader *reader, struct slice name)
+static uint32_t find_thread(struct script_reader *reader, struct script_text name)
 {
 	struct meaning *thread =
 		known_look_up(&reader->threads, digest_of(name), context_of(reader, 0));
@@ -121,7 +121,7 @@ static uint32_t find_thread(struct reader *reader, struct slice name)
 	return thread->id - 1;
 }
 
-static struct error *take_header(struct reader *reader, const struct sample_header *header)
+static struct error *take_header(struct script_reader *reader, const struct sample_header *header)
 {
 	end_sample(reader);
 	if (header->is_record) {
@@ -142,18 +142,18 @@ static struct error *take_header(struct reader *reader, const struct sample_head
 	return NULL;
 }
 
-static bool is_indented(struct slice line)
+static bool is_indented(struct script_text line)
 {
 	return *line.start == '\t' || *line.start == ' ';
 }
 
 /* What -F +srcline adds below a frame. */
-static bool is_source_line(struct slice line)
+static bool is_source_line(struct script_text line)
 {
 	return line.start[0] == ' ' && line.start[1] == ' ' && line.start[2] != ' ';
 }
 
-static void take_foreign(struct reader *reader, struct slice line)
+static void take_foreign(struct script_reader *reader, struct script_text line)
 {
 	struct script *script = reader->script;
 	/* Frames whose header was not understood must not join the sample before it. */
@@ -168,7 +168,7 @@ static void take_foreign(struct reader *reader, struct slice line)
 }
 
 /* Of a last line without a newline. An editor may drop that, but then the line is whole. */
-static bool is_cut(const struct reader *reader, struct slice line,
+static bool is_cut(const struct script_reader *reader, struct script_text line,
 		   const struct sample_header *header)
 {
 	if (!reader->had_libraries || line.start == line.end || line.end[-1] == ')')
@@ -177,7 +177,7 @@ static bool is_cut(const struct reader *reader, struct slice line,
 }
 
 /* @header is NULL unless it is one. */
-static struct error *take_line(struct reader *reader, struct slice line,
+static struct error *take_line(struct script_reader *reader, struct script_text line,
 			       const struct sample_header *header, bool unterminated)
 {
 	reader->line++;
@@ -205,17 +205,18 @@ static struct error *take_line(struct reader *reader, struct slice line,
 	return NULL;
 }
 
-static struct error *take_frames(struct reader *reader, struct slice lines, bool unterminated)
+static struct error *take_frames(struct script_reader *reader, struct script_text lines,
+				 bool unterminated)
 {
 	while (lines.start < lines.end) {
-		struct slice line = take_trimmed_line(&lines.start, lines.end);
+		struct script_text line = take_trimmed_line(&lines.start, lines.end);
 		TRY(take_line(reader, line, NULL, unterminated && lines.start == lines.end));
 	}
 	return NULL;
 }
 
 /* The same for all the frames of a sample, which the empty line @after follows. */
-static struct error *take_stack(struct reader *reader, struct slice lines,
+static struct error *take_stack(struct script_reader *reader, struct script_text lines,
 				const struct outline_line *after)
 {
 	struct stacks *stacks = reader->event->stacks;
@@ -239,13 +240,13 @@ static struct error *take_stack(struct reader *reader, struct slice lines,
 	return NULL;
 }
 
-static struct error *take_chunk(struct reader *reader, const struct chunk *chunk)
+static struct error *take_chunk(struct script_reader *reader, const struct chunk *chunk)
 {
 	const struct outline *outline = chunk->state;
 	const char *text = chunk->text, *end = text + chunk->length;
 	for (size_t i = 0; i < outline->count; i++) {
 		const struct outline_line *line = &outline->lines[i];
-		struct slice frames = { text, line->text.start };
+		struct script_text frames = { text, line->text.start };
 		bool whole = frames.start < frames.end && reader->event && !reader->depth &&
 			     line->text.start == line->text.end;
 		TRY(whole ? take_stack(reader, frames, line) : take_frames(reader, frames, false));
@@ -253,12 +254,12 @@ static struct error *take_chunk(struct reader *reader, const struct chunk *chunk
 		TRY(take_line(reader, line->text, line->is_header ? &line->header : NULL,
 			      chunk->unterminated && text == end));
 	}
-	return take_frames(reader, (struct slice){ text, end }, chunk->unterminated);
+	return take_frames(reader, (struct script_text){ text, end }, chunk->unterminated);
 }
 
 struct error *script_read(struct input *input, struct script *script)
 {
-	AUTO(reader) *reader = xcalloc(1, sizeof(*reader));
+	AUTO(script_reader) *reader = xcalloc(1, sizeof(*reader));
 	reader->script = script;
 	AUTO(chunk_reader) *chunks = outline_reader_create(input);
 	for (const struct chunk *chunk;;) {

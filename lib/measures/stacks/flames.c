@@ -8,7 +8,7 @@
 #define BROKEN_STACKS " Many stacks end before their root, so callers are missing."
 
 /* How a function of the stacks is drawn. */
-struct drawing {
+struct function_drawing {
 	uint32_t function; /* of the flame graph */
 	bool hidden;	   /* unless it is the leaf */
 	bool merges;	   /* with a caller that is the same */
@@ -16,7 +16,7 @@ struct drawing {
 };
 
 /* Of a node. */
-struct place {
+struct node_place {
 	uint32_t depth;
 	uint32_t shown;	 /* the nearest node, from itself upwards, that has a frame of its own */
 	uint32_t frame;	 /* if it is not too deep */
@@ -25,8 +25,8 @@ struct place {
 
 struct tree {
 	const struct stacks *stacks;
-	const struct drawing *drawings;
-	struct place *places;
+	const struct function_drawing *drawings;
+	struct node_place *places;
 };
 
 static uint32_t function_at(const struct tree *tree, uint32_t node)
@@ -35,7 +35,7 @@ static uint32_t function_at(const struct tree *tree, uint32_t node)
 }
 
 static uint32_t add_deep_stack(struct flame *flame, const struct tree *tree,
-			       const struct place *leaf)
+			       const struct node_place *leaf)
 {
 	uint32_t chain[KEPT_LEAF_FRAMES], node = leaf->shown;
 	for (size_t i = KEPT_LEAF_FRAMES; i--;) {
@@ -50,14 +50,14 @@ static uint32_t add_deep_stack(struct flame *flame, const struct tree *tree,
 }
 
 static void add_tree(struct flame *flame, int side, const struct stacks *stacks,
-		     const struct drawing *drawings)
+		     const struct function_drawing *drawings)
 {
-	AUTO_FREE struct place *places = xcalloc(stacks->node_count, sizeof(*places));
+	AUTO_FREE struct node_place *places = xcalloc(stacks->node_count, sizeof(*places));
 	const struct tree tree = { stacks, drawings, places };
 	for (uint32_t i = STACKS_TOP + 1; i < stacks->node_count; i++) {
 		const struct stack_node *node = &stacks->nodes[i];
-		const struct drawing *drawing = &drawings[node->function];
-		struct place *place = &places[i];
+		const struct function_drawing *drawing = &drawings[node->function];
+		struct node_place *place = &places[i];
 		*place = places[node->parent];
 		bool merged = drawing->merges && place->depth &&
 			      function_at(&tree, place->shown) == drawing->function;
@@ -92,13 +92,15 @@ struct flame *flame_of_stacks(const struct stacks *stacks, size_t runs, const ch
 {
 	AUTO_FREE char *per = xasprintf(" per run, the mean of %zu", runs);
 	struct flame *flame = create(&stacks->facts, title, runs > 1 ? per : "");
-	AUTO_FREE struct drawing *drawings = xcalloc(stacks->function_count + 1, sizeof(*drawings));
+	AUTO_FREE struct function_drawing *drawings =
+		xcalloc(stacks->function_count + 1, sizeof(*drawings));
 	for (size_t i = 0; i < stacks->function_count; i++) {
 		const struct stack_function *function = &stacks->functions[i];
 		const struct stack_function *shown = *function->name ? function : &no_frame;
-		drawings[i] =
-			(struct drawing){ flame_function(flame, shown->name, shown->library),
-					  !*function->name, !function->named, 1.0 / (double)runs };
+		drawings[i] = (struct function_drawing){
+			flame_function(flame, shown->name, shown->library), !*function->name,
+			!function->named, 1.0 / (double)runs
+		};
 	}
 	add_tree(flame, 0, stacks, drawings);
 	flame->caveats = stacks_are_broken(stacks) ? BROKEN_STACKS : NULL;
@@ -116,7 +118,8 @@ static void add_side(struct flame *flame, const struct matching *matching, int s
 		if (row != NO_ROW)
 			sums[row] += (double)stacks->nodes[i].weight;
 	}
-	AUTO_FREE struct drawing *drawings = xcalloc(stacks->function_count + 1, sizeof(*drawings));
+	AUTO_FREE struct function_drawing *drawings =
+		xcalloc(stacks->function_count + 1, sizeof(*drawings));
 	for (size_t i = 0; i < stacks->function_count; i++) {
 		uint32_t row = row_of[i];
 		drawings[i].hidden = row == NO_ROW || stacks->functions[i].kind == CODE_THREAD;
