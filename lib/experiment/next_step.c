@@ -46,12 +46,15 @@ static void add_dir(struct strbuf *words, const struct store *store)
 }
 
 /* Where there is no verdict, whose report would have one. */
-static void note_flame_graph(const struct store *store)
+static void note_flame_graph(const struct store *store, const struct strlist *operands)
 {
-	STRBUF(dir);
-	add_dir(&dir, store);
+	STRBUF(words);
+	if (store->dir)
+		add_dir(&words, store);
+	else
+		shell_add_words(&words, operands->items, operands->count);
 	log_note("For a flame graph: %sanalyze -c 'flame flame.html' %s",
-		 programs_prefix("analyze"), dir.data);
+		 programs_prefix("analyze"), words.data);
 }
 
 /* One round alone may say the opposite of them all. */
@@ -91,7 +94,7 @@ void next_step_note(const struct store *store, bool has_causes)
 			 plan->settings.runs > 1 ? "Or" : "Next:");
 	if (operands.count && !has_causes && !plan->options.shards &&
 	    strlist_has(&plan->sides->testbed->profiler->collect, "stacks"))
-		note_flame_graph(store);
+		note_flame_graph(store, &operands);
 	if (operands.count == 2 && plan->settings.runs == 1)
 		log_note("One run each proves little: -runs 10 gives a verdict");
 }

@@ -174,8 +174,10 @@ def test_a_crash_keeps_its_samples(program):
 
 
 def test_a_duration_ends_the_sampled_pass_as_it_does_any_other(program):
-    harvest(*STACKS, "-duration", 0.3, "--", program, 0)
-    assert facts(only_capture())["fixed_duration"] and facts(only_capture())["elapsed_ns"] > 0
+    said = run("profile", *LOCAL, *STACKS, "-duration", 0.5, "--", program, 0).stderr
+    [capture] = Path().glob("server.*.stacks")
+    assert facts(capture)["fixed_duration"] and facts(capture)["elapsed_ns"] > 0
+    assert f"analyze -c 'flame flame.html' {capture}" in said
 
 
 def test_ctrl_c_leaves_nothing_and_resume_goes_on(program):
