@@ -108,7 +108,7 @@ def test_large_and_deep_trees_stay_small():
     draw(["in"], "flame out.svg", "flame out.html")
     assert Path("out.svg").stat().st_size < 500_000
     assert Path("out.html").stat().st_size < 1_000_000
-    assert "are left out" in Path("out.html").read_text()
+    assert re.search(r'"leftOut":[1-9].*are left out', Path("out.html").read_text(), re.S)
     found = by_name("out.svg")
     assert found["leaf"]["share"] == near(0.5) and found["(more calls)"]["share"] == near(0.5)
     assert len({frame["row"] for frame in frames("out.svg")}) == 129

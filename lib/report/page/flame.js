@@ -193,7 +193,10 @@ class Flame {
     this.matches.sort((a, b) => b.width - a.width);
     const sides = this.data.sides > 1 ? [" of A", " of B"] : [""];
     const shares = sides.map((name, side) => this.withShare(sum[side], side, name));
-    const found = this.matches.length ? `Matched ${shares.join(", ")}` : "No match";
+    const [some, none] = this.data.leftOut
+      ? ["Matched at least", "No match in the frames that are kept"]
+      : ["Matched", "No match"];
+    const found = this.matches.length ? `${some} ${shares.join(", ")}` : none;
     this.matched.textContent = sought ? found : "";
     this.sheet.classList.toggle("searching", !!sought);
     this.draw();

@@ -67,7 +67,8 @@ static void add_data(struct strbuf *buf, const struct flame *flame,
 				    box->change_ink);
 		strbuf_addc(buf, ']');
 	}
-	strbuf_addf(buf, "],\"functions\":[%s],\"inks\":[", functions.data);
+	strbuf_addf(buf, "],\"functions\":[%s],\"leftOut\":%zu,\"inks\":[", functions.data,
+		    layout->left_out);
 	for (size_t i = 0; i < layout->ink_count; i++) {
 		strbuf_adds(buf, i ? ",\"" : "\"");
 		add_color(buf, &layout->inks[i]);
