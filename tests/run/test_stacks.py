@@ -89,8 +89,10 @@ def test_a_slowed_function_that_is_not_the_hottest(server, private_home):
         for name, path in builds.items()
     ]
     keys = {"command": "echo >>count; ./server 60", "variants": variants, "runs": 2}
-    said = harvest(*STACKS, board=save(lab(device(server), **keys, warmupRuns=0))).stderr
-    assert said.count("fetching kallsyms") <= 1
+    result = harvest(*STACKS, board=save(lab(device(server), **keys, warmupRuns=0)))
+    assert result.stderr.count("fetching kallsyms") <= 1
+    assert "Report with a flame graph: r/report.html" in result.stdout
+    assert '"sides":2' in Path("r/report.html").read_text().split("class=flame-data>")[1]
     assert len((server.home / "count").read_text()) == 2 * 2 * 2  # sides, runs, passes
     assert server.leftovers() == []
     for directory in ("a", "b", private_home / ".cache"):
@@ -153,6 +155,7 @@ def test_a_running_process_with_all_its_threads(program, sampler):
 def test_the_perf_of_a_board_without_a_meter(program, without_meter, monkeypatch):
     said = harvest(*STACKS, "--", program, 60).stderr
     assert "sampling by the board's perf: the meter was not built for its processor, vax" in said
+    assert "analyze -c 'flame flame.html' r" in said
     found = functions(only_capture())
     assert found[DECODE]["self_ns"] > found[COMPACT]["self_ns"] > 0
     assert_adds_up(only_capture())
