@@ -4,6 +4,7 @@
 #include "chromeos/device_info.h"
 #include "chromeos/fps_table.h"
 #include "chromeos/gpuvis.h"
+#include "config/defaults.h"
 #include "experiment/command_line.h"
 
 #include <inttypes.h>
@@ -38,9 +39,13 @@ static const struct flag flags[] = {
 	{ "repo", "DIR", "the git repository of those (default: this directory's)", .text = &repo },
 	{ "build", "LINE", "run here in a checkout of each commit; puts its products in [[files]]",
 	  .text = &build },
-	{ "pictures", "N", "frames of each replay to compare between sides (default 3)",
+	{ "pictures", "N",
+	  "frames of each replay to compare between sides (default " DEFAULT_TEXT(
+		  DEFAULT_PICTURES) ")",
 	  .integer = &pictures },
-	{ "picture-tolerance", "PERCENT", "of their pixels that may differ (default 0.5)",
+	{ "picture-tolerance", "PERCENT",
+	  "of their pixels that may differ (default " DEFAULT_TEXT(
+		  DEFAULT_PICTURE_TOLERANCE_PCT) ")",
 	  .number = &picture_tolerance },
 	{ "no-check", NULL, "compare sides even if they did unlike work", .boolean = &no_check },
 	{ "compare-fps", NULL, "append the FPS of both devices to a table",

@@ -8,9 +8,8 @@
 #include "base/thread.h"
 #include "chromeos/records/system.h"
 #include "chromeos/uploaded.h"
+#include "config/defaults.h"
 #include "io/output.h"
-
-#define DEFAULT_UPLOAD_SCRIPT "bq_insert_pb.py"
 
 /* In the order in which they are settled: a parent's id goes into its guest's record. */
 enum record_role {

@@ -1,11 +1,12 @@
 #include "config/config.h"
 
 #include "base/text.h"
+#include "config/defaults.h"
 
 struct config *config_create(void)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	config->harvest.picture_tolerance_percent = 0.5;
+	config->harvest.picture_tolerance_percent = DEFAULT_PICTURE_TOLERANCE_PCT;
 	return config;
 }
 

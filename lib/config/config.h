@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/strlist.h"
+#include "config/defaults.h"
 
 #include <stdint.h>
 
@@ -15,7 +16,6 @@
 #define CONFIG_MAX_RUNS 10000
 #define CONFIG_MAX_PICTURES 100
 #define CONFIG_MAX_AUTO_RUNS 2000
-#define DEFAULT_MAX_RUNS 40
 #define RUNS_AUTO (-1)
 
 /* For numbers whose default is not 0, where 0 is a value too. */

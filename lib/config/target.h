@@ -3,6 +3,7 @@
 
 #include "base/flags.h"
 #include "config/config.h"
+#include "config/defaults.h"
 
 struct target_flags {
 	const char *target, *key_file, *ssh_config_file, *known_hosts_file, *host_key_policy;
@@ -23,7 +24,7 @@ struct target_flags {
 	  .text = &(values).host_key_policy, .choices = "accept-new strict off" }, \
 	{ "allow-sha1", NULL, "accept a server that has only SHA-1", \
 	  .boolean = &(values).allow_sha1 }, \
-	{ "link-timeout", "SECONDS", "silence after which the link is dead (default 30)", \
+	{ "link-timeout", "SECONDS", "silence after which the link is dead (default " DEFAULT_TEXT(DEFAULT_LINK_TIMEOUT_S) ")", \
 	  .text = &(values).link_timeout }
 /* clang-format on */
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "config/defaults.h"
 #include "config/target.h"
 #include "experiment/harvest.h"
 #include "experiment/side_flags.h"
@@ -55,11 +56,11 @@ struct command_line {
 	  .text = &(line).skip_frames }, \
 	{ "ftrace-events", "LIST", "more kernel events, as SYSTEM:EVENT or SYSTEM", \
 	  .text = &(line).ftrace_events }, \
-	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default 8000)", \
+	{ "ftrace-buffer", "KIB", "size of the kernel's buffer for each CPU (default " DEFAULT_TEXT(DEFAULT_FTRACE_BUFFER_KIB) ")", \
 	  .text = &(line).ftrace_buffer }, \
 	{ "gstreamer-plugin", "FILE", "send this build of the GStreamer plugin to the board", \
 	  .text = &(line).gstreamer_plugin }, \
-	{ "stack-rate", "HZ", "samples of stacks for each second of CPU time (default 999)", \
+	{ "stack-rate", "HZ", "samples of stacks for each second of CPU time (default " DEFAULT_TEXT(DEFAULT_STACK_RATE_HZ) ")", \
 	  .text = &(line).stack_rate }, \
 	{ "stack-copies", NULL, "find callers also in code without frame pointers", \
 	  .boolean = &(line).stack_copies }, \
@@ -67,7 +68,7 @@ struct command_line {
 	  .list = &(line).symbols }, \
 	{ "timer", "NAME", "what times a command: auto (the meter, if it can run) or shell", \
 	  .text = &(line).timer, .choices = "auto shell" }, \
-	{ "timeout", "SECONDS", "for each replay or command (default 900; negative: none)", \
+	{ "timeout", "SECONDS", "for each replay or command (default " DEFAULT_TEXT(DEFAULT_TIMEOUT_S) "; negative: none)", \
 	  .text = &(line).timeout }, \
 	{ "target-dir", "PATH", "where traces go on the board (default /tmp/traces)", \
 	  .text = &(line).trace_dir }, \

@@ -5,12 +5,11 @@
 #include "base/path.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "run/pictures.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>
-
-#define DEFAULT_PICTURES 3
 
 struct picture_session {
 	struct store *store;

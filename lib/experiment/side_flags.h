@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "config/defaults.h"
 
 struct side_flags {
 	struct strlist variants, sweeps, scores, costs;
@@ -24,7 +25,7 @@ struct side_flags {
 	  .text = &(values).metric }, \
 	{ "runs", "N|auto", "runs of each workload on each side; auto stops once it knows", \
 	  .text = &(values).runs, .choices = "auto" }, \
-	{ "max-runs", "N", "the most that auto makes (default 40)", .text = &(values).max_runs }
+	{ "max-runs", "N", "the most that auto makes (default " DEFAULT_TEXT(DEFAULT_MAX_RUNS) ")", .text = &(values).max_runs }
 /* clang-format on */
 
 void side_flags_deinit(struct side_flags *flags);

@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "config/defaults.h"
 #include "remote/random.h"
 
 #include <inttypes.h>
@@ -13,7 +14,6 @@
 #include <stdio.h>
 
 #define MAX_LINK_FAILURES 3
-#define DEFAULT_RECONNECTS 8
 #define LONGEST_BACKOFF_NS (30 * NS_PER_S)
 #define LONGEST_LOCK_PAUSE_NS (5 * NS_PER_S)
 #define UNDO_MARGIN_NS (120 * NS_PER_S)

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "io/textfile.h"
 #include "remote/patterns.h"
 
@@ -53,7 +54,8 @@ struct error *openssh_config_resolve(const struct ssh_query *query,
 		.typed_host = query->host,
 		.host = query->host,
 		.user = arena_strdup(arena, text_or(query->user, user)),
-		.port = query->port ? query->port : option_number(options, OPTION_PORT, 22),
+		.port = query->port ? query->port
+				    : option_number(options, OPTION_PORT, DEFAULT_PORT),
 		.key_alias = alias ? lower_case(arena, alias) : NULL,
 		.jump = option_is_on(options, OPTION_PROXY_JUMP)
 				? option_text(options, OPTION_PROXY_JUMP)

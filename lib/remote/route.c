@@ -2,12 +2,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "remote/openssh_config.h"
 #include "remote/prompt.h"
 
 #include <ctype.h>
 
-#define DEFAULT_USER_KNOWN_HOSTS "~/.ssh/known_hosts ~/.ssh/known_hosts2"
+#define DEFAULT_USER_KNOWN_HOSTS DEFAULT_KNOWN_HOSTS " " DEFAULT_KNOWN_HOSTS "2"
 #define DEFAULT_GLOBAL_KNOWN_HOSTS "/etc/ssh/ssh_known_hosts /etc/ssh/ssh_known_hosts2"
 #define DEFAULT_IDENTITIES                                                                         \
 	"~/.ssh/id_ed25519 ~/.ssh/id_ecdsa ~/.ssh/id_rsa ~/.ssh/id_ed25519_sk ~/.ssh/id_ecdsa_sk"

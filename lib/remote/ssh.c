@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "remote/certificate_fetch.h"
 #include "remote/handshake.h"
 #include "remote/host_keys.h"
@@ -12,7 +13,6 @@
 
 #include <sys/socket.h>
 
-#define DEFAULT_LINK_TIMEOUT_S 30
 #define TRIES_WHEN_BUSY 3
 
 struct hop_connection {

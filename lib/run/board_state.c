@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 
 /* A clock that is measured rather than set wavers a little. */
 #define PINNED_TOLERANCE 0.95
@@ -20,7 +21,7 @@ static const char sysfs_script[] = {
 static void add_functions(const struct lease *lease, struct strbuf *script)
 {
 	const struct control_config *control = &lease->device->profile.control;
-	shell_assign_path(script, "sys", text_or(control->sysfs_root, "/sys"));
+	shell_assign_path(script, "sys", text_or(control->sysfs_root, DEFAULT_SYSFS_ROOT));
 	shell_assign(script, "supply", text_or(control->power_supply, ""));
 	strbuf_adds(script, sysfs_script);
 }

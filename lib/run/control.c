@@ -4,9 +4,9 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "run/board_state.h"
 
-#define DEFAULT_WAIT_S 300
 #define POLL_NS (500 * NS_PER_MS)
 
 static const char clocks_script[] = {

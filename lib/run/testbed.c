@@ -5,10 +5,9 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "run/collector.h"
 #include "run/sent_files.h"
-
-#define DEFAULT_TIMEOUT_S 900
 
 int64_t testbed_timeout_ns(const struct testbed *testbed)
 {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "traces/cache.h"
 #include "traces/fetch.h"
 #include "traces/trace_id.h"
@@ -173,10 +174,10 @@ struct error *trace_obtain(const char *entry, const struct harvest_config *setti
 {
 	AUTO_FREE char *name = trace_entry_name(entry);
 	double limit_gib = settings->unpack_limit_gib > 0 ? settings->unpack_limit_gib
-							  : TRACE_DEFAULT_LIMIT_GIB;
+							  : DEFAULT_UNPACK_LIMIT_GIB;
 	struct trace_request request = {
 		.name = name,
-		.cache_dir = text_or(settings->cache_dir, "."),
+		.cache_dir = text_or(settings->cache_dir, DEFAULT_CACHE_DIR),
 		.limit_bytes = (uint64_t)(limit_gib * (1 << 30)),
 		.keep = settings->keep_in_cache,
 		.progress = progress,

@@ -5,8 +5,6 @@
 #include "config/config.h"
 #include "remote/payload.h"
 
-#define TRACE_DEFAULT_LIMIT_GIB 64
-
 struct trace {
 	char *name; /* "gears.trace" */
 	char *id;   /* of the ChromiumOS collection; "" for any other */

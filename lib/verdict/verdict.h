@@ -8,7 +8,7 @@
 #include "base/flags.h"
 #include "report/report.h"
 
-#define VERDICT_SAME_WITHIN_PCT 2.0
+#define VERDICT_SAME_WITHIN_PCT 2
 #define VERDICT_MAX_RUNS 2000 /* a side: the rank tests take memory by the square */
 
 /* Of a result directory that is still being filled: one workload, as if its first rounds were all.

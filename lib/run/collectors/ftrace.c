@@ -2,13 +2,13 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "formats/ftrace/dat_writer.h"
 #include "io/textfile.h"
 #include "run/collector.h"
 
 #include <inttypes.h>
 
-#define DEFAULT_BUFFER_KIB 8000
 #define SECTION_MARK "\036"
 
 static const char ftrace_script[] = {
@@ -25,7 +25,7 @@ struct error *ftrace_start(struct lease *lease, const struct profiler_config *se
 	shell_assign(&script, "events", events);
 	shell_assign_int(&script, "buffer_kib",
 			 settings->ftrace_buffer_kib ? settings->ftrace_buffer_kib
-						     : DEFAULT_BUFFER_KIB);
+						     : DEFAULT_FTRACE_BUFFER_KIB);
 	strbuf_addf(&script, "%sstart_tracing", ftrace_script);
 	return board_run(lease->board, script.data, NULL);
 }

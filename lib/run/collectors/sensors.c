@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "run/board_state.h"
 #include "run/collectors/sensor_samples.h"
 
@@ -18,7 +19,7 @@ static struct error *call(struct lease *lease, const char *function)
 	STRBUF(script);
 	board_state_begin_script(lease, &script);
 	shell_assign_path(&script, "proc",
-			  text_or(lease->device->profile.control.procfs_root, "/proc"));
+			  text_or(lease->device->profile.control.procfs_root, DEFAULT_PROCFS_ROOT));
 	strbuf_addf(&script, "%s%s", sensors_script, function);
 	return board_run(lease->board, script.data, NULL);
 }

@@ -4,13 +4,13 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "run/collectors/process_window.h"
 #include "run/meter.h"
 
 #include <inttypes.h>
 
 /* Not 1000, which would keep step with timers. */
-#define DEFAULT_RATE_HZ 999
 #define COPY_BYTES "16384"
 #define PARANOID "kernel.perf_event_paranoid"
 
@@ -27,7 +27,7 @@ static void add_flags(const struct testbed *testbed, struct strlist *words)
 	const struct profiler_config *profiler = testbed->profiler;
 	strlist_add(words, "-F");
 	strlist_addf(words, "%" PRId64,
-		     profiler->stack_rate_hz ? profiler->stack_rate_hz : DEFAULT_RATE_HZ);
+		     profiler->stack_rate_hz ? profiler->stack_rate_hz : DEFAULT_STACK_RATE_HZ);
 	if (!testbed->sampler.lacks_meter)
 		strlist_split(words, profiler->stack_copies ? "-c " COPY_BYTES : "", " ");
 	else if (profiler->stack_copies)

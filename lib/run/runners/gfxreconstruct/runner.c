@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "config/defaults.h"
 #include "formats/frame_logs/measurements.h"
 #include "io/textfile.h"
 #include "results/capture.h"
@@ -20,7 +21,6 @@
 
 #define PROGRAM "gfxrecon-replay"
 /* The first frame holds the start-up, which would halve the frame rate of a short capture. */
-#define DEFAULT_SKIPPED_FRAMES 1
 
 static const char replayer_script[] = {
 #include "run/runners/gfxreconstruct/replayer.sh.inc"
@@ -62,7 +62,7 @@ static bool recognises(const char *entry, const struct trace *trace)
 static uint64_t skipped_frames(const struct side *side, uint64_t frames)
 {
 	struct optional_int asked = side->testbed->profiler->skip_frames;
-	return asked.given ? (uint64_t)asked.value : MIN(DEFAULT_SKIPPED_FRAMES, frames - 1);
+	return asked.given ? (uint64_t)asked.value : MIN(DEFAULT_SKIPPED_REPLAY_FRAMES, frames - 1);
 }
 
 /* The replayer plays a capture that is cut short or empty, and exits with 0. */
