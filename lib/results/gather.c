@@ -159,6 +159,56 @@ static void drop_exports(struct finds *finds, struct strlist *others)
 	}
 }
 
+/* How much of a file's name is left without the endings that stacks are saved under. */
+static size_t stacks_stem_length(const char *file)
+{
+	static const char *const endings[] = { ".gz",	  ".zst",	".xz",	 ".bz2",
+					       ".zip",	  ".stacks",	".txt",	 ".script",
+					       ".folded", ".collapsed", ".data", ".perf" };
+	size_t length = strlen(file);
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		size_t size = strlen(endings[i]);
+		if (length > size && !memcmp(file + length - size, endings[i], size))
+			length -= size;
+	}
+	return length;
+}
+
+/* Those that tell most come first. */
+static size_t stacks_format_rank(const struct format *format)
+{
+	const struct format *const order[] = { &stacks_file_format, &perf_script_format,
+					       &perf_data_format };
+	size_t rank = 0;
+	while (rank < ARRAY_SIZE(order) && order[rank] != format)
+		rank++;
+	return rank;
+}
+
+/* A recording and what was made of it are the same samples, which must not count as two runs. */
+static void drop_copies_of_stacks(struct finds *finds)
+{
+	CLEANUP(names_deinit) struct names stems = { 0 };
+	AUTO_FREE size_t *kept = xcalloc(finds->count + 1, sizeof(*kept));
+	for (size_t i = 0; i < finds->count; i++) {
+		struct capture **capture = &finds->items[i].capture;
+		if (!*capture || (*capture)->format->part != PART_STACKS)
+			continue;
+		size_t known = stems.count;
+		uint32_t id = names_intern(&stems, (*capture)->label,
+					   stacks_stem_length((*capture)->label));
+		struct capture **other = &finds->items[kept[id]].capture;
+		if (id < known && stacks_format_rank((*other)->format) <=
+					  stacks_format_rank((*capture)->format)) {
+			capture_destroy(TAKE(*capture));
+			continue;
+		}
+		if (id < known)
+			capture_destroy(TAKE(*other));
+		kept[id] = i;
+	}
+}
+
 /* Names that people chose need not agree, where there is one capture of each part. */
 static bool looks_like_one_run(const struct finds *finds)
 {
@@ -205,6 +255,7 @@ struct error *gather_starting(const char *dir, const char *start, struct gatheri
 		TRY(interrupt_check());
 	}
 	drop_exports(&finds, &gathering->others);
+	drop_copies_of_stacks(&finds);
 	join_files(&finds);
 	bool one_run = looks_like_one_run(&finds);
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {

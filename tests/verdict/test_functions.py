@@ -1,5 +1,6 @@
 """Time by function, and the function behind a difference. The rule's error rates are in unit/."""
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -404,6 +405,16 @@ def test_stacks_alone_are_not_judged_if_recorded_unlike():
     assert "record both in one way" in failure(
         ["a/0.stacks", "counts.folded"], "explain"
     )
+
+
+def test_a_recording_and_its_copy_are_one_run():
+    for name in "before", "after":
+        shutil.copytree(DATA / "stacks" / name, name)
+        ask([f"{name}/1.stacks"], f"export {name}/1.folded")
+        shutil.copy(DATA / "stacks/script.txt", f"{name}/2.perf.txt")
+    answer = ask(["before", "after"], "verdict")
+    assert pick(answer["tables"]["verdict"], "runs_a", "runs_b", "verdict") == [(6, 6, "worse")]
+    assert "mostly in validate_bindings" in said(answer)
 
 
 def test_a_real_plant_has_the_interval_of_scipy():

@@ -163,10 +163,10 @@ static void add_other_waits(const struct function_causes *causes, struct report 
 {
 	double added = fabs(causes->question.added.estimate);
 	if (causes->account == ACCOUNT_IN_STEP && causes->difference < added / 2) {
-		report_note(report,
-			    "A run changes by %s, and its CPU time by %s. Both change by the same "
-			    "factor, as when the workload shares its CPUs with other programs.",
-			    TIME_TEXT(added), TIME_TEXT(causes->difference));
+		report_note(
+			report,
+			"A run takes %.1f times its CPU time, as on a busy board, and the two change in step.",
+			causes->question.run_ns / causes->total[0]);
 	} else if (causes->account == ACCOUNT_ENOUGH && causes->wait.thread) {
 		STRBUF(text);
 		add_wait(&text, causes->wait);

@@ -105,12 +105,15 @@ static int find_direction(const struct function_causes *causes)
 {
 	if (causes->matching.work == WORK_UNKNOWN || causes->whole.estimate >= 0)
 		return 1;
-	double balance = 0;
-	for (size_t i = 0; i < causes->count; i++)
-		balance += causes->items[i].significant ? causes->items[i].shift.estimate : 0;
-	if (balance > 0 && !matching_has_repeats(&causes->matching))
+	double rises = 0, falls = 0;
+	for (size_t i = 0; i < causes->count; i++) {
+		double delta = causes->items[i].significant ? causes->items[i].shift.estimate : 0;
+		rises += fmax(delta, 0);
+		falls += fmax(-delta, 0);
+	}
+	if (rises > falls && !matching_has_repeats(&causes->matching))
 		return 1;
-	return causes->whole.p <= FUNCTION_ALPHA || balance < 0 ? -1 : 1;
+	return causes->whole.p <= FUNCTION_ALPHA || falls > 2 * rises ? -1 : 1;
 }
 
 /* Against the faster side's time, and infinite for what only the slower one ran. */
