@@ -44,8 +44,9 @@ TEST(a_file_gives_back_what_was_written)
 		function_in(stacks, "", "/lib/x.ko"),
 		stacks_function(stacks, (struct frame_name){ "end 1", 5, .inlined = true }),
 	};
-	stacks_add_stack(stacks, stacks_thread(stacks, "", 0), frames, 3, 2, 2000);
+
 	stacks_add_stack(stacks, stacks_thread(stacks, "#1;\t", 4), frames, 0, 0, 7);
+	stacks_add_stack(stacks, stacks_thread(stacks, "", 0), frames, 3, 2, 2000);
 	AUTO(output) *output = NULL;
 	assert_ok(output_open_draft(".", &output));
 	stacks_file_write(stacks, output);
