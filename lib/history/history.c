@@ -89,10 +89,10 @@ static void add_method(const struct history *history, struct report *report)
 void history_report(const struct history *history, unsigned details, struct report *report)
 {
 	history_add_findings(history, details, report);
-	if (details & HISTORY_PLOTS)
-		history_add_plots(history, report);
 	history_add_tables(history, details, report);
 	add_method(history, report);
+	if (details & HISTORY_PLOTS)
+		history_add_plots(history, report);
 }
 
 struct report *history_page(const struct history *history, bool with_plots)

@@ -54,7 +54,7 @@ static const struct table_column change_columns[] = {
 	{ NULL, "after", UNIT_NUMBER },
 	{ NULL, "change", UNIT_PERCENT, .plus = true, .use = USE_ESSENTIAL },
 	{ NULL, "95% interval", UNIT_PERCENT, .use = USE_HIGH },
-	{ NULL, "verdict", .use = USE_HIGH },
+	{ NULL, "verdict", .use = USE_ESSENTIAL },
 	{ 0 },
 };
 

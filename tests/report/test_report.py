@@ -232,7 +232,15 @@ def test_names_in_a_narrow_dark_window(browser):
 
 def test_edges_draw_in_a_browser(browser):
     show(browser, "edges")
-    assert len(browser.texts(".chart > svg")) == 40
+    script = """const press = (at, key) => at.dispatchEvent(new KeyboardEvent("keydown", {key}));
+    for (const chart of $$(".chart")) {
+        for (const key of ["End", "ArrowLeft", "ArrowUp"]) press(chart, key);
+        $("svg", chart).dispatchEvent(new PointerEvent("pointermove", { clientX: 300 }));
+    }
+    for (const first of $$(".chart").slice(3, 5)) press(first, "+"); // the others follow
+    return $$(".chart").map((chart) => chart.innerHTML);"""
+    drawn = browser.run(script)
+    assert len(drawn) == 40 and not re.search("NaN|Infinity|undefined", "".join(drawn))
 
 
 def test_a_pages_error_is_seen(browser):

@@ -52,6 +52,7 @@ class Browser:
         import websocket
 
         self.home, self.log, self._serial, self._device = Path(home), [], 0, None
+        self._has_pointed = False
         env = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8"}
         with open(self.home / "output", "w") as output:
             self._process = subprocess.Popen(
@@ -107,6 +108,9 @@ class Browser:
         if self._device != (width, height, scheme):
             self._device = width, height, scheme
             self._emulate(width, height, scheme)
+        if self._has_pointed:  # or the new page would find the mouse on some part of it
+            self.point(0, 0)
+            self._has_pointed = False
         self._navigate(Path(path).resolve().as_uri())
         self.run("await drawn()")
 
@@ -132,14 +136,18 @@ class Browser:
         """Each is a character or one of KEYS, perhaps after "Shift+" or "Control+"."""
         self._press([re.findall(r"\w+(?=\+.)|(?<=\+).+|^.+", key) for key in keys])
 
+    def _use_mouse(self, steps):
+        self._has_pointed = True
+        self._mouse(steps)
+
     def point(self, x, y):
-        self._mouse([(x, y)])
+        self._use_mouse([(x, y)])
 
     def drag(self, x, y, to_x, to_y):
-        self._mouse([(x, y), "down", (to_x, to_y), "up"])
+        self._use_mouse([(x, y), "down", (to_x, to_y), "up"])
 
     def click_at(self, x, y, times=1):
-        self._mouse([(x, y), *["down", "up"] * times])
+        self._use_mouse([(x, y), *["down", "up"] * times])
 
     def click(self, selector, index=0):
         box = self.box(selector, index)
@@ -338,7 +346,7 @@ def browser(request, browsers):
     chosen.log.clear()
     yield chosen
     chosen.run("")
-    assert chosen.log == []
+    assert not chosen.log, chosen.log[0]
 
 
 def charts(page):

@@ -9,7 +9,7 @@ static const struct table_column route_columns[] = {
 	{ "source", "from" },
 	{ "sink", "to" },
 	{ "via", "via" },
-	{ "count", "buffers", UNIT_COUNT },
+	{ "count", "buffers", UNIT_COUNT, .use = USE_LOW },
 	{ "mean_ns", "mean", UNIT_NS },
 	{ "p50_ns", "p50", UNIT_NS },
 	{ "p95_ns", "p95", UNIT_NS, .use = USE_LOW },

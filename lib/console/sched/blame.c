@@ -70,7 +70,7 @@ static const struct table_column wait_columns[] = {
 	{ "ran_on_cpu", "ran on", UNIT_COUNT },
 	{ "waker_pid", .audience = FOR_PROGRAMS },
 	{ "waker", "woken by" },
-	{ NULL, "held by", .audience = FOR_PEOPLE },
+	{ NULL, "held by", .audience = FOR_PEOPLE, .use = USE_HIGH },
 	{ 0 },
 };
 static const struct table_schema wait_schema = { "waits", wait_columns };
@@ -122,7 +122,7 @@ static const struct table_column share_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
 	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "task" },
-	{ "priority", "prio", UNIT_COUNT },
+	{ "priority", "prio", UNIT_COUNT, .use = USE_LOW },
 	{ "count", "times", UNIT_COUNT },
 	{ "total_ns", "waited", UNIT_NS },
 	{ "share_pct", "share", UNIT_PERCENT },

@@ -7,12 +7,12 @@ static const struct table_column columns[] = {
 	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "task" },
 	{ "metric", "metric" },
-	{ "count", "count", UNIT_COUNT },
+	{ "count", "count", UNIT_COUNT, .use = USE_LOW },
 	STATS_COLUMNS,
 	{ "threshold_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
 	{ "under_pct", .unit = UNIT_PERCENT, .audience = FOR_PROGRAMS },
 	{ "under", "under", UNIT_COUNT },
-	{ "over", "over", UNIT_COUNT },
+	{ "over", "over", UNIT_COUNT, .use = USE_HIGH },
 	{ NULL, "share under", UNIT_NUMBER, FOR_PEOPLE },
 	{ 0 },
 };
@@ -65,6 +65,7 @@ static void add_row(struct table *table, const struct view *view, enum sched_met
 static struct table *add_table(const struct views *views, struct report *report)
 {
 	struct table *table = report_sided_table(report, &schema, views->count);
+	table->columns[table_find_column(table, "max_ns") - table->columns].use = USE_HIGH;
 	for (size_t i = 1; i <= THRESHOLD_COLUMNS && views->threshold_ns == NO_THRESHOLD; i++)
 		table->columns[table->own_count - i].audience = FOR_NOBODY;
 	return table;

@@ -22,7 +22,7 @@ static const struct table_column columns[] = {
 	{ "name", "stage" },
 	{ "count", "count", UNIT_COUNT },
 	{ "wait_ns", "wait before", UNIT_NS },
-	{ "work_ns", "work", UNIT_NS },
+	{ "work_ns", "work", UNIT_NS, .use = USE_HIGH },
 	{ "wait_total_ns", .unit = UNIT_NS, FOR_PROGRAMS },
 	{ "work_total_ns", .unit = UNIT_NS, FOR_PROGRAMS },
 	{ "share_pct", "share", UNIT_PERCENT },

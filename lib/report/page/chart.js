@@ -40,7 +40,11 @@ class Chart {
     const label = figure.querySelector("h3").textContent;
     const help = element(figure, "p", { class: "note keys" }, KEY_HELP);
     this.frame.after(help);
-    Object.assign(this.frame, { tabIndex: 0, role: "application", ariaLabel: `${label}. ${KEY_HELP}` });
+    Object.assign(this.frame, {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: `${label}. ${KEY_HELP}`,
+    });
     this.svg = element(this.frame, "svg", { role: "img", "aria-label": label });
     this.tip = element(this.frame, "div", { class: "tip", role: "status" });
     listenToMouse(this);
@@ -145,7 +149,9 @@ class Chart {
     this.isEmpty = !!this.zoom && !this.holdsAny(...this.zoom);
     if (rows.length) this.y = new Scale({}, -0.5, rows.length - 0.5);
     else this.y = this.fit("y", this.isEmpty ? null : this.zoom);
-    const ticks = rows.length ? rows.map((name, i) => [i, name]) : this.y.ticks(follows ? 3 : 5, true);
+    const ticks = rows.length
+      ? rows.map((name, i) => [i, name])
+      : this.y.ticks(follows ? 3 : 5, true);
     this.y.span(...(rows.length ? [this.top, this.bottom] : [this.bottom, this.top]));
 
     const widest = Math.max(...ticks.map(([, label]) => label.length), 6) * CHAR_WIDTH;
@@ -186,14 +192,22 @@ class Chart {
     this.label(0, 7, "start", this.plot.y.label);
   }
 
-  drawRule({ vertical, value, label }) {
+  // A label that would cover one of the boxes in `taken` waits for a zoom.
+  drawRule({ vertical, value, label }, taken) {
     const { left, right, top, bottom } = this;
     const at = (vertical ? this.x : this.y).place(value);
     if (vertical && (at < left - 1 || at > right + 1)) return;
     if (vertical) this.line(at, top, at, bottom, "rule");
     else this.line(left, at, right, at, "rule");
     const anchor = vertical && at < (left + right) / 2 ? "start" : "end";
-    this.label(vertical ? at : right, (vertical ? top : at) - 9, anchor, label).classList.add("halo");
+    const [x, y] = vertical ? [at, top - 9] : [right, at - 9];
+    const width = label.length * CHAR_WIDTH;
+    const start = anchor === "start" ? x : x - width;
+    const covers = (box) =>
+      Math.abs(box.y - y) < 12 && box.start < start + width && start < box.end;
+    if (!label || taken.some(covers)) return;
+    taken.push({ start, end: start + width, y });
+    this.label(x, y, anchor, label).classList.add("halo");
   }
 
   // Each pixel column draws only its first, lowest, highest and last point.
@@ -215,18 +229,23 @@ class Chart {
     });
     if (column.length) flush();
     // Far into a zoom, the two ends lie further out than browsers can draw.
-    for (const [end, inner] of points.length > 1 ? [[0, 1], [-1, -2]] : []) {
+    for (const [end, inner] of points.length > 1
+      ? [
+          [0, 1],
+          [-1, -2],
+        ]
+      : []) {
       const [[x, y], [toX, toY]] = [points.at(end), points.at(inner)];
       const edge = clamp(x, this.left - 10, this.right + 10);
       const rise = series.mark === "line" && edge !== x ? ((toY - y) * (edge - x)) / (toX - x) : 0;
       points.at(end).splice(0, 2, edge, y + (rise || 0));
     }
-    return points.map((point) => point.map((pixel) => +pixel.toFixed(1)));
+    return points.map((point) => point.map((pixel) => +clamp(pixel, -1e6, 1e6).toFixed(1)));
   }
 
   pathOf(series) {
     const across = (value) => clamp(this.x.place(value), this.left - 10, this.right + 10);
-    const point = (i) => [across(series.x[i]), this.y.place(series.y[i])];
+    const point = (i) => [across(series.x[i]), clamp(this.y.place(series.y[i]), -1e6, 1e6)];
     const join = (make) => series.x.map((_, i) => make(...point(i), i)).join("");
     if (series.mark in SCATTER_SHAPES) {
       const places = series.x.map((_, i) => point(i).map(Math.round));
@@ -267,9 +286,11 @@ class Chart {
     const [width, height] = [Math.max(this.right - x + 4, 1), this.bottom - y + 4];
     const area = element(this.svg, "svg", { x, y, width, height, viewBox: [x, y, width, height] });
     this.drawSeries(area, width);
-    for (const rule of this.plot.rules) this.drawRule(rule);
+    const taken = [];
+    for (const rule of this.plot.rules) this.drawRule(rule, taken);
     const middle = [(this.left + this.right) / 2, (this.top + this.bottom) / 2];
-    if (this.isEmpty) this.label(...middle, "middle", "Nothing in this stretch").classList.add("halo");
+    if (this.isEmpty)
+      this.label(...middle, "middle", "Nothing in this stretch").classList.add("halo");
     this.overlay = element(this.svg, "g", { class: "overlay" });
     this.show(null);
   }
@@ -311,9 +332,14 @@ class Chart {
     const first = clamp(start, 0, 1 - (end - start));
     let [low, high] = [first, first + end - start].map((share) => whole.valueAt(share));
     const { unit } = this.plot.x;
-    const least = Math.max({ count: 1, ns: 10 }[unit] ?? 0, Math.abs(high) * 1e-12, whole.pixelSize(low) * 1e-12);
+    const least = Math.max(
+      { count: 1, ns: 10 }[unit] ?? 0,
+      Math.abs(high) * 1e-12,
+      whole.pixelSize(low) * 1e-12,
+    );
     if (high - low < least) [low, high] = [(low + high - least) / 2, (low + high + least) / 2];
-    if (unit === "count") [low, high] = [Math.round(low), Math.max(Math.round(high), Math.round(low) + 1)];
+    if (unit === "count")
+      [low, high] = [Math.round(low), Math.max(Math.round(high), Math.round(low) + 1)];
     if (whole.axis.log && low <= 0) return;
     this.setZoom(this.widen([low, high]));
   }

@@ -56,7 +56,8 @@ function hitAfterKey(chart, key) {
   const isList = chart.rows.length && tracks.every((track) => track.length === 1);
   if (isList) tracks = [tracks.flat()];
   const nearest = (track, at) => leastBy(track, (hit) => Math.abs(hit.at - at));
-  const isCurrent = (hit) => hit.series === chart.current?.series && hit.index === chart.current.index;
+  const isCurrent = (hit) =>
+    hit.series === chart.current?.series && hit.index === chart.current.index;
   const row = tracks.findIndex((track) => track.some(isCurrent));
   const track = tracks[Math.max(row, 0)];
   const index = track.findIndex(isCurrent);

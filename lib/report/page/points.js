@@ -2,6 +2,7 @@
 // series, an index into it, and the x at which it is read.
 
 const REACH_PIXELS = 8;
+const MARK_PIXELS = 3;
 const MAX_TIP_ROWS = 12;
 
 function distanceToSegment([x, y], [x1, y1], [x2, y2]) {
@@ -39,7 +40,9 @@ class PointChart extends Chart {
   }
 
   samples(series) {
-    series.samples ??= series.x.flatMap((_, i) => (this.isSample(series, i) ? this.hit(series, i) : []));
+    series.samples ??= series.x.flatMap((_, i) =>
+      this.isSample(series, i) ? this.hit(series, i) : [],
+    );
     return series.samples;
   }
 
@@ -63,7 +66,8 @@ class PointChart extends Chart {
       return mark in SCATTER_SHAPES && !this.x.has(at) ? Infinity : Math.hypot(across, down);
     };
     const hit = leastBy(this.samples(series), distance);
-    return hit ? [{ ...hit, distance: distance(hit) }] : [];
+    // A mark has a size, so it wins over a line that runs through it.
+    return hit ? [{ ...hit, distance: distance(hit) - MARK_PIXELS }] : [];
   }
 
   // The indexes of the points from which a piece of the curve within reach begins.
@@ -101,9 +105,18 @@ class PointChart extends Chart {
       const [[left, top], [right]] = [this.pixel(series, index), this.pixel(series, next)];
       const foot = filled ? this.bottom : this.y.place(series.y[Math.max(index - 1, 0)]);
       const edges = [
-        [[left, top], [right, top]],
-        [[left, top], [left, foot]],
-        [[right, top], [right, filled ? foot : top]],
+        [
+          [left, top],
+          [right, top],
+        ],
+        [
+          [left, top],
+          [left, foot],
+        ],
+        [
+          [right, top],
+          [right, filled ? foot : top],
+        ],
       ];
       let distance = Math.min(...edges.map((ends) => distanceToSegment(pointer, ...ends)));
       const within = left <= x && x < right;
@@ -118,7 +131,9 @@ class PointChart extends Chart {
   find(...pointer) {
     const near = (series) => {
       if (this.rows.length || !(series.mark in CURVES)) return this.nearMarks(series, pointer);
-      return series.mark === "line" ? this.nearLine(series, pointer) : this.nearSteps(series, pointer);
+      return series.mark === "line"
+        ? this.nearLine(series, pointer)
+        : this.nearSteps(series, pointer);
     };
     return leastBy(this.visibleSeries().flatMap(near), (hit) => hit.distance);
   }
@@ -132,7 +147,9 @@ class PointChart extends Chart {
       if (index < 0 || hit.at > x.at(-1) || mark !== hit.series.mark) return null;
       if (mark === "step") return this.hit(series, index, hit.at);
       const sameBin = [0, 1].every((end) => x[index + end] === hit.series.x[hit.index + end]);
-      return sameBin && (y[index] || this.plot.y.unit === "count") ? this.hit(series, index, hit.at) : null;
+      return sameBin && (y[index] || this.plot.y.unit === "count")
+        ? this.hit(series, index, hit.at)
+        : null;
     }
     const index = x.indexOf(hit.at);
     return index >= 0 && index === x.lastIndexOf(hit.at) ? this.hit(series, index) : null;
@@ -151,7 +168,9 @@ class PointChart extends Chart {
   value({ series: { mark, x, y }, index }) {
     if (!this.rows.length) return this.y.text(y[index]);
     const [low, estimate, high] = [-1, 0, 1].map((i) => this.x.text(x[index + i] ?? 0));
-    return mark === "interval" && x[index - 1] < x[index + 1] ? `${estimate} (${low} to ${high})` : estimate;
+    return mark === "interval" && x[index - 1] < x[index + 1]
+      ? `${estimate} (${low} to ${high})`
+      : estimate;
   }
 
   // Fills the tooltip, the series that was meant first, and returns where the hit is.

@@ -1,7 +1,7 @@
 // Tables sort, fold, and give up their least useful columns where there is no room.
 
 const FOLDED_ROWS = 12;
-const LEAST_NAME_CHARACTERS = 16;
+const LONG_NAME_CHARACTERS = 14;
 
 // A cell's unit and value, or null. Text such as "(t) +1.5% to +3%" counts as its first number.
 function sortKey(cell) {
@@ -22,7 +22,9 @@ function sortRows(rows, column, sign) {
     if ("text" in a) return sign * collator.compare(a.text, b.text);
     return collator.compare(a.unit, b.unit) || sign * ((a.value > b.value) - (a.value < b.value));
   };
-  return keyed.sort((a, b) => a.tier - b.tier || (a.tier ? 0 : compare(a, b))).map(({ row }) => row);
+  return keyed
+    .sort((a, b) => a.tier - b.tier || (a.tier ? 0 : compare(a, b)))
+    .map(({ row }) => row);
 }
 
 // A third click brings back the order that the table came in.
@@ -30,7 +32,9 @@ function makeSortable(table) {
   const rows = [...table.tBodies[0].rows];
   const headings = [...table.tHead.rows[0].cells];
   for (const heading of headings) {
-    const orders = heading.matches(".t") ? ["ascending", "descending"] : ["descending", "ascending"];
+    const orders = heading.matches(".t")
+      ? ["ascending", "descending"]
+      : ["descending", "ascending"];
     heading.onclick = () => {
       const order = orders[orders.indexOf(heading.getAttribute("aria-sort")) + 1];
       for (const other of headings) other.removeAttribute("aria-sort");
@@ -41,7 +45,15 @@ function makeSortable(table) {
   }
 }
 
-// Names wrap first, then columns go, and then what is left wraps further. Returns those that went.
+// A long name breaks between the words that it is made of, where it can.
+function letWrap(cell) {
+  const words = cell.textContent.split(/(?<=[_/:])(?!:)|(?<=[a-z])(?=[A-Z])/);
+  cell.replaceChildren(...words.flatMap((word) => [word, document.createElement("wbr")]));
+  cell.classList.add("long");
+}
+
+// Names wrap first. Then each column, from the most useful on, stays if there is room for it; for the
+// first, the rest is squeezed further. Returns the headings of those that went.
 function fitColumns(table, keepsAll) {
   const scroller = table.parentNode;
   const overflows = () => scroller.scrollWidth > scroller.clientWidth;
@@ -51,16 +63,18 @@ function fitColumns(table, keepsAll) {
   if (!overflows()) return [];
 
   table.classList.add("tight");
-  for (const heading of table.querySelectorAll("th.t")) {
-    const longest = Math.max(...cellsOf(heading).slice(1).map((cell) => cell.textContent.length));
-    heading.style.setProperty("--least", Math.min(longest, LEAST_NAME_CHARACTERS) + 2 + "ch");
-  }
+  for (const cell of table.querySelectorAll("td.t:not(.long)"))
+    if (cell.textContent.length > LONG_NAME_CHARACTERS) letWrap(cell);
   if (keepsAll) return [];
-  const spare = [...table.querySelectorAll("th[data-rank]")];
-  spare.sort((a, b) => a.dataset.rank - b.dataset.rank);
-  while (overflows() && spare.length > 1) for (const cell of cellsOf(spare.pop())) cell.classList.add("spare");
+  const ranked = [...table.querySelectorAll("th[data-rank]")];
+  ranked.sort((a, b) => a.dataset.rank - b.dataset.rank);
+  const hide = (heading, on) => cellsOf(heading).forEach((c) => c.classList.toggle("spare", on));
+  for (const heading of ranked.slice(1)) hide(heading, true);
   table.classList.toggle("tighter", overflows());
-  if (overflows() && spare.length) for (const cell of cellsOf(spare.pop())) cell.classList.add("spare");
+  for (const heading of ranked) {
+    hide(heading, false);
+    hide(heading, overflows());
+  }
   return [...table.querySelectorAll("th.spare")].map((heading) => heading.textContent);
 }
 

@@ -24,6 +24,18 @@ class Timeline extends Chart {
     return this.unpacked;
   }
 
+  addToolbar(figure, before) {
+    super.addToolbar(figure, before);
+    before.after(
+      element(
+        figure,
+        "p",
+        { class: "note wheel" },
+        "Ctrl and the wheel zoom; Shift and the wheel pan.",
+      ),
+    );
+  }
+
   namedSeries() {
     return super.namedSeries().filter((series) => series.blocks.length);
   }
@@ -52,8 +64,13 @@ class Timeline extends Chart {
   blockLabel({ series, frame }, pixels) {
     const id = frame === null ? "" : `#${frame}`;
     const room = pixels - 4 - id.length * CHAR_WIDTH;
-    if (room > LEAST_LABEL_PIXELS) return `${shorten(series.name, room - (id ? 8 : 4))} ${id}`.trim();
-    return id && room >= 0 ? id : pixels > LEAST_LABEL_PIXELS ? shorten(series.name, pixels - 8) : "";
+    if (room > LEAST_LABEL_PIXELS)
+      return `${shorten(series.name, room - (id ? 8 : 4))} ${id}`.trim();
+    return id && room >= 0
+      ? id
+      : pixels > LEAST_LABEL_PIXELS
+        ? shorten(series.name, pixels - 8)
+        : "";
   }
 
   drawSeries(area) {
@@ -67,7 +84,10 @@ class Timeline extends Chart {
       if (text) labels.push([start + 3, this.y.place(block.row) + 4, text]);
     }
     for (const [series, shapes] of paths)
-      series.path = element(area, "path", { d: [...shapes].join(""), class: `bar c${series.color}` });
+      series.path = element(area, "path", {
+        d: [...shapes].join(""),
+        class: `bar c${series.color}`,
+      });
     for (const [x, y, text] of labels) element(area, "text", { x, y, class: "inside" }, text);
   }
 
@@ -75,7 +95,8 @@ class Timeline extends Chart {
     const lane = this.lanes[Math.round(this.y.valueAt(y))] ?? [];
     const near = this.within(lane, this.x.valueAt(x - 3), this.x.valueAt(x + 3));
     const at = this.x.valueAt(x);
-    const distance = (block) => Math.max(block.at - at, at - block.to, 0) + (block.to - block.at) / 1e15;
+    const distance = (block) =>
+      Math.max(block.at - at, at - block.to, 0) + (block.to - block.at) / 1e15;
     return leastBy(near, (block) => (block.series.hidden ? Infinity : distance(block)));
   }
 
@@ -86,11 +107,29 @@ class Timeline extends Chart {
     const start = this.x.text(at, Math.min(this.x.pixelSize(at), to - at || Infinity));
     element(this.tip, "b", { class: `key c${series.color}` }, shorten(series.name, 500));
     if (frame !== null) element(this.tip, "div", {}, `frame ${frame}`);
-    element(this.tip, "div", {}, `${count > 1 ? `${count} times within ` : ""}${length}, from ${start}`);
-    element(this.tip, "div", { class: "beside" }, shorten(this.rows.slice(0, row + 1).findLast(Boolean) ?? "", 500));
+    element(
+      this.tip,
+      "div",
+      {},
+      `${count > 1 ? `${count} times within ` : ""}${length}, from ${start}`,
+    );
+    element(
+      this.tip,
+      "div",
+      { class: "beside" },
+      shorten(this.rows.slice(0, row + 1).findLast(Boolean) ?? "", 500),
+    );
 
-    const kin = frame === null ? [] : this.tracks().flat().filter((other) => other.frame === frame);
-    const outline = (blocks) => this.within(blocks).map((each) => this.shape(each).d).join("");
+    const kin =
+      frame === null
+        ? []
+        : this.tracks()
+            .flat()
+            .filter((other) => other.frame === frame);
+    const outline = (blocks) =>
+      this.within(blocks)
+        .map((each) => this.shape(each).d)
+        .join("");
     element(this.overlay, "path", { d: outline(kin), class: "kin" });
     element(this.overlay, "path", { d: outline([block]) });
     return [this.x.place(at), this.y.place(row)];

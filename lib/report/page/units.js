@@ -97,7 +97,11 @@ class Scale {
     const { unit } = this.axis;
     const usual = quantityText(value, unit);
     if (!(step > 0) || (Number.isInteger(value) && !SUFFIXES[unit])) return usual;
-    const finer = quantityText(value, unit, unit === "ns" || unit === "bytes" ? Math.max(step, 1) : step);
+    const finer = quantityText(
+      value,
+      unit,
+      unit === "ns" || unit === "bytes" ? Math.max(step, 1) : step,
+    );
     return finer.length > usual.length ? finer : usual;
   }
 
@@ -138,4 +142,3 @@ class Scale {
     return ticks.filter(([value]) => this.has(value));
   }
 }
-
