@@ -25,44 +25,44 @@ void stacks_destroy(struct stacks *stacks)
 	free(stacks);
 }
 
-struct piece {
+struct name_piece {
 	const char *text;
 	size_t length;
 };
 
-static struct piece piece_of(const char *text)
+static struct name_piece piece_of(const char *text)
 {
-	return (struct piece){ text, strlen(text) };
+	return (struct name_piece){ text, strlen(text) };
 }
 
-static bool begins(struct piece piece, const char *start)
+static bool begins(struct name_piece piece, const char *start)
 {
 	return piece.length >= strlen(start) && !memcmp(piece.text, start, strlen(start));
 }
 
-static bool equals(struct piece piece, const char *text)
+static bool equals(struct name_piece piece, const char *text)
 {
 	return piece.length == strlen(text) && begins(piece, text);
 }
 
-static bool ends(struct piece piece, const char *end)
+static bool ends(struct name_piece piece, const char *end)
 {
 	size_t length = strlen(end);
 	return piece.length >= length && !memcmp(piece.text + piece.length - length, end, length);
 }
 
-static bool cut_end(struct piece *piece, const char *end)
+static bool cut_end(struct name_piece *piece, const char *end)
 {
 	bool found = ends(*piece, end);
 	piece->length -= found ? strlen(end) : 0;
 	return found;
 }
 
-static bool cut_copy_suffix(struct piece *name)
+static bool cut_copy_suffix(struct name_piece *name)
 {
 	static const char *const suffixes[] = { ".isra", ".constprop", ".part",
 						".cold", ".llvm",      ".lto_priv" };
-	struct piece rest = *name;
+	struct name_piece rest = *name;
 	bool bracketed = cut_end(&rest, "]");
 	size_t length = rest.length;
 	while (rest.length && isdigit((unsigned char)rest.text[rest.length - 1]))
@@ -81,24 +81,24 @@ static bool cut_copy_suffix(struct piece *name)
 
 size_t function_name_tidy(const char *name, size_t length)
 {
-	struct piece rest = { name, length };
+	struct name_piece rest = { name, length };
 	while (cut_copy_suffix(&rest))
 		;
 	return rest.length;
 }
 
-static struct piece file_name(struct piece path)
+static struct name_piece file_name(struct name_piece path)
 {
 	const char *slash = path.length ? memrchr(path.text, '/', path.length) : NULL;
-	return slash ? (struct piece){ slash + 1, path.text + path.length - slash - 1 } : path;
+	return slash ? (struct name_piece){ slash + 1, path.text + path.length - slash - 1 } : path;
 }
 
-static enum code_kind kind_of_library(struct piece path)
+static enum code_kind kind_of_library(struct name_piece path)
 {
 	static const char *const anonymous[] = { "//anon", "/memfd:",	     "/dev/zero", "/SYSV",
 						 "[anon",  "/anon_hugepage", "[heap]",	  "[stack",
 						 "[JIT]",  GENERATED_LIBRARY };
-	struct piece file = file_name(path);
+	struct name_piece file = file_name(path);
 	if (begins(path, "[kernel") || begins(file, "vmlinux") || ends(file, ".ko") ||
 	    ends(file, ".ko.xz") || ends(file, ".ko.zst") || ends(file, ".ko.gz"))
 		return CODE_KERNEL;
@@ -112,9 +112,9 @@ static enum code_kind kind_of_library(struct piece path)
 }
 
 /* What does not change from run to run: no directory, process id or version of the kernel. */
-static struct piece library_name(struct piece path, enum code_kind kind, bool named)
+static struct name_piece library_name(struct name_piece path, enum code_kind kind, bool named)
 {
-	struct piece file = file_name(path);
+	struct name_piece file = file_name(path);
 	if (kind == CODE_GENERATED)
 		return piece_of(GENERATED_LIBRARY);
 	if (kind == CODE_KERNEL && (!file.length || begins(file, "[kernel") ||
@@ -123,7 +123,7 @@ static struct piece library_name(struct piece path, enum code_kind kind, bool na
 	return file.length || named ? file : piece_of(UNKNOWN_LIBRARY);
 }
 
-static uint32_t intern(struct stacks *stacks, struct piece name, struct piece library,
+static uint32_t intern(struct stacks *stacks, struct name_piece name, struct name_piece library,
 		       struct stack_function function)
 {
 	uint32_t library_id = names_intern(&stacks->libraries, library.text, library.length);
@@ -157,15 +157,15 @@ static uint32_t intern(struct stacks *stacks, struct piece name, struct piece li
 }
 
 /* Up to a NUL, which no name can hold. */
-static struct piece piece_within(const char *text, size_t length)
+static struct name_piece piece_within(const char *text, size_t length)
 {
-	return length ? (struct piece){ text, strnlen(text, length) } : piece_of("");
+	return length ? (struct name_piece){ text, strnlen(text, length) } : piece_of("");
 }
 
 uint32_t stacks_function(struct stacks *stacks, struct frame_name frame)
 {
-	struct piece name = piece_within(frame.name, frame.name_length);
-	struct piece path = piece_within(frame.library, frame.library_length);
+	struct name_piece name = piece_within(frame.name, frame.name_length);
+	struct name_piece path = piece_within(frame.library, frame.library_length);
 	while (cut_end(&path, " (deleted)"))
 		;
 	struct stack_function function = {
@@ -173,7 +173,7 @@ uint32_t stacks_function(struct stacks *stacks, struct frame_name frame)
 		.named = name.length && !equals(name, "[unknown]"),
 	};
 	function.inlined = frame.inlined && function.named;
-	struct piece library = library_name(path, function.kind, function.named);
+	struct name_piece library = library_name(path, function.kind, function.named);
 	name.length = function_name_tidy(name.text, name.length);
 	return intern(stacks, function.named ? name : library, library, function);
 }

@@ -31,15 +31,15 @@ enum {
 	COLUMN_WEIGHT = 7
 };
 
-struct census {
+struct stack_census {
 	int64_t threads, functions, stacks, named_weight;
 	const struct stack_function *busiest; /* NULL if there is no sample */
 	int64_t busiest_weight;
 };
 
-static struct census take_census(const struct stacks *stacks)
+static struct stack_census take_census(const struct stacks *stacks)
 {
-	struct census census = { 0 };
+	struct stack_census census = { 0 };
 	for (size_t i = STACKS_TOP + 1; i < stacks->node_count; i++) {
 		census.threads += stacks->nodes[i].parent == STACKS_TOP;
 		census.stacks += stacks->nodes[i].weight || stacks->nodes[i].samples;
@@ -63,7 +63,7 @@ static struct error *add_rows(const struct query *query, const struct view *view
 {
 	const struct stacks *stacks = view->stacks;
 	const struct stack_facts *facts = &stacks->facts;
-	struct census census = take_census(stacks);
+	struct stack_census census = take_census(stacks);
 	struct table *table = report_table(report, &schema);
 	table_set_title(table, "%s", view->label);
 	if (facts->in_ns)
@@ -89,7 +89,7 @@ static struct error *add_rows(const struct query *query, const struct view *view
 }
 
 /* NULL if there is no sample. */
-static char *describe_hottest(const struct stacks *stacks, const struct census *census)
+static char *describe_hottest(const struct stacks *stacks, const struct stack_census *census)
 {
 	if (!census->busiest)
 		return NULL;
@@ -104,7 +104,7 @@ static char *describe_hottest(const struct stacks *stacks, const struct census *
 static void greet(const struct query *query, const struct view *view, struct report *report,
 		  struct strlist *next)
 {
-	struct census census = take_census(view->stacks);
+	struct stack_census census = take_census(view->stacks);
 	report_line(report, "  %s, %" PRId64 " functions",
 		    part_facts(&query->captures[view->side]->parts, PART_STACKS).extent,
 		    census.functions);
@@ -141,7 +141,7 @@ static struct error *add_sections(const struct query *query, struct page *page)
 {
 	const struct view *view = query_first_view(query);
 	if (!query_covers_both(query)) {
-		struct census census = take_census(view->stacks);
+		struct stack_census census = take_census(view->stacks);
 		AUTO_FREE char *hottest = describe_hottest(view->stacks, &census);
 		if (hottest)
 			report_finding(page->lead, "In %s, %s.", view->label, hottest);

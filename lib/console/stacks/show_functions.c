@@ -8,7 +8,7 @@
 #define ROWS_FOR_PEOPLE 25
 #define MAX_NAMESAKES 5
 
-enum order {
+enum function_order {
 	ORDER_SELF,
 	ORDER_TOTAL,
 	ORDER_NAME,
@@ -34,7 +34,7 @@ static const struct command_option option_function = {
 };
 
 /* The stacks of one capture, or the sum of a side's runs. */
-struct source {
+struct stack_source {
 	const char *label;
 	const struct stacks *stacks;
 	size_t runs;
@@ -52,7 +52,7 @@ struct listed {
 
 struct listing {
 	const char *workload; /* NULL for captures */
-	struct source *sources;
+	struct stack_source *sources;
 	size_t source_count;
 	struct listed *items;
 	size_t count, distinct;
@@ -68,7 +68,8 @@ static void listing_deinit(struct listing *listing)
 	free(listing->items);
 }
 
-static void add_source(const struct query *query, struct listing *listing, struct source source)
+static void add_source(const struct query *query, struct listing *listing,
+		       struct stack_source source)
 {
 	const struct stacks *stacks = source.stacks;
 	source.threads = xcalloc(stacks->function_count + 1, sizeof(*source.threads));
@@ -100,12 +101,12 @@ static int by_key(const void *a, const void *b)
 
 static void list_functions(const struct query *query, struct listing *listing)
 {
-	enum order order = query_integer(query, &option_order, ORDER_SELF);
+	enum function_order order = query_integer(query, &option_order, ORDER_SELF);
 	CLEANUP(names_deinit) struct names keys = { 0 };
 	AUTO_FREE double *largest = NULL;
 	STRBUF(key);
 	for (uint32_t at = 0; at < listing->source_count; at++) {
-		const struct source *source = &listing->sources[at];
+		const struct stack_source *source = &listing->sources[at];
 		for (uint32_t i = 0; i < source->totals.count; i++) {
 			const struct function_total *total = &source->totals.items[i];
 			if (!is_wanted(query, total))
@@ -191,7 +192,7 @@ static struct table *add_table(const struct listing *listing, struct table_schem
 	return table;
 }
 
-static struct cell mean_cell(const struct source *source, int64_t sum)
+static struct cell mean_cell(const struct stack_source *source, int64_t sum)
 {
 	int64_t runs = (int64_t)source->runs;
 	return sum % runs ? cell_real((double)sum / (double)runs) : cell_int(sum / runs);
@@ -210,7 +211,7 @@ static void add_rows(const struct listing *listing, size_t limit, struct table *
 		shown += !i || listed->id != listed[-1].id;
 		if (shown > limit)
 			break;
-		const struct source *source = &listing->sources[listed->source];
+		const struct stack_source *source = &listing->sources[listed->source];
 		const struct function_total *total = &source->totals.items[listed->item];
 		int64_t whole = source->totals.all.weight;
 		TABLE_ADD(table, cell_text(listing->workload), cell_text(source->label),
@@ -226,7 +227,7 @@ static void add_rows(const struct listing *listing, size_t limit, struct table *
 static void add_neighbour_table(const struct listing *listing, const struct listed *listed,
 				const struct stack_total *sums, bool callers, struct report *report)
 {
-	const struct source *source = &listing->sources[listed->source];
+	const struct stack_source *source = &listing->sources[listed->source];
 	struct table *table = add_table(
 		listing,
 		(struct table_schema){ callers ? "callers" : "callees", neighbour_columns },
@@ -256,7 +257,7 @@ static void add_neighbours(const struct listing *listing, struct report *report)
 {
 	for (size_t i = 0; i < MIN(listing->count, MAX_NAMESAKES * listing->source_count); i++) {
 		const struct listed *listed = &listing->items[i];
-		const struct source *source = &listing->sources[listed->source];
+		const struct stack_source *source = &listing->sources[listed->source];
 		CLEANUP(neighbours_deinit)
 		struct neighbours found = function_neighbours(source->stacks, source->threads,
 							      &source->totals, listed->item);
@@ -272,7 +273,7 @@ static struct error *check_choice(const struct query *query, const struct listin
 	STRLIST(threads);
 	bool any_thread = false;
 	for (size_t at = 0; at < listing->source_count; at++) {
-		const struct source *source = &listing->sources[at];
+		const struct stack_source *source = &listing->sources[at];
 		for (size_t i = 0; i < source->stacks->function_count; i++) {
 			const struct stack_function *function = &source->stacks->functions[i];
 			any_thread |= source->threads[i];
@@ -322,7 +323,7 @@ static struct error *run(const struct query *query, struct report *report)
 {
 	CLEANUP(listing_deinit) struct listing listing = { 0 };
 	FOR_EACH_VIEW(view, &query->views)
-		add_source(query, &listing, (struct source){ view->label, view->stacks, 1 });
+		add_source(query, &listing, (struct stack_source){ view->label, view->stacks, 1 });
 	TRY(check_choice(query, &listing));
 	add_listing(query, &listing, report);
 	return NULL;
@@ -360,8 +361,8 @@ static struct error *run_on_runs(const struct query *query, struct report *repor
 			const struct sampled_runs *sampled = &workload->groups[side].sampled;
 			if (sampled->count)
 				add_source(query, &listing,
-					   (struct source){ runs.sides.items[side], sampled->sum,
-							    sampled->count });
+					   (struct stack_source){ runs.sides.items[side],
+								  sampled->sum, sampled->count });
 		}
 		struct error *err = listing.source_count ? check_choice(query, &listing) : NULL;
 		refusal = error_first(refusal, err);

@@ -291,7 +291,7 @@ static void add_weight(const struct matching *matching, struct function_row *row
 static void add_runs(struct matching *matching)
 {
 	for (size_t at = 0; matching->rows && at < matching->run_count; at++) {
-		const struct sampled_run *run = matching_run(matching, at);
+		const struct run_of_stacks *run = matching_run(matching, at);
 		const uint32_t *row_of = matching->row_of[matching_side_of(matching, at)];
 		double factor = loss_factor(&run->facts, run->samples);
 		for (size_t i = 0; i < run->self_count; i++) {

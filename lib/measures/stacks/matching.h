@@ -72,7 +72,7 @@ static inline int matching_side_of(const struct matching *matching, size_t run)
 	return run >= matching->sides[0]->count;
 }
 
-static inline const struct sampled_run *matching_run(const struct matching *matching, size_t run)
+static inline const struct run_of_stacks *matching_run(const struct matching *matching, size_t run)
 {
 	size_t in_a = matching->sides[0]->count;
 	return run < in_a ? &matching->sides[0]->runs[run] : &matching->sides[1]->runs[run - in_a];

@@ -81,7 +81,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 	return a;
 }
 
-static void add_tree(struct stacks *sum, const struct stacks *stacks, struct sampled_run *run)
+static void add_tree(struct stacks *sum, const struct stacks *stacks, struct run_of_stacks *run)
 {
 	AUTO_FREE struct self_weight *selves = xcalloc(stacks->function_count + 1, sizeof(*selves));
 	for (size_t i = 0; i < stacks->function_count; i++)
@@ -127,8 +127,8 @@ struct error *sampled_runs_add(struct sampled_runs *runs, const struct stacks *s
 		add_facts(&sum->facts, &stacks->facts);
 	else
 		sum->facts = stacks->facts;
-	struct sampled_run *run = ARRAY_PUSH(runs->runs, runs->count);
-	*run = (struct sampled_run){ stacks->facts, stacks->samples, stacks->weight };
+	struct run_of_stacks *run = ARRAY_PUSH(runs->runs, runs->count);
+	*run = (struct run_of_stacks){ stacks->facts, stacks->samples, stacks->weight };
 	add_tree(sum, stacks, run);
 	return NULL;
 }

@@ -6,7 +6,7 @@
 
 #include "model/stacks.h"
 
-struct sampled_run {
+struct run_of_stacks {
 	struct stack_facts facts;
 	int64_t samples, weight;
 	double period; /* the weight of one sample */
@@ -20,7 +20,7 @@ struct sampled_run {
 /* A zeroed struct has no runs. */
 struct sampled_runs {
 	struct stacks *sum; /* its facts are sums too, or hold for some run */
-	struct sampled_run *runs;
+	struct run_of_stacks *runs;
 	size_t count;
 };
 
