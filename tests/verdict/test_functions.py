@@ -88,10 +88,7 @@ def explain_each(cases, command="explain"):
             name = next(names)
         sentences[name] = sentences.get(name, "") + note + "\n"
     rows = answer["tables"]["causes"]
-    return {
-        name: (sentences[name], [r for r in rows if r["workload"] == name])
-        for name in cases
-    }
+    return {name: (sentences[name], [r for r in rows if r["workload"] == name]) for name in cases}
 
 
 def named(rows):
@@ -138,27 +135,30 @@ def test_self_total_callers_and_callees():
         "rooted_pct",
         "kernel_hidden",
     )
-    assert pick(profile["tables"]["profiles"], *keys) == [
-        (100, 1, 103 * MS, 10, 2, 90, True)
-    ]
+    assert pick(profile["tables"]["profiles"], *keys) == [(100, 1, 103 * MS, 10, 2, 90, True)]
     for hint in (
         "20.0% is in code of libdriver.so.1",
         "7.0% is in generated",
         "paranoid=1",
     ):
         assert hint in said(functions)
-    assert "did you mean validate?" in failure(
-        stored, "show-functions function=validat"
-    )
+    assert "did you mean validate?" in failure(stored, "show-functions function=validat")
     assert "there are game" in failure(stored, "show-functions thread=nobody")
+
+
+def test_a_file_may_have_been_through_an_editor():
+    stored = DATA / "stacks/v1.stacks"
+    Path("v1.stacks").write_text(stored.read_text().replace("\n", " \r\n"), "utf-8-sig")
+    rows = ask([stored, "v1.stacks"], "show-functions")["tables"]["functions"]
+    assert pick(rows[::2], "name", "library", "self_ns") == pick(
+        rows[1::2], "name", "library", "self_ns"
+    )
 
 
 def test_hints_on_a_poor_recording():
     facts = dict(lost=250, examined=750, rooted=30, user_ns=2000 * MS)
     Path("poor.stacks").write_text(stacks_text(GAME, **facts))
-    Path("good.stacks").write_text(
-        stacks_text(GAME, examined=750, rooted=740, user_ns=760 * MS)
-    )
+    Path("good.stacks").write_text(stacks_text(GAME, examined=750, rooted=740, user_ns=760 * MS))
     notes = ask(["poor.stacks", "good.stacks"], "show-functions")["notes"]
     assert [note.split(";")[0] for note in notes] == [
         "poor.stacks: 250 samples were lost, 25.0% of all",
@@ -179,9 +179,7 @@ def test_hints_on_a_poor_recording():
     ],
 )
 def test_a_damaged_file_is_refused(old, new, message):
-    Path("x.stacks").write_text(
-        (DATA / "stacks/v1.stacks").read_text().replace(old, new)
-    )
+    Path("x.stacks").write_text((DATA / "stacks/v1.stacks").read_text().replace(old, new))
     assert message in failure(["x.stacks"], "show-functions")
 
 
@@ -197,9 +195,7 @@ def test_the_cause_is_found_however_the_sides_were_recorded():
         "copies": case(replace(SLOWED, "validate", "validate.isra.0.cold")),
         "rates": case(SLOWED, period=MS // 4),
         "lost": case({stack: ms / 2 for stack, ms in SLOWED.items()}, 0.83, lost=415),
-        "kernel hidden": case(
-            SLOWED, 1.03, in_kernel, system, kernel_hidden=1, **system
-        ),
+        "kernel hidden": case(SLOWED, 1.03, in_kernel, system, kernel_hidden=1, **system),
         "kernel unknown": case(SLOWED, 1.03, in_kernel, kernel_hidden=1),
         "stripped": case(stripped),
         "frames": case(
@@ -357,9 +353,7 @@ def test_a_replay_has_the_function_beside_the_call():
             {
                 "texts": [
                     rendered(100 / (sum(counts.values()) / 1000) * WOBBLE[n + seed], 1),
-                    profiled(
-                        50, [("glDrawArrays", draw_ms * MS), ("glClear", 90 * MS)]
-                    ),
+                    profiled(50, [("glDrawArrays", draw_ms * MS), ("glClear", 90 * MS)]),
                     stacks_text(noisy(counts, 10 * seed + n), frames=100),
                 ]
             }
@@ -374,9 +368,7 @@ def test_a_replay_has_the_function_beside_the_call():
         "explain by=library",
         "show-functions function=validate",
     )
-    assert [
-        row["metric"] for row in verdict["tables"]["verdict"] if row["primary"]
-    ] == ["fps"]
+    assert [row["metric"] for row in verdict["tables"]["verdict"] if row["primary"]] == ["fps"]
     assert "mostly in validate." in verdict["notes"][0]
     assert "glDrawArrays adds 80.0 ms" in said(verdict)
     assert "validate in libdrv.so.1 adds" in said(verdict)
@@ -387,9 +379,7 @@ def test_a_replay_has_the_function_beside_the_call():
         "library",
         "libdrv.so.1",
     )
-    means = {
-        row["label"]: row["self_samples"] for row in functions["tables"]["functions"]
-    }
+    means = {row["label"]: row["self_samples"] for row in functions["tables"]["functions"]}
     assert means == {"A": pytest.approx(50, abs=1), "B": pytest.approx(130, abs=2)}
     assert "validate" in "".join(text(["results/side1"], "show-functions"))
 
@@ -402,9 +392,7 @@ def test_stacks_alone_are_not_judged_if_recorded_unlike():
     result = run("analyze", "-fail-above", "5", "a", "b", status=4)
     assert "the kernel was sampled on a alone" in result.stdout
     Path("counts.folded").write_text("main;draw 5\nmain;physics 7\n")
-    assert "record both in one way" in failure(
-        ["a/0.stacks", "counts.folded"], "explain"
-    )
+    assert "record both in one way" in failure(["a/0.stacks", "counts.folded"], "explain")
 
 
 def test_a_recording_and_its_copy_are_one_run():
@@ -418,9 +406,7 @@ def test_a_recording_and_its_copy_are_one_run():
 
 
 def test_a_real_plant_has_the_interval_of_scipy():
-    verdict, explained = ask_all(
-        [sample("stacks/a"), sample("stacks/b")], "verdict", "explain"
-    )
+    verdict, explained = ask_all([sample("stacks/a"), sample("stacks/b")], "verdict", "explain")
     assert "clip_edges in demo adds 49.7 ms a run (44.2 to 55.3)" in said(verdict)
     rows = explained["tables"]["causes"]
     keys = "kind", "name", "total_a_ns", "delta_ns", "low_ns", "high_ns", "caller"
@@ -435,6 +421,4 @@ def test_a_real_plant_has_the_interval_of_scipy():
     )
     assert pick(rows, *keys)[0] == pytest.approx(expected, abs=2)
     assert [row["name"] for row in rows if row["significant"]] == ["clip_edges"]
-    assert sum(row["delta_ns"] for row in rows) == pytest.approx(
-        391 * 1001001 / 6, abs=100
-    )
+    assert sum(row["delta_ns"] for row in rows) == pytest.approx(391 * 1001001 / 6, abs=100)

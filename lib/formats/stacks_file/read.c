@@ -64,10 +64,14 @@ static struct error *take_last_number(const char *at, const char *what, int64_t 
 	return *at ? error_new("expected the end of the line, found \"%.40s\"", at) : NULL;
 }
 
+/* A blank that belongs to the end of a name is escaped, so a plain one is an editor's. */
 static const char *unescape(struct reader *reader, const char *at)
 {
 	strbuf_truncate(&reader->text, 0);
-	while (*at) {
+	const char *end = at + strlen(at);
+	while (end > at && (end[-1] == ' ' || end[-1] == '\t'))
+		end--;
+	while (at < end) {
 		if (at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
 		    isxdigit((unsigned char)at[3])) {
 			char digits[] = { at[2], at[3], '\0' };

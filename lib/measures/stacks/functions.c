@@ -14,6 +14,7 @@ static void list_items(const struct stacks *stacks, struct function_totals *tota
 {
 	CLEANUP(names_deinit) struct names keys = { 0 };
 	STRBUF(key);
+	totals->items = xcalloc(stacks->function_count + 1, sizeof(*totals->items));
 	totals->item_of = xcalloc(stacks->function_count + 1, sizeof(*totals->item_of));
 	for (size_t i = 0; i < stacks->function_count; i++) {
 		const struct stack_function *function = &stacks->functions[i];
@@ -24,8 +25,7 @@ static void list_items(const struct stacks *stacks, struct function_totals *tota
 		strbuf_adds(&key, function->library);
 		uint32_t item = totals->item_of[i] = names_intern(&keys, key.data, key.length);
 		if (item == totals->count)
-			*ARRAY_PUSH(totals->items, totals->count) =
-				(struct function_total){ function, true };
+			totals->items[totals->count++] = (struct function_total){ function, true };
 		totals->items[item].inlined &= function->inlined;
 	}
 }
@@ -83,7 +83,7 @@ struct function_totals function_totals_of(const struct stacks *stacks, const boo
 	AUTO_FREE struct stack_total *below = stacks_totals(stacks);
 	AUTO_FREE uint32_t *open_calls = xcalloc(totals.count + 1, sizeof(*open_calls));
 	const struct walk walk = { stacks, links, below, open_calls };
-	for (uint32_t at = links[STACKS_TOP].child; totals.items && at; at = links[at].sibling) {
+	for (uint32_t at = links[STACKS_TOP].child; at; at = links[at].sibling) {
 		if (!threads || threads[stacks->nodes[at].function])
 			walk_thread(&walk, at, &totals);
 	}
