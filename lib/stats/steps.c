@@ -141,7 +141,7 @@ static double inflation_of(const struct cut_search *search)
 	double count = (double)search->count;
 	if (squares <= count * FINEST_NOISE * FINEST_NOISE)
 		return 1;
-	double correlation = products / squares + (double)search->stretches / count;
+	double correlation = products / squares + (double)search->stretches / count / 2;
 	correlation = fmax(0, fmin(correlation, MOST_CORRELATION));
 	return (1 + correlation) / (1 - correlation);
 }

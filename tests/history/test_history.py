@@ -1,16 +1,19 @@
 """Histories of result directories: reading a tree, its steps, and the gate on its newest build."""
 import json
 import math
+import os
+import re
 import shlex
 import shutil
 import statistics
+import subprocess
 import xml.etree.ElementTree as xml
 
 import pytest
 
 from support.analysis import ask, ask_all, pick
 from support.nights import commit, manifest_of, save
-from support.programs import DATA, run
+from support.programs import DATA, PLAIN_BIN, ROOT, run
 from support.results import profiled, write_results
 from support.verdicts import around, gate, said
 
@@ -266,3 +269,28 @@ def test_stored_directories_of_version_1(tmp_path):
         ("old", "llvmpipe", "fps", pytest.approx(verdict["median_a"])),
         ("old", "softpipe", "fps", pytest.approx(verdict["median_b"])),
     ]
+
+
+def test_a_page_names_the_builds(tmp_path, browser):
+    root = nights(tmp_path / "nightly", [1] * 5 + [1.2] * 4)
+    edit(root / "n8", lambda manifest: manifest.update(label="<i>last</i>"))
+    run("analyze", "-c", f"report {tmp_path}/page.html", root)
+    browser.open(tmp_path / "page.html")
+    assert re.fullmatch(r"\+(19|20|21)\.\d%", *browser.texts(".chart text.halo"))
+    box = browser.box(".chart path.dot")
+    browser.point(box["x"] + box["width"] - 3, box["y"] + 3)
+    assert browser.texts(".tip > b") == ["<i>last</i>"]
+
+
+def test_the_example_job(tmp_path):
+    job = (ROOT / "examples" / "nightly-gitlab-ci.yml").read_text()
+    script = re.search(r"  script:\n((?:    .*\n)+)", job)[1]
+    lines = script.replace("\n      ", " ").replace("    - ", "")
+    (tmp_path / "Makefile").write_text("bench:\n\tcp /bin/true bench\n")
+    env = {**os.environ, "PATH": f"{PLAIN_BIN}:{os.environ['PATH']}", "BOARD": "local"}
+    env.update(HISTORY=f"{tmp_path}/kept", CI_JOB_ID="71", CI_COMMIT_SHORT_SHA="12ab34cd")
+    ended = subprocess.run(["sh", "-ec", lines], env=env, cwd=tmp_path, capture_output=True)
+    assert ended.returncode == 4, ended.stderr
+    (error,) = xml.parse(tmp_path / "history.xml").findall(".//testcase[@name='bench']/error")
+    assert "12ab34cd, is inconclusive: it takes 3 earlier builds" in error.get("message")
+    assert "12ab34cd" in (tmp_path / "history.html").read_text()
