@@ -1,6 +1,7 @@
 """A year's history beside jq on its manifests, and the rates of its steps in simulation."""
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -10,35 +11,35 @@ from pathlib import Path
 from measure import BIN, ROOT, SCRATCH, measure, race, show
 
 sys.path.insert(0, str(ROOT / "tests"))
-from support.nights import commit, manifest_of  # noqa: E402
+from support.nights import commit, created, manifest_of  # noqa: E402
 
 NIGHTS, WORKLOADS, RUNS = 365, 50, 10
 STEPS = {f"scene{number}": 30 * (number + 1) for number in range(10)}
 
 
-def write_year() -> Path:
-    """Replays, laid out as harvest does. Their captures are absent, as after a clean-up."""
-    year = SCRATCH / "year"
-    if (year / "whole").exists():
-        return year
-    shutil.rmtree(year, ignore_errors=True)
+def night_template() -> str:
+    """A manifest of replays, laid out as harvest does, with "@" for what differs between nights."""
+    manifest = manifest_of(0, {f"scene{number}": 1 for number in range(WORKLOADS)}, RUNS)
     replay = "eglretrace --headless {} [[trace-file]] > [[prof-file]]"
+    for run in manifest["runs"]:
+        capture = f"board/{run['workload']}.{run['round']:03}.prof"
+        run.update(fps="@", metrics={}, timer=None, trace_sha256="ab" * 32, renderer="V3D 4.2")
+        run.update(captures=[capture], file_bytes={capture: 1 << 20})
+        run.update(commands=[replay.format("-b"), replay.format("--pcpu")])
+    return json.dumps({"label": "@", **manifest, "created": "@"}, indent=2).replace('"@"', "%s")
+
+
+def write_year() -> Path:
+    """Its captures are absent, as after a clean-up."""
+    year, template, draw = SCRATCH / "year", night_template(), random.Random(1)
+    shutil.rmtree(year, ignore_errors=True)
     for night in range(NIGHTS):
-        names = (f"scene{number}" for number in range(WORKLOADS))
-        seconds = {name: 1.05 if night >= STEPS.get(name, NIGHTS) else 1 for name in names}
-        manifest = manifest_of(night, seconds, RUNS, label=commit(night))
-        for run in manifest["runs"]:
-            capture = f"board/{run['workload']}.{run['round']:03}.prof"
-            run.update(fps=round(60e9 / run["metrics"]["elapsed_ns"], 3), metrics={}, timer=None)
-            run.update(captures=[capture], file_bytes={capture: 1 << 20}, trace_sha256="ab" * 32)
-            run.update(commands=[replay.format("-b"), replay.format("--pcpu")], renderer="V3D 4.2")
-        (year / f"night{night}").mkdir(parents=True)
-        # jq indents it many times faster than Python would.
-        with open(year / f"night{night}" / "manifest.json", "wb") as file:
-            subprocess.run(
-                ["jq", "."], input=json.dumps(manifest).encode(), stdout=file, check=True
-            )
-    (year / "whole").touch()
+        levels = [57 if night >= STEPS.get(f"scene{n}", NIGHTS) else 60 for n in range(WORKLOADS)]
+        fps = [f"{level * draw.gauss(1, 0.02):.4f}" for level in levels for _ in range(RUNS)]
+        directory = year / f"night{night}"
+        directory.mkdir(parents=True)
+        head = json.dumps(commit(night)), json.dumps(created(night))
+        (directory / "manifest.json").write_text(template % (*head, *fps))
     return year
 
 
@@ -51,7 +52,7 @@ def show_speed() -> None:
             "history": partial(measure, history, answer),
             "history, one thread": partial(measure, ["env", "BOARDPROF_THREADS=1", *history]),
         },
-        rounds=3,
+        rounds=2,
     )
     for name, cost in costs.items():
         show(f"{NIGHTS} nights, {WORKLOADS} workloads, {RUNS} runs: {name}", cost.seconds, "s")
@@ -64,7 +65,7 @@ def show_speed() -> None:
 
 def show_rates() -> None:
     subprocess.run(["make", "-s", "-C", ROOT, "build/tests/test_steps"], check=True)
-    env = {**os.environ, "BOARDPROF_TRIALS": "20"}
+    env = {**os.environ, "BOARDPROF_TRIALS": "10"}
     said = subprocess.run(
         [ROOT / "build/tests/test_steps"], env=env, capture_output=True, text=True
     )

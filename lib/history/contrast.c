@@ -220,9 +220,12 @@ struct error *history_explain(struct history *history)
 		{
 			for (size_t i = 0; i < trend->step_count; i++) {
 				struct trend_step *step = &trend->steps[i];
-				if (trend->valued[step->level.at]->build == build)
-					trend_contrast(history, trend, step->level.earliest - 1,
-						       step->level.latest, &step->contrast);
+				if (trend->valued[step->level.at]->build != build)
+					continue;
+				trend_contrast(history, trend, step->level.earliest - 1,
+					       step->level.latest, &step->contrast);
+				if (step->level.is_slide) /* no one commit made it */
+					step->contrast.bisect = NULL;
 			}
 			TRY(interrupt_check());
 		}

@@ -84,14 +84,18 @@ void newest_describe(const struct history *history, const struct trend *trend, s
 bool newest_stands_out(const struct history *history, const struct trend *trend)
 {
 	const struct newest_verdict *newest = &trend->newest;
-	if (!newest->point || (history->options.verdict.gated && newest->gate != GATE_PASS))
-		return newest->point && (newest->gate == GATE_FAIL || newest->obstacle ||
-					 newest->judgement.outcome == OUTCOME_WORSE);
-	bool is_step = trend->step_count &&
-		       trend->steps[trend->step_count - 1].level.at > newest->first &&
-		       !trend->steps[trend->step_count - 1].level.is_slide;
-	return newest->point->failed ||
-	       (newest->point->is_odd && !is_step && newest->judgement.outcome <= OUTCOME_BETTER);
+	const struct judgement *judgement = &newest->judgement;
+	if (!newest->point)
+		return false;
+	if (history->options.verdict.gated && newest->gate != GATE_PASS)
+		return newest->gate == GATE_FAIL || newest->obstacle ||
+		       judgement->outcome == OUTCOME_WORSE;
+	const struct level_change *last =
+		trend->step_count ? &trend->steps[trend->step_count - 1].level : NULL;
+	bool is_step = last && last->at > newest->first && !last->is_slide;
+	double least_pct = fmin(fabs(judgement->low_pct), fabs(judgement->high_pct));
+	bool is_far = newest->point->is_odd || least_pct > judgement->rules.same_within_pct;
+	return newest->point->failed || (is_far && !is_step && judgement->outcome <= OUTCOME_BETTER);
 }
 
 void contrast_list(const struct point_contrast *contrast, struct strlist *lines)
@@ -155,7 +159,7 @@ static void add_overview(const struct history *history, struct report *report)
 	const struct trend *noisiest = NULL;
 	FOR_EACH_TREND(trend, history)
 	{
-		if (!trend->step_count &&
+		if (!trend->step_count && !newest_stands_out(history, trend) &&
 		    trend->least_step > (noisiest ? noisiest->least_step : NOTABLE_STEP))
 			noisiest = trend;
 	}
@@ -205,8 +209,7 @@ static void add_newest(const struct history *history, size_t most, bool every,
 			STRBUF(text);
 			strbuf_adds(&text, ": ");
 			newest_describe(history, trend, &text);
-			if (newest->point->is_odd && !newest->why &&
-			    !history->options.verdict.gated)
+			if (newest_stands_out(history, trend) && !newest->why && !history->options.verdict.gated)
 				strbuf_addf(&text,
 					    " It may be an odd night: a step takes %d builds.",
 					    STEPS_LEAST_VALUES);
@@ -230,7 +233,9 @@ void newest_describe_gate(const struct history *history, const struct trend *tre
 
 const char *newest_reason(const struct newest_verdict *newest)
 {
-	return text_or(newest->why, "the spread from night to night leaves it open");
+	return text_or(newest->why, newest->follows_slide
+					    ? "the builds before it slide, which widens their spread"
+					    : "the spread from night to night leaves it open");
 }
 
 static void add_gate(const struct history *history, struct report *report)

@@ -8,6 +8,7 @@
 #include "stats/robust.h"
 
 #define LEAST_BUILDS 3
+#define WILD_VARIANCES 4 /* less than that is chance, in the scatter of a few runs */
 #define SETTLED_BUILDS 10 /* after a slide, for those alone to count */
 
 static const struct stored_result *first_result(const struct history *history, size_t build)
@@ -72,7 +73,9 @@ static double least_variance(const struct trend *trend, struct observations earl
 	for (size_t i = 0; i < earlier.count; i++)
 		runs += (double)trend->valued[trend->newest.first + i]->runs;
 	double by_runs = sample_variance(earlier) * runs / (double)(earlier.count * point->runs);
-	return fmax(by_runs, pow(fmax(point->error, trend->least_noise), 2));
+	double own = point->error * point->error;
+	bool is_wild = own > WILD_VARIANCES * sample_variance(earlier);
+	return fmax(fmax(by_runs, is_wild ? own : 0), trend->least_noise * trend->least_noise);
 }
 
 static enum outcome outcome_of(const struct trend *trend, const struct judgement *judgement)
@@ -99,6 +102,7 @@ static bool compare(const struct history *history, struct trend *trend)
 			break;
 	}
 	newest->count = count - newest->first;
+	newest->follows_slide = changes.count && changes.items[changes.count - 1].at > newest->first;
 	struct judgement *judgement = &newest->judgement;
 	struct observations earlier = { changes.tamed + newest->first, newest->count };
 	judgement->median_a = exp(median_of(earlier));

@@ -277,6 +277,7 @@ static struct error *read_result(struct stored_result *result, const char *chose
 	result->shards = manifest->shards;
 	result->same_within_pct = manifest->same_within_pct;
 	result->no_check = manifest->no_check;
+	result->is_bisection = manifest->bisection;
 	identify(result, manifest);
 	if (result->is_bisection)
 		return NULL;

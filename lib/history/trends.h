@@ -75,6 +75,7 @@ struct trend_step {
 struct newest_verdict {
 	const struct trend_point *point; /* NULL if the newest build lacks the trend */
 	size_t first, count;		 /* of the values that it is judged against */
+	bool follows_slide;		 /* which is among those */
 	struct judgement judgement;
 	enum gate gate;
 	enum open_reason obstacle; /* to any outcome but a worse one; REASON_NONE if none is */

@@ -56,6 +56,7 @@ struct run_group {
 	const char *failure;	 /* the first; of the workload's own, if there is any */
 	bool failed_by_workload; /* it crashed or hung, at least once */
 	bool has_captures;
+	const char *replay_lines; /* whose flags were last noted */
 	const char *untimed; /* why some run's elapsed time says nothing of the work, or NULL */
 	struct side_picture {
 		int64_t frame;

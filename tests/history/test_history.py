@@ -66,6 +66,9 @@ def test_an_untidy_tree(tmp_path):
     (root / "broken").symlink_to("nowhere")
     save(tmp_path / "outside", manifest_of(30, {"steady": 9}))
     shutil.copytree(root / "week6/day22", root / "a-latest-copy")
+    commits = [{"hash": commit(n) * 4, "subject": "x", "is_merge": False} for n in (1, 2)]
+    bisection = {"range": "a..b", "looks": [{"round": 6, "level": 0.05}], "lines": [{"commits": commits}]}
+    save(root / "bisected", manifest_of(25, {"steady": 7}, bisection=bisection))
     torn = save(root / "week8/day10", manifest_of(10, {"steady": 1})) / "manifest.json"
     torn.write_text(torn.read_text()[:500])
 
@@ -81,6 +84,7 @@ def test_an_untidy_tree(tmp_path):
     ]
     assert 8 < step["low_pct"] < 10 < step["high_pct"] < 12
     assert f"left out: {torn}:" in said(answer) and "as copies: 1" in said(answer)
+    assert "as bisections: 1" in said(answer)
     assert sorted(pick(verdict["tables"]["verdict"], "workload", "label", "baseline")) == [
         ("hit", "day23", "day12"),
         ("late", "day23", "day15"),
@@ -294,3 +298,12 @@ def test_the_example_job(tmp_path):
     (error,) = xml.parse(tmp_path / "history.xml").findall(".//testcase[@name='bench']/error")
     assert "12ab34cd, is inconclusive: it takes 3 earlier builds" in error.get("message")
     assert "12ab34cd" in (tmp_path / "history.html").read_text()
+
+
+def test_a_step_between_runs_with_stacks_names_the_function():
+    """From the seventh build on, a loop in clip_edges() is ten times as long."""
+    answer = ask([DATA / "history" / "nightly"], "history")
+    (step,) = answer["tables"]["steps"]
+    assert step["label"] == answer["tables"]["history"][6]["label"]
+    assert step["cause"].startswith("clip_edges") and "mostly in clip_edges" in said(answer)
+    assert pick(answer["tables"]["causes"], "label", "name")[0] == (step["label"], "clip_edges")

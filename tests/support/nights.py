@@ -11,6 +11,10 @@ def commit(night):
     return hashlib.sha1(str(night).encode()).hexdigest()[:10]
 
 
+def created(night):
+    return (FIRST_NIGHT + timedelta(days=night)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def timed_run(name, side, number, seconds):
     """All that harvest records of a command."""
     state = {"time_s": 1000.25 + number, "busy_ticks": 88253, "idle_ticks": 117153}
@@ -32,7 +36,7 @@ def manifest_of(night, seconds, rounds=6, noise=0.02, side="board", **more):
     draw = random.Random(f"{night} {side} {sorted(seconds)}")
     return {
         **{"format": "boardprof-results", "version": 2, "seed": night + 1, "rounds": rounds},
-        "created": (FIRST_NIGHT + timedelta(days=night)).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "created": created(night),
         **{"baseline": side, "sources": [f"./{name}" for name in seconds]},
         "sides": [{"name": side, "device": side, "board": f"pi@{side}"}],
         "runs": [
