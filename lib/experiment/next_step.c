@@ -62,9 +62,16 @@ static void note_all_rounds(const struct store *store, bool has_causes)
 {
 	STRBUF(dir);
 	add_dir(&dir, store);
+	AUTO_FREE char *above = path_dir(store->dir);
+	STRBUF(parent);
+	strbuf_adds(&parent, *above == '-' ? "./" : "");
+	shell_add_word(&parent, above);
 	if (store->plan->side_count > 1)
 		log_note("Next: %sanalyze -c %s %s", programs_prefix("analyze"),
 			 has_causes ? "explain" : "'verdict all'", dir.data);
+	else if (store->manifest->label)
+		log_note("Next, to see it among the builds beside it: %sanalyze -c history %s",
+			 programs_prefix("analyze"), parent.data);
 	else
 		log_note(
 			"Next, after a change and a second harvest: %sanalyze -c verdict %s SECOND_DIR",

@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define HEX "0123456789abcdef"
+#define SENT_FILES_DIR "/boardprof-files-" /* and then numbers */
 #define LEAST_HASH_DIGITS 7
 #define MOST_HASH_DIGITS 64
 
@@ -36,6 +37,32 @@ static bool is_commit(const struct history *history, const char *label)
 	return 2 * hashes > history->build_count;
 }
 
+char *recorded_as_given(const char *text)
+{
+	STRBUF(given);
+	for (const char *name; (name = strstr(text, SENT_FILES_DIR));) {
+		const char *start = name;
+		while (start > text && !strchr("=:,'\" ", start[-1]))
+			start--;
+		start += strcspn(start, "/");
+		strbuf_addf(&given, "%.*s[[files]]", (int)(start - text), text);
+		text = name + strlen(SENT_FILES_DIR);
+		text += strspn(text, "0123456789-");
+	}
+	return xasprintf("%s%s", strbuf_text(&given), text);
+}
+
+static bool needs_shell(const char *command)
+{
+	bool is_quoted = false;
+	for (const char *at = command; *at; at++) {
+		is_quoted ^= *at == '\'';
+		if (!is_quoted && strchr("|&;<>$`*?[~#({\"\\\n", *at))
+			return true;
+	}
+	return command[shell_name_length(command)] == '=';
+}
+
 static void add_flag(struct strbuf *line, const char *flag, const char *value)
 {
 	strbuf_addf(line, " %s ", flag);
@@ -56,12 +83,12 @@ static void add_metric(struct strbuf *line, const struct metric *metric,
 /* Words after "--" are quoted, so a line that needs a shell is given one. */
 static void add_workload(struct strbuf *line, const struct run_record *run)
 {
-	const char *command = run->commands.count ? run->commands.items[0] : run->source;
+	AUTO_FREE char *command =
+		recorded_as_given(run->commands.count ? run->commands.items[0] : run->source);
 	if (run->trace_sha256) {
 		strbuf_adds(line, *run->source == '-' ? " ./" : " ");
 		shell_add_word(line, run->source);
-	} else if (strpbrk(command, "|&;<>$`*?~#({\n") ||
-		   command[shell_name_length(command)] == '=') {
+	} else if (needs_shell(command)) {
 		strbuf_adds(line, " --");
 		add_flag(line, "sh -c", command);
 	} else {
@@ -80,8 +107,10 @@ const char *history_bisect_line(struct history *history, const struct trend_poin
 	strbuf_addf(&line, "%sharvest", programs_prefix("harvest"));
 	add_flag(&line, "-target", text_or(side->board, "BOARD"));
 	strbuf_addf(&line, " -bisect %s..%s -build LINE", from, to);
-	for (size_t i = 0; i < run->env.count; i++)
-		add_flag(&line, "-env", run->env.items[i]);
+	for (size_t i = 0; i < run->env.count; i++) {
+		AUTO_FREE char *variable = recorded_as_given(run->env.items[i]);
+		add_flag(&line, "-env", variable);
+	}
 	add_metric(&line, &bad->metric, run);
 	add_workload(&line, run);
 	return arena_strdup(&history->arena, line.data);

@@ -67,9 +67,10 @@ static void list_conditions(struct point_records records, struct properties *pro
 {
 	const struct run_record *run = records.run;
 	AUTO_FREE char *hash = xstrndup(text_or(run->trace_sha256, ""), TRAIT_HASH_DIGITS);
-	AUTO_FREE char *commands = strlist_join(&run->commands, " ");
+	AUTO_FREE char *lines = strlist_join(&run->commands, " "),
+		       *commands = recorded_as_given(lines);
 	AUTO_FREE char *collectors = strlist_join(&run->collectors, "+");
-	AUTO_FREE char *env = strlist_join(&run->env, " ");
+	AUTO_FREE char *settings = strlist_join(&run->env, " "), *env = recorded_as_given(settings);
 	add_known(properties, "trace", hash, PROPERTY_PLAIN);
 	add_known(properties, "board", records.side->board, PROPERTY_PLAIN);
 	add_known(properties, "renderer", run->renderer, PROPERTY_PLAIN);

@@ -72,7 +72,7 @@ void newest_describe(const struct history *history, const struct trend *trend, s
 		strbuf_addf(text, "is inconclusive: %s.", newest->why);
 		return;
 	}
-	strbuf_addf(text, "%s the %zu before it%s", links[judgement->outcome][0], newest->count,
+	strbuf_addf(text, "%s %zu earlier ones%s", links[judgement->outcome][0], newest->count,
 		    links[judgement->outcome][1]);
 	add_figures(
 		trend,
@@ -95,7 +95,8 @@ bool newest_stands_out(const struct history *history, const struct trend *trend)
 	bool is_step = last && last->at > newest->first && !last->is_slide;
 	double least_pct = fmin(fabs(judgement->low_pct), fabs(judgement->high_pct));
 	bool is_far = newest->point->is_odd || least_pct > judgement->rules.same_within_pct;
-	return newest->point->failed || (is_far && !is_step && judgement->outcome <= OUTCOME_BETTER);
+	return newest->point->failed ||
+	       (is_far && !is_step && judgement->outcome <= OUTCOME_BETTER);
 }
 
 void contrast_list(const struct point_contrast *contrast, struct strlist *lines)
@@ -209,7 +210,8 @@ static void add_newest(const struct history *history, size_t most, bool every,
 			STRBUF(text);
 			strbuf_adds(&text, ": ");
 			newest_describe(history, trend, &text);
-			if (newest_stands_out(history, trend) && !newest->why && !history->options.verdict.gated)
+			if (newest_stands_out(history, trend) && !newest->why &&
+			    !history->options.verdict.gated)
 				strbuf_addf(&text,
 					    " It may be an odd night: a step takes %d builds.",
 					    STEPS_LEAST_VALUES);
@@ -233,9 +235,10 @@ void newest_describe_gate(const struct history *history, const struct trend *tre
 
 const char *newest_reason(const struct newest_verdict *newest)
 {
-	return text_or(newest->why, newest->follows_slide
-					    ? "the builds before it slide, which widens their spread"
-					    : "the spread from night to night leaves it open");
+	return text_or(newest->why,
+		       newest->follows_slide
+			       ? "the builds before it slide, which widens their spread"
+			       : "the spread from night to night leaves it open");
 }
 
 static void add_gate(const struct history *history, struct report *report)

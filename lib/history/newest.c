@@ -8,7 +8,7 @@
 #include "stats/robust.h"
 
 #define LEAST_BUILDS 3
-#define WILD_VARIANCES 4 /* less than that is chance, in the scatter of a few runs */
+#define WILD_VARIANCES 4  /* less than that is chance, in the scatter of a few runs */
 #define SETTLED_BUILDS 10 /* after a slide, for those alone to count */
 
 static const struct stored_result *first_result(const struct history *history, size_t build)
@@ -102,7 +102,12 @@ static bool compare(const struct history *history, struct trend *trend)
 			break;
 	}
 	newest->count = count - newest->first;
-	newest->follows_slide = changes.count && changes.items[changes.count - 1].at > newest->first;
+	/* Odd ones at the end may be a regression that is no step yet, and must not hide the next.
+	 */
+	while (newest->count > LEAST_BUILDS && changes.is_odd[newest->first + newest->count - 1])
+		newest->count--;
+	newest->follows_slide =
+		changes.count && changes.items[changes.count - 1].at > newest->first;
 	struct judgement *judgement = &newest->judgement;
 	struct observations earlier = { changes.tamed + newest->first, newest->count };
 	judgement->median_a = exp(median_of(earlier));

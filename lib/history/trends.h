@@ -158,6 +158,8 @@ const char *points_other_pictures(struct history *history, const struct trend_po
 const char *history_bisect_line(struct history *history, const struct trend_point *good,
 				const struct trend_point *bad, const struct run_record *run,
 				const struct side_record *side);
+/* A command or variable of a record, with [[files]] for where that was. The caller frees it. */
+char *recorded_as_given(const char *text);
 
 /* findings.c: whole sentences, without the trend's name. */
 void step_describe(const struct history *history, const struct trend *trend,

@@ -168,7 +168,8 @@ static void take_record(struct runs *runs, struct run_group *group,
 	AUTO_FREE char *hash = xasprintf("%.*s", TRAIT_HASH_DIGITS, record->trace_sha256);
 	group_note_trait(runs, group, (struct trait){ TRACE_HASH_TRAIT, hash }, TRAIT_OF_WORK);
 	AUTO_FREE char *commands = strlist_join(&record->commands, "\n");
-	if (!strcmp(commands, text_or(group->replay_lines, "")) || !run_find_metric(run, FPS_METRIC))
+	if (!strcmp(commands, text_or(group->replay_lines, "")) ||
+	    !run_find_metric(run, FPS_METRIC))
 		return;
 	group->replay_lines = arena_strdup(&runs->arena, commands);
 	group_note_flags(runs, group, commands);

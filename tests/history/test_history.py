@@ -67,7 +67,11 @@ def test_an_untidy_tree(tmp_path):
     save(tmp_path / "outside", manifest_of(30, {"steady": 9}))
     shutil.copytree(root / "week6/day22", root / "a-latest-copy")
     commits = [{"hash": commit(n) * 4, "subject": "x", "is_merge": False} for n in (1, 2)]
-    bisection = {"range": "a..b", "looks": [{"round": 6, "level": 0.05}], "lines": [{"commits": commits}]}
+    bisection = {
+        "range": "a..b",
+        "looks": [{"round": 6, "level": 0.05}],
+        "lines": [{"commits": commits}],
+    }
     save(root / "bisected", manifest_of(25, {"steady": 7}, bisection=bisection))
     torn = save(root / "week8/day10", manifest_of(10, {"steady": 1})) / "manifest.json"
     torn.write_text(torn.read_text()[:500])
@@ -157,7 +161,7 @@ def test_shapes(tmp_path):
     assert slide["workload"] == "slide" and slide["low_pct"] < 29 < slide["high_pct"] + 2
     odd = [(row["workload"], row["label"]) for row in found["history"] if row["odd"]]
     assert odd == [("odd", "n0"), ("odd", "n9"), ("fresh", "n28"), ("fresh", "n29")]
-    assert "fresh: the newest build, n29, is worse than the 29 before it" in said(answer)
+    assert "fresh: the newest build, n29, is worse than 28 earlier ones" in said(answer)
 
 
 def test_the_gate_judges_against_the_builds_since_the_last_step(tmp_path):
@@ -245,21 +249,26 @@ def test_a_night_of_several_harvests_is_judged_as_a_whole(tmp_path, labelled):
 
 def test_real_harvests(tmp_path):
     script, root = tmp_path / "score", tmp_path / "nightly"
-    line = ["-target", "local", "-runs", "1", "-score", "points=got ([0-9.]+)"]
+    line = ["-target", "local", "-runs", "1", "-score", "points=got ([0-9.]+)", "-send", script]
+    command = ["-env", "LIBS=/opt:[[files]]", "--", "sh", "[[files]]/score"]
     for night in range(6):
         script.write_text(f"echo got {[100, 80][night >= 3] + night % 3 / 10:.2f}")
-        label = ["-label", "same"] if night else []
-        run("harvest", *line, *label, "-result-dir", root / f"n{night}", "--", "sh", script)
+        label = ["-label", f"v1.{min(night, 4)}"] if night else []
+        run("harvest", *line, *label, "-result-dir", root / f"n{night}", *command)
     resume = [*line, "-resume", "-result-dir", root / "n5"]
-    refusal = run("harvest", *resume, "-label", "other", "--", "sh", script, status=1)
-    assert "its runs are of the build same" in refusal.stderr
-    run("harvest", *resume, "--", "sh", script)
+    refusal = run("harvest", *resume, "-label", "other", *command, status=1)
+    assert "its runs are of the build v1.4" in refusal.stderr
+    run("harvest", *resume, *command)
 
     answer, times = ask_all([root], "history", "history metric=elapsed_ns")
-    assert [row["label"] for row in answer["tables"]["history"]] == ["n0"] + ["same"] * 5
+    labels = [row["label"] for row in answer["tables"]["history"]]
+    assert labels == ["n0", "v1.1", "v1.2", "v1.3", "v1.4", "v1.4"]
     (step,) = answer["tables"]["steps"]
     assert (step["metric"], step["verdict"], round(step["change_pct"])) == ("points", "worse", -20)
-    assert "The label is the same before and after" in said(answer)
+    assert shlex.split(step["bisect"])[1:] == [
+        *("-target", "local", "-bisect", "v1.2..v1.3", "-build", "LINE"),
+        *(*command[:2], "-score", "points=REGEX", *command[2:]),
+    ]
     assert {row["metric"] for row in times["tables"]["history"]} == {"elapsed_ns"}
 
 
