@@ -1,5 +1,4 @@
-/* From directories to builds: which count, which are shards of one, their order and their labels.
- */
+/* From directories to builds: which count, which are shards of one, their order and labels. */
 #include "base/path.h"
 #include "base/text.h"
 #include "history/trends.h"

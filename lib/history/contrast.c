@@ -44,13 +44,13 @@ static struct point_records records_of(const struct trend_point *point)
 	const struct manifest *manifest = open_result(point->result);
 	struct point_records found = { 0 };
 	for (size_t i = 0; manifest && i < manifest->side_count; i++) {
-		if (!strcmp(manifest->sides[i].name, point->side))
+		if (!strcmp(manifest->sides[i].name, point->recorded_side))
 			found.side = &manifest->sides[i];
 	}
 	for (size_t i = 0; found.side && i < manifest->run_count && !found.run; i++) {
 		const struct run_record *run = &manifest->runs[i];
 		if (run_record_is_ok(run) && !strcmp(run->source, point->source) &&
-		    !strcmp(run->side, point->side))
+		    !strcmp(run->side, point->recorded_side))
 			found.run = run;
 	}
 	return found;
@@ -132,8 +132,8 @@ static void add_to_verdict(struct verdict *verdict, const struct trend_point *po
 	if (!manifest)
 		return;
 	verdict->runs.scope = (struct verdict_scope){ point->source, manifest->rounds };
-	error_destroy(
-		runs_read_shards_as(&verdict->runs, &point->result->opened, point->side, side));
+	error_destroy(runs_read_shards_as(&verdict->runs, &point->result->opened,
+					  point->recorded_side, side));
 }
 
 static const struct metric_comparison *conclude(struct verdict *verdict)

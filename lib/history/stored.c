@@ -227,6 +227,7 @@ static void add_point(struct stored_result *result, struct runs *runs,
 		.workload = arena_strdup(&result->arena, workload->name),
 		.source = arena_strdup(&result->arena, workload->key),
 		.side = arena_strdup(&result->arena, side_name),
+		.board = keep(result, runs->origins[side].board),
 		.was_run = group->run_count || group->failed,
 		.side_is_board = runs->sides.count == 1 && runs->origins->board &&
 				 !strcmp(side_name, text_or(runs->origins->device, "")),
@@ -237,6 +238,7 @@ static void add_point(struct stored_result *result, struct runs *runs,
 		.pictures = describe_pictures(result, group),
 		.has_captures = group->has_captures,
 	};
+	point->recorded_side = point->side;
 	take_figures(point, group);
 	if (metric_is(&metric, ELAPSED_METRIC) || metric_is_sum_of_times(&metric))
 		point->untimed = keep(result, group->untimed);

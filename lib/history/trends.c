@@ -54,7 +54,8 @@ static struct point_list list_points(const struct history *history)
 static bool are_of_one_night(const struct trend_point *a, const struct trend_point *b)
 {
 	return a->build == b->build || (a->result->label && b->result->label &&
-					!strcmp(a->result->label, b->result->label));
+					!strcmp(a->result->label, b->result->label) &&
+					b->result->time_s - a->result->time_s < HISTORY_NIGHT_S);
 }
 
 /* A workload goes by its name, as a trace may move and a command change. One that was not run has
@@ -82,6 +83,30 @@ static void settle_names(struct point_list points)
 	for (size_t i = 0; i < points.count && shared.keys.count; i++) {
 		if (*text_map_at(&shared, points.items[i]->workload))
 			points.items[i]->workload = points.items[i]->source;
+	}
+}
+
+/* Boards that measure one workload in one night, under one side's name, go by their own. */
+static void settle_sides(struct point_list points)
+{
+	CLEANUP(text_map_deinit) struct text_map shared = { 0 };
+	CLEANUP(names_deinit) struct names keys = { 0 };
+	AUTO_FREE size_t *last_with = xcalloc(points.count + 1, sizeof(*last_with));
+	for (size_t i = 0; i < points.count; i++) {
+		const struct trend_point *point = points.items[i];
+		AUTO_FREE char *key = xasprintf("%s\n%s", point->side, point->workload);
+		size_t known = keys.count, id = names_intern(&keys, key, strlen(key));
+		const struct trend_point *last = id < known ? points.items[last_with[id]] : point;
+		if (last->board && point->board && strcmp(last->board, point->board) != 0 &&
+		    are_of_one_night(last, point))
+			*text_map_at(&shared, point->side) = "";
+		last_with[id] = i;
+	}
+	for (size_t i = 0; i < points.count && shared.keys.count; i++) {
+		struct trend_point *point = points.items[i];
+		if (point->board && *text_map_at(&shared, point->side))
+			point->side = arena_printf(&point->result->arena, "%s (%s)", point->side,
+						   point->board);
 	}
 }
 
@@ -216,6 +241,7 @@ struct error *history_find_trends(struct history *history)
 {
 	CLEANUP(point_list_deinit) struct point_list points = list_points(history);
 	settle_names(points);
+	settle_sides(points);
 	sort_into_trends(history, points);
 	name_trends(history);
 	bool has_metric = false;

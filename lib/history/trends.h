@@ -17,8 +17,10 @@ struct trend_point {
 	struct stored_result *result;
 	size_t build;
 	const char *workload, *source, *side;
-	bool was_run;	      /* without a run, the workload's name is not known */
-	bool side_is_board;   /* it is the only side, and is named after its board */
+	const char *recorded_side; /* its name in the manifest */
+	const char *board;	   /* may be NULL */
+	bool was_run;		   /* without a run, the workload's name is not known */
+	bool side_is_board;	   /* it is the only side, and is named after its board */
 	struct metric metric; /* with the median, or NaN; its name is NULL if no run gave any */
 	double error;	      /* the standard error of the median's logarithm; 0 if unknown */
 	size_t runs, failed;

@@ -247,6 +247,17 @@ def test_a_night_of_several_harvests_is_judged_as_a_whole(tmp_path, labelled):
     assert rows[0]["label"] == (commit(5) if labelled else "n5/bench a")
 
 
+def test_two_boards_of_one_name_are_both_judged(tmp_path):
+    for night in range(6):
+        for board in "ab":
+            time = 1.5 if (night, board) == (5, "a") else 1
+            sides = [{"name": "board", "device": "board", "board": board}]
+            manifest = manifest_of(night, {"bench": time}, label=commit(night), sides=sides)
+            save(tmp_path / board / f"n{night}", {**manifest, "seed": ord(board)})
+    rows = gate([tmp_path], "20", 3)["tables"]["verdict"]
+    assert pick(rows, "side", "gate") == [("board (a)", "fail"), ("board (b)", "pass")]
+
+
 def test_real_harvests(tmp_path):
     script, root = tmp_path / "score", tmp_path / "nightly"
     line = ["-target", "local", "-runs", "1", "-score", "points=got ([0-9.]+)", "-send", script]
