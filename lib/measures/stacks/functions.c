@@ -101,14 +101,14 @@ struct neighbours function_neighbours(const struct stacks *stacks, const bool *t
 {
 	struct neighbours found = { xcalloc(totals->count, sizeof(*found.callers)),
 				    xcalloc(totals->count, sizeof(*found.callees)) };
-	AUTO_FREE struct call_place {
+	AUTO_FREE struct node_place {
 		uint32_t item, caller, callee;
 		bool is_thread, chosen, within;
 	} *places = xcalloc(stacks->node_count, sizeof(*places));
 	for (size_t i = STACKS_TOP + 1; i < stacks->node_count; i++) {
 		const struct stack_node *node = &stacks->nodes[i];
-		const struct call_place *above = &places[node->parent];
-		struct call_place *place = &places[i];
+		const struct node_place *above = &places[node->parent];
+		struct node_place *place = &places[i];
 		*place = *above;
 		place->item = totals->item_of[node->function];
 		place->is_thread = node->parent == STACKS_TOP;
