@@ -179,7 +179,7 @@ class Chart {
       this.label(left - 10, y, "end", shorten(text, left - 14));
     }
     let freeFrom = 0;
-    for (const [value, text] of this.x.ticks(Math.floor((right - left) / 80))) {
+    for (const [value, text] of this.x.ticks(Math.max(Math.floor((right - left) / 80), 3))) {
       const x = this.x.place(value);
       const half = (text.length * CHAR_WIDTH) / 2;
       this.line(x, top, x, bottom + 4, value === 0 ? "axis" : "grid");
