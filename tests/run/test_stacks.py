@@ -176,9 +176,11 @@ def test_a_crash_keeps_its_samples(program):
     assert os.listdir("staged") == []
 
 
-def test_a_duration_ends_the_sampled_pass_as_it_does_any_other(program):
-    said = run("profile", *LOCAL, *STACKS, "-duration", 0.5, "--", program, 0).stderr
-    [capture] = Path().glob("server.*.stacks")
+def test_a_duration_ends_the_sampled_pass_as_it_does_any_other(program, monkeypatch):
+    monkeypatch.setenv("PATH", path_with_sleep({77: until("[ -s up ]") + "; rm up"}))
+    words = ["-duration", 77, "--", "sh", "-c", f"exec {program} 0 >up"]
+    said = run("profile", *LOCAL, *STACKS, *words).stderr
+    [capture] = Path().glob("*.stacks")
     assert facts(capture)["fixed_duration"] and facts(capture)["elapsed_ns"] > 0
     assert f"analyze -c 'flame flame.html' {capture}" in said
 
