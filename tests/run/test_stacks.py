@@ -15,6 +15,7 @@ from support.lab import (
     Background,
     device,
     lab,
+    path_with_sleep,
     save,
     until,
     wait_for_pid,
@@ -214,13 +215,13 @@ def test_a_link_that_is_lost_while_a_binary_is_fetched(server, start_relay, clea
 
 def test_missing_samples_are_noticed(program):
     # The sampler stands still while its rings overflow.
-    line = f"kill -STOP $PPID; {program} 100; kill -CONT $PPID; {program} 20"
+    line = f"kill -STOP $PPID; {program} 200; kill -CONT $PPID; {program} 20"
     config = save(lab(device(HERE, stackRate=20000, stackCopies=True), command=line))
     assert "samples were lost" in harvest(*STACKS, board=config).stderr
     assert facts(only_capture())["lost"] > 0
 
     shutil.rmtree("r")
-    said = harvest(*STACKS, "-stack-rate", 1, "--", program, 100).stderr
+    said = harvest(*STACKS, "-stack-rate", 1, "--", program, 250).stderr
     assert "the samples cover 0% of the CPU time" in said
 
 
