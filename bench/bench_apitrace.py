@@ -80,15 +80,17 @@ def bench_load(calls: int) -> None:
         {
             "mawk": partial(measure, [*MAWK, large]),
             "wc -l": partial(measure, ["wc", "-l", large]),
+            "load": partial(analyze, "-c", "range all", large),
             "load and show-calls": partial(analyze, "-c", "show-calls", large),
             "the same, a tenth of the rows": partial(analyze, "-c", "show-calls", small),
         }
     )
     for name, cost in costs.items():
         show(name, cost.seconds, "s")
-    mawk, floor, ours, tenth = costs.values()
+    mawk, floor, load, ours, tenth = costs.values()
     show("faster than mawk (aiming at 12)", mawk.seconds / ours.seconds, "times", at_least=7)
-    show("slower than wc -l", ours.seconds / floor.seconds, "times")
+    show("load, against wc -l", load.seconds / floor.seconds, "times", at_most=2)
+    show("load and show-calls, against wc -l", ours.seconds / floor.seconds, "times", at_most=2)
     show("ten times the rows cost", ours.seconds / tenth.seconds, "times", at_most=12)
     show("peak memory for each call", ours.peak_bytes / calls, "bytes", at_most=48)
 

@@ -1,5 +1,7 @@
 #include "report/plot.h"
 
+#include "stats/order.h"
+
 static const char *keep(struct plot *plot, const char *text)
 {
 	if (!text)
@@ -99,22 +101,12 @@ double plot_category(struct plot *plot, const char *name)
 	return (double)(plot->category_count - 1);
 }
 
-static int compare_values(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-	return (a > b) - (a < b);
-}
-
 void plot_add_cdf(struct plot *plot, const char *name, double *values, size_t count)
 {
 	struct plot_series *series = plot_add_series(plot, name, MARK_STEP, COLOR_AUTO);
 	if (!count)
 		return;
-	size_t ordered = 1;
-	while (ordered < count && values[ordered - 1] <= values[ordered])
-		ordered++;
-	if (ordered < count)
-		qsort(values, count, sizeof(*values), compare_values);
+	sort_rising(values, count);
 	plot_add_point(series, values[0], 0);
 	for (size_t i = 0; i < count; i++) {
 		if (i + 1 == count || values[i + 1] != values[i])
@@ -142,7 +134,8 @@ void plot_add_histogram(struct plot *plot, const char *name, const double *value
 		return;
 	for (size_t i = 0; i < count; i++) {
 		double share = ((logarithmic ? log(values[i]) : values[i]) - low) / span;
-		double bin = fmin(fmax(share * (double)bins.count, 0), (double)bins.count - 1);
+		double bin =
+			share > 0 ? MIN(share * (double)bins.count, (double)bins.count - 1) : 0;
 		series->points[(size_t)bin].y++;
 	}
 }

@@ -35,6 +35,41 @@ size_t *order_falling(const int64_t *keys, size_t count)
 	return order;
 }
 
+/* Bits that rise with the number. */
+static uint64_t rising_bits(double value)
+{
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof(bits));
+	return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
+/* A radix sort on the bits in which they differ: whole numbers have many zeros at the end. */
+void sort_rising(double *values, size_t count)
+{
+	uint64_t differing = 0;
+	for (size_t i = 1; i < count; i++)
+		differing |= rising_bits(values[i]) ^ rising_bits(values[0]);
+	if (!differing)
+		return;
+	AUTO_FREE double *spare = xreallocarray(NULL, count, sizeof(*spare));
+	double *from = values, *to = spare;
+	for (int shift = __builtin_ctzll(differing); shift < 64 && differing >> shift;
+	     shift += DIGIT_BITS) {
+		size_t next[DIGITS + 1] = { 0 };
+		for (size_t i = 0; i < count; i++)
+			next[(rising_bits(from[i]) >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			next[digit] += next[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[next[(rising_bits(from[i]) >> shift) % DIGITS]++] = from[i];
+		double *sorted = to;
+		to = from;
+		from = sorted;
+	}
+	if (from != values)
+		memcpy(values, from, count * sizeof(*values));
+}
+
 struct sorter {
 	order_test *before;
 	const void *context;

@@ -1,4 +1,4 @@
-/* Sorting long lists of integers. */
+/* Sorting long lists of numbers. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,9 @@
 
 /* The indexes of @keys from the greatest key down, ties in their order. The caller frees them. */
 size_t *order_falling(const int64_t *keys, size_t count);
+
+/* Sorts numbers, of which none is NaN, in time that grows with their count alone. */
+void sort_rising(double *values, size_t count);
 
 typedef bool order_test(const void *context, uint32_t a, uint32_t b);
 

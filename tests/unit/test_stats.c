@@ -71,11 +71,32 @@ TEST(stretches_follow_steps_and_spikes_but_not_scatter)
 	assert_true(has_stretch(found, 5, 400, 401));
 }
 
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+TEST(numbers_of_any_sign_and_size_sort_as_by_qsort)
+{
+	static const double scales[] = { 1, -1, 1e-9, 1e300, -0.37, 0 };
+	for (size_t kinds = 1; kinds <= ARRAY_SIZE(scales); kinds++) {
+		double ours[500], theirs[500];
+		for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+			ours[i] = theirs[i] = (double)(1 + i * 7919 % 311) * scales[i % kinds];
+		sort_rising(ours, ARRAY_SIZE(ours));
+		qsort(theirs, ARRAY_SIZE(theirs), sizeof(*theirs), by_value);
+		for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+			assert_true(ours[i] == theirs[i]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_interpolate_and_round_halves_up),
 		cmocka_unit_test(selection_and_order_agree_with_qsort),
+		cmocka_unit_test(numbers_of_any_sign_and_size_sort_as_by_qsort),
 		cmocka_unit_test(stretches_follow_steps_and_spikes_but_not_scatter),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,8 +35,9 @@ static void add_row(struct strbuf *text)
 	static const char *const endings[] = { "\n", "\n", "\n", " \n", "\r\n", " \r\n", "  \n" };
 	strbuf_adds(text, "call ");
 	add_number(text, 10);
-	for (int i = 0; i < 4; i++)
-		add_number(text, 16);
+	/* The numbers of a short row fit one vector, and go another way. */
+	for (unsigned i = 0, digits = below(2) ? 16 : 8; i < 4; i++)
+		add_number(text, digits);
 	if (below(20))
 		strbuf_adds(text, "0 0 0 0 ");
 	else

@@ -50,7 +50,7 @@ static struct choice choose_series(const struct sample_plot *plot)
 	AUTO_FREE bool *wanted = xcalloc(plot->count + 1, sizeof(*wanted));
 	for (size_t i = 0; i < plot->count; i++) {
 		double total_ns = 0;
-		for (size_t at = 0; at < plot->series[i].count; at++)
+		for (size_t at = 0; plot->count > MAX_SERIES && at < plot->series[i].count; at++)
 			total_ns += fabs(plot->series[i].points[at].y) + 1;
 		weights[i] = llround(fmin(total_ns, 0x1p62));
 	}
@@ -65,10 +65,13 @@ static struct choice choose_series(const struct sample_plot *plot)
 		if (!samples->count || !wanted[i])
 			continue;
 		choice.series[choice.count++] = samples;
+		double low = choice.bins.low, high = choice.bins.high;
 		for (size_t at = 0; at < samples->count; at++) {
-			choice.bins.low = MIN(choice.bins.low, samples->points[at].y);
-			choice.bins.high = MAX(choice.bins.high, samples->points[at].y);
+			low = MIN(low, samples->points[at].y);
+			high = MAX(high, samples->points[at].y);
 		}
+		choice.bins.low = low;
+		choice.bins.high = high;
 	}
 	choice.by_side = choice.count == 1 ||
 			 (choice.count == 2 && choice.series[0]->side != choice.series[1]->side);
@@ -115,13 +118,9 @@ static void add_distribution(struct plot *plot, const struct samples *samples,
 			     enum sample_view view, struct plot_bins bins)
 {
 	size_t count = samples->count;
-	AUTO_FREE int64_t *keys = xcalloc(count, sizeof(*keys));
-	for (size_t i = 0; i < count; i++)
-		keys[i] = llround(samples->points[i].y);
-	AUTO_FREE size_t *order = order_falling(keys, count);
 	AUTO_FREE double *values = xcalloc(count, sizeof(*values));
 	for (size_t i = 0; i < count; i++)
-		values[i] = samples->points[order[count - 1 - i]].y;
+		values[i] = samples->points[i].y;
 	if (view == PLOT_CDF)
 		plot_add_cdf(plot, samples->name, values, count);
 	else

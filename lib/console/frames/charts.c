@@ -1,6 +1,8 @@
 
 #include "console/frames/commands.h"
 
+#include "base/parallel.h"
+
 /* Beside the two clocks, which stand for their sums. */
 enum {
 	FRAME_TIME = CLOCKS
@@ -79,12 +81,49 @@ const struct contribution frames_plot = {
 	.shows = has_frames,
 };
 
+/* What a page shows of frames, the slowest to make first. */
+enum piece {
+	PIECE_STATS,
+	PIECE_CDF,
+	PIECE_HISTOGRAM,
+	PIECE_CHARTS, /* one for each measure */
+	PIECES = PIECE_CHARTS + ARRAY_SIZE(titles)
+};
+
+struct pieces {
+	const struct sides *sides;
+	int64_t hitch_limit;
+	struct report *reports[PIECES];
+};
+
+static void pieces_deinit(struct pieces *pieces)
+{
+	for (size_t i = 0; i < PIECES; i++)
+		report_destroy(pieces->reports[i]);
+}
+
+static void make_piece(void *context, size_t piece)
+{
+	struct pieces *pieces = context;
+	struct report *report = pieces->reports[piece] = report_create();
+	if (piece == PIECE_STATS) {
+		frame_stats_add(pieces->sides, HITCH_FACTOR, pieces->hitch_limit, report);
+	} else if (piece >= PIECE_CHARTS) {
+		add_frame_chart(pieces->sides, (int)(piece - PIECE_CHARTS), report);
+	} else {
+		SAMPLE_PLOT(samples, titles[FRAME_TIME]);
+		add_samples(pieces->sides, FRAME_TIME, &samples);
+		sample_plot_add(&samples, piece == PIECE_CDF ? PLOT_CDF : PLOT_HISTOGRAM, report);
+	}
+}
+
 static struct error *add_sections(const struct query *query, struct page *page)
 {
 	SIDES(sides, query);
-	AUTO(report) *stats = report_create();
-	frame_stats_add(&sides, HITCH_FACTOR, query_integer(query, &option_limit, PAGE_ROWS),
-			stats);
+	CLEANUP(pieces_deinit)
+	struct pieces pieces = { &sides, query_integer(query, &option_limit, PAGE_ROWS) };
+	parallel_for(PIECES, make_piece, &pieces);
+	struct report *stats = pieces.reports[PIECE_STATS];
 	report_take(page->lead, stats, ITEM_BIT(ITEM_FINDING));
 	struct table *table = report_shown_table(stats, "frame_stats");
 	if (table && sides.count == 1) {
@@ -94,16 +133,14 @@ static struct error *add_sections(const struct query *query, struct page *page)
 	report_take_table(page->lead, stats, table);
 
 	AUTO(report) *section = report_create();
-	add_frame_chart(&sides, FRAME_TIME, section);
-	add_frame_chart(&sides, CPU, section);
-	add_frame_chart(&sides, GPU, section);
+	report_take(section, pieces.reports[PIECE_CHARTS + FRAME_TIME], ITEMS_ALL);
+	report_take(section, pieces.reports[PIECE_CHARTS + CPU], ITEMS_ALL);
+	report_take(section, pieces.reports[PIECE_CHARTS + GPU], ITEMS_ALL);
 	report_take(section, stats, ITEM_BIT(ITEM_NOTE));
 	page_add_section(page, "Frame times", section);
 
-	SAMPLE_PLOT(samples, titles[FRAME_TIME]);
-	add_samples(&sides, FRAME_TIME, &samples);
-	sample_plot_add(&samples, PLOT_HISTOGRAM, section);
-	sample_plot_add(&samples, PLOT_CDF, section);
+	report_take(section, pieces.reports[PIECE_HISTOGRAM], ITEMS_ALL);
+	report_take(section, pieces.reports[PIECE_CDF], ITEMS_ALL);
 	page_add_section(page, "Distribution", section);
 	if (report_shown_table(stats, "hitches"))
 		page_add_section(page, "Hitches", stats);

@@ -82,17 +82,36 @@ static int64_t longest_of_sides(const struct sides *sides, enum clock clock)
 	return MAX(first_ns, second_ns);
 }
 
+/* The rows of one side. Text and a picture never ask for them. */
+struct sums {
+	const char *label;
+	enum clock clock;
+	size_t first_frame;
+	int64_t ns[];
+};
+
+static void fill_sum(void *context, size_t row, struct cell *cells)
+{
+	const struct sums *sums = context;
+	cells[0] = cell_text(sums->label);
+	cells[1] = cell_text(clock_keys[sums->clock]);
+	cells[2] = cell_int((int64_t)(sums->first_frame + row));
+	cells[3] = cell_measured_ns(sums->ns[row]);
+}
+
 static void add_sums(const struct view *view, const struct frames *frames, enum clock clock,
 		     int64_t unit_ns, struct plot_series *series, struct table *table)
 {
-	for (size_t i = 0; i < view_whole_frames(view); i++) {
-		int64_t sum_ns = frames->items[i].sum_ns[clock];
+	size_t count = view_whole_frames(view);
+	struct sums *sums = xcalloc(1, sizeof(*sums) + count * sizeof(*sums->ns));
+	*sums = (struct sums){ arena_strdup(&table->arena, view->label), clock, frames->first };
+	for (size_t i = 0; i < count; i++) {
+		int64_t sum_ns = sums->ns[i] = frames->items[i].sum_ns[clock];
 		if (sum_ns != UNMEASURED)
 			plot_add_point(series, (double)(frames->first + i),
 				       (double)sum_ns / (double)unit_ns);
-		TABLE_ADD(table, cell_text(view->label), cell_text(clock_keys[clock]),
-			  cell_int(frames->first + i), cell_measured_ns(sum_ns));
 	}
+	table_set_source(table, (struct row_source){ count, fill_sum, sums });
 }
 
 static struct error *plot_frame_time(const struct query *query, struct report *report)
@@ -113,7 +132,6 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 		xasprintf("%s duration in %s", clock_titles[clock], slow ? "ms" : "µs");
 	struct plot *plot = report_plot(report, "Frame duration", frame_axis,
 					(struct plot_axis){ label, UNIT_NUMBER, true });
-	struct table *table = report_table(report, &time_schema);
 	for (size_t i = 0; i < sides.count; i++) {
 		const struct view *view = &sides.views[i];
 		bool second = sides.views[i].side;
@@ -124,7 +142,7 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 			add_sums(view, &sides.frames[i], clock, slow ? NS_PER_MS : NS_PER_US,
 				 plot_add_series(plot, view->label, second ? MARK_CROSS : MARK_PLUS,
 						 second ? COLOR_RED : COLOR_BLUE),
-				 table);
+				 report_table(report, &time_schema));
 	}
 	report_note(report, "Each mark is the summed time of a frame's calls, without the swap.");
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);

@@ -121,7 +121,22 @@ static struct error *put_measures(struct profile_loader *loader, const struct ap
 	uint32_t *programs = profile->columns.program.data;
 	for (size_t i = 0; programs && i < count; i++)
 		programs[first + i] = rows[i].program;
-	for (size_t i = 0; profile->has_cpu && i < count; i++) {
+	if (!profile->has_cpu)
+		return NULL;
+	const struct apitrace_group *groups = profile->columns.groups.data;
+	int32_t *starts = profile->columns.cpu_start.cells.data,
+		*durations = profile->columns.cpu_ns.cells.data;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t origin_ns = groups[(first + i) / APITRACE_GROUP_ROWS].cpu_origin_ns;
+		uint64_t offset_ns = (uint64_t)rows[i].cpu_start - origin_ns,
+			 cpu_ns = rows[i].cpu_ns;
+		/* As nearly always: a little after the origin, and short. */
+		if (origin_ns && rows[i].cpu_start &&
+		    ((offset_ns - 1) | offset_ns | cpu_ns) <= INT32_MAX) {
+			starts[first + i] = (int32_t)offset_ns;
+			durations[first + i] = (int32_t)cpu_ns;
+			continue;
+		}
 		TRY(put_cpu_start(profile, first + i, rows[i].cpu_start));
 		TRY(narrow_column_set(&profile->columns.cpu_ns, first + i, rows[i].cpu_ns));
 	}

@@ -11,6 +11,7 @@ static const struct apitrace_tokenizer portable_tokenizer = { .name = "portable"
 
 static const struct apitrace_tokenizer *const tokenizers[] = {
 #if defined(__x86_64__)
+	&avx512_tokenizer,
 	&avx2_tokenizer,
 	&sse2_tokenizer,
 #elif defined(__AARCH64EL__)

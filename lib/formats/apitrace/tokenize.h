@@ -58,7 +58,7 @@ void batch_tokenize(struct batch *batch, const struct apitrace_tokenizer *tokeni
 		    const char *text, size_t length);
 
 #if defined(__x86_64__)
-extern const struct apitrace_tokenizer avx2_tokenizer, sse2_tokenizer;
+extern const struct apitrace_tokenizer avx512_tokenizer, avx2_tokenizer, sse2_tokenizer;
 #elif defined(__AARCH64EL__)
 extern const struct apitrace_tokenizer neon_tokenizer;
 #endif

@@ -28,6 +28,8 @@ struct vector_ops {
 	uint32_t (*compare)(const char *first, const char *second);
 	/* Field N lies between text[ends[N]] and text[ends[N + 1]], and has 1 to 16 digits. */
 	void (*convert_clocks)(const char *text, const size_t *ends, int64_t *values);
+	/* Optional: parse_clocks() and parse_counts() in one, which then get what it declines. */
+	const char *(*parse_numbers)(const char *text, struct apitrace_row *row);
 };
 
 ALWAYS_INLINE uint64_t load_word(const void *bytes)
@@ -199,8 +201,8 @@ ALWAYS_INLINE const char *add_vector_rows(struct batch *batch, const char *line,
 	struct apitrace_row *row = &batch->rows[batch->row_count];
 	while (line < end && memcmp(line, "call ", 5) == 0) {
 		const char *newline = find_newline(line, end, ops);
-		const char *text = parse_clocks(line + 4, row, ops);
-		if (text)
+		const char *text = ops.parse_numbers ? ops.parse_numbers(line + 4, row) : NULL;
+		if (!text && (text = parse_clocks(line + 4, row, ops)))
 			text = parse_counts(text, row, ops);
 		if (!text || !parse_name(batch, text, newline, row, ops))
 			break;

@@ -1,4 +1,4 @@
-/* The tokenizers of x86-64: SSE2, which every such processor has, and AVX2. */
+/* The tokenizers of x86-64: SSE2, which every such processor has, AVX2 and AVX-512. */
 #include "formats/apitrace/tokenize_vector.h"
 
 #ifdef __x86_64__
@@ -124,5 +124,102 @@ static bool has_avx2(void)
 }
 
 const struct apitrace_tokenizer avx2_tokenizer = { "avx2", has_avx2, avx2_add_rows };
+
+#define AVX512                                                                                     \
+	__attribute__((target("avx2,bmi,bmi2,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")))
+
+/* The spaces before the call number, each clock, each of four memory values, and these. */
+enum {
+	BEFORE_PIXELS = 9,
+	BEFORE_PROGRAM,
+	BEFORE_NAME
+};
+
+/* Each of four quarters has one byte sixteen times. */
+#define QUARTERS(a, b, c, d)                                                                       \
+	((__m512i){ EIGHT_OF(a), EIGHT_OF(a), EIGHT_OF(b), EIGHT_OF(b), EIGHT_OF(c), EIGHT_OF(c),  \
+		    EIGHT_OF(d), EIGHT_OF(d) })
+#define RISING(from) (0x0706050403020100 + EIGHT_OF(from))
+
+/* In each quarter, the field after the space that @fields numbers, as four numbers below 10000. */
+AVX512 ALWAYS_INLINE __m512i avx512_fours(__m512i digits, __m512i starts, __m512i ends,
+					  __m512i fields)
+{
+	const __m512i back = _mm512_broadcast_i32x4(
+		_mm_set_epi8(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16));
+	__m512i places = _mm512_sub_epi8(_mm512_permutexvar_epi8(fields, ends), back);
+	__mmask64 inside = _mm512_cmpgt_epi8_mask(places, _mm512_permutexvar_epi8(fields, starts));
+	__m512i aligned = _mm512_maskz_permutexvar_epi8(inside, places, digits);
+	__m512i pairs = _mm512_maddubs_epi16(aligned, _mm512_set1_epi16(10 | 1 << 8));
+	return _mm512_madd_epi16(pairs, _mm512_set1_epi32(100 | 1 << 16));
+}
+
+/* All numbers of a row at once, if they lie within 64 bytes and measure no memory. */
+AVX512 ALWAYS_INLINE const char *avx512_parse_numbers(const char *text, struct apitrace_row *row)
+{
+	const __m512i places = { RISING(0),  RISING(8),	 RISING(16), RISING(24),
+				 RISING(32), RISING(40), RISING(48), RISING(56) };
+	__m512i bytes = _mm512_loadu_si512(text);
+	__m512i values = _mm512_sub_epi8(bytes, _mm512_set1_epi8('0'));
+	uint64_t spaces = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(' '));
+	uint64_t digits = _mm512_cmple_epu8_mask(values, _mm512_set1_epi8(9));
+	uint64_t last = _pdep_u64(1 << BEFORE_NAME, spaces);
+	if (!last)
+		return NULL;
+	size_t pixels_at = _tzcnt_u64(_pdep_u64(1 << BEFORE_PIXELS, spaces)) + 1;
+	uint64_t minus = (uint64_t)(text[pixels_at] == '-') << pixels_at;
+
+	__m512i starts = _mm512_maskz_compress_epi8(spaces, places);
+	__m128i few_ends = _mm_srli_si128(_mm512_castsi512_si128(starts), 1);
+	__m128i lengths = _mm_sub_epi8(few_ends, _mm512_castsi512_si128(starts));
+	/* One less than the most digits. Nine always fit the call number and the program. */
+	const __m128i most =
+		_mm_setr_epi8(8, 15, 15, 15, 15, 0, 0, 0, 0, 15, 8, -1, -1, -1, -1, -1);
+	unsigned odd = _mm_cmpgt_epu8_mask(_mm_sub_epi8(lengths, _mm_set1_epi8(2)), most);
+	if (odd | ((~(spaces | digits) & (last - 1)) ^ minus) | (minus << 1 & spaces) |
+	    (load_word(text + pixels_at - 9) ^ load_word(" 0 0 0 0")))
+		return NULL;
+
+	__m512i ends = _mm512_zextsi128_si512(few_ends);
+	values = _mm512_maskz_mov_epi8(digits, values);
+	__m512i fours = _mm512_packus_epi32(
+		avx512_fours(values, starts, ends, QUARTERS(1, 2, 3, 4)),
+		avx512_fours(values, starts, ends, QUARTERS(0, BEFORE_PIXELS, BEFORE_PROGRAM, 0)));
+	__m512i eights = _mm512_madd_epi16(fours, _mm512_set1_epi32(10000 | 1 << 16));
+	__m512i numbers = _mm512_add_epi64(_mm512_mul_epu32(eights, _mm512_set1_epi64(100000000)),
+					   _mm512_srli_epi64(eights, 32));
+
+	/* Packing has put the clocks in the even places, and the counts in the odd ones. */
+	_mm512_storeu_si512(row->values,
+			    _mm512_maskz_permutexvar_epi64(0x0f, (__m512i){ 0, 2, 4, 6 }, numbers));
+	numbers =
+		_mm512_mask_sub_epi64(numbers, minus ? 1 << 3 : 0, _mm512_setzero_si512(), numbers);
+	__m512i counts = _mm512_permutexvar_epi32(
+		_mm512_zextsi128_si512(_mm_setr_epi32(6, 7, 2, 10)), numbers);
+	_Static_assert(offsetof(struct apitrace_row, program) ==
+				       offsetof(struct apitrace_row, pixels) + 12 &&
+			       offsetof(struct apitrace_row, number) ==
+				       offsetof(struct apitrace_row, pixels) + 8,
+		       "these three are stored as one");
+	_mm_storeu_si128((void *)((char *)row + offsetof(struct apitrace_row, pixels)),
+			 _mm512_castsi512_si128(counts));
+	return text + _tzcnt_u64(last) + 1;
+}
+
+AVX512 static const char *avx512_add_rows(struct batch *batch, const char *line, const char *end)
+{
+	struct vector_ops ops = { avx2_classify, avx2_compare, avx2_convert_clocks,
+				  avx512_parse_numbers };
+	return add_vector_rows(batch, line, end, ops);
+}
+
+static bool has_avx512(void)
+{
+	return has_avx2() && __builtin_cpu_supports("avx512bw") &&
+	       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+	       __builtin_cpu_supports("avx512vbmi2");
+}
+
+const struct apitrace_tokenizer avx512_tokenizer = { "avx512", has_avx512, avx512_add_rows };
 
 #endif

@@ -138,6 +138,18 @@ static void sort_hitches(struct hitches *hitches)
 		hitches->items[i] = found[order[i]];
 }
 
+static int64_t *least_of_blocks(const int64_t *times, size_t count)
+{
+	int64_t *least = xcalloc(count / HITCH_WINDOW + 1, sizeof(*least));
+	for (size_t start = 0; start < count; start += HITCH_WINDOW) {
+		int64_t least_ns = INT64_MAX;
+		for (size_t i = start; i < MIN(start + HITCH_WINDOW, count); i++)
+			least_ns = MIN(least_ns, times[i]);
+		least[start / HITCH_WINDOW] = least_ns;
+	}
+	return least;
+}
+
 struct hitches hitches_of(const struct frames *frames, double factor)
 {
 	AUTO_FREE int64_t *times = xcalloc(frames->count + 1, sizeof(*times));
@@ -150,11 +162,15 @@ struct hitches hitches_of(const struct frames *frames, double factor)
 	}
 	struct hitches hitches = { 0 };
 	size_t width = MIN(count, HITCH_WINDOW);
+	/* A window lies within two blocks of its width. Its median is no less than their least. */
+	AUTO_FREE int64_t *least = least_of_blocks(times, count);
 	for (size_t i = 0; i < count; i++) {
 		size_t start = MIN(i - MIN(i, width / 2), count - width), typical;
-		int64_t median_ns;
-		if (median_is_below(times + start, width, (double)times[i] / factor, &median_ns,
-				    &typical))
+		int64_t median_ns, floor_ns = MIN(least[start / HITCH_WINDOW],
+						  least[(start + width - 1) / HITCH_WINDOW]);
+		double limit_ns = (double)times[i] / factor;
+		if ((double)floor_ns < limit_ns &&
+		    median_is_below(times + start, width, limit_ns, &median_ns, &typical))
 			*ARRAY_PUSH(hitches.items, hitches.count) =
 				(struct hitch){ numbers[i], numbers[start + typical], times[i],
 						median_ns };

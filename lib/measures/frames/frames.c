@@ -148,7 +148,7 @@ struct frames frames_of(const struct view *view)
 	frames.first = view->first_frame;
 	frames.count -= frames.first;
 	frames.ends_partial = view_whole_frames(view) < frames.count;
-	if (frames.count)
+	if (frames.count && all + frames.first != frames.items)
 		memmove(frames.items, all + frames.first, frames.count * sizeof(struct frame));
 	return frames;
 }

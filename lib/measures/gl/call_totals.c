@@ -17,7 +17,8 @@ struct call_totalling {
 static void total_part(void *context, size_t part)
 {
 	struct call_totalling *job = context;
-	const struct apitrace_profile *profile = job->view->profile;
+	/* A copy, so that the compiler knows that the sums cannot change where the columns lie. */
+	const struct apitrace_profile copy = *job->view->profile, *profile = &copy;
 	struct call_total *calls = xcalloc(profile->names.count + 1, sizeof(*calls));
 	size_t end = view_part_begin(job->view, part + 1, job->parts);
 	for (size_t row = view_part_begin(job->view, part, job->parts); row < end; row++) {
