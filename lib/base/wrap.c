@@ -84,11 +84,13 @@ size_t wrap_line_length(const char *text, size_t width)
 	return line_length(text, width, width) ?: strcspn(text, " ");
 }
 
+/* Adds no empty line. */
 static void add_break(struct strbuf *buf, size_t indent)
 {
 	while (buf->length && buf->data[buf->length - 1] == ' ')
 		strbuf_truncate(buf, buf->length - 1);
-	strbuf_addf(buf, "\n%*s", (int)indent, "");
+	bool has_text = buf->length && buf->data[buf->length - 1] != '\n';
+	strbuf_addf(buf, "%s%*s", has_text ? "\n" : "", (int)indent, "");
 }
 
 /* The line has reached column @at. */
@@ -99,10 +101,9 @@ static void add_words(struct strbuf *buf, const char *text, size_t at, size_t in
 		/* What is too wide for an indented line may yet fit on a whole one. */
 		size_t word =
 			width_of(text, choices_length(text, strcspn(text, " "), columns - indent));
-		if (at == indent && at + word > columns && word <= columns && buf->length >= at &&
-		    strspn(buf->data + buf->length - at, " ") == at) {
-			strbuf_truncate(buf, buf->length - (at + word - columns));
+		if (at == indent && at + word > columns && word <= columns) {
 			at = columns - word;
+			add_break(buf, at);
 		}
 		size_t length = line_length(text, columns - MIN(at, columns), columns - indent);
 		if (!length && at <= indent)

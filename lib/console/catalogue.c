@@ -401,6 +401,7 @@ void catalogue_list_names(struct strlist *names)
 {
 	for (const struct command *const *command = session_commands; *command; command++)
 		strlist_add(names, (*command)->name);
+	strlist_add(names, culprit_command.name);
 	strlist_add(names, history_command.name);
 	for (const struct command *const *command = part_commands; *command; command++)
 		strlist_add(names, (*command)->name);

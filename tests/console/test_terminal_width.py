@@ -29,7 +29,10 @@ CAPTURES = [
     ["spans/smt_trace_1xN.json.gz"],
     ["ordinary/graph-profile.pbtxt"],
     ["stacks/v1.stacks"],
+    ["stacks/before", "stacks/after"],
     ["results-v1"],
+    ["history/nightly"],
+    ["bisection"],
 ]
 WORDS = {
     "report": "r.html",
@@ -141,6 +144,15 @@ def test_messages_break_between_words_and_a_path_stays_whole():
     shown = screen(40, "analyze", path)
     assert " ".join(shown).split() == run("analyze", path, status=1).stderr.split()
     assert [line.rstrip(":") for line in too_wide(shown, 40)] == [path]
+
+
+def test_a_long_value_moves_left_to_fit():
+    word = "quiet," * 8
+    Path("root/proc").mkdir(parents=True)
+    Path("root/proc/cmdline").write_text(f"{word} ro {word}\n")
+    shown = screen(60, "get_device_info", "hardware", "-root", "root")
+    assert not too_wide(shown, 60) and "" not in shown
+    assert f"kernel command line {word} ro {word}" in " ".join(" ".join(shown).split())
 
 
 def test_the_next_step_can_be_pasted():
