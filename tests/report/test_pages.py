@@ -2,6 +2,7 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,7 @@ def page(tmp_path_factory):
     return make
 
 
+@cache
 def bounds(text):
     """For each quantity in a text, the least and the greatest value that would be printed so."""
     found = []
