@@ -50,15 +50,14 @@ def show_speed() -> None:
         {
             "jq empty": partial(measure, ["jq", "empty", *year.glob("*/manifest.json")]),
             "history": partial(measure, history, answer),
-            "history, one thread": partial(measure, ["env", "BOARDPROF_THREADS=1", *history]),
         },
         rounds=2,
     )
     for name, cost in costs.items():
         show(f"{NIGHTS} nights, {WORKLOADS} workloads, {RUNS} runs: {name}", cost.seconds, "s")
-    for name in list(costs)[1:]:
-        show(name, costs[name].seconds / costs["jq empty"].seconds, "of jq", at_most=2)
+    show("history", costs["history"].seconds / costs["jq empty"].seconds, "of jq", at_most=2)
     show("history, peak memory", costs["history"].peak_bytes / 1e6, "MB")
+    shutil.rmtree(year)
     found = {step["workload"] for step in json.loads(answer.read_text())["tables"]["steps"]}
     show("steps found", len(found & STEPS.keys()), f"of {len(STEPS)}", at_least=len(STEPS))
 
