@@ -16,7 +16,7 @@ struct function_drawing {
 };
 
 /* Of a node. */
-struct node_place {
+struct frame_place {
 	uint32_t depth;
 	uint32_t shown;	 /* the nearest node, from itself upwards, that has a frame of its own */
 	uint32_t frame;	 /* if it is not too deep */
@@ -26,7 +26,7 @@ struct node_place {
 struct tree {
 	const struct stacks *stacks;
 	const struct function_drawing *drawings;
-	struct node_place *places;
+	struct frame_place *places;
 };
 
 static uint32_t function_at(const struct tree *tree, uint32_t node)
@@ -35,7 +35,7 @@ static uint32_t function_at(const struct tree *tree, uint32_t node)
 }
 
 static uint32_t add_deep_stack(struct flame *flame, const struct tree *tree,
-			       const struct node_place *leaf)
+			       const struct frame_place *leaf)
 {
 	uint32_t chain[KEPT_LEAF_FRAMES], node = leaf->shown;
 	for (size_t i = KEPT_LEAF_FRAMES; i--;) {
@@ -52,12 +52,12 @@ static uint32_t add_deep_stack(struct flame *flame, const struct tree *tree,
 static void add_tree(struct flame *flame, int side, const struct stacks *stacks,
 		     const struct function_drawing *drawings)
 {
-	AUTO_FREE struct node_place *places = xcalloc(stacks->node_count, sizeof(*places));
+	AUTO_FREE struct frame_place *places = xcalloc(stacks->node_count, sizeof(*places));
 	const struct tree tree = { stacks, drawings, places };
 	for (uint32_t i = STACKS_TOP + 1; i < stacks->node_count; i++) {
 		const struct stack_node *node = &stacks->nodes[i];
 		const struct function_drawing *drawing = &drawings[node->function];
-		struct node_place *place = &places[i];
+		struct frame_place *place = &places[i];
 		*place = places[node->parent];
 		bool merged = drawing->merges && place->depth &&
 			      function_at(&tree, place->shown) == drawing->function;
