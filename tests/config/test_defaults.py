@@ -85,7 +85,10 @@ def test_files_go_to_the_working_directory():
     assert (
         Path(run("profile", "-target", "local", "--", "echo").stdout.split("=")[1]).parent == Path()
     )
-    local = {"Device": {"name": "b", "execEnv": "host"}, "Profile": {"sshConfig": {"addr": "local"}}}
+    local = {
+        "Device": {"name": "b", "execEnv": "host"},
+        "Profile": {"sshConfig": {"addr": "local"}},
+    }
     tool = {"machine": {"enabled": True}}
     Path("c.json").write_text(json.dumps({"TargetDevice1": local, "DeviceInfoTool": tool}))
     written = run("harvest", "-config", "c.json", "-tool", "device-info").stdout.split()[-1]
