@@ -27,7 +27,7 @@ enum shape_kind {
 
 /* Before any step is known, and after. */
 static const double priors[2][SHAPE_KINDS] = { { 0.02, 0.85, 0.08, 0.05 },
-					       { 0.7, 0.22, 0.04, 0.04 } };
+					       { 0.55, 0.37, 0.04, 0.04 } };
 
 struct change_shape {
 	enum shape_kind kind;
@@ -300,8 +300,10 @@ static void sum_odds(const struct weighing *weighing, struct shape_odds *odds)
 	double minor = MINOR_SHARE * fabs(data->change), best_slide = 0;
 	for (size_t i = 0; i < weighing->shape_count; i++) {
 		const struct change_shape *shape = &weighing->shapes[i];
-		bool first_counts = fabs(shape->sizes[0]) >= minor;
-		bool second_counts = fabs(shape->sizes[1]) >= minor;
+		double first = fabs(shape->sizes[0]), second = fabs(shape->sizes[1]);
+		bool sum_counts = fabs(shape->sizes[0] + shape->sizes[1]) >= minor;
+		bool first_counts = first >= minor || (sum_counts && first >= second);
+		bool second_counts = second >= minor || (sum_counts && second > first);
 		if (!first_counts && !second_counts) {
 			odds->none += shape->weight;
 		} else if (shape->kind != SLIDE) {
