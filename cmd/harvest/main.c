@@ -129,6 +129,8 @@ static struct error *run_profile(struct config *config, enum exit_status *status
 	settings->repo = repository ?: settings->repo;
 	settings->bisect = bisect ?: settings->bisect;
 	settings->build = build ?: settings->build;
+	if ((repo || build) && !settings->bisect)
+		return error_of(ERROR_USAGE, "-build and -repo are for -bisect GOOD..BAD");
 	options->output = fps_table_output(table);
 	return harvest_run(config, options, status);
 }

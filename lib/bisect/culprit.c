@@ -292,7 +292,7 @@ static void plot_runs(const struct searched_line *line, struct report *report)
 	struct plot_series *dots = plot_add_series(plot, "runs", MARK_DOT, COLOR_BLUE);
 	struct plot_series *levels =
 		line->state.levels && !line->state.by_pictures
-			? plot_add_series(plot, "from pairs, without drift", MARK_LINE, COLOR_RED)
+			? plot_add_series(plot, "from pairs, without drift", MARK_CROSS, COLOR_RED)
 			: NULL;
 	double first_median = NAN;
 	for (size_t i = 0; i < line->search.count; i++) {

@@ -67,9 +67,7 @@ struct error *bisect_check(const struct plan *plan, const struct harvest_options
 {
 	const struct harvest_config *settings = &plan->settings;
 	if (!settings->bisect)
-		return settings->build || settings->repo
-			       ? error_of(ERROR_USAGE, "-build and -repo are for -bisect GOOD..BAD")
-			       : NULL;
+		return NULL;
 	if (!strstr(text_or(settings->build, ""), FILES_PLACEHOLDER))
 		return error_of(
 			ERROR_USAGE,

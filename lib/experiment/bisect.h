@@ -11,6 +11,6 @@
 MUST_CHECK struct error *bisect_run(struct plan *plan, const struct harvest_options *options,
 				    enum exit_status *status);
 
-/* Fails for settings that cannot work, or that are for a bisection where there is none. */
+/* Fails if there is to be a bisection, and its settings cannot work. */
 MUST_CHECK struct error *bisect_check(const struct plan *plan,
 				      const struct harvest_options *options);

@@ -91,7 +91,7 @@ static struct error *add_side(struct plan *plan, const char *name, struct testbe
 			return error_new("two sides are named \"%s\"", safe);
 	side_init(ARRAY_PUSH(plan->sides, plan->side_count), safe, testbed, variant,
 		  plan->settings.command);
-	if (!testbed->profiler->send.count && !plan->settings.bisect && !plan->settings.build &&
+	if (!testbed->profiler->send.count && !plan->settings.bisect &&
 	    sent_files_are_named(&plan->sides[plan->side_count - 1]))
 		return error_of(ERROR_USAGE,
 				"%s uses " FILES_PLACEHOLDER

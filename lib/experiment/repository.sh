@@ -4,7 +4,7 @@
 
 # Inside a hook, these would lead every git to the user's index.
 # shellcheck disable=SC2046
-unset $(git rev-parse --local-env-vars) CDPATH
+unset $(git rev-parse --local-env-vars | grep -v CONFIG) CDPATH
 
 fail() {
 	echo "$*" >&2
@@ -32,8 +32,10 @@ list_range() {
 			fail "$2 is older than $1: write $2..$1, which finds a change in either direction"
 		fail "$1 is no ancestor of $2. They forked at $base: bisect from there to each"
 	fi
-	# Parents come after their children, so the path is followed from the last row up.
-	rows --topo-order --ancestry-path "$good..$bad" | awk -F '\t' -v at="$bad" -v good="$good" '
+	# From BAD down, by the first parent that leads to GOOD.
+	path=$(rows --ancestry-path "$good..$bad")
+	[ -n "$path" ] || exit 1
+	printf '%s\n' "$path" | awk -F '\t' -v at="$bad" -v good="$good" '
 		{ split($1, hashes, " "); row[hashes[1]] = $0 }
 		END {
 			while (at in row) {

@@ -2,7 +2,7 @@
  * The products of a build, as a side's [[files]]. Each build has a folder of its own in the work
  * directory, so that none can be taken for another. [[files]] is a link, which is turned to the
  * side's before each run: thus all sides run the same lines with the same variables. What -send
- * gives is linked into each folder.
+ * gives is linked into each folder, except where the build has a file of that name.
  */
 #pragma once
 

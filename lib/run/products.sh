@@ -9,13 +9,18 @@ remove_build() {
 	rm -rf "${work:?}/builds/$name"
 }
 
-link_sent_files() {
-	[ -n "$sent" ] || return 0
-	for entry in "$sent"/* "$sent"/.[!.]* "$sent"/..?*; do
-		[ -e "$entry" ] || continue
-		link=$work/builds/$name/${entry##*/}
-		[ -h "$link" ] && continue
-		[ ! -e "$link" ] || fail "both -send and the build give ${entry##*/}: rename one"
-		ln -s "$entry" "$link" || exit
+# Not by symbolic links: a program would look for its libraries where the link leads.
+link_files() (
+	for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+		link=$2/${entry##*/}
+		if [ -d "$entry" ] && [ ! -f "$link" ]; then
+			mkdir -p "$link" && link_files "$entry" "$link" || exit
+		elif [ -e "$entry" ] && [ ! -e "$link" ]; then
+			ln "$entry" "$link" 2>/dev/null || cp -p "$entry" "$link" || exit
+		fi
 	done
+)
+
+link_sent_files() {
+	[ -z "$sent" ] || link_files "$sent" "$work/builds/$name"
 }
