@@ -4,14 +4,16 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
+from statistics import geometric_mean
 
 import pytest
 
 from support.analysis import ask_all, failure, pick, tables
-from support.lab import ES2, HERE, Background, device, lab, rendered, make_trace, save, wait_for_pid
-from support.one_line import LOCAL, harvest, manifest
+from support.lab import ES2, HERE, Background, device, lab, make_trace, rendered, save, wait_for_pid
+from support.one_line import harvest, manifest
 from support.programs import DATA, run
 from support.repository import Repository, answer, bisect, built, words
+from support.stacks_recording import can_sample, require_sampling
 
 ODD = 'Tune <b>"it"</b> $(touch no) %s \\ | é\x1b[31m'
 
@@ -205,3 +207,51 @@ def test_pictures_that_differ_are_bisected():
     shown = tables(["r"], "culprit")
     assert pick(shown["culprit"], "commit", "change_pct") == [(guilty, None)]
     assert pick(shown["pictures"], "side", "same") == [(guilty[:12], False)]
+
+
+LIBRARY = """\
+static volatile unsigned state = VERSION;
+__attribute__((noinline)) void reseed(void) { for (int i = 0; i < TURNS; i++) state += i; }
+int rand(void) { reseed(); return state; }
+"""
+PROGRAM = """\
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+int main(void) { for (int i = 0; i < 1000; i++) rand(); printf("cpu %ld\\n", clock()); }
+"""
+
+
+def test_from_a_preloaded_library_to_its_commit_and_function(server):
+    repo = Repository(**{"lib.c": LIBRARY, "turns": "500"})
+    repo.commit()
+    guilty = repo.commit(turns="20000")
+    subprocess.run("cc -xc - -o game".split(), input=PROGRAM, text=True, check=True)
+    compiler = "cc -O1 -shared -fPIC -DVERSION=$(cat version) -DTURNS=$(cat turns)"
+    flags = ["-bisect", "v1..main", "-repo", "repo", "-cost", r"cpu=cpu (\d+)", "-send", "game"]
+    flags += ["-build", f"{compiler} lib.c -o [[files]]/librand.so"]
+    flags += ["-env", "LD_PRELOAD=[[files]]/librand.so"]
+    flags += ["-collect", "stacks"] if can_sample() else []
+    said = harvest(*flags, "--", "[[files]]/game", board=server.target()).stdout
+    assert said.startswith(f"The culprit is {guilty[:12]}")
+    require_sampling()
+    assert "reseed in librand.so adds" in said
+
+
+def test_a_stored_bisection_is_read():
+    stored = DATA / "bisection-v2"
+    culprit, explained = ask_all([stored], "culprit", "explain")
+    [row] = culprit["tables"]["culprit"]
+    assert row["subject"] == "Validate all state on each draw"
+    # At its first look, a trial has the mean of the logarithms of its pairs.
+    record = json.loads((stored / "manifest.json").read_text())
+    trial = record["bisection"]["trials"][-1]
+    times = {"before": [], "after": []}
+    for each in record["runs"]:
+        for end in times:
+            if each["round"] >= trial["first_round"] and trial[end].startswith(each["side"]):
+                times[end].append(each["metrics"]["user_total_ns"])
+    ratio = geometric_mean(times["after"]) / geometric_mean(times["before"])
+    assert row["change_pct"] == pytest.approx(100 * (ratio - 1))
+    assert explained["tables"]["causes"][0]["name"] == "validate_state"
+    assert "not the result of harvest -bisect" in failure([DATA / "results-v2"], "culprit")

@@ -209,6 +209,17 @@ def named_recording(name, register_mask, abi):
     return parts(made.file(), binary, "ffff0000 T _text\nffff0010 t b\t[c]\n", "9000 40 jit\n")
 
 
+def bisection():
+    index = json.loads(read("bisection-v2/manifest.json"))
+    kept = "workload", "source", "side", "round", "status", "attempts"
+    index["runs"] = [
+        {**{key: run[key] for key in kept}, "metrics": {"elapsed_ns": run["metrics"][index["metric"]]}}
+        for run in index["runs"]
+    ]
+    index["sides"] = [{"name": side["name"]} for side in index["sides"]]
+    return parts(json.dumps({**index, "metric": None}, separators=",:"))
+
+
 def manifest(hardware):
     index = json.loads(read("results-v1/manifest.json"))
     for side in index["sides"]:
@@ -344,7 +355,7 @@ def build():
             parts(mediapipe(), mediapipe()),
             parts(both, both, cpu, both),
         ],
-        "manifest": [manifest(hardware)],
+        "manifest": [manifest(hardware), bisection()],
         "console": written["commands.txt"].split(b"\n\n"),
         "config": [path.read_bytes() for path in sorted((ROOT / "examples").glob("*.json"))]
         + [written["config.json"], parts('{"include": ["b"]}', written["config.json"])],

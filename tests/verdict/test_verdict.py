@@ -338,6 +338,12 @@ def test_a_directory_that_harvest_wrote():
     assert sides.stdout.startswith("es2.trace: softpipe is worse") and not sides.stderr
 
 
+def test_a_stored_directory_of_version_2_is_read():
+    row = gate([DATA / "results-v2"], 5, 3)["tables"]["verdict"][0]
+    assert (row["side"], row["metric"], row["runs_b"]) == ("N=60000", "lines", 6)
+    assert (row["median_a"], row["median_b"], row["change_pct"]) == (20000, 60000, approx(200))
+
+
 def test_a_cause_that_one_odd_run_makes_is_in_doubt(tmp_path):
     sides = {"A": drawing(100, 5000000), "B": drawing(80, 7000000)}
     write_results(tmp_path / "steady", {"w": sides})
