@@ -6,8 +6,9 @@
 #include <math.h>
 
 #define SURE_ENOUGH 0.9 /* to build */
-#define SURE_OF_NO_REST 0.95
+#define SURE_OF_NO_REST 0.94
 #define SURE_FOR_TRIAL 0.8 /* which decides by itself */
+#define LIKELY_NO_REST 0.75 /* suffices once all rounds are spent */
 #define ALL_BUT_CERTAIN 0.99
 #define DOUBTED 0.1
 #define LEAST_ROUNDS 3 /* of a build or a trial, so that one spike decides nothing */
@@ -337,6 +338,7 @@ static bool look_into_slide(const struct search *search, const struct line_surve
 static void give_up(const struct search *search, const struct shape_odds *odds,
 		    struct search_state *state)
 {
+	state->has_rest = !state->step_count || odds->none < LIKELY_NO_REST;
 	if (state->step_count)
 		answer_with_steps(search, state);
 	else

@@ -1,6 +1,7 @@
 #include "bisect/shapes.h"
 
 #include "base/mem.h"
+#include "stats/distributions.h"
 #include "stats/matrix.h"
 #include "stats/robust.h"
 
@@ -16,6 +17,7 @@
 #define ABSOLUTE_PASSES 6
 #define TRIMMING_PASSES 3
 #define LEAST_SLIDE_COMMITS 3
+#define NEGLIGIBLE 1e-7
 
 enum shape_kind {
 	NO_STEP,
@@ -32,7 +34,7 @@ static const double priors[2][SHAPE_KINDS] = { { 0.02, 0.85, 0.08, 0.05 },
 struct change_shape {
 	enum shape_kind kind;
 	size_t first, second; /* gaps with a step; or the first and last of a slide */
-	double sizes[2];
+	double sizes[2], variances[2];
 	double weight; /* at first its logarithm */
 };
 
@@ -213,6 +215,7 @@ static void add_shape_of_one_size(struct weighing *weighing, struct change_shape
 {
 	precision += 1 / weighing->step_variance;
 	shape.sizes[0] = pull / precision;
+	shape.variances[0] = 1 / precision;
 	shape.weight =
 		log(prior) + (pull * shape.sizes[0] - log(precision * weighing->step_variance)) / 2;
 	*ARRAY_PUSH(weighing->shapes, weighing->shape_count) = shape;
@@ -230,7 +233,7 @@ static void add_two_steps(struct weighing *weighing, size_t first, size_t second
 				      first,
 				      second,
 				      { (other * pull[first] - both * pull[second]) / determinant,
-					(one * pull[second] - both * pull[first]) / determinant } };
+					(one * pull[second] - both * pull[first]) / determinant }, { other / determinant, one / determinant } };
 	shape.weight = log(prior) + (pull[first] * shape.sizes[0] + pull[second] * shape.sizes[1] -
 				     log(determinant * variance * variance)) /
 					    2;
@@ -294,35 +297,40 @@ static void list_shapes(struct weighing *weighing)
 		shape->weight /= sum;
 }
 
+/* That a shape's size is no minor one. Rounds that say little of it do not make it so. */
+static double chance_to_count(const struct change_shape *shape, size_t which, double minor)
+{
+	double size = shape->sizes[which], deviation = sqrt(shape->variances[which]);
+	if (!(deviation > 0) || shape->weight < NEGLIGIBLE)
+		return 0;
+	return normal_tail((minor - size) / deviation) + normal_tail((minor + size) / deviation);
+}
+
 static void sum_odds(const struct weighing *weighing, struct shape_odds *odds)
 {
 	const struct shape_data *data = weighing->data;
 	double minor = MINOR_SHARE * fabs(data->change), best_slide = 0;
 	for (size_t i = 0; i < weighing->shape_count; i++) {
 		const struct change_shape *shape = &weighing->shapes[i];
-		double first = fabs(shape->sizes[0]), second = fabs(shape->sizes[1]);
-		bool sum_counts = fabs(shape->sizes[0] + shape->sizes[1]) >= minor;
-		bool first_counts = first >= minor || (sum_counts && first >= second);
-		bool second_counts = second >= minor || (sum_counts && second > first);
-		if (!first_counts && !second_counts) {
-			odds->none += shape->weight;
-		} else if (shape->kind != SLIDE) {
-			odds->first_step[first_counts ? shape->first : shape->second] +=
-				shape->weight;
-			odds->any_step[shape->first] += first_counts * shape->weight;
-			odds->any_step[shape->second] += second_counts * shape->weight;
-			odds->two_steps += (first_counts && second_counts) * shape->weight;
-		} else {
-			odds->slide += shape->weight;
-			for (size_t gap = shape->first; gap <= shape->second; gap++)
-				odds->slide_share[gap] +=
-					shape->weight * share_of(data, gap, gap) /
-					share_of(data, shape->first, shape->second);
-			if (shape->weight > best_slide) {
-				best_slide = shape->weight;
-				odds->slide_from = shape->first;
-				odds->slide_to = shape->second + 1;
-			}
+		double first = chance_to_count(shape, 0, minor), weight = shape->weight;
+		double second = chance_to_count(shape, 1, minor);
+		odds->none += weight * (1 - first) * (1 - second);
+		if (shape->kind != SLIDE) {
+			odds->first_step[shape->first] += weight * first;
+			odds->first_step[shape->second] += weight * (1 - first) * second;
+			odds->any_step[shape->first] += weight * first;
+			odds->any_step[shape->second] += weight * second;
+			odds->two_steps += weight * first * second;
+			continue;
+		}
+		odds->slide += weight *= first;
+		for (size_t gap = shape->first; gap <= shape->second; gap++)
+			odds->slide_share[gap] += weight * share_of(data, gap, gap) /
+						  share_of(data, shape->first, shape->second);
+		if (weight > best_slide) {
+			best_slide = weight;
+			odds->slide_from = shape->first;
+			odds->slide_to = shape->second + 1;
 		}
 	}
 }
@@ -336,7 +344,7 @@ static double *covariance_of_jumps(const struct weighing *weighing)
 	double means[SHAPES_MAX_BUILDS] = { 0 };
 	for (size_t index = 0; index < weighing->shape_count; index++) {
 		const struct change_shape *shape = &weighing->shapes[index];
-		if (shape->weight < 1e-7)
+		if (shape->weight < NEGLIGIBLE)
 			continue;
 		double jumps[SHAPES_MAX_BUILDS] = { 0 };
 		jumps[shape->first] = shape->sizes[0];

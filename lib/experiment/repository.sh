@@ -32,6 +32,10 @@ list_range() {
 			fail "$2 is older than $1: write $2..$1, which finds a change in either direction"
 		fail "$1 is no ancestor of $2. They forked at $base: bisect from there to each"
 	fi
+	if git -C "$repo" config --get-regexp '^remote\..*\.promisor$' true >/dev/null &&
+		git -C "$repo" rev-list --objects --missing=print "$bad" --not "$good^@" -- | grep -q '^?'; then
+		fail "$repo is a partial clone, and lacks files of these commits: bisect a full one"
+	fi
 	# From BAD down, by the first parent that leads to GOOD.
 	path=$(rows --ancestry-path "$good..$bad")
 	[ -n "$path" ] || exit 1
