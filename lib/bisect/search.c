@@ -335,12 +335,29 @@ static bool look_into_slide(const struct search *search, const struct line_surve
 	return true;
 }
 
-static void give_up(const struct search *search, const struct shape_odds *odds,
-		    struct search_state *state)
+/* Steps that turned out minor are left out, unless all are. */
+static void answer_with_major_steps(const struct search *search, const struct shape_data *data,
+				    struct search_state *state)
 {
+	size_t count = 0;
+	for (size_t i = 0; i < state->step_count; i++) {
+		struct judgement step = trial_judge(search, &search->trials[state->steps[i].trial]);
+		if (fabs(pct_to_log(step.change_pct)) >= MINOR_SHARE * fabs(data->change))
+			state->steps[count++] = state->steps[i];
+	}
+	state->has_rest |= !count;
+	state->step_count = count ?: state->step_count;
+	answer_with_steps(search, state);
+}
+
+static void give_up(const struct search *search, const struct line_survey *survey, struct search_state *state)
+{
+	const struct shape_odds *odds = &survey->odds;
 	state->has_rest = !state->step_count || odds->none < LIKELY_NO_REST;
 	if (state->step_count)
-		answer_with_steps(search, state);
+		answer_with_major_steps(search, &survey->data, state);
+	else if (odds->none >= 0.5)
+		answer(state, ANSWER_ENDS_FLUKE);
 	else
 		answer(state, odds->slide >= SURE_ENOUGH		     ? ANSWER_SLIDE
 			      : odds->slide + odds->two_steps >= SURE_ENOUGH ? ANSWER_SPREAD
@@ -370,7 +387,7 @@ static bool look_into_gap(const struct search *search, const struct line_survey 
 		return false;
 	if (commit != NO_COMMIT || search->trial_count >= SEARCH_MAX_TRIALS ||
 	    (earlier && is_decided(search, earlier)))
-		give_up(search, odds, state);
+		give_up(search, survey, state);
 	else
 		move(state, MOVE_BEGIN_TRIAL, low, high);
 	return true;
@@ -406,12 +423,12 @@ static void search_steps(const struct search *search, const struct judgement *en
 	if (new_build != NO_COMMIT)
 		return;
 	if (state->step_count && !state->has_rest)
-		answer_with_steps(search, state);
+		answer_with_major_steps(search, data, state);
 	else if (!state->has_rest)
 		answer(state, ANSWER_ENDS_FLUKE);
 	else if ((int64_t)survey.rounds_outside_trials >=
 		 SEARCH_ROUNDS_FACTOR * looks_last_round(search->looks))
-		give_up(search, odds, state);
+		give_up(search, &survey, state);
 	else if (odds->slide < SURE_ENOUGH || !look_into_slide(search, &survey, state))
 		look_into_gap(search, &survey, state);
 }

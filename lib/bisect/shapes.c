@@ -297,13 +297,13 @@ static void list_shapes(struct weighing *weighing)
 		shape->weight /= sum;
 }
 
-/* That a shape's size is no minor one. Rounds that say little of it do not make it so. */
-static double chance_to_count(const struct change_shape *shape, size_t which, double minor)
+/* Rounds that say little of a size do not make it a small one. */
+static double chance_to_exceed(const struct change_shape *shape, size_t which, double limit)
 {
 	double size = shape->sizes[which], deviation = sqrt(shape->variances[which]);
 	if (!(deviation > 0) || shape->weight < NEGLIGIBLE)
 		return 0;
-	return normal_tail((minor - size) / deviation) + normal_tail((minor + size) / deviation);
+	return normal_tail((limit - size) / deviation) + normal_tail((limit + size) / deviation);
 }
 
 static void sum_odds(const struct weighing *weighing, struct shape_odds *odds)
@@ -312,9 +312,11 @@ static void sum_odds(const struct weighing *weighing, struct shape_odds *odds)
 	double minor = MINOR_SHARE * fabs(data->change), best_slide = 0;
 	for (size_t i = 0; i < weighing->shape_count; i++) {
 		const struct change_shape *shape = &weighing->shapes[i];
-		double first = chance_to_count(shape, 0, minor), weight = shape->weight;
-		double second = chance_to_count(shape, 1, minor);
-		odds->none += weight * (1 - first) * (1 - second);
+		double weight = shape->weight;
+		odds->none += weight * (1 - chance_to_exceed(shape, 0, minor)) *
+			      (1 - chance_to_exceed(shape, 1, minor));
+		double first = chance_to_exceed(shape, 0, minor / 2);
+		double second = chance_to_exceed(shape, 1, minor / 2);
 		if (shape->kind != SLIDE) {
 			odds->first_step[shape->first] += weight * first;
 			odds->first_step[shape->second] += weight * (1 - first) * second;

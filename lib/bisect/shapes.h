@@ -33,7 +33,10 @@ struct shape_data {
 	double least_noise; /* of a difference, as the readings are rounded */
 };
 
-/* Probabilities. Those of none, a slide and all of @first_step add up to one. */
+/*
+ * Probabilities. @none allows for minor steps, and the others count those of over half that size:
+ * with one limit for both, no number of rounds would settle a step that lies on it.
+ */
 struct shape_odds {
 	double none, slide, two_steps;
 	double first_step[SHAPES_MAX_BUILDS]; /* that the earliest step lies in each gap */
