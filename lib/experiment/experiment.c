@@ -481,7 +481,7 @@ struct error *experiment_run(struct plan *plan, struct store *store,
 					 .strikes = strikes,
 					 .flags_shown = flags_shown };
 	AUTO(prefetch) *prefetch = prefetch_create(plan);
-	for (size_t i = 0; i < plan->side_count; i++)
+	for (size_t i = 0; i < (sides_change(&experiment) ? 1 : plan->side_count); i++)
 		plan->sides[i].description_is_due = store->dir != NULL;
 	if (!sides_change(&experiment))
 		report_earlier_failures(&experiment);

@@ -148,6 +148,9 @@ def test_what_cannot_work_is_refused_before_any_build():
     assert "measure the same" in harvest(*words()[:-1], "true", status=2).stderr
     assert not built() and not Path("r").exists()
 
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.path.absolute().as_uri(), "../partial")
+    assert "is a partial clone" in bisect("-repo", "partial", status=1).stderr
     said = bisect("-build", "echo all is well; : [[files]]", status=1).stderr
     assert "the good end" in said and "put no file in" in said and "all is well" in said
 
@@ -159,11 +162,13 @@ def test_ctrl_c_and_a_cut_link_lose_no_build_and_no_run(server, start_relay):
     guilty = repo.commit(speed=80, **{"make.sh": hang + make})
     repo.commit(**{"make.sh": make})
     Path("data").write_text("sent\n")
-    line = ["-send", "data", "-build", "sh make.sh [[files]] && seq 200000 >[[files]]/big"]
+    Path("bench").write_text("which the build's replaces\n")
+    line = ["-send", "data", "-send", "bench", "-build", "sh make.sh [[files]] && seq 200000 >[[files]]/big"]
     command = ["sh", "-c", "cat [[files]]/data && [[files]]/bench"]
     relay = start_relay(server.port, "--cut-after", "2M", "--count", "up")
     board = ["-target", server.target()[1].replace(str(server.port), str(relay.port))]
-    flags = [*board, "-i", server.key, "-result-dir", "r", *words(*line)[:-1], *command]
+    board += ["-i", server.key, "-target-dir", "staged"]
+    flags = [*board, "-result-dir", "r", *words(*line)[:-1], *command]
     with Background("harvest", *flags) as first:
         wait_for_pid(Path.home() / "pid")
         said = first.finish(1, send=signal.SIGINT)
@@ -230,7 +235,7 @@ def test_from_a_preloaded_library_to_its_commit_and_function(server):
     compiler = "cc -O1 -shared -fPIC -DVERSION=$(cat version) -DTURNS=$(cat turns)"
     flags = ["-bisect", "v1..main", "-repo", "repo", "-cost", r"cpu=cpu (\d+)", "-send", "game"]
     flags += ["-build", f"{compiler} lib.c -o [[files]]/librand.so"]
-    flags += ["-env", "LD_PRELOAD=[[files]]/librand.so"]
+    flags += ["-env", "LD_PRELOAD=[[files]]/librand.so", "-target-dir", "staged"]
     flags += ["-collect", "stacks"] if can_sample() else []
     said = harvest(*flags, "--", "[[files]]/game", board=server.target()).stdout
     assert said.startswith(f"The culprit is {guilty[:12]}")

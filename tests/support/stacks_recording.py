@@ -19,8 +19,12 @@ def _trial():
     return subprocess.check_output([meter, "-F", "999"], text=True)
 
 
+def can_sample():
+    return "refused" not in _trial()
+
+
 def require_sampling():
-    if "refused" in _trial():
+    if not can_sample():
         skip_optional("this machine forbids sampling")
 
 
