@@ -71,13 +71,20 @@ def test_a_neighbour_that_crashes_leaves_a_range():
     assert [round(row["probability_pct"]) for row in rows] == [50, 50]
 
 
-def test_a_step_that_is_partly_reverted_is_two():
-    repo = Repository()
-    steps = [repo.commit(speed=70), repo.commit(speed=90)]
-    assert "there are 2 steps" in bisect(status=4).stdout
+def test_a_step_in_a_submodule_that_is_partly_reverted_is_two():
+    library, repo = Repository("library", **{"b.speed": "0\n"}), Repository()
+    repo.git("submodule", "add", "-q", library.path.absolute(), "the lib")
+    good = repo.commit()
+    (repo.path / "the lib/b.speed").write_text("-30\n")
+    repo.git("-C", "the lib", "commit", "-qam", "Slow down")
+    steps = [repo.commit(), repo.commit(speed=120)]
+    shutil.rmtree("library")
+    before = repo.everything()
+    assert "there are 2 steps" in bisect(between=f"{good}..main", status=4).stdout
     kind, rows = answer()
     changes = {row["commit"]: row["change_pct"] for row in rows}
     assert kind == "steps" and list(map(changes.get, steps)) == pytest.approx([-30, 28.6], abs=1)
+    assert repo.everything() == before
 
 
 def test_ends_that_do_not_differ_blame_nobody():
@@ -98,7 +105,6 @@ def test_a_guilty_merge_is_entered(on_branch):
     repo.git("checkout", "-q", "-b", "topic")
     both = (repo.path / "make.sh").read_text() + "[ ! -e other ] || sed -i s/=100/=80/ object"
     first = repo.commit(speed=80) if on_branch else repo.commit(**{"make.sh": both})
-    repo.commit()
     repo.git("checkout", "-q", "main")
     good = repo.commit(other="")  # which the branch does not have
     merge = repo.merge("topic")
@@ -107,21 +113,6 @@ def test_a_guilty_merge_is_entered(on_branch):
     [row] = answer()[1]
     assert row["commit"] == (first if on_branch else merge)
     assert tables(["r"], "verdict")["verdict"][0]["side"] == row["commit"][:12]
-
-
-def test_submodules_are_as_each_commit_names_them():
-    library, repo = Repository("library", **{"b.speed": "50\n"}), Repository()
-    repo.git("submodule", "add", "-q", library.path.absolute(), "the lib")
-    good = repo.commit()
-    (repo.path / "the lib/b.speed").write_text("20\n")
-    repo.git("-C", "the lib", "commit", "-qam", "Slow down")
-    guilty = repo.commit()
-    shutil.rmtree("library")
-    before = repo.everything()
-    bisect(between=f"{good}..main")
-    [row] = answer()[1]
-    assert row["commit"] == guilty and row["change_pct"] == pytest.approx(-20, abs=1)
-    assert repo.everything() == before
 
 
 def test_what_cannot_work_is_refused_before_any_build():
