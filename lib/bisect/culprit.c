@@ -173,7 +173,7 @@ static size_t list_suspects(const struct culprit *culprit, struct suspect *list)
 	double left = 0;
 	for (size_t i = 1; i < line->search.count; i++) {
 		list[i - 1] = (struct suspect){ i, state->probabilities[i] };
-		for (size_t step = 0; step < state->step_count; step++) {
+		for (size_t step = 0; step < state->step_count && culprit->verdicts[step]; step++) {
 			const struct trial *trial = &line->search.trials[state->steps[step].trial];
 			if (i > trial->before && i <= trial->after)
 				list[i - 1].judgement =

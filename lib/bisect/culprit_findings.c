@@ -211,7 +211,9 @@ void culprit_add_ends(const struct culprit *culprit, struct report *report)
 	const struct searched_line *first = bisection->lines[0];
 	bool shows_ends = !first->state.step_count;
 	if (first->state.by_pictures)
-		report_note(report, "The ends draw different pictures, so those were bisected. For the speed, add -pictures 0.");
+		report_note(
+			report,
+			"The ends draw different pictures, so those were bisected. For the speed, add -pictures 0.");
 	if (shows_ends || first->state.by_pictures)
 		return;
 	STRBUF(ends);

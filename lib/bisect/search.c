@@ -7,7 +7,7 @@
 
 #define SURE_ENOUGH 0.9 /* to build */
 #define SURE_OF_NO_REST 0.94
-#define SURE_FOR_TRIAL 0.8 /* which decides by itself */
+#define SURE_FOR_TRIAL 0.8  /* which decides by itself */
 #define LIKELY_NO_REST 0.75 /* suffices once all rounds are spent */
 #define ALL_BUT_CERTAIN 0.99
 #define DOUBTED 0.1
@@ -350,7 +350,8 @@ static void answer_with_major_steps(const struct search *search, const struct sh
 	answer_with_steps(search, state);
 }
 
-static void give_up(const struct search *search, const struct line_survey *survey, struct search_state *state)
+static void give_up(const struct search *search, const struct line_survey *survey,
+		    struct search_state *state)
 {
 	const struct shape_odds *odds = &survey->odds;
 	state->has_rest = !state->step_count || odds->none < LIKELY_NO_REST;

@@ -233,7 +233,8 @@ static void add_two_steps(struct weighing *weighing, size_t first, size_t second
 				      first,
 				      second,
 				      { (other * pull[first] - both * pull[second]) / determinant,
-					(one * pull[second] - both * pull[first]) / determinant }, { other / determinant, one / determinant } };
+					(one * pull[second] - both * pull[first]) / determinant },
+				      { other / determinant, one / determinant } };
 	shape.weight = log(prior) + (pull[first] * shape.sizes[0] + pull[second] * shape.sizes[1] -
 				     log(determinant * variance * variance)) /
 					    2;

@@ -65,14 +65,10 @@ static const struct command *const session_commands[] = {
 
 /* These stand in for the common ones where an operand is a directory of runs. */
 static const struct command *const directory_commands[] = {
-	&directory_prof_command,
-	&directory_functions_command,
-	&directory_flame_command,
-	&culprit_command,
-	&history_command,
-	&verdict_explain_command,
-	&verdict_report_command,
-	NULL,
+	&directory_prof_command,  &directory_functions_command,
+	&directory_flame_command, &culprit_command,
+	&history_command,	  &verdict_explain_command,
+	&verdict_report_command,  NULL,
 };
 
 /* Of those that answer one question for a part, the first is the one to suggest. */

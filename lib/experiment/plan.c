@@ -104,7 +104,8 @@ struct side *plan_copy_side(struct plan *plan, const char *name)
 {
 	struct side *side = ARRAY_PUSH(plan->sides, plan->side_count);
 	const struct side *first = plan->sides;
-	*side = (struct side){ plan_file_name(name), first->testbed, first->variant, first->command  };
+	*side = (struct side){ plan_file_name(name), first->testbed, first->variant,
+			       first->command };
 	strlist_add_all(&side->env, &first->env);
 	strlist_add_all(&side->secrets, &first->secrets);
 	return side;

@@ -154,7 +154,14 @@ def test_ctrl_c_and_a_cut_link_lose_no_build_and_no_run(server, start_relay):
     repo.commit(**{"make.sh": make})
     Path("data").write_text("sent\n")
     Path("bench").write_text("which the build's replaces\n")
-    line = ["-send", "data", "-send", "bench", "-build", "sh make.sh [[files]] && seq 200000 >[[files]]/big"]
+    line = [
+        "-send",
+        "data",
+        "-send",
+        "bench",
+        "-build",
+        "sh make.sh [[files]] && seq 200000 >[[files]]/big",
+    ]
     command = ["sh", "-c", "cat [[files]]/data && [[files]]/bench"]
     relay = start_relay(server.port, "--cut-after", "2M", "--count", "up")
     board = ["-target", server.target()[1].replace(str(server.port), str(relay.port))]

@@ -213,7 +213,10 @@ def bisection():
     index = json.loads(read("bisection-v2/manifest.json"))
     kept = "workload", "source", "side", "round", "status", "attempts"
     index["runs"] = [
-        {**{key: run[key] for key in kept}, "metrics": {"elapsed_ns": run["metrics"][index["metric"]]}}
+        {
+            **{key: run[key] for key in kept},
+            "metrics": {"elapsed_ns": run["metrics"][index["metric"]]},
+        }
         for run in index["runs"]
     ]
     index["sides"] = [{"name": side["name"]} for side in index["sides"]]
