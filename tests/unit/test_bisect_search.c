@@ -221,6 +221,9 @@ TEST(what_is_not_one_step_has_no_culprit)
 	assert_true(simulate(histories[TWO_STEPS], 5).both_named >= 80);
 	assert_true(simulate(histories[REVERTED], 5).both_named >= 80);
 	assert_true(simulate(histories[SLIDE], 5).answers[ANSWER_SLIDE] >= 80);
+	/* Rounds that say little of the other commits do not clear them. */
+	struct history noisy = { .steps = { -0.3, -0.3 }, .noise = 0.15, .commits = 3 };
+	assert_true(simulate(noisy, 30).right <= 10);
 }
 
 static void print_rates(unsigned count)
