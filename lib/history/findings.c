@@ -22,8 +22,7 @@ static void add_figures(const struct trend *trend, const double pct[3], double b
 	enum unit unit = metric_unit(&trend->metric);
 	strbuf_addf(text, ": %s %s (95%% interval ", trend->metric_label, change_text(pct[0]).text);
 	interval_add(text, pct[1], pct[2]);
-	strbuf_addf(text, "; median %s -> %s)", quantity_text(before, unit).text,
-		    quantity_text(after, unit).text);
+	strbuf_addf(text, "; median %s)", from_to_text(before, after, unit).text);
 	if (cause)
 		strbuf_addf(text, ", mostly in %s", cause);
 }

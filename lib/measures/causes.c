@@ -117,12 +117,10 @@ static bool means_agree(const struct cause *cause)
 static void add_evidence(struct strbuf *text, const struct cause *cause)
 {
 	if (is_due_to_count(cause))
-		strbuf_addf(text, " (%s -> %s times)",
-			    quantity_text(cause->count_a, UNIT_COUNT).text,
-			    quantity_text(cause->count_b, UNIT_COUNT).text);
+		strbuf_addf(text, " (%s times)",
+			    from_to_text(cause->count_a, cause->count_b, UNIT_COUNT).text);
 	else if (!cause->counts_unsure && means_agree(cause))
-		strbuf_addf(text, " (%s -> %s)", TIME_TEXT(cause->mean_a_ns),
-			    TIME_TEXT(cause->mean_b_ns));
+		strbuf_addf(text, " (%s)", TIMES_TEXT(cause->mean_a_ns, cause->mean_b_ns));
 }
 
 static void add_cause(const struct causes *causes, const struct cause *cause, struct report *report)
@@ -160,10 +158,9 @@ void causes_add_finding(const struct causes *causes, const char *label_a, const 
 		report_finding(report, "%s and %s spend the same %s time in %ss: %s.", label_a,
 			       label_b, clock, causes->kind, TIME_TEXT(a_ns));
 	else
-		report_finding(report, "%s spends %s %s %s time in %ss than %s (%s -> %s%s).",
-			       label_b, TIME_TEXT(llabs(b_ns - a_ns)),
-			       b_ns > a_ns ? "more" : "less", clock, causes->kind, label_a,
-			       TIME_TEXT(a_ns), TIME_TEXT(b_ns), strbuf_text(&change));
+		report_finding(report, "%s spends %s %s %s time in %ss than %s (%s%s).", label_b,
+			       TIME_TEXT(llabs(b_ns - a_ns)), b_ns > a_ns ? "more" : "less", clock,
+			       causes->kind, label_a, TIMES_TEXT(a_ns, b_ns), strbuf_text(&change));
 	for (size_t i = 0; i < MIN(causes->count, MAX_NAMED_CAUSES); i++) {
 		const struct cause *cause = &causes->items[i];
 		if (fabs((double)cause->delta_ns) >

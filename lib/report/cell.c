@@ -77,7 +77,7 @@ static void add_moment(struct strbuf *buf, int64_t ns)
 	strbuf_addc(buf, 's');
 }
 
-struct quantity quantity_text(double value, enum unit unit)
+static struct quantity format_quantity(double value, enum unit unit, int time_decimals)
 {
 	struct quantity out;
 	char *text = out.text;
@@ -94,7 +94,7 @@ struct quantity quantity_text(double value, enum unit unit)
 		snprintf(text, size, "%.6fs", trunc(value / 1e3) / 1e6);
 	} else if (is_time(unit)) {
 		const struct time_unit *scale = time_unit_for(value);
-		snprintf(text, size, "%.1f%s", value / (double)scale->ns,
+		snprintf(text, size, "%.*f%s", time_decimals, value / (double)scale->ns,
 			 scale->suffixes[unit == UNIT_CHROMEOS_NS]);
 	} else if (unit == UNIT_BYTES) {
 		snprintf(text, size, "%s%s", value < 0 ? "-" : "", text_bytes(magnitude).text);
@@ -107,6 +107,21 @@ struct quantity quantity_text(double value, enum unit unit)
 	} else {
 		snprintf(text, size, magnitude < 1 && value != 0 ? "%#.3g" : "%.2f", value);
 	}
+	return out;
+}
+
+struct quantity quantity_text(double value, enum unit unit)
+{
+	return format_quantity(value, unit, 1);
+}
+
+struct from_to from_to_text(double from, double to, enum unit unit)
+{
+	double gap = fabs(to - from) / (double)time_unit_for(fmin(from, to))->ns;
+	int decimals = !gap || gap >= 0.2 ? 1 : gap >= 0.02 ? 2 : 3;
+	struct from_to out;
+	snprintf(out.text, sizeof(out.text), "%s -> %s", format_quantity(from, unit, decimals).text,
+		 format_quantity(to, unit, decimals).text);
 	return out;
 }
 

@@ -99,3 +99,10 @@ struct quantity {
 struct quantity quantity_text(double value, enum unit unit);
 #define MOMENT_TEXT(ns) (quantity_text((double)(ns), UNIT_MOMENT).text)
 #define TIME_TEXT(ns) (quantity_text((double)(ns), UNIT_NS).text)
+
+/* "1.02 s -> 1.06 s": times that lie close together get the digits that tell them apart. */
+struct from_to {
+	char text[2 * sizeof(struct quantity) + 4];
+};
+struct from_to from_to_text(double from, double to, enum unit unit);
+#define TIMES_TEXT(from_ns, to_ns) (from_to_text((double)(from_ns), (double)(to_ns), UNIT_NS).text)

@@ -5,7 +5,7 @@
 
 #define JUDGED_ROWS 1000
 
-enum rank {
+enum column_rank {
 	RANK_ESSENTIAL,
 	RANK_HIGH,
 	RANK_SORTED_BY,
@@ -37,8 +37,8 @@ static void take_cell(struct contents *seen, struct cell cell)
 	seen->last = number;
 }
 
-static enum rank rank_of(const struct table_column *column, const struct contents *seen,
-			 bool names_row)
+static enum column_rank rank_of(const struct table_column *column, const struct contents *seen,
+				bool names_row)
 {
 	if (!seen->any)
 		return RANK_BLANK;
@@ -58,7 +58,7 @@ static enum rank rank_of(const struct table_column *column, const struct content
 
 static bool is_before(const void *context, uint32_t a, uint32_t b)
 {
-	const enum rank *ranks = context;
+	const enum column_rank *ranks = context;
 	return ranks[a] < ranks[b];
 }
 
@@ -74,7 +74,7 @@ size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_CO
 			take_cell(&seen[i], cells[shown[i]]);
 	}
 
-	enum rank ranks[TABLE_MAX_COLUMNS];
+	enum column_rank ranks[TABLE_MAX_COLUMNS];
 	bool past_measure = false;
 	*essential = 0;
 	for (size_t i = 0; i < count; i++) {

@@ -152,8 +152,8 @@ static void add_doubt(const struct verdict *verdict, const struct metric_compari
 	    fabs(by_mean - by_median) > (double)a_ns * verdict->options.same_within_pct / 100)
 		strbuf_addf(
 			text,
-			" The medians are %s -> %s, so unusual runs sway these means: the cause is in doubt.",
-			TIME_TEXT(a_ns), TIME_TEXT(b_ns));
+			" The medians are %s, so unusual runs sway these means: the cause is in doubt.",
+			TIMES_TEXT(a_ns, b_ns));
 }
 
 bool comparison_add_cause_findings(const struct verdict *verdict,

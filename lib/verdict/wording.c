@@ -35,10 +35,8 @@ static void add_figures(const struct metric_comparison *comparison, struct strbu
 		interval_add(text, judgement->low_pct, judgement->high_pct);
 		strbuf_adds(text, "; ");
 	}
-	strbuf_addf(text, "%s%s -> %s",
-		    MAX(judgement->runs_a, judgement->runs_b) > 1 ? "median " : "",
-		    quantity_text(judgement->median_a, unit).text,
-		    quantity_text(judgement->median_b, unit).text);
+	strbuf_addf(text, "%s%s", MAX(judgement->runs_a, judgement->runs_b) > 1 ? "median " : "",
+		    from_to_text(judgement->median_a, judgement->median_b, unit).text);
 }
 
 static void add_claim(const struct verdict *verdict, const struct metric_comparison *comparison,

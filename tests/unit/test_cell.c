@@ -92,6 +92,14 @@ TEST(distributions_count_every_value)
 	assert_memory_equal(plot->series[1]->points, steps, sizeof(steps));
 }
 
+TEST(close_times_get_the_digits_that_differ)
+{
+	assert_string_equal(TIMES_TEXT(1.0e9, 1.5e9), "1.0 s -> 1.5 s");
+	assert_string_equal(TIMES_TEXT(1.0e9, 1.04e9), "1.00 s -> 1.04 s");
+	assert_string_equal(TIMES_TEXT(2.004e6, 2.0e6), "2.004 ms -> 2.000 ms");
+	assert_string_equal(TIMES_TEXT(2e6, 2e6), "2.0 ms -> 2.0 ms");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -101,6 +109,7 @@ int main(void)
 		cmocka_unit_test(shortening_keeps_characters_whole),
 		cmocka_unit_test(ticks_are_round_and_differ),
 		cmocka_unit_test(distributions_count_every_value),
+		cmocka_unit_test(close_times_get_the_digits_that_differ),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,7 +82,7 @@ const struct contribution frames_plot = {
 };
 
 /* What a page shows of frames, the slowest to make first. */
-enum piece {
+enum page_piece {
 	PIECE_STATS,
 	PIECE_CDF,
 	PIECE_HISTOGRAM,

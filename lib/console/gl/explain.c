@@ -158,11 +158,11 @@ static void add_frame_time(const struct explanation *explanation, struct report 
 	double delta_ns = time_ns[1] - time_ns[0];
 	double calls_ns = (double)whole_delta(explanation, explanation->clock);
 	bool elsewhere = fabs(delta_ns) > 2 * fabs(calls_ns) && fabs(delta_ns) > time_ns[0] / 50;
-	report_say(
-		report, elsewhere ? ITEM_FINDING : ITEM_NOTE, "The frames took %s -> %s in all%s.",
-		TIME_TEXT(time_ns[0]), TIME_TEXT(time_ns[1]),
-		elsewhere ? ": most of that change lies outside calls, in the swap or the replayer"
-			  : ", swaps included");
+	report_say(report, elsewhere ? ITEM_FINDING : ITEM_NOTE, "The frames took %s in all%s.",
+		   TIMES_TEXT(time_ns[0], time_ns[1]),
+		   elsewhere
+			   ? ": most of that change lies outside calls, in the swap or the replayer"
+			   : ", swaps included");
 }
 
 static void add_findings(const struct explanation *explanation, struct report *report)
@@ -183,10 +183,10 @@ static void add_findings(const struct explanation *explanation, struct report *r
 	add_frame_time(explanation, report);
 	enum clock other = explanation->clock == CPU ? GPU : CPU;
 	if (both_have(explanation, other))
-		report_note(report, "%s time in calls went %s -> %s; clock=%s splits that.",
+		report_note(report, "%s time in calls went %s; clock=%s splits that.",
 			    clock_titles[other],
-			    TIME_TEXT(explanation->totals[0].all.clocks[other].total_ns),
-			    TIME_TEXT(explanation->totals[1].all.clocks[other].total_ns),
+			    TIMES_TEXT(explanation->totals[0].all.clocks[other].total_ns,
+				       explanation->totals[1].all.clocks[other].total_ns),
 			    clock_keys[other]);
 }
 

@@ -31,9 +31,8 @@ static void add_rates(const struct view views[2], const struct loads *const load
 		rates[side] = slowest_output(&views[side], loads[side], &sinks[side]);
 	if (!isnan(rates[0]) && !isnan(rates[1]))
 		report_say(report, differ(rates[0], rates[1]) ? ITEM_FINDING : ITEM_NOTE,
-			   "The slowest sink gets %s -> %s buffers a second (%+.1f%%).",
-			   quantity_text(rates[0], UNIT_NUMBER).text,
-			   quantity_text(rates[1], UNIT_NUMBER).text,
+			   "The slowest sink gets %s buffers a second (%+.1f%%).",
+			   from_to_text(rates[0], rates[1], UNIT_NUMBER).text,
 			   100 * (rates[1] / rates[0] - 1));
 }
 
@@ -55,9 +54,9 @@ static struct error *add_causes(const struct query *query, struct report *report
 	else
 		report_finding(report,
 			       "Nothing of note: no element's time differs by more than %.0f%% of "
-			       "the whole (%s -> %s).",
-			       100 * NOTABLE_SHARE, TIME_TEXT(causes.total_a_ns),
-			       TIME_TEXT(causes.total_b_ns));
+			       "the whole (%s).",
+			       100 * NOTABLE_SHARE,
+			       TIMES_TEXT(causes.total_a_ns, causes.total_b_ns));
 	add_rates(views, (const struct loads *[]){ &loads_a, &loads_b }, report);
 	causes_add_table(&causes, query_row_limits(query), report);
 	report_note(report, "Queues are left out: they only wait for others.");

@@ -64,10 +64,10 @@ static void add_holder_finding(const struct views *views, const struct causes *c
 {
 	int64_t delta_ns = causes->total_b_ns - causes->total_a_ns;
 	STRBUF(text);
-	strbuf_addf(&text, "%s waits %s %s for a CPU in %s than in %s (%s -> %s).",
+	strbuf_addf(&text, "%s waits %s %s for a CPU in %s than in %s (%s).",
 		    views->items[1].task->name, TIME_TEXT(llabs(delta_ns)),
 		    delta_ns < 0 ? "less" : "longer", views->items[1].label, views->items[0].label,
-		    TIME_TEXT(causes->total_a_ns), TIME_TEXT(causes->total_b_ns));
+		    TIMES_TEXT(causes->total_a_ns, causes->total_b_ns));
 	if (causes->count && causes->items->delta_ns)
 		strbuf_addf(&text, " It stands %s %s behind %s.",
 			    TIME_TEXT(llabs(causes->items->delta_ns)),

@@ -10,8 +10,8 @@ static struct error *add_latency(const struct view *views, struct report *report
 	}
 	if (latencies[0].count && latencies[1].count)
 		report_finding(report,
-			       "Median end-to-end latency: %s -> %s; critical-path has the waits.",
-			       TIME_TEXT(latencies[0].p50_ns), TIME_TEXT(latencies[1].p50_ns));
+			       "Median end-to-end latency: %s; critical-path has the waits.",
+			       TIMES_TEXT(latencies[0].p50_ns, latencies[1].p50_ns));
 	return NULL;
 }
 

@@ -117,11 +117,12 @@ static void add_whole(const struct function_causes *causes, struct report *repor
 	}
 	bool may_be_noise =
 		causes->whole.p > FUNCTION_ALPHA && matching_has_repeats(&causes->matching);
-	report_finding(report, "By its samples, %s has %s %s %s in a run than %s (%s -> %s)%s.",
-		       label_of(causes, 1), AMOUNT(causes, fabs(delta)),
-		       delta > 0 ? "more" : "less", what, label_of(causes, 0),
-		       AMOUNT(causes, causes->total[0]), AMOUNT(causes, causes->total[1]),
-		       may_be_noise ? ", which may be noise" : "");
+	report_finding(
+		report, "By its samples, %s has %s %s %s in a run than %s (%s)%s.",
+		label_of(causes, 1), AMOUNT(causes, fabs(delta)), delta > 0 ? "more" : "less", what,
+		label_of(causes, 0),
+		from_to_text(causes->total[0], causes->total[1], function_causes_unit(causes)).text,
+		may_be_noise ? ", which may be noise" : "");
 }
 
 static void add_wait(struct strbuf *text, struct longer_wait wait)
