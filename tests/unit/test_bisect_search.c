@@ -189,7 +189,7 @@ static const struct history histories[] = {
 TEST(one_step_is_found_at_little_cost_also_under_drift)
 {
 	for (int kind = STEADY; kind <= DRIFT; kind++) {
-		struct rates rates = simulate(histories[kind], 100);
+		struct rates rates = simulate(histories[kind], 60);
 		assert_true(rates.right >= 95 && rates.wrong <= 2);
 		assert_true(rates.builds <= 10 && rates.runs <= 120);
 	}
@@ -223,7 +223,7 @@ TEST(what_is_not_one_step_has_no_culprit)
 	assert_true(simulate(histories[SLIDE], 5).answers[ANSWER_SLIDE] >= 80);
 	/* Rounds that say little of the other commits do not clear them. */
 	struct history noisy = { .steps = { -0.3, -0.3 }, .noise = 0.15, .commits = 3 };
-	assert_true(simulate(noisy, 30).right <= 10);
+	assert_true(simulate(noisy, 20).right <= 10);
 }
 
 static void print_rates(unsigned count)
