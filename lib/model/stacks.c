@@ -93,19 +93,40 @@ static struct name_piece file_name(struct name_piece path)
 	return slash ? (struct name_piece){ slash + 1, path.text + path.length - slash - 1 } : path;
 }
 
-static enum code_kind kind_of_library(struct name_piece path)
+/* What mkstemp() and O_TMPFILE leave: "orcexec.zWbWg1", "ffiA3kx9Z", "#5117". */
+static bool is_temporary(struct name_piece file)
+{
+	size_t tail = 0, digits = 0;
+	for (; tail < file.length && isalnum((unsigned char)file.text[file.length - 1 - tail]);
+	     tail++)
+		digits += !!isdigit((unsigned char)file.text[file.length - 1 - tail]);
+	if (begins(file, "#"))
+		return digits && digits + 1 == file.length;
+	if (tail == file.length)
+		return begins(file, "ffi") && tail == strlen("ffiXXXXXX");
+	return tail == strlen("XXXXXX") && file.text[file.length - 1 - tail] == '.';
+}
+
+bool mapping_is_generated(const char *name, size_t length)
 {
 	static const char *const anonymous[] = { "//anon", "/memfd:",	     "/dev/zero", "/SYSV",
 						 "[anon",  "/anon_hugepage", "[heap]",	  "[stack",
 						 "[JIT]",  GENERATED_LIBRARY };
+	struct name_piece path = { name, length };
+	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++) {
+		if (begins(path, anonymous[i]))
+			return true;
+	}
+	bool deleted = cut_end(&path, DELETED_MARK);
+	return (deleted || begins(file_name(path), "orcexec.")) && is_temporary(file_name(path));
+}
+
+static enum code_kind kind_of_library(struct name_piece path)
+{
 	struct name_piece file = file_name(path);
 	if (begins(path, "[kernel") || begins(file, "vmlinux") || ends(file, ".ko") ||
 	    ends(file, ".ko.xz") || ends(file, ".ko.zst") || ends(file, ".ko.gz"))
 		return CODE_KERNEL;
-	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++) {
-		if (begins(path, anonymous[i]))
-			return CODE_GENERATED;
-	}
 	bool by_pid = (begins(file, "perf-") && ends(file, ".map")) ||
 		      (begins(file, "jitted-") && ends(file, ".so"));
 	return by_pid ? CODE_GENERATED : CODE_USER;
@@ -166,7 +187,9 @@ uint32_t stacks_function(struct stacks *stacks, struct frame_name frame)
 {
 	struct name_piece name = piece_within(frame.name, frame.name_length);
 	struct name_piece path = piece_within(frame.library, frame.library_length);
-	while (cut_end(&path, " (deleted)"))
+	if (frame.kind == CODE_USER && mapping_is_generated(path.text, path.length))
+		frame.kind = CODE_GENERATED;
+	while (cut_end(&path, DELETED_MARK))
 		;
 	struct stack_function function = {
 		.kind = frame.kind == CODE_USER ? kind_of_library(path) : frame.kind,

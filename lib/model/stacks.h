@@ -18,6 +18,7 @@
 #define KERNEL_LIBRARY "[kernel]"
 #define GENERATED_LIBRARY "[generated]"
 #define UNKNOWN_LIBRARY "[unknown]"
+#define DELETED_MARK " (deleted)" /* after a path */
 
 enum code_kind {
 	CODE_USER, /* of a program or a library */
@@ -93,6 +94,10 @@ struct frame_name {
 	enum code_kind kind; /* CODE_USER leaves it to what @library shows */
 	bool inlined;
 };
+
+/* Whether the memory that the kernel calls @name holds code made at run time: it is anonymous, or
+ * a temporary file, whose name would differ in each run. */
+bool mapping_is_generated(const char *name, size_t length);
 
 /* Interns a function. It costs a few hashes, so keep the result where an address repeats. */
 uint32_t stacks_function(struct stacks *stacks, struct frame_name frame);

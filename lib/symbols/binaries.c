@@ -1,11 +1,10 @@
 #include "symbols/binaries.h"
 
 #include "base/text.h"
+#include "model/stacks.h"
 #include "symbols/finding.h"
 
 #include <inttypes.h>
-
-#define DELETED " (deleted)"
 
 static struct binary *intern(struct binaries *binaries, enum binary_kind kind, const char *path,
 			     const struct file_identity *identity)
@@ -16,8 +15,8 @@ static struct binary *intern(struct binaries *binaries, enum binary_kind kind, c
 	uint32_t number = names_intern(&binaries->keys, key, strlen(key));
 	if (number < binaries->count)
 		return binaries->items[number];
-	bool deleted = text_ends_with(path, DELETED);
-	size_t length = strlen(path) - (deleted ? strlen(DELETED) : 0);
+	bool deleted = text_ends_with(path, DELETED_MARK);
+	size_t length = strlen(path) - (deleted ? strlen(DELETED_MARK) : 0);
 	struct binary *binary = arena_alloc(&binaries->arena, sizeof(*binary));
 	*binary = (struct binary){ number, kind, arena_strndup(&binaries->arena, path, length),
 				   deleted, *identity };
@@ -54,22 +53,10 @@ void binaries_destroy(struct binaries *binaries)
 	free(binaries);
 }
 
-static bool is_anonymous(const char *name)
-{
-	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage",
-					      "/SYSV",	"/memfd:",   "[anon",
-					      "[heap]", "[stack" };
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (text_after(name, starts[i]))
-			return true;
-	}
-	return !*name;
-}
-
 struct binary *binaries_add(struct binaries *binaries, const char *name, uint32_t pid,
 			    const struct file_identity *identity)
 {
-	if (!identity->id.length && is_anonymous(name)) {
+	if (!identity->id.length && (!*name || mapping_is_generated(name, strlen(name)))) {
 		AUTO_FREE char *map = xasprintf("/tmp/perf-%" PRIu32 ".map", pid);
 		return intern(binaries, BINARY_GENERATED, map, &(struct file_identity){ 0 });
 	}

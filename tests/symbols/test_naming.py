@@ -166,8 +166,10 @@ def test_the_kernel_and_generated_code():
         made.name(7, "game")
         made.map(2**32 - 1, text + shift, 0x1000, "[kernel.kallsyms]_text", text + shift, mode=1)
         made.map(7, 0x5000, 0x1000, "//anon")
+        made.map(7, 0x7000, 0x1000, "/run/user/0/orcexec.zWbWg1 (deleted)")
         made.sample(7, 0x5010, kernel=[text + shift + 0x200, text + shift + 0x200], period=1)
-        made.sample(7, 0x5900, kernel=[text + shift + 0x310], period=2)
+        for address in 0x5900, 0x7010:
+            made.sample(7, address, kernel=[text + shift + 0x310], period=1)
         made.sample(7, kernel=[module + 8], period=4)
         return made.save()
 

@@ -22,6 +22,12 @@ TEST(names_are_the_same_in_every_build_and_run)
 		{ "[unknown]", "/usr/lib/libz.so.1", "[libz.so.1]", "libz.so.1" },
 		{ "", "/tmp/perf-4711.map", "[generated]", "[generated]" },
 		{ "shader", "//anon", "shader", "[generated]" },
+		{ "orc", "/run/user/0/orcexec.zWbWg1", "orc", "[generated]" },
+		{ "jit", "/tmp/code.Ab3dE9 (deleted)", "jit", "[generated]" },
+		{ "closure", "/tmp/ffiA3kx9Z (deleted)", "closure", "[generated]" },
+		{ "unlinked", "/tmp/#5117 (deleted)", "unlinked", "[generated]" },
+		{ "main", "/opt/server.stable", "main", "server.stable" },
+		{ "main", "/opt/server (deleted)", "main", "server" },
 		{ "", "[kernel.kallsyms]", "[kernel]", "[kernel]" },
 		{ "", "", "[unknown]", "[unknown]" },
 	};

@@ -23,16 +23,16 @@ GAME = {
 VALIDATE = "main;draw;libdrv.so.1`draw_vbo;libdrv.so.1`validate"
 
 
-def stacks_text(counts, period=MS, **facts):
+def stacks_text(counts, period=MS, program="game", **facts):
     """A file of stacks from {"caller;LIBRARY`callee": ms}. A frame without a name has none."""
     lines = ["boardprof-stacks 1", "event cpu-clock", "in_ns 1"]
     lines += [f"{key} {round(value)}" for key, value in facts.items()]
-    lines += ["library", "function thread 0 game", "0 0"]
+    lines += ["library", f"function thread 0 {program}", "0 0"]
     number = 0
     for stack, ms in counts.items():
         parent = 1
         for frame in stack.split(";"):
-            library, name = frame.split("`") if "`" in frame else ("game", frame)
+            library, name = frame.split("`") if "`" in frame else (program, frame)
             number += 1
             kind = "kernel" if library == "[kernel]" else "user"
             lines += [f"library {library}", f"function {kind} {number} {name}".rstrip()]
@@ -198,6 +198,7 @@ def test_the_cause_is_found_however_the_sides_were_recorded():
         "kernel hidden": case(SLOWED, 1.03, in_kernel, system, kernel_hidden=1, **system),
         "kernel unknown": case(SLOWED, 1.03, in_kernel, kernel_hidden=1),
         "stripped": case(stripped),
+        "renamed program": case(SLOWED, program="other"),
         "frames": case(
             {**half_the_frames, "main;load": 100},
             a={**GAME, "main;load": 100},
@@ -251,12 +252,13 @@ def test_what_is_significant_but_no_cause():
 
 def test_causes_beside_other_changes():
     inlined = {**without(GAME, VALIDATE), "main;draw;libdrv.so.1`draw_vbo": 150}
+    tick = "main;[kernel]`timer"
     small = {f"main;libm.so`f{n}": 2 for n in range(60)}
     cases = {
         "not inlined, and slower": case(SLOWED, a=inlined),
         "new": case({**GAME, "main;draw;libhook.so`hook": 90}),
         "two": case({**GAME, "main;draw;shade": 450, "main;physics": 300}),
-        "only one": case({"main": 600}, a={"main": 500}),
+        "only one": case({"main": 900, tick: 27}, a={"main": 500, tick: 15}),
         "hottest": case({**GAME, "main;draw;shade": 400, "main;audio": 80}),
         "better": case(GAME, a=SLOWED),
         "kernel": case(
@@ -290,6 +292,51 @@ def test_causes_beside_other_changes():
     assert "of the difference in CPU time" in answers["busy"][0]
 
 
+def test_stripped_builds_of_different_names_are_one_program():
+    sides = case({"libc.so.6`start;": 580}, a={"libc.so.6`start;": 500}, program="b" * 20)
+    for record in sides["B"]:
+        record["texts"] = [record["texts"][0].replace("0 " + "b" * 20, "0 " + "b" * 15)]
+    sentences, rows = explain_each({"": sides})[""]
+    assert len(rows) == 1 and rows[0]["delta_ns"] == pytest.approx(80 * MS, rel=0.1)
+    assert "moved" not in sentences
+
+
+def test_a_thread_that_spins_is_not_taken_for_the_cause():
+    def beside(counts, poll_ms, seconds, seed):
+        return side({**counts, "start_thread;poll": poll_ms}, seconds, seed)
+
+    cases = {
+        name: {"A": beside(GAME, a_ms, 0.75, 1), "B": beside(counts, b_ms, seconds, 2)}
+        for name, counts, a_ms, b_ms, seconds in [
+            ("sleeps", GAME, 750, 950, 0.95),
+            ("works", {**GAME, VALIDATE: 250}, 750, 950, 0.95),
+            ("outgrows", GAME, 300, 950, 0.95),
+        ]
+    }
+    answers = explain_each(cases)
+    assert [named(rows) for _, rows in answers.values()] == [["poll"], ["validate"], ["poll"]]
+    assert ["only spin" in sentences for sentences, _ in answers.values()] == [True, False, False]
+    leads = [note for note in ask(["results"], "verdict")["notes"] if "is worse than" in note]
+    assert sorted(lead.partition("mostly in ")[2] for lead in leads) == ["", "poll.", "validate."]
+
+
+def test_shares_say_what_they_are_of():
+    many = {f"main;f{n}": 2 for n in range(150)}
+    scattered = case(SLOWED)
+    for record, seconds in zip(scattered["B"], (0.9, 1.05, 0.8, 1, 0.85, 0.95)):
+        record["metrics"] = timed(seconds)["metrics"]
+    cases = {
+        "scattered": scattered,
+        "replaced": case({**GAME, "main;draw;shade": 200, "main;physics": 400, VALIDATE: 90}),
+        "everywhere": case({stack: 4 for stack in many}, a=many),
+    }
+    answers = explain_each(cases)
+    assert "of the difference in CPU time" in answers["scattered"][0]
+    assert named(answers["replaced"][1]) == ["physics", "validate"]
+    assert answers["replaced"][0].count("of the difference") == 1
+    assert "300.0 ms more in a run is spread over many" in answers["everywhere"][0]
+
+
 def test_runs_that_a_timer_ended():
     """B takes twice as long for its work, so the same second holds half as much of the rest."""
     halved = {stack: ms / 2 for stack, ms in {**GAME, VALIDATE: 800}.items()}
@@ -308,14 +355,14 @@ def test_runs_that_a_timer_ended():
     assert "compared for equal time" in answers["unknown"][0]
 
 
-def kernel_trace(state, off_ms):
-    """The thread game runs for 750 ms, with a pause in which it sleeps or is preempted."""
-    names, back = {5: "game"}, 1000 * (400 + off_ms)
+def kernel_trace(state, off_ms, name="game"):
+    """The thread runs for 750 ms, with a pause in which it sleeps or is preempted."""
+    names, back = {5: name}, 1000 * (400 + off_ms)
     lines = [
         sched.switch_line(0, 0, 9, "R", 5, names),
         sched.switch_line(400000, 0, 5, state, 9, names),
     ]
-    lines += [sched.wakeup_line(back, 0, 5, name="game", by=9)] * (state == "S")
+    lines += [sched.wakeup_line(back, 0, 5, name=name, by=9)] * (state == "S")
     lines += [
         sched.switch_line(back, 0, 9, "R", 5, names),
         sched.switch_line(back + 350000, 0, 5, "S", 9, names),
@@ -333,7 +380,13 @@ def test_a_kernel_trace_tells_of_waiting():
         )
         for state in "SR"
     }
+    on_a, on_b = [kernel_trace("S", 200)], [kernel_trace("S", 500, "other")]
+    cases["renamed"] = {
+        "A": side(GAME, 0.95, 1, on_a),
+        "B": side(GAME, 1.25, 2, on_b, program="other"),
+    }
     answers = explain_each(cases, "explain by=function")
+    assert "other is blocked 300.0 ms longer" in answers["renamed"][0]
     assert "waiting, which no sample shows" in answers["S"][0]
     assert "game is blocked 300.0 ms longer" in answers["S"][0]
     assert "game waits 300.0 ms longer for a CPU" in answers["R"][0]

@@ -9,6 +9,8 @@
 #define MAX_NAMED 3
 #define MAX_NAME_WIDTH 160
 #define MOST_ADVISED_RUNS 1000
+#define ALL 0.995
+#define MOST_UNSAID_GAP 1.25 /* between what a run takes longer, and what shares are of */
 
 #define AMOUNT(causes, weight) (quantity_text(weight, function_causes_unit(causes)).text)
 
@@ -70,11 +72,14 @@ static void add_change(struct strbuf *text, const struct function_causes *causes
 	/* Against a difference that may be nothing, a share would be mere noise. */
 	if (causes->difference <= 0 || size > 2 * causes->difference)
 		return;
-	if (size < 0.995 * causes->difference)
+	if (cause != causes->items && fabs(causes->items->net.estimate) >= ALL * causes->difference)
+		return;
+	if (size < ALL * causes->difference)
 		strbuf_addf(text, ", %.0f%% of the difference", 100 * size / causes->difference);
 	else
 		strbuf_adds(text, ", all of the difference");
-	if (causes->account == ACCOUNT_IN_STEP)
+	double added = fabs(causes->question.added.estimate);
+	if (causes->account == ACCOUNT_IN_STEP || added > MOST_UNSAID_GAP * causes->difference)
 		strbuf_adds(text, " in CPU time");
 }
 
@@ -98,6 +103,10 @@ static void add_cause(const struct function_causes *causes, const struct functio
 	} else if (row->seen[0] != row->seen[1]) {
 		strbuf_addf(&text, " It was seen on %s alone.", label_of(causes, row->seen[1]));
 	}
+	if (cause->may_spin)
+		strbuf_adds(&text,
+			    " It has a thread to itself and changed in step with the run, so it "
+			    "may set the pace, or only spin while something else does.");
 	if (row->stripped && row->kind == CODE_GENERATED)
 		strbuf_adds(&text, " For the function, the program must write /tmp/perf-PID.map.");
 	else if (row->stripped && row->kind == CODE_USER && *row->name != '[')
@@ -224,18 +233,10 @@ static void add_nothing(const struct function_causes *causes, struct report *rep
 	const char *change = !any			      ? "change"
 			     : causes->question.direction > 0 ? "increase"
 							      : "decrease";
-	if (matching_has_repeats(&causes->matching))
-		strbuf_addf(&text, "No %s%s's %s is significant.",
-			    first_with(causes, STANDING_MOVED) || first_with(causes, STANDING_MINOR)
-				    ? "other "
-				    : "",
-			    noun_of(causes), change);
-	else
-		strbuf_addf(&text, "No %s%s's %s exceeds the noise of sampling.",
-			    first_with(causes, STANDING_MOVED) || first_with(causes, STANDING_MINOR)
-				    ? "other "
-				    : "",
-			    noun_of(causes), change);
+	bool other = first_with(causes, STANDING_MOVED) || first_with(causes, STANDING_MINOR);
+	strbuf_addf(&text, "No %s%s's %s %s.", other ? "other " : "", noun_of(causes), change,
+		    matching_has_repeats(&causes->matching) ? "is significant"
+							    : "exceeds the noise of sampling");
 	if (causes->account != ACCOUNT_SHORT)
 		add_advice(causes, &text);
 	report_finding(report, "%s", strbuf_text(&text));
@@ -256,6 +257,27 @@ static void add_alike(const struct function_causes *causes, struct report *repor
 					    fmax(causes->total[0], 1)),
 			       grew ? "slower" : "faster", grew ? "busier" : "quieter",
 			       grew ? "more" : "less");
+}
+
+/* Where the whole surely changed, and no row can hold much of that, more runs would name none. */
+static bool add_spread(const struct function_causes *causes, struct report *report)
+{
+	int direction = causes->question.direction;
+	struct shift whole = directed(causes->whole, direction);
+	double most = 0;
+	for (size_t i = 0; i < causes->count; i++) {
+		struct shift own = directed(causes->items[i].shift, direction);
+		most = fmax(most, fmax(own.high, own.estimate));
+	}
+	if (!matching_has_repeats(&causes->matching) || whole.low <= 0 || most > whole.estimate / 4)
+		return false;
+	report_finding(report,
+		       "No %s stands out: %s %s in a run is spread over many, and none has over %s "
+		       "of it. Look for %s work, other build flags or another clock.",
+		       noun_of(causes), AMOUNT(causes, whole.estimate),
+		       direction > 0 ? "more" : "less", AMOUNT(causes, most),
+		       direction > 0 ? "more" : "less");
+	return true;
 }
 
 static void add_doubts(const struct function_causes *causes, struct report *report)
@@ -281,7 +303,7 @@ static void add_doubts(const struct function_causes *causes, struct report *repo
 		if (!falls_short)
 			report_finding(report, "No single %s accounts for the rest.",
 				       noun_of(causes));
-	} else {
+	} else if (falls_short || !add_spread(causes, report)) {
 		if (minor)
 			report_finding(report,
 				       "The largest significant change of a %s is too small to be "

@@ -2,7 +2,7 @@
 
 #define LEAST_TESTED_SHARE 0.01
 #define LEAST_NAMED_SHARE 0.1 /* of the difference */
-/* Several functions stand out together only from so much of the time. */
+/* A smaller rest is no measure: much of it is interrupts, which grow with any run. */
 #define LEAST_REST_SHARE 0.05
 
 static double level_of(const struct function_causes *causes)
@@ -139,10 +139,8 @@ static bool stands_out(const struct function_causes *causes, const struct functi
 	struct shift of_rest = directed(run_series_shift(rest), direction);
 	double means[] = { run_series_mean(rest, 0), run_series_mean(rest, 1) };
 	double base = means[direction < 0];
-	if (others && base < LEAST_REST_SHARE * causes->total[direction < 0])
-		return false;
-	if (base <= 1e-9 * causes->total[direction < 0])
-		return true;
+	if (base <= LEAST_REST_SHARE * causes->total[direction < 0])
+		return !others;
 	if (of_rest.low <= 0)
 		return !others || of_rest.high / base < growth_of(cause);
 
@@ -227,6 +225,7 @@ static void name_causes(struct function_causes *causes)
 	find_alike(causes);
 	if (causes->matching.work == WORK_FRAMES || causes->matching.work == WORK_RATE)
 		find_fixed_costs(causes);
+	function_causes_find_spinning(causes);
 	for (size_t i = 0; i < causes->count; i++) {
 		struct function_cause *cause = &causes->items[i];
 		if (cause->standing == STANDING_CAUSE && is_minor(causes, cause))
@@ -314,6 +313,7 @@ const struct function_row *function_causes_main(const struct function_causes *ca
 {
 	bool has_one = causes->named && matching_has_repeats(&causes->matching) &&
 		       causes->difference > 0 && causes->account != ACCOUNT_SHORT &&
+		       !causes->items->may_spin &&
 		       fabs(causes->items->net.estimate) > causes->difference / 2;
 	return has_one ? causes->items->row : NULL;
 }

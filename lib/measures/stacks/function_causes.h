@@ -26,6 +26,7 @@ struct function_cause {
 	const struct function_row *row;
 	enum function_standing standing;
 	bool significant;
+	bool may_spin;	    /* it has a thread to itself, and only kept pace with the run */
 	struct shift shift; /* of one that is untested, only the estimate */
 	/* With those that it traded time with, of which @partner traded most; else the same. */
 	struct shift net;
@@ -92,6 +93,9 @@ const struct function_row *function_causes_main(const struct function_causes *ca
 
 /* waiting.c: sets the difference, the account and the wait, once the direction is settled. */
 void function_causes_account(struct function_causes *causes);
+
+/* spinning.c: sets may_spin of the causes, and drops those if others explain the difference. */
+void function_causes_find_spinning(struct function_causes *causes);
 
 /* neighbour_trades.c: sets the net changes, partners and callers of significant items. */
 void function_causes_find_trades(struct function_causes *causes);

@@ -9,6 +9,7 @@
 /* Of a library's time. Stubs have no names even where all else has. */
 #define UNNAMED_IF_NAMED 0.02
 #define UNNAMED_IF_STRIPPED 0.2
+#define THREAD_NAME_BYTES 15
 
 struct library {
 	const char *name;
@@ -153,6 +154,36 @@ static void meet_by_functions(const struct matching *matching, struct libraries 
 		if (votes[i].lead && !libraries->items[votes[i].library].met)
 			meet(libraries, votes[i].library, i);
 	}
+}
+
+/* The kernel names a process after its program, as far as that fits. */
+static bool is_program(const struct stacks *stacks, const char *library)
+{
+	for (size_t i = 0; i < stacks->function_count; i++) {
+		const struct stack_function *thread = &stacks->functions[i];
+		if (thread->kind == CODE_THREAD &&
+		    !strncmp(thread->name, library, THREAD_NAME_BYTES))
+			return true;
+	}
+	return false;
+}
+
+/* Stripped builds of one program have no function in common. */
+static void meet_programs(const struct matching *matching, struct libraries *libraries)
+{
+	struct library *busiest[2] = { 0 };
+	for (int side = 0; side < 2; side++) {
+		for (size_t i = 0; i < libraries->count; i++) {
+			struct library *library = &libraries->items[i];
+			if (is_only_on(library, side) &&
+			    library->weight[side] >
+				    (busiest[side] ? busiest[side]->weight[side] : 0))
+				busiest[side] = library;
+		}
+		if (!busiest[side] || !is_program(matching->sides[side]->sum, busiest[side]->name))
+			return;
+	}
+	meet(libraries, busiest[0] - libraries->items, busiest[1] - libraries->items);
 }
 
 static void find_stripped(struct libraries *libraries, const struct matching_options *options,
@@ -343,6 +374,7 @@ struct matching matching_of(const struct sampled_runs *a, const struct sampled_r
 	list_libraries(b->sum, 1, &libraries);
 	meet_by_stem(&libraries);
 	meet_by_functions(&matching, &libraries);
+	meet_programs(&matching, &libraries);
 	find_stripped(&libraries, options, &matching);
 
 	CLEANUP(names_deinit) struct names keys = { 0 };

@@ -3,8 +3,8 @@
  * run, brought to the same amount of work. What would differ only in how it was recorded or called
  * is made alike first:
  *
- *	libraries	one that only A has meets one that only B has, if they differ in a version
- *			or share their functions
+ *	libraries	one that only A has meets one that only B has, if they differ in a version,
+ *			share their functions, or are the programs
  *	names		a library that is stripped on one side alone is a single row on both
  *	the kernel	if any run hides it, it is a single row with each run's system time
  *	lost samples	count as if they had been like the rest

@@ -17,34 +17,55 @@ void cause_question_offer(struct cause_question *question, int side,
 		question->runnable[side] = breakdown;
 }
 
+/* NaN if the trace has no such thread. */
 static double time_in_a_run(const struct breakdown *breakdown, const char *name)
 {
-	for (size_t i = 0; i < breakdown->count; i++) {
+	for (size_t i = 0; name && i < breakdown->count; i++) {
 		if (!strcmp(breakdown->names[i].name, name))
 			return (double)breakdown->names[i].total_ns / (double)breakdown->runs;
 	}
-	return 0;
+	return NAN;
 }
 
-static double change_of(const struct breakdown *const sides[2], const char *name)
+/* The busiest thread of @side that the other's trace lacks, or NULL. Two builds of a program may
+ * have different names, and so their threads have. */
+static const char *own_thread(const struct function_causes *causes, int side)
 {
-	return time_in_a_run(sides[1], name) - time_in_a_run(sides[0], name);
+	const struct stacks *stacks = causes->matching.sides[side]->sum;
+	AUTO_FREE struct stack_total *totals = stacks_totals(stacks);
+	const char *found = NULL;
+	int64_t busiest = -1;
+	for (uint32_t node = STACKS_TOP + 1; node < stacks->node_count; node++) {
+		const char *name = stacks_function_at(stacks, node)->name;
+		if (stacks->nodes[node].parent == STACKS_TOP && totals[node].weight > busiest &&
+		    isnan(time_in_a_run(causes->question.blocked[!side], name))) {
+			found = name;
+			busiest = totals[node].weight;
+		}
+	}
+	return found;
 }
 
-/* A thread without work sleeps longer in any longer run, so the busiest that fits is taken. */
+/* A thread without work sleeps longer in any longer run, so the busiest that fits is taken. One
+ * that A lacks has nothing to be compared with. */
 static struct longer_wait find_wait(const struct function_causes *causes, double least_ns)
 {
+	const struct cause_question *question = &causes->question;
 	const struct stacks *stacks = causes->matching.sides[1]->sum;
 	AUTO_FREE struct stack_total *totals = stacks_totals(stacks);
+	const char *own[] = { own_thread(causes, 0), own_thread(causes, 1) };
 	struct longer_wait found = { 0 };
 	int64_t busiest = -1;
 	for (uint32_t node = STACKS_TOP + 1; node < stacks->node_count; node++) {
 		if (stacks->nodes[node].parent != STACKS_TOP || totals[node].weight <= busiest)
 			continue;
 		const char *name = stacks_function_at(stacks, node)->name;
-		double runnable = change_of(causes->question.runnable, name);
-		double blocked = change_of(causes->question.blocked, name);
-		if (fmax(runnable, blocked) <= least_ns)
+		const char *on_a = name == own[1] ? own[0] : name;
+		double runnable = time_in_a_run(question->runnable[1], name) -
+				  time_in_a_run(question->runnable[0], on_a);
+		double blocked = time_in_a_run(question->blocked[1], name) -
+				 time_in_a_run(question->blocked[0], on_a);
+		if (!(fmax(runnable, blocked) > least_ns))
 			continue;
 		bool for_cpu = runnable > least_ns && runnable > blocked / 2;
 		found = (struct longer_wait){ name, for_cpu ? runnable : blocked, for_cpu };
