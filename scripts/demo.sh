@@ -1,6 +1,7 @@
 #!/bin/bash
 # The whole job on this machine: two SSH servers on loopback play boards, one with Mesa's llvmpipe
-# and one with softpipe, and a freshly recorded trace is measured on both and compared.
+# and one with softpipe, and a freshly recorded trace is measured on both and compared. Then a
+# driver's history is searched for the commit and the function that slowed it.
 # Then, where this machine allows sampling, the function that slows a driver is found.
 set -euo pipefail
 
@@ -79,7 +80,7 @@ device() {
 }
 
 mkdir -p "$out"
-rm -rf "$out/results" "$out/functions" "$out/gears.trace"
+rm -rf "$out/results" "$out/bisection" "$out/gears.trace"
 
 step "Recording 60 frames of glxgears"
 Xvfb -displayfd 3 -screen 0 640x480x24 -nolisten tcp 3>"$scratch/display" 2>"$scratch/log" &
@@ -119,32 +120,41 @@ step "analyze -c 'compare-profiles n=4 s=byCPUTotal' ${runs[*]}"
 step "analyze -c verdict $out/results, in short"
 "$bin/analyze" -c verdict "$out/results" | awk '!NF { over = 1 } !over'
 
-step "Two builds of a driver, of which one has a slower helper"
-for build in old new; do
-	mkdir -p "$scratch/driver/$build"
-	flags=(-O1 -fno-omit-frame-pointer -shared -fPIC)
-	[ $build = old ] || flags+=(-DREGRESSION)
-	gcc "${flags[@]}" -o "$scratch/driver/$build/libdriver.so" examples/driver/driver.c
-done
-cat >"$out/functions.json" <<END
-{
-  "TargetDevice1": $first,
-  "Harvest": { "traces": ["$out/gears.trace"], "runs": 6, "warmupRuns": 0, "resultDir": "$out/functions" }
+step "Making a driver with 16 commits, of which one slows a helper"
+cp -r examples/driver "$scratch/driver"
+in_driver() {
+	HOME=$scratch git -C "$scratch/driver" -c user.name=demo -c user.email= "$@"
 }
-END
-words=(-config "$out/functions.json" -collect stacks -stack-copies -passes fps -pictures 0
-	-send "$scratch/driver"
-	-variant 'old=LD_PRELOAD=[[files]]/driver/old/libdriver.so'
-	-variant 'new=LD_PRELOAD=[[files]]/driver/new/libdriver.so')
-if "$bin/harvest" "${words[@]}" -check >"$scratch/log" 2>&1; then
-	step "harvest ${words[*]}"
-	XDG_CACHE_HOME=$scratch/cache "$bin/harvest" "${words[@]}"
+in_driver init -q -b main
+for number in $(seq 0 16); do
+	subject="Tidy up, part $number"
+	if [ "$number" = 11 ]; then
+		subject="Validate all bindings on each clear"
+		sed -i '1i #define REGRESSION' "$scratch/driver/driver.c"
+	fi
+	echo "/* $subject */" >>"$scratch/driver/driver.c"
+	in_driver add .
+	in_driver commit -qm "$subject"
+done
+in_driver tag v1 main~16
+in_driver log --oneline --grep Validate
+
+echo "{ \"TargetDevice1\": $first }" >"$out/board.json"
+words=(-config "$out/board.json" -passes fps -pictures 0 -result-dir "$out/bisection"
+	-repo "$scratch/driver" -bisect v1..main -env 'LD_PRELOAD=[[files]]/libdriver.so'
+	-build 'gcc -O1 -fno-omit-frame-pointer -shared -fPIC -o [[files]]/libdriver.so driver.c')
+if "$bin/harvest" -config "$out/board.json" -collect stacks -check -- true >"$scratch/log" 2>&1; then
+	words+=(-collect stacks -stack-copies)
 else
 	echo "The function is not looked for:"
 	grep FAIL "$scratch/log"
 fi
+step "harvest ${words[*]} $out/gears.trace"
+# On a very busy machine, the answer may be a range of commits.
+XDG_CACHE_HOME=$scratch/cache "$bin/harvest" "${words[@]}" "$out/gears.trace" || [ $? = 4 ]
 
 echo
 echo "The config, the trace and all results are in $out. Try:"
 echo "  xdg-open $out/results/report.html"
+echo "  xdg-open $out/bisection/report.html"
 echo "  bin/analyze ${runs[*]}"

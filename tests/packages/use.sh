@@ -7,6 +7,10 @@ ln -sfn "$1/bin" bin
 
 scripts/demo.sh >demo.txt
 grep 'softpipe is worse than llvmpipe' demo.txt
+grep 'The culprit is .*"Validate all bindings' demo.txt
+grep -e 'validate_bindings in libdriver.so adds' -e 'The function is not looked for' demo.txt
+harvest -target local -runs 2 -result-dir timed -- true
+grep '"timer": *"meter"' timed/manifest.json
 boardprof-analyze -format json -c verdict build/demo/results | grep '"verdict":"worse"'
 
 # Only our plugin leaves a .bpt file.
