@@ -39,6 +39,13 @@ def functions(path):
     return {row["name"]: row for row in ask([path], "show-functions n=0")["tables"]["functions"]}
 
 
+def test_cycles_are_read_before_other_counts_as_in_perf_data():
+    events = "page-faults", "page-faults", "cycles"
+    lines = [f"app 7 1.5: 9 {event}:\n\t10 in_{event} (/app)\n\n" for event in events]
+    Path("in").write_text("".join(lines))
+    assert folded("in")[0] == {"app;in_cycles": 9}
+
+
 def test_script_with_awkward_names_records_and_two_events():
     stacks, said = folded(saved(SCRIPT))
     assert stacks == STACKS

@@ -1,7 +1,8 @@
-/* What the records mean. Of several events one is read, since their samples do not add up. */
+/* What the records mean. */
 #include "formats/perf_data/perf_data.h"
 
 #include "base/text.h"
+#include "formats/event_choice.h"
 #include "formats/format.h"
 #include "formats/perf_data/container.h"
 #include "formats/perf_data/events.h"
@@ -24,8 +25,8 @@ struct perf_reading {
 	uint32_t chosen;     /* its event */
 	bool may_be_empty;
 	uint64_t samples, strays, throttles;
-	int64_t lost,
-		lost_again; /* perf ends with records that repeat the counts of the kernel's */
+	int64_t lost;
+	int64_t lost_again; /* perf ends with records that repeat the counts of the kernel's */
 };
 
 static void perf_reading_deinit(struct perf_reading *reading)
@@ -44,13 +45,12 @@ static struct error *too_short(const struct perf_reading *reading, const struct 
 			 reading->name, record->position, record->header.type);
 }
 
-/* Time, else the nearest thing to it. Of equals, the one that was asked of perf first. */
+/* Of equals, the one that was asked of perf first. */
 static int64_t merit(const struct sampled_events *events, uint32_t index)
 {
 	const struct sampled_event *event = &events->items[index];
-	int rank = sampled_event_is_clock(event)   ? 3
-		   : strstr(event->name, "cycles") ? 2
-						   : event->attr.type != PERF_TYPE_TRACEPOINT;
+	int rank = event_merit(event->name, sampled_event_is_clock(event),
+			       event->attr.type == PERF_TYPE_TRACEPOINT);
 	return ((int64_t)rank << 32) - index;
 }
 
@@ -92,8 +92,8 @@ static bool parse_identity(struct perf_record *record, struct file_identity *ide
 		perf_copy(body, bytes, sizeof(bytes));
 		identity->id = build_id_from(bytes + 4, MIN(bytes[0], BUILD_ID_RECORDED));
 	} else {
-		perf_u64(
-			body); /* the device, which an overlay or btrfs shows otherwise to stat() */
+		/* The device, which an overlay or btrfs shows otherwise to stat(). */
+		perf_u64(body);
 		identity->inode = perf_u64(body);
 		identity->generation = perf_u64(body);
 	}
@@ -284,29 +284,9 @@ static struct error *take_feature(void *context, uint64_t feature, struct perf_c
 	return NULL;
 }
 
-/* Those that are not read: "16 of page-faults, 3 of cycles". */
-static char *list_other_events(const struct perf_reading *reading)
-{
-	STRBUF(text);
-	for (size_t i = 0; i < reading->events.count && text.length < 300; i++) {
-		const struct sampled_event *event = &reading->events.items[i];
-		if (event->samples && !(reading->namer && i == reading->chosen))
-			strbuf_addf(&text, "%s%" PRId64 " of %s", text.length ? ", " : "",
-				    event->samples, event->name);
-	}
-	return strbuf_take(&text);
-}
-
 static void warn(const struct perf_reading *reading, bool cut_off, struct strlist *warnings)
 {
 	const char *name = reading->name;
-	AUTO_FREE char *others = list_other_events(reading);
-	if (*others && !reading->choice)
-		strlist_addf(
-			warnings,
-			"%s: only the samples of %s are read, and not %s; %s#EVENT opens those "
-			"of another event",
-			name, reading->events.items[reading->chosen].name, others, name);
 	if (reading->strays)
 		strlist_addf(warnings, "%s: %" PRIu64 " samples are of no event, and are left out",
 			     name, reading->strays);
@@ -342,18 +322,18 @@ static struct error *finish(struct perf_reading *reading, bool cut_off, struct p
 		add_facts(reading, cut_off, &parts->stacks->facts);
 		return NULL;
 	}
-	if (!reading->namer) {
-		AUTO_FREE char *events = list_other_events(reading);
-		return *events ? error_new("%s has no samples of \"%s\", but %s", name,
-					   reading->choice, events)
-			       : error_new("%s holds no samples%s", name,
-					   cut_off ? "; it is cut off" : "");
+	CLEANUP(event_choice_deinit) struct event_choice choice = { name, reading->choice };
+	const struct sampled_event *events = reading->events.items;
+	for (size_t i = 0; i < reading->events.count; i++) {
+		if (!reading->namer || i != reading->chosen)
+			event_choice_pass_over(&choice, events[i].name, events[i].samples);
 	}
+	if (!reading->namer)
+		return event_choice_lack(&choice, cut_off);
 	warn(reading, cut_off, &parts->warnings);
 	parts->stacks = namer_finish(reading->namer, name, &parts->warnings);
-	TRY(error_prefix(stacks_check(parts->stacks), "%s", name));
-	if (!parts->stacks->weight)
-		return error_new("%s: the periods of all its samples are 0", name);
+	TRY(event_choice_settle(&choice, events[reading->chosen].name, parts->stacks,
+				&parts->warnings));
 	add_facts(reading, cut_off, &parts->stacks->facts);
 	return NULL;
 }

@@ -1,5 +1,6 @@
-/* The text of `perf script`. Events are never added up: one of them is kept. */
+/* The text of `perf script`. */
 #include "base/text.h"
+#include "formats/event_choice.h"
 #include "formats/format.h"
 #include "formats/perf_script/inlined.h"
 #include "formats/perf_script/samples.h"
@@ -43,10 +44,10 @@ static bool is_called(const struct script_event *event, const char *name)
 
 static int merit(const struct script_event *event)
 {
-	return 2 * event->name.is_clock + !event->name.is_tracepoint;
+	return event_merit(event->text, event->name.is_clock, event->name.is_tracepoint);
 }
 
-/* A clock, else the event with the most samples. */
+/* Of equals, the one with the most samples. */
 static struct script_event *choose_event(struct script *script, const char *choice)
 {
 	struct script_event *best = NULL;
@@ -61,29 +62,8 @@ static struct script_event *choose_event(struct script *script, const char *choi
 	return best;
 }
 
-/* "16 of page-faults, 3 of cycles" */
-static char *list_events(const struct script *script, const struct script_event *but)
+static void add_warnings(const struct script *script, const char *name, struct strlist *warnings)
 {
-	STRBUF(text);
-	for (size_t i = 0; i < script->event_count; i++) {
-		const struct script_event *event = &script->events[i];
-		if (event != but && event->stacks->samples)
-			strbuf_addf(&text, "%s%" PRId64 " of %.60s", text.length ? ", " : "",
-				    event->stacks->samples, text_or(event->text, "no event"));
-	}
-	return strbuf_take(&text);
-}
-
-static void add_warnings(const struct script *script, const struct script_event *event,
-			 const struct capture_files *files, struct strlist *warnings)
-{
-	const char *name = input_name(files->input);
-	AUTO_FREE char *others = list_events(script, event);
-	if (*others && !files->choice)
-		strlist_addf(warnings,
-			     "%s: only the samples of %.60s are read, and not %s; %s#EVENT opens "
-			     "those of another event",
-			     name, text_or(event->text, "no event"), others, name);
 	if (script->foreign)
 		strlist_addf(warnings,
 			     "%s:%" PRIu64 ": skipped %" PRIu64
@@ -106,16 +86,15 @@ static struct error *read_script(struct capture_files *files, struct parts *part
 				      "the first is line %" PRIu64 ": \"%s\"",
 				      script->first_foreign, script->first_foreign_text));
 	struct script_event *event = choose_event(script, files->choice);
-	if (!event) {
-		AUTO_FREE char *events = list_events(script, NULL);
-		return *events ? error_new("%s has no samples of \"%s\", but %s", name,
-					   files->choice, events)
-			       : error_new("%s holds no samples", name);
+	CLEANUP(event_choice_deinit) struct event_choice choice = { name, files->choice };
+	for (struct script_event *each = own.events; each < own.events + own.event_count; each++) {
+		if (each != event)
+			event_choice_pass_over(&choice, each->text, each->stacks->samples);
 	}
-	TRY(error_prefix(stacks_check(event->stacks), "%s", name));
-	if (!event->stacks->weight)
-		return error_new("%s: the periods of all its samples are 0", name);
-	add_warnings(script, event, files, &parts->warnings);
+	if (!event)
+		return event_choice_lack(&choice, script->cut_off);
+	TRY(event_choice_settle(&choice, event->text, event->stacks, &parts->warnings));
+	add_warnings(script, name, &parts->warnings);
 
 	struct stack_facts *facts = &event->stacks->facts;
 	snprintf(facts->event, sizeof(facts->event), "%.*s", (int)event->name.length, event->text);
