@@ -198,6 +198,7 @@ def test_the_cause_is_found_however_the_sides_were_recorded():
         "kernel hidden": case(SLOWED, 1.03, in_kernel, system, kernel_hidden=1, **system),
         "kernel unknown": case(SLOWED, 1.03, in_kernel, kernel_hidden=1),
         "stripped": case(stripped),
+        "few samples": case({**SLOWED, "main;z.so`": 9}, a={**GAME, "main;z.so`crc": 1}),
         "renamed program": case(SLOWED, program="other"),
         "frames": case(
             {**half_the_frames, "main;load": 100},
@@ -219,6 +220,7 @@ def test_the_cause_is_found_however_the_sides_were_recorded():
     assert "of the difference; called from draw_vbo." in answers["plain"][0]
     assert answers["stripped"][1][0]["kind"] == "library"
     assert "has names on A that it lacks on B" in answers["stripped"][0]
+    assert "has names on" not in answers["few samples"][0]
     assert "both sides give it their system time" in answers["kernel hidden"][0]
     assert "left out on both sides" in answers["kernel unknown"][0]
     assert "scaled to the 100 of a run of A" in answers["frames"][0]

@@ -9,6 +9,7 @@
 /* Of a library's time. Stubs have no names even where all else has. */
 #define UNNAMED_IF_NAMED 0.02
 #define UNNAMED_IF_STRIPPED 0.2
+#define LEAST_MISSED_SAMPLES 10
 #define THREAD_NAME_BYTES 15
 
 struct library {
@@ -186,14 +187,26 @@ static void meet_programs(const struct matching *matching, struct libraries *lib
 	meet(libraries, busiest[0] - libraries->items, busiest[1] - libraries->items);
 }
 
+/* Of a few samples, all may have names by chance. */
+static bool is_stripped_only_on(const struct matching *matching, const struct library *library,
+				int side)
+{
+	const struct stacks *other = matching->sides[!side]->sum;
+	if (library->unnamed[side] <= UNNAMED_IF_STRIPPED * library->weight[side] ||
+	    library->unnamed[!side] >= UNNAMED_IF_NAMED * library->weight[!side])
+		return false;
+	double samples = library->weight[!side] / (double)other->weight * (double)other->samples;
+	return !other->samples ||
+	       samples * library->unnamed[side] / library->weight[side] >= LEAST_MISSED_SAMPLES;
+}
+
 static void find_stripped(struct libraries *libraries, const struct matching_options *options,
 			  struct matching *matching)
 {
 	for (size_t i = 0; i < libraries->count && options->by == BY_FUNCTION; i++) {
 		struct library *library = &libraries->items[i];
 		for (int side = 0; side < 2; side++) {
-			if (library->unnamed[side] <= UNNAMED_IF_STRIPPED * library->weight[side] ||
-			    library->unnamed[!side] >= UNNAMED_IF_NAMED * library->weight[!side])
+			if (!is_stripped_only_on(matching, library, side))
 				continue;
 			library->stripped_on_one_side = true;
 			if (library->weight[side] >

@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 
-/* Not 1000, which would keep step with timers. */
 #define COPY_BYTES "16384"
 #define PARANOID "kernel.perf_event_paranoid"
 
