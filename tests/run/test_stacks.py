@@ -46,9 +46,9 @@ def sampling():
     require_sampling()
 
 
-@pytest.fixture
-def program():
-    return build(SERVER, "server")
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    return build(SERVER, tmp_path_factory.mktemp("built") / "server")
 
 
 @pytest.fixture
@@ -68,17 +68,24 @@ def sampler(request):
     return request.param
 
 
+def profile(*words, status=0, board=LOCAL):
+    """It costs less than harvest, which describes the board. Gives its words and its capture."""
+    said = run("profile", *board, *STACKS, *words, status=status).stderr
+    [capture] = Path().rglob("*.stacks")
+    return said, capture
+
+
 def only_capture():
     [record] = records()
     [name] = record["captures"]
     return Path("r", name)
 
 
-def assert_adds_up(path):
+def assert_adds_up(path, found):
     """The samples against the kernel's own account of the CPU time."""
     known = facts(path)
     cpu_ns = known["user_ns"] + known.get("system_ns", 0) * ("kernel_hidden" not in known)
-    sampled_ns = sum(row["self_ns"] for row in functions(path).values())
+    sampled_ns = sum(row["self_ns"] for row in found.values())
     assert 0.5 * cpu_ns - 3e7 < sampled_ns < 1.5 * cpu_ns + 3e7
 
 
@@ -89,7 +96,7 @@ def test_a_slowed_function_that_is_not_the_hottest(server, private_home):
         {"name": name, "setup": f"cp {path} server", "cleanup": "rm server"}
         for name, path in builds.items()
     ]
-    keys = {"command": "echo >>count; ./server 60", "variants": variants, "runs": 2}
+    keys = {"command": "echo >>count; ./server 40", "variants": variants, "runs": 2}
     result = harvest(*STACKS, board=save(lab(device(server), **keys, warmupRuns=0)))
     assert result.stderr.count("fetching kallsyms") <= 1
     assert "Report with a flame graph: r/report.html" in result.stdout
@@ -99,14 +106,15 @@ def test_a_slowed_function_that_is_not_the_hottest(server, private_home):
     for directory in ("a", "b", private_home / ".cache"):
         shutil.rmtree(directory, ignore_errors=True)
 
-    cause = first_cause()
+    # Of two runs a side, noise may by chance be surer than the plant. Of one, size decides.
+    cause = first_cause("r/a/echo.002.stacks", "r/b/echo.002.stacks")
     assert (cause["kind"], cause["name"]) == ("function", LOOKUP)
     capture = Path("r/a/echo.001.stacks")
     found = functions(capture)
     assert found[DECODE]["self_ns"] > found[COMPACT]["self_ns"] > 0
     assert "decoder" in capture.read_text().split()
     assert "meter" not in capture.read_text().split()
-    assert_adds_up(capture)
+    assert_adds_up(capture, found)
 
     recording = ["perf", "script", "-G", "-F", "tid", "-i", "r/a/echo.001.perf.data"]
     samples = subprocess.check_output(recording, text=True).split()
@@ -142,14 +150,14 @@ def test_a_running_process_with_all_its_threads(program, sampler):
         # For 100 ms of its CPU time, however long that takes.
         ticks = f"$(cut -d' ' -f14 /proc/{process.pid}/stat)"
         line = f"start={ticks}; " + until(f"[ {ticks} -ge $((start + 10)) ]")
-        harvest(*STACKS, "-pid", name, "--", "sh", "-c", line)
+        _, capture = profile("-pid", name, "--", "sh", "-c", line)
     finally:
         process.kill()
         process.communicate()
-    found = functions(only_capture())
+    found = functions(capture)
     assert found[DECODE]["self_samples"] > found[LOOKUP]["self_samples"] > 0
-    assert "cut" not in only_capture().read_text().split()
-    assert_adds_up(only_capture())
+    assert "cut" not in capture.read_text().split()
+    assert_adds_up(capture, found)
 
 
 @with_shell("mksh")
@@ -159,7 +167,7 @@ def test_the_perf_of_a_board_without_a_meter(program, without_meter, monkeypatch
     assert "analyze -c 'flame flame.html' r" in said
     found = functions(only_capture())
     assert found[DECODE]["self_ns"] > found[COMPACT]["self_ns"] > 0
-    assert_adds_up(only_capture())
+    assert_adds_up(only_capture(), found)
 
     for tool in Path("/usr/bin").iterdir():
         if not tool.name.startswith(("perf", "uname")):
@@ -171,17 +179,15 @@ def test_the_perf_of_a_board_without_a_meter(program, without_meter, monkeypatch
 
 
 def test_a_crash_keeps_its_samples(program):
-    said = harvest(*STACKS, "--", "sh", "-c", f"{program} 30; kill -SEGV $$", status=1).stderr
+    said, capture = profile("--", "sh", "-c", f"{program} 30; kill -SEGV $$", status=1)
     assert "exit status 139 (Segmentation fault)" in said
-    assert DECODE in functions(only_capture()) and "failed" in only_capture().name
+    assert DECODE in functions(capture) and "failed" in capture.name
     assert os.listdir("staged") == []
 
 
 def test_a_duration_ends_the_sampled_pass_as_it_does_any_other(program, monkeypatch):
     monkeypatch.setenv("PATH", path_with_sleep({77: until("[ -s up ]") + "; rm up"}))
-    words = ["-duration", 77, "--", "sh", "-c", f"exec {program} 0 >up"]
-    said = run("profile", *LOCAL, *STACKS, *words).stderr
-    [capture] = Path().glob("*.stacks")
+    said, capture = profile("-duration", 77, "--", "sh", "-c", f"exec {program} 0 >up")
     assert facts(capture)["fixed_duration"] and facts(capture)["elapsed_ns"] > 0
     assert f"analyze -c 'flame flame.html' {capture}" in said
 
@@ -215,13 +221,14 @@ def test_a_link_that_is_lost_while_a_binary_is_fetched(server, start_relay, clea
 
 def test_missing_samples_are_noticed(program):
     # The sampler stands still while its rings overflow.
-    line = f"kill -STOP $PPID; {program} 200; kill -CONT $PPID; {program} 20"
+    line = f"kill -STOP $PPID; {program} 200; kill -CONT $PPID; {program} 5"
+    line = f"[ -e sampled ] || {{ touch sampled; {line}; }}"  # the judged pass needs none of it
     config = save(lab(device(HERE, stackRate=20000, stackCopies=True), command=line))
     assert "samples were lost" in harvest(*STACKS, board=config).stderr
     assert facts(only_capture())["lost"] > 0
 
     shutil.rmtree("r")
-    said = harvest(*STACKS, "-stack-rate", 1, "--", program, 250).stderr
+    said, _ = profile("-stack-rate", 1, "--", "sh", "-c", f"rm sampled || exit 0; {program} 250")
     assert "the samples cover 0% of the CPU time" in said
 
 

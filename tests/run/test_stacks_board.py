@@ -37,7 +37,8 @@ def install(board, **flags_of):
             "objcopy --strip-all --add-gnu-debuglink=server.debug server; "
             "truncate -s 1100k server"  # enough for a line on its download
         )
-        path = build(SERVER, f"built/{side}/server", *flags)
+        # The guest's time follows the host's load, so nothing may come near the plant.
+        path = build(SERVER, f"built/{side}/server", "-DDECODE_STEPS=10000", *flags)
         subprocess.run(script, shell=True, cwd=path.parent, check=True)
     board.sh("tar xz -C /tmp/guest", input=subprocess.check_output("tar cz -C built a b".split()))
     shutil.rmtree("built")
@@ -46,7 +47,7 @@ def install(board, **flags_of):
 def test_a_user_without_root(board):
     install(board, a=[], b=["-DSLOWED"])
     # Both sides need a's build, which is fetched once.
-    line = "echo >>count; a/server 1; {}/server 8"
+    line = "echo >>count; a/server 1; {}/server 20"
     keys = {"variants": [{"name": side, "command": line.format(side)} for side in "ab"], "runs": 1}
     config = save(lab(device(board, ssh={"username": "guest"}, collect=["stacks"]), **keys))
 

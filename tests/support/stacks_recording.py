@@ -44,9 +44,9 @@ def functions(path):
     return {row["name"]: row for row in ask([path], "show-functions n=1000")["tables"]["functions"]}
 
 
-def first_cause():
+def first_cause(a="r/a", b="r/b"):
     """Outside the kernel, where a virtual machine may stall for longer than a plant takes."""
-    causes = ask(["r/a", "r/b"], "explain by=function")["tables"]["causes"]
+    causes = ask([a, b], "explain by=function")["tables"]["causes"]
     return next(row for row in causes if row["library"] != "[kernel]")
 
 

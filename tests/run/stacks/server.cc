@@ -14,6 +14,10 @@
 #define LOOKUP_STEPS 100000
 #endif
 
+#ifndef DECODE_STEPS
+#define DECODE_STEPS 800000
+#endif
+
 #define WORK(steps)                                                                                \
 	volatile unsigned state = 1;                                                               \
 	for (int step = 0; step < (steps); step++)                                                 \
@@ -24,7 +28,7 @@ template <typename Key> struct Cache {
 	__attribute__((noinline)) static void lookup() { WORK(LOOKUP_STEPS); }
 };
 struct Codec {
-	__attribute__((noinline)) static void decode() { WORK(800000); }
+	__attribute__((noinline)) static void decode() { WORK(DECODE_STEPS); }
 };
 __attribute__((noinline)) void compact() { WORK(150000); }
 } // namespace store
