@@ -16,6 +16,8 @@
 #define FINEST_NOISE 1e-6
 #define MOST_CORRELATION 0.6
 #define ALPHA_SHARE 0.5 /* the rest is room for noise that is not normal */
+/* Over the count, this caps the level: the longer a series, the more spells of weather it holds. */
+#define MOST_ALPHA_BY_COUNT 0.2
 #define INTERVAL_ALPHA 0.05
 #define MOST_RANKED 500 /* on each side of a cut: the rank test takes memory by the square */
 
@@ -404,8 +406,9 @@ struct level_changes steps_find(struct observations series, double least_noise, 
 						     sums[i].squares + value * value,
 						     sums[i].moments + value * (double)i };
 	}
-	struct cut_search search = { series.values, changes.tamed,	 series.count, noise,
-				     least_noise,   alpha * ALPHA_SHARE, sums,	       cuts };
+	alpha = fmin(alpha * ALPHA_SHARE, MOST_ALPHA_BY_COUNT / (double)series.count);
+	struct cut_search search = { series.values, changes.tamed, series.count, noise,
+				     least_noise,   alpha,	   sums,	 cuts };
 	propose_cuts(&search);
 	prune_cuts(&search);
 	describe_cuts(&search, &changes);

@@ -146,6 +146,7 @@ static void steady_histories_rarely_show_a_step(void **state)
 		{ "2% shared weather", 40, 50, .shared_noise = 0.02 },
 		{ "one odd night", 40, 50, .night_noise = 0.01, .one_odd_night = true },
 		{ "one odd night", 10, 5, .one_odd_night = true },
+		{ "1% weather that lasts", 40, 1, .night_noise = 0.01, .correlation = 0.5 },
 	};
 	double worst = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(labs); i++) {
@@ -153,13 +154,12 @@ static void steady_histories_rarely_show_a_step(void **state)
 		worst = fmax(worst, simulate(labs[i], trials).any_pct);
 	}
 	assert_true(worst <= 5);
-	/* These are beyond the promise, but not by far. */
+	/* The manual states these as limits. */
 	const struct lab harder[] = {
 		{ "5% of nights are odd", 40, 50, .odd_chance = 0.05 },
-		{ "1% weather that lasts", 40, 1, .night_noise = 0.01, .correlation = 0.5 },
+		{ "1% weather that lasts", 40, 50, .night_noise = 0.01, .correlation = 0.5 },
 	};
-	assert_true(simulate(harder[0], 60).any_pct <= 12 &&
-		    simulate(harder[1], 600).any_pct <= 12);
+	assert_true(simulate(harder[0], 60).any_pct <= 12 && simulate(harder[1], 60).any_pct <= 35);
 }
 
 static void a_step_of_3_percent_is_found(void **state)
