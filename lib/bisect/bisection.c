@@ -383,6 +383,23 @@ void line_in_question(const struct searched_line *line, size_t *first, size_t *l
 		--*last;
 }
 
+bool bisection_parts(const struct bisection *bisection, struct change_parts *parts)
+{
+	const struct search_state *state = &bisection->current->state;
+	if (!state->step_count || state->by_pictures || state->move != MOVE_NONE ||
+	    bisection->unlisted_merge)
+		return false;
+	*parts = state->parts;
+	if (bisection->current == bisection->lines[0])
+		return true;
+	/* A branch has rounds of its own. */
+	struct shift whole = parts->whole = bisection->lines[0]->state.parts.whole;
+	double rest = whole.estimate - parts->steps.estimate;
+	double reach = hypot(whole.high - whole.low, parts->steps.high - parts->steps.low) / 2;
+	parts->rest = (struct shift){ rest, rest - reach, rest + reach, NAN };
+	return true;
+}
+
 const struct trial_record *bisection_deciding_trial(const struct bisection *bisection)
 {
 	const struct searched_line *line = bisection->current;

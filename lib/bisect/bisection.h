@@ -63,6 +63,9 @@ const char *bisection_skip_reason(struct bisection *bisection, const char *hash)
  */
 void line_in_question(const struct searched_line *line, size_t *first, size_t *last);
 
+/* How the change between GOOD and BAD divides. False unless steps of the metric are the answer. */
+bool bisection_parts(const struct bisection *bisection, struct change_parts *parts);
+
 /* Of the trial that the current line rests on: that of its one step, else of its ends. */
 const struct trial_record *bisection_deciding_trial(const struct bisection *bisection);
 const struct trial_record *line_trial(const struct searched_line *line, size_t trial);

@@ -44,6 +44,9 @@ static const struct table_column answer_columns[] = {
 	{ "metric" },
 	{ "builds", .unit = UNIT_COUNT },
 	{ "runs", .unit = UNIT_COUNT },
+	{ "share_pct", .unit = UNIT_PERCENT },
+	{ "rest_low_pct", .unit = UNIT_PERCENT },
+	{ "rest_high_pct", .unit = UNIT_PERCENT },
 	{ 0 },
 };
 static const struct table_schema answers = { "bisection", answer_columns, FOR_PROGRAMS };
@@ -338,12 +341,15 @@ static void add_culprit(const struct culprits *culprits, const struct culprit *c
 		add_builds(bisection->lines[i], false, FOR_PROGRAMS, report);
 	}
 	report_take(report, verdicts, ITEMS_ALL);
+	struct change_parts parts = { .steps.estimate = NAN, .rest = { NAN, NAN, NAN } };
+	bisection_parts(bisection, &parts);
 	TABLE_ADD(report_table(report, &answers), cell_text(bisection->name),
 		  cell_text(answer_keys[answer_of(culprit)]), cell_bool(culprit->is_found),
 		  cell_bool(bisection->current->state.by_pictures),
 		  cell_text(bisection->metric.name),
 		  cell_int((int64_t)culprits->manifest->bisection->build_count),
-		  cell_int((int64_t)bisection->run_count));
+		  cell_int((int64_t)bisection->run_count), cell_real(parts_share_pct(parts)),
+		  cell_real(log_to_pct(parts.rest.low)), cell_real(log_to_pct(parts.rest.high)));
 }
 
 void culprits_report(const struct culprits *culprits, bool full, struct report *report)

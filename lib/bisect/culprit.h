@@ -35,7 +35,7 @@ struct report *culprits_page(const struct culprits *culprits, bool full);
 
 /* culprit_findings.c: the answer in words. */
 void culprit_add_findings(const struct culprit *culprit, bool with_name, struct report *report);
-/* The change between the ends, unless one of its verdicts is that. */
+/* The change between the ends and the steps' part in it, unless one of its verdicts is that. */
 void culprit_add_ends(const struct culprit *culprit, struct report *report);
 
 /* 1a2b3c4d5e6f "Its subject". The caller frees it. */

@@ -46,13 +46,10 @@ static const struct trial *trial_of_step(const struct searched_line *line, size_
 	return &line->search.trials[line->state.steps[step].trial];
 }
 
-static void add_change(struct strbuf *text, const struct searched_line *line,
-		       const struct trial *trial)
+static void add_change(struct strbuf *text, struct shift change)
 {
-	struct judgement judgement = trial_judge(&line->search, trial);
-	AUTO_FREE char *label = metric_label(&line->bisection->metric);
-	strbuf_addf(text, "%s %s (95%% interval ", label, change_text(judgement.change_pct).text);
-	interval_add(text, judgement.low_pct, judgement.high_pct);
+	strbuf_addf(text, "%s (95%% interval ", change_text(log_to_pct(change.estimate)).text);
+	interval_add(text, log_to_pct(change.low), log_to_pct(change.high));
 	strbuf_addc(text, ')');
 }
 
@@ -205,18 +202,39 @@ void culprit_add_findings(const struct culprit *culprit, bool with_name, struct 
 	add_merges(bisection, report);
 }
 
+static void add_parts(const struct bisection *bisection, struct change_parts parts,
+		      struct report *report)
+{
+	const struct search_state *state = &bisection->current->state;
+	AUTO_FREE char *label = metric_label(&bisection->metric);
+	STRBUF(text);
+	strbuf_addf(&text, "From the good end to the bad, over all rounds: %s ", label);
+	add_change(&text, parts.whole);
+	strbuf_addf(&text, ". %s for %.0f%% of that",
+		    state->step_count > 1 ? "These steps account" : "This step accounts",
+		    parts_share_pct(parts));
+	if (parts.rest.high > parts.rest.low) {
+		strbuf_adds(&text, ", and all other commits together make ");
+		add_change(&text, parts.rest);
+	}
+	report_note(report, "%s.", text.data);
+	if (state->has_rest || parts_most_rest(parts) <= MINOR_SHARE)
+		return;
+	report_finding(
+		report,
+		"The runs cannot rule out that other commits make up to %.0f%% of the change. "
+		"To be sure, bisect the commits before and after.",
+		100 * fmin(parts_most_rest(parts), 1));
+}
+
 void culprit_add_ends(const struct culprit *culprit, struct report *report)
 {
 	const struct bisection *bisection = culprit->bisection;
-	const struct searched_line *first = bisection->lines[0];
-	bool shows_ends = !first->state.step_count;
-	if (first->state.by_pictures)
+	struct change_parts parts;
+	if (bisection_parts(bisection, &parts))
+		add_parts(bisection, parts, report);
+	else if (bisection->lines[0]->state.by_pictures)
 		report_note(
 			report,
 			"The ends draw different pictures, so those were bisected. For the speed, add -pictures 0.");
-	if (shows_ends || first->state.by_pictures)
-		return;
-	STRBUF(ends);
-	add_change(&ends, first, first->search.trials);
-	report_note(report, "From the good end to the bad: %s.", ends.data);
 }

@@ -1,9 +1,9 @@
 #include "bisect/search.h"
 
 #include "base/mem.h"
-#include "bisect/shapes.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SURE_ENOUGH 0.9 /* to build */
 #define SURE_OF_NO_REST 0.94
@@ -335,8 +335,15 @@ static bool look_into_slide(const struct search *search, const struct line_surve
 	return true;
 }
 
+/* The odds lean on the belief that second steps are rare. This goes by the rounds alone. */
+static bool leaves_much(struct change_parts parts)
+{
+	return parts.rest.low * parts.rest.high > 0 &&
+	       fabs(parts.rest.estimate) > MINOR_SHARE * fabs(parts.whole.estimate);
+}
+
 /* Steps that turned out minor are left out, unless all are. */
-static void answer_with_major_steps(const struct search *search, const struct shape_data *data,
+static void answer_with_major_steps(const struct search *search, struct shape_data *data,
 				    struct search_state *state)
 {
 	size_t count = 0;
@@ -347,10 +354,15 @@ static void answer_with_major_steps(const struct search *search, const struct sh
 	}
 	state->has_rest |= !count;
 	state->step_count = count ?: state->step_count;
+	memset(data->has_step, false, sizeof(data->has_step));
+	for (size_t i = 0; i < state->step_count; i++)
+		data->has_step[gap_of(data, &search->trials[state->steps[i].trial])] = true;
+	state->parts = shapes_divide(data);
+	state->has_rest |= leaves_much(state->parts);
 	answer_with_steps(search, state);
 }
 
-static void give_up(const struct search *search, const struct line_survey *survey,
+static void give_up(const struct search *search, struct line_survey *survey,
 		    struct search_state *state)
 {
 	const struct shape_odds *odds = &survey->odds;
@@ -366,7 +378,7 @@ static void give_up(const struct search *search, const struct line_survey *surve
 }
 
 /* Returns whether the likeliest gap is sure enough for a move. */
-static bool look_into_gap(const struct search *search, const struct line_survey *survey,
+static bool look_into_gap(const struct search *search, struct line_survey *survey,
 			  struct search_state *state)
 {
 	const struct shape_odds *odds = &survey->odds;
@@ -423,6 +435,8 @@ static void search_steps(const struct search *search, const struct judgement *en
 	move(state, MOVE_MEASURE, data->commits[odds->best_a], data->commits[odds->best_b]);
 	if (new_build != NO_COMMIT)
 		return;
+	if (state->step_count && !state->has_rest)
+		state->has_rest = leaves_much(shapes_divide(data));
 	if (state->step_count && !state->has_rest)
 		answer_with_major_steps(search, data, state);
 	else if (!state->has_rest)

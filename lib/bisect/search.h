@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "bisect/shapes.h"
 #include "stats/looks.h"
 #include "verdict/judge.h"
 
@@ -106,6 +107,7 @@ struct search_state {
 	double rest;		     /* the probability that there is more than those */
 	bool has_rest;		     /* and that it is too high to pass over */
 	size_t slide_from, slide_to; /* commits */
+	struct change_parts parts;   /* of an answer with steps, unless it is by pictures */
 	/* For each commit, or NULL while the ends are not known to differ: the probability that it
 	 * made a step; the logarithm of its metric over the good end's, or NaN. */
 	double *probabilities, *levels;

@@ -18,6 +18,7 @@
 #define TRIMMING_PASSES 3
 #define LEAST_SLIDE_COMMITS 3
 #define NEGLIGIBLE 1e-7
+#define INTERVAL_DEVIATIONS 2
 
 enum shape_kind {
 	NO_STEP,
@@ -85,15 +86,22 @@ static void sum_differences(const struct shape_data *data, const double *weights
 				       TWIN_WEIGHT * unit);
 }
 
+/* Differences leave one level free, so the first is held at 0. */
+static void sum_anchored(const struct shape_data *data, const double *weights,
+			 struct evidence_form *form)
+{
+	sum_differences(data, weights, 1, form);
+	form->precision[0] += 1;
+	for (size_t i = 1; i < data->count; i++)
+		form->precision[i * data->count + i] += 1e-9; /* it may have no round yet */
+}
+
 /* Weighted least squares, with a level for each build. */
 static void fit_levels(const struct shape_data *data, const double *weights, double *levels,
 		       double *misfits)
 {
 	struct evidence_form form;
-	sum_differences(data, weights, 1, &form);
-	form.precision[0] += 1;
-	for (size_t i = 1; i < data->count; i++)
-		form.precision[i * data->count + i] += 1e-9; /* it may have no round yet */
+	sum_anchored(data, weights, &form);
 	matrix_solve(form.precision, data->count, form.pull, 1);
 	memcpy(levels, form.pull, sizeof(form.pull));
 	for (size_t i = 0; i < data->difference_count; i++) {
@@ -139,6 +147,47 @@ static double find_noise(const struct shape_data *data, double *weights, double 
 		noise = fmax(sqrt(squares / freedom), least);
 	}
 	return noise * sqrt(1 + 2 / freedom); /* for being an estimate */
+}
+
+/* The sum of the jumps in the gaps with a step, in those without, or in both. */
+static struct shift sum_jumps(const struct shape_data *data, const double *weights, double noise,
+			      bool with_step, bool without)
+{
+	double signs[SHAPES_MAX_BUILDS] = { 0 }, solved[SHAPES_MAX_BUILDS];
+	for (size_t gap = 0; gap + 1 < data->count; gap++) {
+		bool counts = data->has_step[gap] ? with_step : without;
+		signs[gap] -= counts;
+		signs[gap + 1] += counts;
+	}
+	struct evidence_form form;
+	sum_anchored(data, weights, &form);
+	matrix_solve(form.precision, data->count, memcpy(solved, signs, sizeof(signs)), 1);
+	double sum = 0, variance = 0;
+	for (size_t i = 0; i < data->count; i++) {
+		sum += solved[i] * form.pull[i];
+		variance += solved[i] * signs[i];
+	}
+	double reach = INTERVAL_DEVIATIONS * noise * sqrt(variance);
+	return (struct shift){ sum, sum - reach, sum + reach, NAN };
+}
+
+struct change_parts shapes_divide(const struct shape_data *data)
+{
+	AUTO_FREE double *weights = xcalloc(data->difference_count + 1, sizeof(*weights));
+	double levels[SHAPES_MAX_BUILDS], noise = find_noise(data, weights, levels);
+	return (struct change_parts){ sum_jumps(data, weights, noise, true, true),
+				      sum_jumps(data, weights, noise, true, false),
+				      sum_jumps(data, weights, noise, false, true) };
+}
+
+double parts_share_pct(struct change_parts parts)
+{
+	return 100 * parts.steps.estimate / parts.whole.estimate;
+}
+
+double parts_most_rest(struct change_parts parts)
+{
+	return fmax(parts.rest.low / parts.whole.estimate, parts.rest.high / parts.whole.estimate);
 }
 
 /* Of the builds' levels, whatever the shape: their own offsets, and the steps that are known. */

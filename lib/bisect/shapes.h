@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include "stats/shift.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -49,3 +51,16 @@ struct shape_odds {
 
 /* The best pair has the build @required, unless that is none of them. */
 void shapes_weigh(const struct shape_data *data, size_t required, struct shape_odds *odds);
+
+/* Logarithms with 95% intervals, from all rounds and whatever the shape. */
+struct change_parts {
+	struct shift whole; /* from the first build to the last */
+	struct shift steps; /* in the gaps that have one */
+	struct shift rest;  /* in the others, together */
+};
+
+struct change_parts shapes_divide(const struct shape_data *data);
+/* Of the steps in the whole. */
+double parts_share_pct(struct change_parts parts);
+/* The greatest share of the whole that the rest's interval allows. */
+double parts_most_rest(struct change_parts parts);

@@ -48,6 +48,9 @@ def test_the_commit_is_named_and_the_repository_is_left_alone(monkeypatch):
     [row] = culprit["tables"]["culprit"]
     assert row["commit"] == guilty and row["subject"].startswith(ODD[:-5])
     assert row["probability_pct"] > 99 and row["low_pct"] < -10 < row["high_pct"] < -8
+    [whole] = culprit["tables"]["bisection"]
+    assert 97 < whole["share_pct"] < 103 and -2 < whole["rest_low_pct"] < whole["rest_high_pct"] < 2
+    assert "This step accounts for" in result.stdout and "cannot rule out" not in result.stdout
     [primary] = [each for each in verdict["tables"]["verdict"] if each["primary"]]
     assert primary["change_pct"] == row["change_pct"] and primary["verdict"] == "worse"
     page = Path("r/report.html").read_text()

@@ -37,6 +37,8 @@ struct rates {
 	double right, wrong; /* in percent, as are the answers */
 	double answers[ANSWER_SPREAD + 1];
 	double both_named, range_holds;
+	double undoubted;   /* one commit is named, with no word of doubt */
+	double rest_missed; /* one commit is named, and the interval of the others is wrong */
 	double builds, runs;
 };
 
@@ -135,8 +137,16 @@ static void add_outcome(struct world *world, double share, struct rates *rates)
 			named += history->steps[step] &&
 				 trials[state.steps[i].trial].after == world->guilty[step];
 	rates->answers[state.answer] += 100 * share;
-	if (state.answer == ANSWER_COMMIT)
+	if (state.answer == ANSWER_COMMIT) {
 		*(named ? &rates->right : &rates->wrong) += 100 * share;
+		rates->undoubted += 100 * share * (parts_most_rest(state.parts) <= MINOR_SHARE);
+		const double *levels = world->levels;
+		size_t at = trials[state.steps[0].trial].after;
+		double rest = levels[last] - levels[at] + levels[at - 1] - levels[0];
+		rates->rest_missed +=
+			100 * share *
+			(rest < state.parts.rest.low - 1e-9 || rest > state.parts.rest.high + 1e-9);
+	}
 	rates->both_named += 100 * share * (named == 2 && state.step_count == 2);
 	if (state.answer == ANSWER_SKIPPED_RANGE || state.answer == ANSWER_NOISY_RANGE)
 		rates->range_holds += 100 * share * (state.probabilities[world->guilty[0]] > 0.005);
@@ -164,6 +174,7 @@ enum {
 	NO_STEP,
 	TWO_STEPS,
 	TWO_SMALL_STEPS,
+	UNEQUAL,
 	REVERTED,
 	SLIDE,
 	SMALL_SLIDE,
@@ -180,6 +191,10 @@ static const struct history histories[] = {
 	[NO_STEP] = { "no step, drift", .noise = 0.02, .drift = 0.003 },
 	[TWO_STEPS] = { "two 4% steps", { 0.04, 0.04 }, .noise = 0.02 },
 	[TWO_SMALL_STEPS] = { "two 2% steps", { 0.02, 0.02 }, .noise = 0.02 },
+	[UNEQUAL] = { "28% and 14% in 8 commits, 12% noise",
+		      { 0.28, 0.14 },
+		      .noise = 0.12,
+		      .commits = 8 },
 	[REVERTED] = { "10% up, 5% down", { 0.1, -0.05 }, .noise = 0.02 },
 	[SLIDE] = { "10% slide", .slide = 0.1, .noise = 0.02 },
 	[SMALL_SLIDE] = { "4% slide", .slide = 0.04, .noise = 0.02 },
@@ -191,6 +206,7 @@ TEST(one_step_is_found_at_little_cost_also_under_drift)
 	for (int kind = STEADY; kind <= DRIFT; kind++) {
 		struct rates rates = simulate(histories[kind], 60);
 		assert_true(rates.right >= 95 && rates.wrong <= 2);
+		assert_true(rates.rest_missed <= 5);
 		assert_true(rates.builds <= 10 && rates.runs <= 120);
 	}
 }
@@ -223,23 +239,27 @@ TEST(what_is_not_one_step_has_no_culprit)
 	assert_true(simulate(histories[SLIDE], 5).answers[ANSWER_SLIDE] >= 80);
 	/* Rounds that say little of the other commits do not clear them. */
 	struct history noisy = { .steps = { -0.3, -0.3 }, .noise = 0.15, .commits = 3 };
-	assert_true(simulate(noisy, 20).right <= 10);
+	struct rates rates = simulate(noisy, 20);
+	assert_true(rates.right <= 10 && !rates.undoubted);
+	/* A third of the change is not passed over in silence, though the noise may hide it. */
+	rates = simulate(histories[UNEQUAL], 8);
+	assert_true(rates.right > 0 && !rates.undoubted);
 }
 
 static void print_rates(unsigned count)
 {
-	puts("history,right,wrong,range,range holds it,steps,both named,slide,spread,nobody,builds,runs");
+	puts("history,right,wrong,range,range holds it,steps,both named,slide,spread,nobody,named without doubt,rest outside its interval,builds,runs");
 	for (size_t i = 0; i < ARRAY_SIZE(histories); i++) {
 		struct rates rates = simulate(histories[i], i <= DRIFT ? count : count / 4);
 		const double *answers = rates.answers;
-		printf("\"%s\",%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f\n",
+		printf("\"%s\",%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f,%.1f\n",
 		       histories[i].name, rates.right, rates.wrong,
 		       answers[ANSWER_SKIPPED_RANGE] + answers[ANSWER_NOISY_RANGE],
 		       rates.range_holds, answers[ANSWER_STEPS], rates.both_named,
 		       answers[ANSWER_SLIDE], answers[ANSWER_SPREAD],
 		       answers[ANSWER_ENDS_SAME] + answers[ANSWER_ENDS_UNCLEAR] +
 			       answers[ANSWER_ENDS_FLUKE],
-		       rates.builds, rates.runs);
+		       rates.undoubted, rates.rest_missed, rates.builds, rates.runs);
 	}
 }
 
