@@ -249,7 +249,7 @@ const struct key harvest_keys[] = {
 	  .by_default = "the first score, else the first cost, else the primary one" },
 	{ "pictures", KEY_OPTIONAL_INT, FIELD(pictures), RANGE(0, CONFIG_MAX_PICTURES), MAY_CHANGE,
 	  .help = "frames of each replay to compare between the sides",
-	  .by_default = DEFAULT_TEXT(DEFAULT_PICTURES) "; 0 with one side" },
+	  .by_default = DEFAULT_TEXT(DEFAULT_PICTURES) "; 0 with one side and no label" },
 	{ "pictureTolerancePercent", KEY_NUMBER, FIELD(picture_tolerance_percent), RANGE(0, 100),
 	  MAY_CHANGE, .help = "the share of pixels in which those may differ",
 	  .by_default = DEFAULT_TEXT(DEFAULT_PICTURE_TOLERANCE_PCT) },

@@ -196,7 +196,8 @@ struct error *pictures_take(struct store *store, const struct workload *workload
 {
 	const struct plan *plan = store->plan;
 	struct optional_int asked = plan->settings.pictures;
-	size_t wanted = asked.given ? asked.value : plan->side_count > 1 ? DEFAULT_PICTURES : 0;
+	bool is_compared = plan->side_count > 1 || store->manifest->label;
+	size_t wanted = asked.given ? asked.value : is_compared ? DEFAULT_PICTURES : 0;
 	CLEANUP(picture_session_deinit)
 	struct picture_session session = { store, workload, name, trace,
 					   runner_for(workload->entry, trace) };

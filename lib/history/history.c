@@ -74,16 +74,18 @@ static void add_method(const struct history *history, struct report *report)
 	for (size_t i = 0; i < history->notes.count; i++)
 		report_note(report, "%s", history->notes.items[i]);
 	if (has_line)
-		report_note(report,
-			    "After -build, LINE is your command that builds a checkout, and "
-			    "puts its products in [[files]].");
+		report_note(
+			report,
+			"After -build, LINE is your command that builds a checkout, and "
+			"puts its products in [[files]], which the workload must use. Add your flags, such as -i, -send and -collect.");
 	if (lacks_cause)
 		report_note(report,
 			    "A step has a cause only where captures from before and after it "
 			    "are kept; -collect stacks records some for any command.");
-	report_note(report,
-		    "Each build is one sample: the median of its runs. Of steady histories, "
-		    "at most 5%% show a step in any workload.");
+	report_note(
+		report,
+		"Each build is one sample: the median of its runs. Of steady histories, "
+		"at most 5%% show a step in any workload, unless a board's weather lasts for nights.");
 }
 
 void history_report(const struct history *history, unsigned details, struct report *report)

@@ -8,7 +8,8 @@
 #include "stats/robust.h"
 
 #define LEAST_BUILDS 3
-#define WILD_VARIANCES 4  /* less than that is chance, in the scatter of a few runs */
+#define WILD_VARIANCES 4 /* less than that is chance, in the scatter of a few runs */
+#define PICTURED_BUILDS (2 * STEPS_LEAST_VALUES - 1)
 #define SETTLED_BUILDS 10 /* after a slide, for those alone to count */
 
 static const struct stored_result *first_result(const struct history *history, size_t build)
@@ -124,6 +125,25 @@ static bool compare(const struct history *history, struct trend *trend)
 	return false;
 }
 
+/* Most of the last builds must draw as it does. So other pictures take as many builds as a step to
+ * become the usual ones, and the build after a single wrong one passes. */
+static const char *find_other_pictures(struct history *history, const struct trend *trend)
+{
+	const char *first = NULL;
+	size_t compared = 0, unlike = 0;
+	for (size_t i = trend->value_count - 1;
+	     i-- > trend->newest.first && compared < PICTURED_BUILDS;) {
+		if (!*trend->valued[i]->pictures)
+			continue;
+		const char *other =
+			points_other_pictures(history, trend->valued[i], trend->newest.point);
+		first = first ?: other;
+		unlike += other != NULL;
+		compared++;
+	}
+	return 2 * unlike >= compared ? first : NULL;
+}
+
 static void obstruct(struct newest_verdict *newest, enum open_reason reason, const char *why)
 {
 	bool may_fail = reason == REASON_FAILED_RUNS || reason == REASON_MISSING_RUNS;
@@ -152,11 +172,9 @@ static void judge_trend(struct history *history, struct trend *trend, size_t com
 	};
 	bool has_value = trend->value_count && trend->valued[trend->value_count - 1] == point;
 	bool is_unlike = has_value && compare(history, trend);
-	const char *pictures =
-		newest->count && !history->options.verdict.no_check
-			? points_other_pictures(history, trend->valued[trend->value_count - 2],
-						point)
-			: NULL;
+	const char *pictures = newest->count && !history->options.verdict.no_check
+				       ? find_other_pictures(history, trend)
+				       : NULL;
 	struct arena *arena = &history->arena;
 	if (pictures)
 		obstruct(newest, REASON_OTHER_PICTURES, pictures);

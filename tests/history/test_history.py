@@ -226,6 +226,17 @@ def test_a_newest_build_that_cannot_be_judged_does_not_pass(tmp_path, change, re
     assert reason in error.get("message")
 
 
+def test_other_pictures_do_not_pass_on_a_second_try(tmp_path):
+    root = nights(tmp_path, [1] * 14)
+    for night, checksum in enumerate("aaaaaxaaa-bbbb"):
+        picture = {"source": "./bench", "side": "board", "frame": 0, "file": "0.png"}
+        pictures = [] if checksum == "-" else [{**picture, "checksum": checksum}]
+        edit(root / f"n{night}", lambda manifest: manifest.update(pictures=pictures))
+    answers = ask_all([root], *(f"history until={commit(n)}" for n in (5, 6, 10, 11, 12, 13)))
+    kinds = [answer["tables"]["verdict"][0]["reason_kind"] for answer in answers]
+    assert [kind == "other_pictures" for kind in kinds] == [True, False, True, True, True, False]
+
+
 def test_an_old_manifest_without_a_date_is_placed_by_its_name(tmp_path):
     root = nights(tmp_path, [1] * 8)
     (root / "n3" / "manifest.json").write_text("")

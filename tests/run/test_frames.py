@@ -192,6 +192,12 @@ def test_a_replayer_that_gives_no_picture_is_no_failure():
     assert re.search("not checked .* does not run apitrace's replayer", shown)
 
 
+@pytest.mark.parametrize("label", [[], ["-label", "v1"]])
+def test_a_lone_side_is_asked_for_pictures_if_a_history_will_compare_them(label):
+    sides(ES2, *label, board={"profCommand": HASHING}, a={})
+    assert ("pictures" in manifest()) == bool(label)
+
+
 @pytest.mark.parametrize("packing", ["--zlib", "--brotli=1"])
 def test_frames_are_found_in_any_container_and_for_a_command_of_ones_own(packing):
     subprocess.run(["apitrace", "repack", packing, ES2, "packed.trace"], check=True)
