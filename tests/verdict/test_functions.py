@@ -260,7 +260,7 @@ def test_causes_beside_other_changes():
         "not inlined, and slower": case(SLOWED, a=inlined),
         "new": case({**GAME, "main;draw;libhook.so`hook": 90}),
         "two": case({**GAME, "main;draw;shade": 450, "main;physics": 300}),
-        "only one": case({"main": 900, tick: 27}, a={"main": 500, tick: 15}),
+        "only one": case({"main": 900, tick: 90}, a={"main": 500, tick: 50}),
         "hottest": case({**GAME, "main;draw;shade": 400, "main;audio": 80}),
         "better": case(GAME, a=SLOWED),
         "kernel": case(
