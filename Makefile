@@ -4,7 +4,7 @@
 # CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS and PKG_CONFIG work as usual.
 # SANITIZE=1 builds with ASan and UBSan, apart from the ordinary build.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PROGRAMS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 
 # The pkg-config modules that each program links.

@@ -27,10 +27,10 @@ PROGRAMS = ["profile", "harvest", "analyze", "merge", "get_device_info"]
 PREFIX = "boardprof-"
 
 OVERVIEW = """\
-boardprof answers three questions: how fast does this run on that board, is B really slower than A,
-and why? It replays apitrace traces or times any command, repeats the runs, and gives a verdict with
-its cause. It also traces the scheduler, GStreamer pipelines and your own programs. A board needs
-only an SSH server and a shell."""
+boardprof answers four questions: how fast does this run on that board, is B really slower than A,
+why, and since which commit? It replays OpenGL and Vulkan traces or times any command, repeats the
+runs, and gives a verdict with its cause. It also traces the scheduler, GStreamer pipelines and your
+own programs. A board needs only an SSH server and a shell."""
 
 NAMES = """\
 Installed, each program is `boardprof-NAME`, and also `NAME` unless another program has
