@@ -43,14 +43,16 @@ bool secret_is_assigned(const char *assignment)
 static const char *value_end(const char *at, char quote)
 {
 	for (char opened = quote; *at && *at != '\n'; at++) {
+		bool closes = quote && *at == quote;
 		if (*at == '\\' && at[1] && quote != '\'')
 			at++;
-		else if (quote && *at == quote && quote == opened && !text_after(at, "'\\''"))
+		else if (quote ? closes && quote == opened && !text_after(at, "'\\''")
+			       : strchr(" \t\r;&|<>", *at) != NULL)
 			break;
-		else if (quote ? *at == quote : *at == '\'' || *at == '"')
-			quote = quote ? 0 : *at;
-		else if (!quote && strchr(" \t\r;&|<>", *at))
-			break;
+		else if (closes)
+			quote = 0;
+		else if (!quote && (*at == '\'' || *at == '"'))
+			quote = *at;
 	}
 	return at;
 }

@@ -5,10 +5,21 @@
 static bool begins_threads(const struct stack_function *function)
 {
 	static const char *const names[] = {
-		"main",		  "_start",	       "__libc_start_main", "__libc_start_call_main",
-		"_dl_start",	  "_dl_start_user",    "start_thread",	    "thread_start",
-		"__clone",	  "__clone3",	       "__start_thread",    "__libc_init",
-		"runtime.goexit", "runtime.goexit.abi0", "execute_native_thread_routine",
+		"main",
+		"_start",
+		"__libc_start_main",
+		"__libc_start_call_main",
+		"_dl_start",
+		"_dl_start_user",
+		"start_thread",
+		"thread_start",
+		"__clone",
+		"__clone3",
+		"__start_thread",
+		"__libc_init",
+		"runtime.goexit",
+		"runtime.goexit.abi0",
+		"execute_native_thread_routine",
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (!strcmp(function->name, names[i]))
@@ -29,8 +40,16 @@ static bool is_stripped_runtime(const struct stack_function *function)
 	return false;
 }
 
-enum root_trait { IS_FIRST = 1, IS_RUNTIME = 2 };
-enum root_state { IN_KERNEL, IN_RUNTIME, UNROOTED, ROOTED };
+enum root_trait {
+	IS_FIRST = 1,
+	IS_RUNTIME = 2
+};
+enum root_state {
+	IN_KERNEL,
+	IN_RUNTIME,
+	UNROOTED,
+	ROOTED
+};
 
 static enum root_state next_state(enum root_state above, enum code_kind kind, unsigned traits)
 {

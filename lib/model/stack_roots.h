@@ -5,6 +5,7 @@
 
 /*
  * Sets facts.examined to the samples that have a frame in user space, and facts.rooted to those
- * that show a function with which threads begin, or begin where the runtime library calls a program.
+ * that show a function with which threads begin, or begin where the runtime library calls a
+ * program.
  */
 void stacks_count_rooted(struct stacks *stacks);

@@ -10,7 +10,12 @@
 
 #include <time.h>
 
-enum binary_kind { BINARY_FILE, BINARY_VDSO, BINARY_KERNEL, BINARY_GENERATED };
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_GENERATED
+};
 
 /* What a recording says of a mapped file. Zeros where it says nothing. */
 struct file_identity {

@@ -47,7 +47,12 @@ static bool is_of_the_build(const struct binary_hunt *hunt, const struct elf_fil
 	       crc == elf_file_crc(file);
 }
 
-enum offer { OFFER_NONE, OFFER_OTHER_BUILD, OFFER_SPARE, OFFER_TAKEN };
+enum offer {
+	OFFER_NONE,
+	OFFER_OTHER_BUILD,
+	OFFER_SPARE,
+	OFFER_TAKEN
+};
 
 static enum offer offer(struct binary_hunt *hunt, const char *path)
 {
@@ -269,11 +274,11 @@ static struct error *search_own_vdso(struct binary_hunt *hunt)
 static void guess_image(struct binary_hunt *hunt)
 {
 	struct binary *binary = hunt->binary;
-	for (size_t i = 0; i < 2 * hunt->dirs->count; i++) {
-		const char *dir = hunt->dirs->items[i % hunt->dirs->count];
-		AUTO_FREE char *path = i < hunt->dirs->count
-					       ? xasprintf("%s%s", dir, binary->path)
-					       : path_join(dir, path_base(binary->path));
+	size_t dirs = hunt->dirs->count;
+	for (size_t i = 0; i < 2 * dirs; i++) {
+		const char *dir = hunt->dirs->items[i < dirs ? i : i - dirs];
+		AUTO_FREE char *path = i < dirs ? xasprintf("%s%s", dir, binary->path)
+						: path_join(dir, path_base(binary->path));
 		adopt(hunt, path);
 	}
 	if (!binary->image && is_recorded_inode(binary, &hunt->binaries->machine))

@@ -9,7 +9,8 @@ struct raw_sample {
 	int64_t weight;
 	uint64_t address;
 	bool in_kernel, in_guest;
-	/* The kernel's own walk: 8 bytes each, leaf first, with PERF_CONTEXT_ marks. May be NULL. */
+	/* The kernel's own walk: 8 bytes each, leaf first, with PERF_CONTEXT_ marks. May be NULL.
+	 */
 	const char *chain;
 	size_t chain_length;
 	struct stack_copy copy;

@@ -12,7 +12,8 @@ struct code_map {
 struct address_space {
 	struct code_map *maps; /* by address; none overlaps another */
 	size_t count;
-	uint32_t stamp; /* another with each change, and for each process; 0 while nothing is mapped */
+	uint32_t stamp; /* another with each change, and for each process; 0 while nothing is mapped
+			 */
 };
 
 /* A zeroed struct has none. */

@@ -27,7 +27,8 @@ typedef struct error *board_file_fetch(void *context, const char *path, uint64_t
 				       struct output *output);
 
 struct symbol_sources {
-	/* Each is searched as a board's root, as a .build-id tree, and for loose files. May be NULL. */
+	/* Each is searched as a board's root, as a .build-id tree, and for loose files. May be
+	 * NULL. */
 	const struct strlist *dirs;
 	/* Optional. Whoever gives it vouches that the board is as it was during the recording: its
 	 * files then also serve where the recording has no build-id. */

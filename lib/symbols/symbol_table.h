@@ -9,14 +9,18 @@
 #include "symbols/elf_file.h"
 
 /* Of several names for one address, the first in this order is chosen. */
-enum symbol_binding { SYMBOL_GLOBAL, SYMBOL_LOCAL, SYMBOL_WEAK };
+enum symbol_binding {
+	SYMBOL_GLOBAL,
+	SYMBOL_LOCAL,
+	SYMBOL_WEAK
+};
 
 struct symbol {
 	uint64_t start, end;
 	const char *name; /* mangled; lives in the table's arena or in an ELF file */
 	enum symbol_binding binding;
-	bool is_label; /* it has no size, and ends at the next symbol or else at @end */
-	uint32_t age;  /* of two that overlap, the one with more wins */
+	bool is_label;	/* it has no size, and ends at the next symbol or else at @end */
+	uint32_t age;	/* of two that overlap, the one with more wins */
 	uint64_t reach; /* the greatest end up to here */
 };
 

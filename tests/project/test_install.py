@@ -201,7 +201,9 @@ def test_the_debian_package(tmp_path):
     ]
     assert "(boardprof)" in output_of("root/usr/bin/harvest", "-version")
 
-    meters = [os.uname().machine, "aarch64"] + ["arm"] * bool(shutil.which("arm-linux-gnueabihf-gcc"))
+    meters = [os.uname().machine, "aarch64"] + ["arm"] * bool(
+        shutil.which("arm-linux-gnueabihf-gcc")
+    )
     assert {f"usr/libexec/boardprof/meter/{name}" for name in meters} < set(files)
     flags = ["-target", "local", "-target-dir", "t", "-result-dir", "r", "--", "true"]
     output_of("root/usr/bin/harvest", *flags)

@@ -1,4 +1,4 @@
-"""Vulkan replays, frames of live programs, and pictures: with the real tools, on software drivers."""
+"""Vulkan replays, frames of live programs, and pictures: with real tools, on software drivers."""
 import hashlib
 import json
 import re

@@ -149,9 +149,11 @@ static struct error *split_records(struct perf_container *file, struct record_bu
 			break;
 		memcpy(&record.header, start, sizeof(record.header));
 		/* A board that lost power may leave zeros in place of the end. */
-		if (!record.header.size && is_all_zeros(start, left) && left < sizeof(buffer->bytes))
+		if (!record.header.size && is_all_zeros(start, left) &&
+		    left < sizeof(buffer->bytes))
 			break;
-		if (record.header.size < sizeof(record.header) || record.header.type >= RECORD_TYPES)
+		if (record.header.size < sizeof(record.header) ||
+		    record.header.type >= RECORD_TYPES)
 			return damaged(file, "expected a record");
 		if (left < record.header.size)
 			break;
@@ -257,8 +259,8 @@ static struct error *read_features(struct perf_container *file,
 {
 	const uint64_t wanted = 1 << FEATURE_BUILD_IDS | 1 << FEATURE_HOST | 1 << FEATURE_RELEASE |
 				1 << FEATURE_EVENTS;
-	struct perf_section section, entry = { header->data.offset + header->data.size,
-					       sizeof(section) };
+	struct perf_section section,
+		entry = { header->data.offset + header->data.size, sizeof(section) };
 	for (uint64_t rest = header->features[0]; rest; rest &= rest - 1) {
 		int feature = __builtin_ctzll(rest);
 		if (lies_within(file, entry))
@@ -292,7 +294,8 @@ static struct error *read_file(struct perf_container *file, const struct perf_fi
 		return read_records(file, header->data.offset, file->size);
 	TRY(read_features(file, header));
 	TRY(read_records(file, header->data.offset, header->data.offset + header->data.size));
-	return file->plain.length ? damaged(file, "a record runs past the end of the records") : NULL;
+	return file->plain.length ? damaged(file, "a record runs past the end of the records")
+				  : NULL;
 }
 
 static struct error *read_pipe(struct perf_container *file)
