@@ -102,9 +102,9 @@ static bool review(struct pass *pass)
 	struct side *side = pass->run->side;
 	if (replayer_fall_back(side, job))
 		return true;
-	const struct pass_kind *kinds[RUNNER_MAX_PASSES] = { 0 };
-	list_passes(side, kinds);
-	if (job->status && pass->kind == &pass_kinds[2] && pass->kind != kinds[0])
+	const struct pass_kind *kinds[RUNNER_MAX_PASSES];
+	bool has_others = list_passes(side, kinds) > 1;
+	if (job->status && pass->kind == &pass_kinds[2] && has_others)
 		pass->refusal = strstr(text_or(job->result_last_line, ""), "cannot profile");
 	if (job->status && pass->kind->arguments && !trace_file_api(pass->run->trace->payload))
 		pass->advice =
