@@ -4,8 +4,8 @@
 #define LEAST_NAMED_SHARE 0.1 /* of the difference */
 /* A smaller rest is no measure for the others. */
 #define LEAST_REST_SHARE 0.05
-/* So much of the kernel's time may be interrupts and switches, which grow with any run. */
-#define MOST_INCIDENTAL_SHARE 0.1
+/* What is left beside so much may be interrupts and switches, which grow with any run. */
+#define NEARLY_ALL 0.85
 
 static double level_of(const struct function_causes *causes)
 {
@@ -132,17 +132,6 @@ static int by_growth(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-static double incidental_time(const struct function_causes *causes, int side)
-{
-	double sum = 0;
-	for (size_t i = 0; i < causes->count; i++) {
-		const struct function_cause *cause = &causes->items[i];
-		if (cause->row->kind == CODE_KERNEL && cause->standing != STANDING_CAUSE)
-			sum += cause->row->mean[side];
-	}
-	return fmin(sum, MOST_INCIDENTAL_SHARE * causes->total[side]);
-}
-
 /* Whether @cause changed otherwise than the @rest, which it is no part of. With @others before it
  * that takes evidence: else all functions would stand out from none. */
 static bool stands_out(const struct function_causes *causes, const struct function_cause *cause,
@@ -152,8 +141,7 @@ static bool stands_out(const struct function_causes *causes, const struct functi
 	struct shift of_rest = directed(run_series_shift(rest), direction);
 	double means[] = { run_series_mean(rest, 0), run_series_mean(rest, 1) };
 	double base = means[direction < 0];
-	double incidental = others ? 0 : incidental_time(causes, direction < 0);
-	if (base - incidental <= LEAST_REST_SHARE * causes->total[direction < 0])
+	if (base <= LEAST_REST_SHARE * causes->total[direction < 0])
 		return !others;
 	if (of_rest.low <= 0)
 		return !others || of_rest.high / base < growth_of(cause);
@@ -186,8 +174,11 @@ static void find_alike(struct function_causes *causes)
 		if (stands_out(causes, order[i], &rest, i > 0))
 			standing_out = i + 1;
 	}
-	for (size_t i = standing_out; i < count; i++)
-		order[i]->standing = STANDING_ALIKE;
+	int faster = causes->question.direction < 0;
+	for (size_t i = standing_out; i < count; i++) {
+		if (order[i]->row->mean[faster] < NEARLY_ALL * causes->total[faster])
+			order[i]->standing = STANDING_ALIKE;
+	}
 }
 
 static bool grew_unscaled(const struct function_causes *causes, const struct function_row *row)
