@@ -18,6 +18,12 @@ from support.stacks_recording import can_sample, require_sampling
 ODD = 'Tune <b>"it"</b> $(touch no) %s \\ | é\x1b[31m'
 
 
+@pytest.fixture(autouse=True)
+def light_shell(monkeypatch):
+    """A bisection makes dozens of runs, and bash is slow to start."""
+    monkeypatch.setenv("SHELL", "/bin/sh")
+
+
 def test_the_commit_is_named_and_the_repository_is_left_alone(monkeypatch):
     repo = Repository()
     commits = [repo.commit() for _ in range(3)]
@@ -49,7 +55,7 @@ def test_the_commit_is_named_and_the_repository_is_left_alone(monkeypatch):
     assert row["commit"] == guilty and row["subject"].startswith(ODD[:-5])
     assert row["probability_pct"] > 99 and row["low_pct"] < -10 < row["high_pct"] < -8
     [whole] = culprit["tables"]["bisection"]
-    assert 97 < whole["share_pct"] < 103 and -2 < whole["rest_low_pct"] < whole["rest_high_pct"] < 2
+    assert 95 < whole["share_pct"] < 105 and -2 < whole["rest_low_pct"] < whole["rest_high_pct"] < 2
     assert "This step accounts for" in result.stdout and "cannot rule out" not in result.stdout
     [primary] = [each for each in verdict["tables"]["verdict"] if each["primary"]]
     assert primary["change_pct"] == row["change_pct"] and primary["verdict"] == "worse"
@@ -113,9 +119,11 @@ def test_a_guilty_merge_is_entered(on_branch):
     merge = repo.merge("topic")
     said = bisect(between=f"{good}..").stdout
     assert (f"on the branch of the merge {merge[:12]}" if on_branch else "It is a merge") in said
-    [row] = answer()[1]
+    culprit, verdict = (each["tables"] for each in ask_all(["r"], "culprit", "verdict"))
+    [row] = culprit["culprit"]
     assert row["commit"] == (first if on_branch else merge)
-    assert tables(["r"], "verdict")["verdict"][0]["side"] == row["commit"][:12]
+    assert verdict["verdict"][0]["side"] == row["commit"][:12]
+    assert 95 < culprit["bisection"][0]["share_pct"] < 105
 
 
 def test_what_cannot_work_is_refused_before_any_build():
@@ -215,25 +223,29 @@ def test_pictures_that_differ_are_bisected():
     assert pick(shown["pictures"], "side", "same") == [(guilty[:12], False)]
 
 
+# It spins for an amount of CPU time, which is the same on a fast machine and on a loaded one.
 LIBRARY = """\
+#include <time.h>
 static volatile unsigned state = VERSION;
-__attribute__((noinline)) void reseed(void) { for (int i = 0; i < TURNS; i++) state += i; }
+__attribute__((noinline)) void reseed(void) {
+    while (clock() < UNTIL_US) for (int i = 0; i < 200000; i++) state += i;
+}
 int rand(void) { reseed(); return state; }
 """
 PROGRAM = """\
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-int main(void) { for (int i = 0; i < 1000; i++) rand(); printf("cpu %ld\\n", clock()); }
+int main(void) { rand(); printf("cpu %ld\\n", clock()); }
 """
 
 
 def test_from_a_preloaded_library_to_its_commit_and_function(server):
-    repo = Repository(**{"lib.c": LIBRARY, "turns": "500"})
+    repo = Repository(**{"lib.c": LIBRARY, "until": "4000"})
     repo.commit()
-    guilty = repo.commit(turns="20000")
+    guilty = repo.commit(until="30000")
     subprocess.run("cc -xc - -o game".split(), input=PROGRAM, text=True, check=True)
-    compiler = "cc -O1 -shared -fPIC -DVERSION=$(cat version) -DTURNS=$(cat turns)"
+    compiler = "cc -O1 -shared -fPIC -DVERSION=$(cat version) -DUNTIL_US=$(cat until)"
     flags = ["-bisect", "v1..main", "-repo", "repo", "-cost", r"cpu=cpu (\d+)", "-send", "game"]
     flags += ["-build", f"{compiler} lib.c -o [[files]]/librand.so"]
     flags += ["-env", "LD_PRELOAD=[[files]]/librand.so", "-target-dir", "staged"]

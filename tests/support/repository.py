@@ -61,7 +61,8 @@ class Repository:
 
 
 def words(*more, between="v1..main"):
-    return ["-bisect", between, *BUILD, *SCORE, *more, "--", "[[files]]/bench"]
+    """With a seed, each build meets the same wobbles every time."""
+    return ["-bisect", between, "-seed", 1, *BUILD, *SCORE, *more, "--", "[[files]]/bench"]
 
 
 def bisect(*more, status=0, board=LOCAL, **options):
