@@ -79,16 +79,6 @@ static double least_variance(const struct trend *trend, struct observations earl
 	return fmax(fmax(by_runs, is_wild ? own : 0), trend->least_noise * trend->least_noise);
 }
 
-static enum outcome outcome_of(const struct trend *trend, const struct judgement *judgement)
-{
-	double margin_pct = judgement->rules.same_within_pct;
-	if (judgement->low_pct >= -margin_pct && judgement->high_pct <= margin_pct)
-		return OUTCOME_SAME;
-	if (judgement->low_pct <= 0 && judgement->high_pct >= 0)
-		return OUTCOME_INCONCLUSIVE;
-	return trend_is_worse_by(trend, judgement->change_pct) ? OUTCOME_WORSE : OUTCOME_BETTER;
-}
-
 /* The steps are those that were known before it came, so that it cannot excuse itself. Returns
  * whether builds were passed over for their unlike work. */
 static bool compare(const struct history *history, struct trend *trend)
@@ -120,7 +110,7 @@ static bool compare(const struct history *history, struct trend *trend)
 	judgement->change_pct = log_to_pct(shift.estimate);
 	judgement->low_pct = log_to_pct(shift.low);
 	judgement->high_pct = log_to_pct(shift.high);
-	judgement->outcome = outcome_of(trend, judgement);
+	judgement->outcome = judgement_outcome(judgement);
 	newest->gate = judgement_gate(judgement, history->options.verdict.fail_above_pct);
 	return false;
 }

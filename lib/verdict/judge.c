@@ -182,7 +182,7 @@ static void allow_for_steps(struct judgement *judgement, double shift)
 		judgement->p = NAN;
 }
 
-static enum outcome outcome_of(const struct judgement *judgement)
+enum outcome judgement_outcome(const struct judgement *judgement)
 {
 	const struct judging_rules *rules = &judgement->rules;
 	if (fmax(-judgement->low_pct, judgement->high_pct) <= rules->same_within_pct)
@@ -228,7 +228,7 @@ struct judgement judge(struct observations a, struct observations b, struct judg
 	judgement.high_pct = log_to_pct(shift.high);
 	judgement.p = shift.p;
 	allow_for_steps(&judgement, shift.estimate);
-	judgement.outcome = outcome_of(&judgement);
+	judgement.outcome = judgement_outcome(&judgement);
 	return judgement;
 }
 
@@ -237,7 +237,7 @@ struct judgement judgement_without_noise(const struct judgement *judgement)
 	struct judgement exact = *judgement;
 	exact.low_pct = fmin(judgement->step_low_pct, judgement->change_pct);
 	exact.high_pct = fmax(judgement->step_high_pct, judgement->change_pct);
-	exact.outcome = outcome_of(&exact);
+	exact.outcome = judgement_outcome(&exact);
 	return exact;
 }
 

@@ -91,3 +91,6 @@ double *logarithms_of(struct observations sample, double step);
 /* Between a change in percent and the logarithm of the ratio. */
 double pct_to_log(double pct);
 double log_to_pct(double logarithm);
+
+/* By its interval and its rules alone. */
+enum outcome judgement_outcome(const struct judgement *judgement);

@@ -32,7 +32,7 @@ CAPTURES = [
     ["stacks/before", "stacks/after"],
     ["results-v1"],
     ["history/nightly"],
-    ["bisection"],
+    ["bisection-v2"],
 ]
 WORDS = {
     "report": "r.html",

@@ -36,7 +36,7 @@ PAGES = {
     "spans": lambda: [DATA / "spans" / "smt_trace_1xN.json.gz"],
     "stacks": lambda: [DATA / "stacks" / "v1.stacks"],
     "history": history,
-    "bisection": lambda: [DATA / "bisection"],
+    "bisection": lambda: [DATA / "bisection-v2"],
 }
 KEPT_ON_A_PHONE = {
     "verdict": {"paired change", "verdict", "call", "B - A"},
