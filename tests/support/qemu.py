@@ -46,10 +46,12 @@ class QemuBoard:
         self.known_hosts.write_text(f"[127.0.0.1]:{self.port} {host_key}")
         self.console = directory / "console.log"
         self.console.touch()
-        # setpriv has the kernel end QEMU with this process, even after a SIGKILL.
+        # setpriv has the kernel end QEMU with this process, even after a SIGKILL. Both CPUs
+        # take turns in one thread: with two, the guest has hung while it turned tracing on.
         self._process = subprocess.Popen(
-            "setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -smp 2 "
-            "-m 512 -nodefaults -display none -device virtio-net-pci,netdev=n,romfile= "
+            "setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg,thread=single -smp 2 -m 512 "
+            "-cpu qemu64,+rdrand -nodefaults -display none "
+            "-device virtio-net-pci,netdev=n,romfile= "
             f"-netdev user,id=n,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22".split()
             + SLOW_DISK.split()
             + ["-serial", f"file:{self.console}", "-append", KERNEL_ARGUMENTS]
