@@ -23,5 +23,5 @@ $(call add_meter,$(CC))
 $(foreach compiler,$(METER_CROSS),$(call add_meter,$(compiler)))
 
 .PHONY: meter
-meter: $(METERS)
+all meter: $(METERS)
 $(BIN)/harvest $(BIN)/profile: | $(METERS)

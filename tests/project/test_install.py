@@ -218,3 +218,9 @@ def test_the_debian_package(tmp_path):
     depends = [f"{name}:{architecture}" for name in depends]
     provided = {Path(line).name for line in output_of("dpkg", "-L", *depends).splitlines()}
     assert "libssh.so.4" in needed and needed <= provided
+
+
+def test_a_meter_is_built_though_the_programs_are_up_to_date(tmp_path):
+    """As when a cross compiler was installed after the first build."""
+    make("all", f"METER_DIR={tmp_path}/meters", "METER_CROSS=")
+    assert os.listdir("meters") == [os.uname().machine]
