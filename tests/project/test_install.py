@@ -222,5 +222,5 @@ def test_the_debian_package(tmp_path):
 
 def test_a_meter_is_built_though_the_programs_are_up_to_date(tmp_path):
     """As when a cross compiler was installed after the first build."""
-    make("all", f"METER_DIR={tmp_path}/meters", "METER_CROSS=")
-    assert os.listdir("meters") == [os.uname().machine]
+    make("install", f"PREFIX={tmp_path}/p", f"METER_DIR={tmp_path}/meters", "METER_CROSS=")
+    assert os.listdir("p/libexec/boardprof/meter") == [os.uname().machine]
