@@ -59,6 +59,9 @@ def every_command(kind, paths):
     """What help offers, with the operands that it requires; and with each flag and choice."""
     names = [row["name"] for row in tables(paths, "help")["commands"]]
     names = [name for name in names if name not in ("quit", "swap-prof")]
+    if kind == "results":  # what its runs recorded is known only when they are read
+        assert "record with -collect stacks" in failure(paths, "flame f.svg")
+        names.remove("flame")
     values = {"FILE.html": "r.html", "FILE.json": "e.json", "task=PID|NAME": TASKS.get(kind)}
     plain, varied = [], []
     for name, answer in zip(names, answers(paths, [f"help {name}" for name in names]), strict=True):

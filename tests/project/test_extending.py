@@ -36,6 +36,7 @@ def extend(program, kind, table):
         *(path.absolute() for path in Path().glob("*.c")),
         *objects,
         BUILD / "libboardprof.a",
+        "-liberty",
     ]
     command += [f"-l:{library}" for library in re.findall(r"library: \[(lib.*)\]", needed)]
     subprocess.run(command, cwd=ROOT, check=True)
