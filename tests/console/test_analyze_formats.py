@@ -60,8 +60,9 @@ def every_command(kind, paths):
     names = [row["name"] for row in tables(paths, "help")["commands"]]
     names = [name for name in names if name not in ("quit", "swap-prof")]
     if kind == "results":  # what its runs recorded is known only when they are read
-        assert "record with -collect stacks" in failure(paths, "flame f.svg")
-        names.remove("flame")
+        for command in ("flame f.svg", "show-functions"):
+            assert "record with -collect stacks" in failure(paths, command)
+            names.remove(command.split()[0])
     values = {"FILE.html": "r.html", "FILE.json": "e.json", "task=PID|NAME": TASKS.get(kind)}
     plain, varied = [], []
     for name, answer in zip(names, answers(paths, [f"help {name}" for name in names]), strict=True):
