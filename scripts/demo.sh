@@ -1,8 +1,8 @@
 #!/bin/bash
 # The whole job on this machine: two SSH servers on loopback play boards, one with Mesa's llvmpipe
 # and one with softpipe, and a freshly recorded trace is measured on both and compared. Then a
-# driver's history is searched for the commit and the function that slowed it.
-# Then, where this machine allows sampling, the function that slows a driver is found.
+# driver's history is searched for the commit that slowed it and, where this machine allows
+# sampling, for the function.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."

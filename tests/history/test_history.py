@@ -13,6 +13,7 @@ import pytest
 
 from support.analysis import ask, ask_all, pick
 from support.nights import commit, manifest_of, save
+from support.one_line import LOCAL
 from support.programs import DATA, PLAIN_BIN, ROOT, run
 from support.results import profiled, write_results
 from support.verdicts import around, gate, said
@@ -271,7 +272,7 @@ def test_two_boards_of_one_name_are_both_judged(tmp_path):
 
 def test_real_harvests(tmp_path):
     script, root = tmp_path / "score", tmp_path / "nightly"
-    line = ["-target", "local", "-runs", "1", "-score", "points=got ([0-9.]+)", "-send", script]
+    line = [*LOCAL, "-runs", "1", "-score", "points=got ([0-9.]+)", "-send", script]
     command = ["-env", "LIBS=/opt:[[files]]", "--", "sh", "[[files]]/score"]
     for night in range(6):
         script.write_text(f"echo got {[100, 80][night >= 3] + night % 3 / 10:.2f}")
@@ -321,6 +322,8 @@ def test_the_example_job(tmp_path):
     job = (ROOT / "examples" / "nightly-gitlab-ci.yml").read_text()
     script = re.search(r"  script:\n((?:    .*\n)+)", job)[1]
     lines = script.replace("\n      ", " ").replace("    - ", "")
+    # Each test has its own lock, so those that send files cannot share the default directory.
+    lines = lines.replace("harvest ", "harvest -target-dir staged ")
     (tmp_path / "Makefile").write_text("bench:\n\tcp /bin/true bench\n")
     env = {**os.environ, "PATH": f"{PLAIN_BIN}:{os.environ['PATH']}", "BOARD": "local"}
     env.update(HISTORY=f"{tmp_path}/kept", CI_JOB_ID="71", CI_COMMIT_SHORT_SHA="12ab34cd")
