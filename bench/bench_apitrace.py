@@ -80,6 +80,8 @@ def bench_load(calls: int) -> None:
         {
             "mawk": partial(measure, [*MAWK, large]),
             "wc -l": partial(measure, ["wc", "-l", large]),
+            # A virtual machine hands idle memory back, and the next program waits to get it again.
+            "load, the first after a pause": partial(analyze, "-c", "range all", large),
             "load": partial(analyze, "-c", "range all", large),
             "load and show-calls": partial(analyze, "-c", "show-calls", large),
             "the same, a tenth of the rows": partial(analyze, "-c", "show-calls", small),
@@ -87,7 +89,7 @@ def bench_load(calls: int) -> None:
     )
     for name, cost in costs.items():
         show(name, cost.seconds, "s")
-    mawk, floor, load, ours, tenth = costs.values()
+    mawk, floor, _, load, ours, tenth = costs.values()
     show("faster than mawk (aiming at 12)", mawk.seconds / ours.seconds, "times", at_least=7)
     show("load, against wc -l", load.seconds / floor.seconds, "times", at_most=2)
     show("load and show-calls, against wc -l", ours.seconds / floor.seconds, "times", at_most=2)
