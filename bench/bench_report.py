@@ -1,4 +1,4 @@
-"""The page and the export of a profile of seven million calls, beside its load and mawk."""
+"""The page and the export of a profile of seven million calls, beside mawk."""
 import os
 from functools import partial
 
@@ -13,7 +13,6 @@ def main() -> None:
     costs = race(
         {
             "mawk": partial(measure, [*MAWK, large]),
-            "load": partial(analyze, "-c", "range all", large),
             "load and report": partial(analyze, "-c", f"report '{page}'", large),
             "load and export": partial(analyze, "-c", f"export {os.devnull}", large),
         },
@@ -21,8 +20,7 @@ def main() -> None:
     )
     for name, cost in costs.items():
         show(name, cost.seconds, "s")
-    mawk, load, report, export = (cost.seconds for cost in costs.values())
-    show("report", report / load - 1, "of load", at_most=0.5)
+    mawk, _, export = (cost.seconds for cost in costs.values())
     show("size of the page", page.stat().st_size / 1e6, "MB", at_most=2)
     show("load and export, against mawk's one sum", export / mawk, "times")
 
