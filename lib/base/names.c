@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include "base/strbuf.h"
+
 #include <string.h>
 
 void names_deinit(struct names *names)
@@ -73,4 +75,12 @@ bool names_find(const struct names *names, const char *text, size_t length, uint
 	if (held)
 		*id = held - 1;
 	return held != 0;
+}
+
+uint32_t names_intern_pair(struct names *names, const char *first, const char *second)
+{
+	STRBUF(key);
+	strbuf_add(&key, first, strlen(first) + 1);
+	strbuf_adds(&key, second);
+	return names_intern(names, key.data, key.length);
 }

@@ -26,6 +26,8 @@ struct names {
 void names_deinit(struct names *names);
 
 uint32_t names_intern(struct names *names, const char *text, size_t length);
+/* The text of its number is @first, a NUL and @second. */
+uint32_t names_intern_pair(struct names *names, const char *first, const char *second);
 bool names_find(const struct names *names, const char *text, size_t length, uint32_t *id);
 
 static inline const char *names_text(const struct names *names, uint32_t id)

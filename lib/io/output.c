@@ -1,6 +1,7 @@
 #include "io/output.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,6 +79,11 @@ struct error *output_open_draft(const char *dir, struct output **out)
 		return error_errno("cannot write %s", output->label);
 	*out = TAKE(output);
 	return NULL;
+}
+
+struct error *output_open_scratch(struct output **out)
+{
+	return output_open_draft(text_or(getenv("TMPDIR"), "/tmp"), out);
 }
 
 void output_destroy(struct output *output)

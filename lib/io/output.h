@@ -16,6 +16,8 @@ struct output;
 MUST_CHECK struct error *output_open(const char *path, struct output **out);
 /* An output in @dir whose name is settled later, by output_commit_new() or output_commit_as(). */
 MUST_CHECK struct error *output_open_draft(const char *dir, struct output **out);
+/* A draft in the directory for temporary files. */
+MUST_CHECK struct error *output_open_scratch(struct output **out);
 void output_destroy(struct output *output);
 DEFINE_AUTO(output)
 

@@ -4,8 +4,6 @@
 
 #include <ctype.h>
 
-#define MAX_SUM (INT64_MAX / 4)
-
 struct stacks *stacks_create(void)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
@@ -58,6 +56,7 @@ static bool cut_end(struct name_piece *piece, const char *end)
 	return found;
 }
 
+/* What compilers add to their copies of a function: ".isra.0", ".cold", " [clone .part.1]". */
 static bool cut_copy_suffix(struct name_piece *name)
 {
 	static const char *const suffixes[] = { ".isra", ".constprop", ".part",
@@ -77,14 +76,6 @@ static bool cut_copy_suffix(struct name_piece *name)
 		return false;
 	*name = rest;
 	return true;
-}
-
-size_t function_name_tidy(const char *name, size_t length)
-{
-	struct name_piece rest = { name, length };
-	while (cut_copy_suffix(&rest))
-		;
-	return rest.length;
 }
 
 static struct name_piece file_name(struct name_piece path)
@@ -197,8 +188,16 @@ uint32_t stacks_function(struct stacks *stacks, struct frame_name frame)
 	};
 	function.inlined = frame.inlined && function.named;
 	struct name_piece library = library_name(path, function.kind, function.named);
-	name.length = function_name_tidy(name.text, name.length);
+	while (cut_copy_suffix(&name))
+		;
 	return intern(stacks, function.named ? name : library, library, function);
+}
+
+struct frame_name frame_name_of(const struct stack_function *function)
+{
+	return (struct frame_name){ function->name,    function->named ? strlen(function->name) : 0,
+				    function->library, strlen(function->library),
+				    function->kind,    function->inlined };
 }
 
 uint32_t stacks_thread(struct stacks *stacks, const char *name, size_t length)
@@ -247,8 +246,8 @@ uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t function)
 
 void stacks_add(struct stacks *stacks, uint32_t node, int64_t samples, int64_t weight)
 {
-	if (samples < 0 || weight < 0 || samples > MAX_SUM - stacks->samples ||
-	    weight > MAX_SUM - stacks->weight) {
+	if (samples < 0 || weight < 0 || samples > STACKS_MAX_SUM - stacks->samples ||
+	    weight > STACKS_MAX_SUM - stacks->weight) {
 		stacks->excess = "weights that add up to more than 2^61";
 		return;
 	}

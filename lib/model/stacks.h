@@ -14,6 +14,7 @@
 #define STACKS_TOP 0 /* the node above the threads */
 #define STACKS_MAX_NODES (1u << 25)
 #define STACKS_MAX_FUNCTIONS (1u << 22)
+#define STACKS_MAX_SUM (INT64_MAX / 4) /* of samples, or of weights */
 
 #define KERNEL_LIBRARY "[kernel]"
 #define GENERATED_LIBRARY "[generated]"
@@ -101,6 +102,9 @@ bool mapping_is_generated(const char *name, size_t length);
 
 /* Interns a function. It costs a few hashes, so keep the result where an address repeats. */
 uint32_t stacks_function(struct stacks *stacks, struct frame_name frame);
+/* What gives @function again, for other stacks. */
+struct frame_name frame_name_of(const struct stack_function *function);
+
 /* The node at the root of a thread's stacks. Threads of one name share it. */
 uint32_t stacks_thread(struct stacks *stacks, const char *name, size_t length);
 /* The node of @function when called from @parent, which must not be STACKS_TOP. */
@@ -125,7 +129,3 @@ struct stack_total {
 	int64_t samples, weight;
 };
 struct stack_total *stacks_totals(const struct stacks *stacks);
-
-/* The length of a function's name without what compilers add to their copies of it, in any number:
- * .isra.N, .constprop.N, .part.N, .cold, .llvm.N, .lto_priv.N, or the same in " [clone ...]". */
-size_t function_name_tidy(const char *name, size_t length);

@@ -22,10 +22,7 @@ void flame_destroy(struct flame *flame)
 
 uint32_t flame_function(struct flame *flame, const char *name, const char *library)
 {
-	STRBUF(key);
-	strbuf_add(&key, name, strlen(name) + 1);
-	strbuf_adds(&key, library);
-	uint32_t id = names_intern(&flame->function_keys, key.data, key.length);
+	uint32_t id = names_intern_pair(&flame->function_keys, name, library);
 	if (id == flame->function_count) {
 		const char *kept = names_text(&flame->function_keys, id);
 		*ARRAY_PUSH(flame->functions, flame->function_count) =

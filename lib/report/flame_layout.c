@@ -1,6 +1,7 @@
 #include "report/flame_layout.h"
 
 #include "base/text.h"
+#include "stats/order.h"
 
 #define LIBRARY_OPACITY 0.45
 
@@ -45,12 +46,6 @@ static struct extent *sum_up(const struct flame *flame)
 	return extents;
 }
 
-static int by_falling_value(const void *a, const void *b)
-{
-	double left = *(const double *)a, right = *(const double *)b;
-	return (left < right) - (left > right);
-}
-
 /* Frames that are no wider are left out. A caller is never narrower than its callee. */
 static double find_cut(const struct flame *flame, const struct extent *extents, size_t most,
 		       double least)
@@ -63,8 +58,8 @@ static double find_cut(const struct flame *flame, const struct extent *extents, 
 	}
 	if (count <= most)
 		return least;
-	qsort(widths, count, sizeof(*widths), by_falling_value);
-	return widths[most];
+	sort_rising(widths, count);
+	return widths[count - 1 - most];
 }
 
 static int by_caller_and_name(const void *a, const void *b, void *context)

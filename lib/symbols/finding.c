@@ -183,7 +183,7 @@ static struct error *open_draft(const struct binary_hunt *hunt, struct output **
 	if (!err && !(err = output_open_draft(hunt->cache, draft)))
 		return NULL;
 	error_destroy(err);
-	return output_open_draft(text_or(getenv("TMPDIR"), "/tmp"), draft);
+	return output_open_scratch(draft);
 }
 
 static struct error *fetch(const struct binary_hunt *hunt, const char *path, uint64_t limit,
@@ -260,7 +260,7 @@ static struct error *search_own_vdso(struct binary_hunt *hunt)
 	if (!bytes || (!hunt->id.length && !runs_recorded_kernel(hunt->binaries)))
 		return NULL;
 	AUTO(output) *draft = NULL;
-	TRY(output_open_draft(text_or(getenv("TMPDIR"), "/tmp"), &draft));
+	TRY(output_open_scratch(&draft));
 	TRY(output_write(draft, bytes, size));
 	TRY(output_flush(draft));
 	if (hunt->id.length)

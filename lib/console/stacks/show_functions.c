@@ -104,17 +104,14 @@ static void list_functions(const struct query *query, struct listing *listing)
 	enum function_order order = query_integer(query, &option_order, ORDER_SELF);
 	CLEANUP(names_deinit) struct names keys = { 0 };
 	AUTO_FREE double *largest = NULL;
-	STRBUF(key);
 	for (uint32_t at = 0; at < listing->source_count; at++) {
 		const struct stack_source *source = &listing->sources[at];
 		for (uint32_t i = 0; i < source->totals.count; i++) {
 			const struct function_total *total = &source->totals.items[i];
 			if (!is_wanted(query, total))
 				continue;
-			strbuf_truncate(&key, 0);
-			strbuf_add(&key, total->function->name, strlen(total->function->name) + 1);
-			strbuf_adds(&key, total->function->library);
-			uint32_t id = names_intern(&keys, key.data, key.length);
+			uint32_t id = names_intern_pair(&keys, total->function->name,
+							total->function->library);
 			if (id == listing->distinct)
 				(void)ARRAY_PUSH(largest, listing->distinct);
 			int64_t weight =

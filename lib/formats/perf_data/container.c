@@ -193,7 +193,7 @@ static struct error *make_seekable(struct perf_container *file)
 {
 	if (input_is_plain(file->input, &file->size))
 		return NULL;
-	TRY(output_open_draft(text_or(getenv("TMPDIR"), "/tmp"), &file->spool));
+	TRY(output_open_scratch(&file->spool));
 	for (size_t length = BUFFER_BYTES; length == BUFFER_BYTES;) {
 		TRY(input_read(file->input, file->plain.bytes, BUFFER_BYTES, &length));
 		TRY(output_write(file->spool, file->plain.bytes, length));

@@ -7,10 +7,9 @@
 static uint32_t function_in(struct stacks *stacks, struct stack_function function,
 			    struct stack_function host)
 {
-	return stacks_function(
-		stacks, (struct frame_name){
-				function.name, function.named ? strlen(function.name) : 0,
-				host.library, strlen(host.library), host.kind, function.inlined });
+	function.library = host.library;
+	function.kind = host.kind;
+	return stacks_function(stacks, frame_name_of(&function));
 }
 
 void inlined_place_frames(struct stacks *stacks, uint32_t *functions, const uint64_t *places,

@@ -6,8 +6,6 @@
 
 #include <ctype.h>
 
-#define MAX_NUMBER (INT64_MAX / 4)
-
 /* Functions and nodes have the file's numbers here, and the model's as values. */
 struct reader {
 	struct stacks *stacks;
@@ -50,7 +48,7 @@ static bool take_word(const char **at, const char *word)
 static struct error *take_number(const char **at, const char *what, int64_t end, int64_t *number)
 {
 	const char *rest = *at;
-	for (*number = 0; isdigit((unsigned char)*rest) && *number <= MAX_NUMBER / 10; rest++)
+	for (*number = 0; isdigit((unsigned char)*rest) && *number <= STACKS_MAX_SUM / 10; rest++)
 		*number = *number * 10 + (*rest - '0');
 	if (rest == *at || (*rest && *rest != ' ') || *number >= end)
 		return error_new("expected %s, found \"%.40s\"", what, *at);
@@ -60,7 +58,7 @@ static struct error *take_number(const char **at, const char *what, int64_t end,
 
 static struct error *take_last_number(const char *at, const char *what, int64_t *number)
 {
-	TRY(take_number(&at, what, MAX_NUMBER, number));
+	TRY(take_number(&at, what, STACKS_MAX_SUM, number));
 	return *at ? error_new("expected the end of the line, found \"%.40s\"", at) : NULL;
 }
 
@@ -112,7 +110,7 @@ static struct error *read_node(struct reader *reader, const char *at)
 	TRY(take_number(&at, "the number of a function above", (int64_t)reader->function_count,
 			&number));
 	if (*at) {
-		TRY(take_number(&at, "a count of samples", MAX_NUMBER, &samples));
+		TRY(take_number(&at, "a count of samples", STACKS_MAX_SUM, &samples));
 		TRY(take_last_number(at, "a weight", &weight));
 	}
 	struct stored_function function = reader->functions[number];

@@ -13,17 +13,12 @@ static void add_to(struct stack_total *total, int64_t samples, int64_t weight)
 static void list_items(const struct stacks *stacks, struct function_totals *totals)
 {
 	CLEANUP(names_deinit) struct names keys = { 0 };
-	STRBUF(key);
 	totals->items = xcalloc(stacks->function_count + 1, sizeof(*totals->items));
 	totals->item_of = xcalloc(stacks->function_count + 1, sizeof(*totals->item_of));
 	for (size_t i = 0; i < stacks->function_count; i++) {
-		const struct stack_function *function = &stacks->functions[i];
-		if (function->kind == CODE_THREAD)
-			function = &no_frame;
-		strbuf_truncate(&key, 0);
-		strbuf_add(&key, function->name, strlen(function->name) + 1);
-		strbuf_adds(&key, function->library);
-		uint32_t item = totals->item_of[i] = names_intern(&keys, key.data, key.length);
+		const struct stack_function *function = function_as_leaf(stacks, i);
+		uint32_t item = totals->item_of[i] =
+			names_intern_pair(&keys, function->name, function->library);
 		if (item == totals->count)
 			totals->items[totals->count++] = (struct function_total){ function, true };
 		totals->items[item].inlined &= function->inlined;

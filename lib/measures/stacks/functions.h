@@ -39,3 +39,8 @@ void neighbours_deinit(struct neighbours *neighbours);
 
 /* What stands for a sample that has no frame at all. */
 extern const struct stack_function no_frame;
+
+static inline const struct stack_function *function_as_leaf(const struct stacks *stacks, size_t id)
+{
+	return stacks->functions[id].kind == CODE_THREAD ? &no_frame : &stacks->functions[id];
+}

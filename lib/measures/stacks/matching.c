@@ -36,11 +36,6 @@ static void libraries_deinit(struct libraries *libraries)
 	free(libraries->of_function[1]);
 }
 
-static const struct stack_function *function_of(const struct stacks *stacks, size_t id)
-{
-	return stacks->functions[id].kind == CODE_THREAD ? &no_frame : &stacks->functions[id];
-}
-
 /* Folded stacks name none. */
 static bool names_libraries(const struct stacks *stacks)
 {
@@ -57,7 +52,7 @@ static void list_libraries(const struct stacks *stacks, int side, struct librari
 	uint32_t *ids = xcalloc(stacks->function_count + 1, sizeof(*ids));
 	libraries->of_function[side] = ids;
 	for (size_t i = 0; i < stacks->function_count; i++) {
-		const char *name = function_of(stacks, i)->library;
+		const char *name = function_as_leaf(stacks, i)->library;
 		ids[i] = names_intern(&libraries->index, name, strlen(name));
 		if (ids[i] == libraries->count)
 			*ARRAY_PUSH(libraries->items, libraries->count) =
@@ -68,7 +63,7 @@ static void list_libraries(const struct stacks *stacks, int side, struct librari
 		const struct stack_node *node = &stacks->nodes[i];
 		struct library *library = &libraries->items[ids[node->function]];
 		library->weight[side] += (double)node->weight;
-		if (!function_of(stacks, node->function)->named)
+		if (!function_as_leaf(stacks, node->function)->named)
 			library->unnamed[side] += (double)node->weight;
 	}
 }
@@ -223,10 +218,7 @@ static void find_stripped(struct libraries *libraries, const struct matching_opt
 static struct function_row *intern_row(struct matching *matching, struct names *keys,
 				       const char *library_key, struct function_row like)
 {
-	STRBUF(key);
-	strbuf_add(&key, library_key, strlen(library_key) + 1);
-	strbuf_adds(&key, like.is_library ? "" : like.name);
-	uint32_t id = names_intern(keys, key.data, key.length);
+	uint32_t id = names_intern_pair(keys, library_key, like.is_library ? "" : like.name);
 	if (id == matching->count)
 		*ARRAY_PUSH(matching->rows, matching->count) = like;
 	struct function_row *row = &matching->rows[id];
@@ -246,7 +238,7 @@ static void make_rows(struct matching *matching, const struct libraries *librari
 		uint32_t *row_of = xcalloc(stacks->function_count + 1, sizeof(*row_of));
 		matching->row_of[side] = row_of;
 		for (size_t i = 0; libraries->items && i < stacks->function_count; i++) {
-			const struct stack_function *function = function_of(stacks, i);
+			const struct stack_function *function = function_as_leaf(stacks, i);
 			row_of[i] = NO_ROW;
 			if (drops_kernel && function->kind == CODE_KERNEL)
 				continue;

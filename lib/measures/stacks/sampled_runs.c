@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #define LEAVES_THAT_SHOW_A_PERIOD 4
-#define MAX_SUM (INT64_MAX / 4)
 
 void sampled_runs_deinit(struct sampled_runs *runs)
 {
@@ -28,12 +27,12 @@ char *stack_weights_name(const struct stack_facts *facts)
 /* A sum that lacks one run's figure is not known. */
 static void add_known(int64_t *sum, int64_t more)
 {
-	*sum = *sum && more ? MIN(*sum + MIN(more, MAX_SUM), MAX_SUM) : 0;
+	*sum = *sum && more ? MIN(*sum + MIN(more, STACKS_MAX_SUM), STACKS_MAX_SUM) : 0;
 }
 
 static void add_count(int64_t *sum, int64_t more)
 {
-	*sum = MIN(*sum + MIN(more, MAX_SUM), MAX_SUM);
+	*sum = MIN(*sum + MIN(more, STACKS_MAX_SUM), STACKS_MAX_SUM);
 }
 
 static void add_facts(struct stack_facts *sum, const struct stack_facts *more)
@@ -61,14 +60,7 @@ static uint32_t copy_function(struct stacks *sum, const struct stack_function *f
 		uint32_t thread = stacks_thread(sum, function->name, strlen(function->name));
 		return sum->nodes[thread].function;
 	}
-	return stacks_function(sum, (struct frame_name){
-					    function->name,
-					    function->named ? strlen(function->name) : 0,
-					    function->library,
-					    strlen(function->library),
-					    function->kind,
-					    function->inlined,
-				    });
+	return stacks_function(sum, frame_name_of(function));
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -119,7 +111,8 @@ struct error *sampled_runs_add(struct sampled_runs *runs, const struct stacks *s
 		AUTO_FREE char *others = stack_weights_name(&sum->facts);
 		return error_new("its stacks have %s, and those of the other runs %s", own, others);
 	}
-	if (stacks->weight > MAX_SUM - sum->weight || stacks->samples > MAX_SUM - sum->samples ||
+	if (stacks->weight > STACKS_MAX_SUM - sum->weight ||
+	    stacks->samples > STACKS_MAX_SUM - sum->samples ||
 	    stacks->node_count > STACKS_MAX_NODES - sum->node_count ||
 	    stacks->function_count > STACKS_MAX_FUNCTIONS - sum->function_count)
 		return error_new("its stacks are too many to add to those of the other runs");
