@@ -86,8 +86,7 @@ static struct error *reach_verdicts(struct culprit *culprit)
 		return NULL;
 	const struct metric_comparison *primary = culprit->verdicts[0]->comparisons;
 	culprit->is_found = line->state.by_pictures ? primary->other_pictures != NULL
-						    : primary->outcome == OUTCOME_WORSE ||
-							      primary->outcome == OUTCOME_BETTER;
+						    : outcome_is_change(primary->outcome);
 	return NULL;
 }
 

@@ -41,9 +41,7 @@ struct judgement trial_judge(const struct search *search, const struct trial *tr
 	}
 	struct judging_rules rules = search->rules;
 	rules.same_within_pct = trial->same_within_pct;
-	rules.look_level =
-		looks_next(search->looks, MIN(trial->rounds, looks_last_round(search->looks)))
-			->level;
+	rules.look_level = looks_judging(search->looks, trial->rounds)->level;
 	return judge((struct observations){ a, count }, (struct observations){ b, count }, rules);
 }
 
@@ -51,11 +49,6 @@ static bool is_at_look(const struct search *search, const struct trial *trial)
 {
 	const struct planned_look *look = looks_next(search->looks, trial->rounds);
 	return !look || look->round == trial->rounds;
-}
-
-static bool is_change(const struct judgement *judgement)
-{
-	return judgement->outcome == OUTCOME_WORSE || judgement->outcome == OUTCOME_BETTER;
 }
 
 static bool is_decided(const struct search *search, const struct trial *trial)
@@ -268,8 +261,7 @@ static bool bears_out_step(const struct search *search, const struct trial *tria
 {
 	if (!trial || trial->is_open || !is_at_look(search, trial))
 		return false;
-	struct judgement judgement = trial_judge(search, trial);
-	return is_change(&judgement);
+	return outcome_is_change(trial_judge(search, trial).outcome);
 }
 
 /* A trial that all other rounds speak against was a fluke, or found a minor step. */
@@ -499,7 +491,7 @@ void search_advance(const struct search *search, struct search_state *state)
 	} else if (state->by_pictures && likeness != PICTURES_DIFFER) {
 		answer(state, likeness == PICTURES_ALIKE ? ANSWER_ENDS_SAME : ANSWER_ENDS_UNCLEAR);
 	} else if (!state->by_pictures &&
-		   (search->is_incomparable || is_innocent || !is_change(&ends))) {
+		   (search->is_incomparable || is_innocent || !outcome_is_change(ends.outcome))) {
 		bool is_same =
 			is_innocent || (ends.outcome == OUTCOME_SAME && !search->merge_change);
 		answer(state, is_same && !search->is_incomparable ? ANSWER_ENDS_SAME

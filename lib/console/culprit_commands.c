@@ -46,8 +46,7 @@ struct error *culprit_save_page(const struct query *query, struct report *report
 {
 	AUTO(culprits) *culprits = NULL;
 	TRY(culprits_read(workspace_directory(query->workspace), &culprits));
-	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
-	AUTO(report) *page = culprits_page(culprits, !markdown);
+	AUTO(report) *page = culprits_page(culprits, !query_page_is_markdown(query));
 	return query_save_page(query, page, report);
 }
 

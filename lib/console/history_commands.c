@@ -55,8 +55,7 @@ struct error *history_save_page(const struct query *query, struct report *report
 	AUTO(history) *history = NULL;
 	TRY(read_history(query, &history));
 	TRY(history_explain(history));
-	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
-	AUTO(report) *page = history_page(history, !markdown);
+	AUTO(report) *page = history_page(history, !query_page_is_markdown(query));
 	return query_save_page(query, page, report);
 }
 

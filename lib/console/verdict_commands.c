@@ -24,7 +24,7 @@ const struct command_option option_judged_task = {
 	.help = "judge this task of kernel traces, by " PRIMARY_TASK_STATISTIC " or the metric",
 	.alias = "thread",
 };
-static const struct command_option option_baseline = {
+const struct command_option option_baseline = {
 	.name = "baseline",
 	.type = OPTION_TEXT,
 	.argument = "SIDE",
@@ -177,8 +177,7 @@ static struct error *run_report(const struct query *query, struct report *report
 		return history_save_page(query, report);
 	AUTO(verdict) *verdict = NULL;
 	TRY(reach(query, &verdict));
-	bool markdown = text_ends_with(query_text(query, &option_page, ""), ".md");
-	AUTO(report) *page = verdict_page(verdict, !markdown);
+	AUTO(report) *page = verdict_page(verdict, !query_page_is_markdown(query));
 	return query_save_page(query, page, report);
 }
 

@@ -5,6 +5,7 @@
 #include "verdict/verdict.h"
 
 extern const struct command verdict_command, verdict_explain_command, verdict_report_command;
+extern const struct command_option option_baseline;
 
 /* Whether there is anything to compare: two operands, or a result directory. */
 bool verdict_has_sides(const struct workspace *workspace);

@@ -58,12 +58,6 @@ void step_describe(const struct history *history, const struct trend *trend,
 
 void newest_describe(const struct history *history, const struct trend *trend, struct strbuf *text)
 {
-	static const char *const links[OUTCOMES][2] = {
-		{ "is worse than", "" },
-		{ "is better than", "" },
-		{ "is the same as", "" },
-		{ "against", " is inconclusive" },
-	};
 	const struct newest_verdict *newest = &trend->newest;
 	const struct judgement *judgement = &newest->judgement;
 	strbuf_addf(text, "the newest build, %s, ", point_label(history, newest->point));
@@ -71,8 +65,8 @@ void newest_describe(const struct history *history, const struct trend *trend, s
 		strbuf_addf(text, "is inconclusive: %s.", newest->why);
 		return;
 	}
-	strbuf_addf(text, "%s %zu earlier ones%s", links[judgement->outcome][0], newest->count,
-		    links[judgement->outcome][1]);
+	AUTO_FREE char *earlier = xasprintf("%zu earlier ones", newest->count);
+	outcome_add(text, judgement->outcome, earlier);
 	add_figures(
 		trend,
 		(const double[]){ judgement->change_pct, judgement->low_pct, judgement->high_pct },
@@ -95,7 +89,7 @@ bool newest_stands_out(const struct history *history, const struct trend *trend)
 	double least_pct = fmin(fabs(judgement->low_pct), fabs(judgement->high_pct));
 	bool is_far = newest->point->is_odd || least_pct > judgement->rules.same_within_pct;
 	return newest->point->failed ||
-	       (is_far && !is_step && judgement->outcome <= OUTCOME_BETTER);
+	       (is_far && !is_step && outcome_is_change(judgement->outcome));
 }
 
 void contrast_list(const struct point_contrast *contrast, struct strlist *lines)
@@ -222,11 +216,9 @@ static void add_newest(const struct history *history, size_t most, bool every,
 void newest_describe_gate(const struct history *history, const struct trend *trend,
 			  struct strbuf *text)
 {
-	static const char *const words[GATES] = { "is at most", "may or may not be more than",
-						  "is more than" };
 	const struct newest_verdict *newest = &trend->newest;
-	strbuf_addf(text, "%s %s %g%% worse", point_label(history, newest->point),
-		    words[newest->gate], history->options.verdict.fail_above_pct);
+	gate_add(text, point_label(history, newest->point), newest->gate,
+		 history->options.verdict.fail_above_pct);
 	if (newest->gate == GATE_UNDECIDED)
 		strbuf_addf(text, ": %s", newest_reason(newest));
 	strbuf_addc(text, '.');

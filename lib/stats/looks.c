@@ -48,3 +48,8 @@ const struct planned_look *looks_next(const struct looks *looks, int64_t round)
 			return &looks->items[i];
 	return NULL;
 }
+
+const struct planned_look *looks_judging(const struct looks *looks, int64_t round)
+{
+	return looks_next(looks, MIN(round, looks_last_round(looks)));
+}

@@ -30,3 +30,6 @@ static inline int64_t looks_last_round(const struct looks *looks)
 
 /* The first that is taken after @round or a later one; NULL if there is none. */
 const struct planned_look *looks_next(const struct looks *looks, int64_t round);
+
+/* The same, but the last for a round beyond all. There must be one. */
+const struct planned_look *looks_judging(const struct looks *looks, int64_t round);

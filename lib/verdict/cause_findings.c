@@ -6,8 +6,6 @@
 #include "stats/percentile.h"
 #include "stats/robust.h"
 
-#define ROWS_FOR_PEOPLE 8
-#define ROWS_FOR_PROGRAMS 100
 #define MAX_LEAD_NAME 60
 
 /* One for each kind of name that both sides have. */
@@ -237,7 +235,7 @@ static const struct table_schema schema = { "causes", columns, FOR_PROGRAMS };
 static void add_rows(const char *workload, const char *side, const struct causes *causes,
 		     size_t rows, struct table *table)
 {
-	for (size_t i = 0; i < MIN(causes->count, rows ? rows : ROWS_FOR_PROGRAMS); i++) {
+	for (size_t i = 0; i < MIN(causes->count, rows ? rows : CAUSE_ROWS_FOR_PROGRAMS); i++) {
 		const struct cause *cause = &causes->items[i];
 		TABLE_ADD(table, cell_text(workload), cell_text(side), cell_text(causes->kind),
 			  cell_text(cause->name), cell_text(causes->clock),
@@ -252,7 +250,8 @@ static void add_table(const char *baseline, const char *side, const struct cause
 		      size_t rows, struct report *report)
 {
 	size_t first = report->count;
-	causes_add_table(causes, (struct row_limits){ rows ? rows : ROWS_FOR_PEOPLE, 0 }, report);
+	causes_add_table(causes, (struct row_limits){ rows ? rows : CAUSE_ROWS_FOR_PEOPLE, 0 },
+			 report);
 	for (size_t i = first; i < report->count; i++) {
 		struct table *table = report->items[i].table;
 		table_set_title(table, "%s time in a run, as a mean; A is %s, and B is %s",
@@ -271,7 +270,7 @@ static void add_plot(const char *side, const struct causes *causes, struct repor
 					(struct plot_axis){ 0 });
 	struct plot_series *more = plot_add_series(plot, NULL, MARK_BAR, COLOR_RED);
 	struct plot_series *less = plot_add_series(plot, NULL, MARK_BAR, COLOR_GREEN);
-	for (size_t i = 0; i < MIN(causes->count, ROWS_FOR_PEOPLE); i++) {
+	for (size_t i = 0; i < MIN(causes->count, CAUSE_ROWS_FOR_PEOPLE); i++) {
 		const struct cause *cause = &causes->items[i];
 		plot_add_point(cause->delta_ns > 0 ? more : less, (double)cause->delta_ns,
 			       plot_category(plot, cause->name));

@@ -159,6 +159,9 @@ void comparison_list_caveats(const struct verdict *verdict,
 /* wording.c */
 struct quantity change_text(double pct);
 void interval_add(struct strbuf *text, double low_pct, double high_pct);
+/* "is worse than BASELINE", and "SIDE is at most 5% worse". */
+void outcome_add(struct strbuf *text, enum outcome outcome, const char *baseline);
+void gate_add(struct strbuf *text, const char *side, enum gate gate, double limit_pct);
 /* Whole sentences on the outcome, and on the gate, without the workload's name. */
 void comparison_describe(const struct verdict *verdict, const struct metric_comparison *comparison,
 			 struct strbuf *text);
@@ -182,6 +185,8 @@ bool comparison_add_cause_findings(const struct verdict *verdict,
 /* The one name that accounts for most of a change for the worse, or NULL. The caller frees it. */
 char *comparison_main_cause(const struct verdict *verdict,
 			    const struct metric_comparison *comparison);
+#define CAUSE_ROWS_FOR_PEOPLE 8
+#define CAUSE_ROWS_FOR_PROGRAMS 100
 enum cause_detail {
 	CAUSES_FOR_PROGRAMS = 1 << 0,
 	CAUSES_TABLE = 1 << 1,

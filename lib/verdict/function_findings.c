@@ -1,9 +1,6 @@
 /* The function behind a difference, from the stacks of all runs of each side. */
 #include "verdict/comparison.h"
 
-#define ROWS_FOR_PEOPLE 8
-#define ROWS_FOR_PROGRAMS 100
-
 bool comparison_has_stacks(const struct verdict *verdict,
 			   const struct metric_comparison *comparison)
 {
@@ -20,7 +17,8 @@ static void add_judged_time(const struct verdict *verdict,
 	const struct sampled_runs *a = &baseline_runs(verdict, comparison)->sampled;
 	double ratio = 1 + judgement->change_pct / 100;
 	double low = 1 + judgement->low_pct / 100, high = 1 + judgement->high_pct / 100;
-	if (!a->count || comparison->outcome > OUTCOME_BETTER || !isfinite(low + high) || low <= 0)
+	if (!a->count || !outcome_is_change(comparison->outcome) || !isfinite(low + high) ||
+	    low <= 0)
 		return;
 	if (metric_is(&comparison->metric, ELAPSED_METRIC)) {
 		double ns = question->run_ns = judgement->median_a;
@@ -77,7 +75,7 @@ static void fall_back_on_library(const struct verdict *verdict,
 				 struct metric_comparison *comparison)
 {
 	double share = function_causes_share(comparison->functions);
-	if (comparison->outcome > OUTCOME_BETTER || share > 0.5)
+	if (!outcome_is_change(comparison->outcome) || share > 0.5)
 		return;
 	AUTO(function_causes) *libraries = NULL;
 	error_destroy(find_causes(verdict, comparison, BY_LIBRARY, &libraries));
@@ -176,8 +174,8 @@ void comparison_add_function_details(const struct verdict *verdict,
 	if (!comparison->functions)
 		return;
 	size_t rows = verdict->options.cause_rows;
-	struct row_limits limits = { details & CAUSES_TABLE ? rows ?: ROWS_FOR_PEOPLE : 0,
-				     details & CAUSES_FOR_PROGRAMS ? rows ?: ROWS_FOR_PROGRAMS
+	struct row_limits limits = { details & CAUSES_TABLE ? rows ?: CAUSE_ROWS_FOR_PEOPLE : 0,
+				     details & CAUSES_FOR_PROGRAMS ? rows ?: CAUSE_ROWS_FOR_PROGRAMS
 								   : 0 };
 	if (details & CAUSES_PLOT)
 		function_causes_add_plot(comparison->functions, report);

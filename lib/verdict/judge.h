@@ -17,6 +17,11 @@ enum outcome {
 };
 extern const char *const outcome_names[OUTCOMES];
 
+static inline bool outcome_is_change(enum outcome outcome)
+{
+	return outcome == OUTCOME_WORSE || outcome == OUTCOME_BETTER;
+}
+
 enum shift_test {
 	TEST_NONE, /* too few runs, or values without a logarithm */
 	TEST_SIGNED_RANK,

@@ -117,7 +117,7 @@ static void plan_by_looks(struct manifest_reading *reading, const char *side_nam
 			continue;
 		struct run_group *group = &find_workload(reading, source)->groups[side];
 		const struct planned_look *look =
-			looks_next(&manifest->looks, MIN(group->last_round, manifest->rounds));
+			looks_judging(&manifest->looks, group->last_round);
 		group->planned = (size_t)look->round;
 		group->look_level = look->level;
 	}
@@ -261,8 +261,7 @@ static struct error *read_trial(struct runs *runs, const struct shards *shards)
 	runs->all_workloads = manifest->sources.count;
 	const struct looks *looks = &bisection->looks;
 	for (size_t side = 0; side < 2 && runs->workload_count && looks->count > 1; side++)
-		runs->workloads->groups[side].look_level =
-			looks_next(looks, MIN(rounds, looks_last_round(looks)))->level;
+		runs->workloads->groups[side].look_level = looks_judging(looks, rounds)->level;
 	return NULL;
 }
 

@@ -232,7 +232,7 @@ void verdict_add_exploratory(const struct verdict *verdict, bool full, struct re
 	struct table *table = NULL;
 	const struct metric_comparison *crossing = NULL;
 	FOR_EACH_COMPARISON(comparison, verdict) {
-		bool moved = comparison->outcome <= OUTCOME_BETTER;
+		bool moved = outcome_is_change(comparison->outcome);
 		if (comparison->primary || !(all || (moved && shown < SHORT_TABLE_ROWS)))
 			continue;
 		if (!shown++) {

@@ -41,7 +41,7 @@ static const char *compare_spans(struct verdict *verdict,
 {
 	const struct breakdown_sum *a = find_kind(baseline_runs(verdict, comparison), "span");
 	const struct breakdown_sum *b = find_kind(side_runs(comparison), "span");
-	bool moved = comparison->outcome == OUTCOME_WORSE || comparison->outcome == OUTCOME_BETTER;
+	bool moved = outcome_is_change(comparison->outcome);
 	if (!a || !b ||
 	    all_in_a_run(b) >= all_in_a_run(a) * (moved ? LEAST_SHARE : LEAST_SHARE_IN_EQUAL_TIME))
 		return NULL;

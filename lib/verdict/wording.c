@@ -21,6 +21,24 @@ void interval_add(struct strbuf *text, double low_pct, double high_pct)
 	strbuf_addf(text, "%s to %s", change_text(low_pct).text, change_text(high_pct).text);
 }
 
+void outcome_add(struct strbuf *text, enum outcome outcome, const char *baseline)
+{
+	static const char *const links[OUTCOMES][2] = {
+		{ "is worse than", "" },
+		{ "is better than", "" },
+		{ "is the same as", "" },
+		{ "against", " is inconclusive" },
+	};
+	strbuf_addf(text, "%s %s%s", links[outcome][0], baseline, links[outcome][1]);
+}
+
+void gate_add(struct strbuf *text, const char *side, enum gate gate, double limit_pct)
+{
+	static const char *const words[GATES] = { "is at most", "may or may not be more than",
+						  "is more than" };
+	strbuf_addf(text, "%s %s %g%% worse", side, words[gate], limit_pct);
+}
+
 static bool has_figures(const struct metric_comparison *comparison)
 {
 	return comparison->judgement.runs_a && comparison->judgement.runs_b;
@@ -42,15 +60,8 @@ static void add_figures(const struct metric_comparison *comparison, struct strbu
 static void add_claim(const struct verdict *verdict, const struct metric_comparison *comparison,
 		      struct strbuf *text)
 {
-	static const char *const links[OUTCOMES][2] = {
-		{ "is worse than", "" },
-		{ "is better than", "" },
-		{ "is the same as", "" },
-		{ "against", " is inconclusive" },
-	};
-	strbuf_addf(text, "%s %s %s%s", verdict_side(verdict, comparison->side),
-		    links[comparison->outcome][0], verdict_baseline(verdict),
-		    links[comparison->outcome][1]);
+	strbuf_addf(text, "%s ", verdict_side(verdict, comparison->side));
+	outcome_add(text, comparison->outcome, verdict_baseline(verdict));
 	if (!has_figures(comparison))
 		return;
 	strbuf_addf(text, ": %s", comparison->label);
@@ -89,14 +100,9 @@ bool comparison_describe_briefly(const struct verdict *verdict,
 void comparison_describe_gate(const struct verdict *verdict,
 			      const struct metric_comparison *comparison, struct strbuf *text)
 {
-	double limit_pct = verdict->options.fail_above_pct;
-	const char *side = verdict_side(verdict, comparison->side);
-	if (comparison->gate == GATE_FAIL) {
-		strbuf_addf(text, "%s is more than %g%% worse.", side, limit_pct);
-	} else if (comparison->gate == GATE_PASS) {
-		strbuf_addf(text, "%s is at most %g%% worse.", side, limit_pct);
-	} else {
-		strbuf_addf(text, "%s may or may not be more than %g%% worse.", side, limit_pct);
+	gate_add(text, verdict_side(verdict, comparison->side), comparison->gate,
+		 verdict->options.fail_above_pct);
+	strbuf_addc(text, '.');
+	if (comparison->gate == GATE_UNDECIDED)
 		comparison_add_gate_reason(verdict, comparison, text);
-	}
 }

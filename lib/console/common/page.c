@@ -13,6 +13,11 @@ const struct command_option option_page = {
 	.alias = "out",
 };
 
+bool query_page_is_markdown(const struct query *query)
+{
+	return text_ends_with(query_text(query, &option_page, ""), ".md");
+}
+
 struct error *query_save_page(const struct query *query, const struct report *page,
 			      struct report *report)
 {

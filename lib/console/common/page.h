@@ -22,7 +22,9 @@ MUST_CHECK struct error *page_add_command(struct page *page, const char *heading
 					  const struct command *command, const struct query *query);
 
 extern const struct command_option option_page;
-/* Saves @page where option_page says: as Markdown if that ends in ".md", else as HTML. */
+/* By its ending, ".md". Any other page is HTML. */
+bool query_page_is_markdown(const struct query *query);
+/* Saves @page where option_page says. */
 MUST_CHECK struct error *query_save_page(const struct query *query, const struct report *page,
 					 struct report *report);
 

@@ -24,12 +24,6 @@ static const struct command_option option_side = {
 	.argument = "SIDE",
 	.help = "draw this side alone; with baseline, against that",
 };
-static const struct command_option option_baseline = {
-	.name = "baseline",
-	.type = OPTION_TEXT,
-	.argument = "SIDE",
-	.help = "the side to compare with (default: the manifest's, or p1)",
-};
 static const struct command_option option_workload = {
 	.name = "workload",
 	.type = OPTION_PATTERN,
