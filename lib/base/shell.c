@@ -26,6 +26,12 @@ void shell_add_word(struct strbuf *script, const char *word)
 	strbuf_addc(script, '\'');
 }
 
+void shell_add_operand(struct strbuf *script, const char *path)
+{
+	strbuf_adds(script, *path == '-' ? "./" : "");
+	shell_add_word(script, path);
+}
+
 void shell_add_words(struct strbuf *script, char *const *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {

@@ -11,6 +11,9 @@ bool shell_is_plain(const char *word);
 /* Adds @word, quoted if it needs to be. */
 void shell_add_word(struct strbuf *script, const char *word);
 
+/* The same for a path, so that no program takes it for a flag. */
+void shell_add_operand(struct strbuf *script, const char *path);
+
 /* Adds the words, with spaces between. */
 void shell_add_words(struct strbuf *script, char *const *words, size_t count);
 

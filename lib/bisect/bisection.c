@@ -292,7 +292,7 @@ static struct error *search_line(struct bisection *bisection, size_t index,
 	if (manifest->picture_count && !manifest->no_check && (!outer || search->only_pictures))
 		search->pictures = compare_pictures;
 	if (outer && !search->only_pictures) {
-		const struct trial *merge = &outer->search.trials[outer->state.steps[0].trial];
+		const struct trial *merge = trial_of_step(outer, 0);
 		search->merge_change = pct_to_log(trial_judge(&outer->search, merge).change_pct);
 		search->rules.same_within_pct = merge->same_within_pct;
 	}
@@ -309,8 +309,7 @@ static const char *named_merge(const struct searched_line *line)
 {
 	if (line->state.answer != ANSWER_COMMIT)
 		return NULL;
-	const struct commit_record *commit =
-		&line->record->commits[line->search.trials[line->state.steps[0].trial].after];
+	const struct commit_record *commit = &line->record->commits[trial_of_step(line, 0)->after];
 	return commit->is_merge ? commit->hash : NULL;
 }
 
@@ -372,7 +371,7 @@ void line_in_question(const struct searched_line *line, size_t *first, size_t *l
 	for (size_t i = 0; i < line->search.count; i++) {
 		open[i] = line->state.probabilities[i];
 		for (size_t j = 0; j < line->state.step_count; j++) {
-			const struct trial *step = &line->search.trials[line->state.steps[j].trial];
+			const struct trial *step = trial_of_step(line, j);
 			open[i] *= i <= step->before || i > step->after;
 		}
 		sum += open[i];
@@ -405,5 +404,5 @@ const struct trial_record *bisection_deciding_trial(const struct bisection *bise
 	const struct searched_line *line = bisection->current;
 	if (!line->search.trial_count)
 		return NULL;
-	return line_trial(line, line->state.step_count == 1 ? line->state.steps[0].trial : 0);
+	return line_trial(line, line->state.step_count == 1 ? line->state.steps[0] : 0);
 }

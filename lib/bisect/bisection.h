@@ -19,6 +19,11 @@ struct searched_line {
 	struct bisection *bisection;
 };
 
+static inline const struct trial *trial_of_step(const struct searched_line *line, size_t step)
+{
+	return &line->search.trials[line->state.steps[step]];
+}
+
 struct bisection {
 	const struct manifest *manifest;
 	const char *dir, *source;

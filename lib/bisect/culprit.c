@@ -78,7 +78,7 @@ static struct error *reach_verdicts(struct culprit *culprit)
 	const struct bisection *bisection = culprit->bisection;
 	const struct searched_line *line = bisection->current;
 	for (size_t i = 0; i < line->state.step_count; i++)
-		TRY(trial_verdict(bisection, line_trial(line, line->state.steps[i].trial),
+		TRY(trial_verdict(bisection, line_trial(line, line->state.steps[i]),
 				  &culprit->verdicts[i]));
 	if (!line->state.step_count && line->search.trial_count && line->search.round_count)
 		TRY(trial_verdict(bisection, line_trial(line, 0), culprit->verdicts));
@@ -176,7 +176,7 @@ static size_t list_suspects(const struct culprit *culprit, struct suspect *list)
 	for (size_t i = 1; i < line->search.count; i++) {
 		list[i - 1] = (struct suspect){ i, state->probabilities[i] };
 		for (size_t step = 0; step < state->step_count && culprit->verdicts[step]; step++) {
-			const struct trial *trial = &line->search.trials[state->steps[step].trial];
+			const struct trial *trial = trial_of_step(line, step);
 			if (i > trial->before && i <= trial->after)
 				list[i - 1].judgement =
 					&culprit->verdicts[step]->comparisons->judgement;
@@ -310,7 +310,7 @@ static void plot_runs(const struct searched_line *line, struct report *report)
 				       first_median * exp(line->state.levels[i]));
 	}
 	for (size_t i = 0; i < line->state.step_count; i++) {
-		size_t commit = line->search.trials[line->state.steps[i].trial].after;
+		size_t commit = trial_of_step(line, i)->after;
 		struct commit_name name = commit_name(line->record->commits[commit].hash);
 		plot_add_rule(plot, (struct plot_rule){ name.text, true, (double)commit });
 	}

@@ -41,11 +41,6 @@ static void add_question(struct strbuf *text, const struct searched_line *line)
 	add_range(text, line, first ? first - 1 : 0, last);
 }
 
-static const struct trial *trial_of_step(const struct searched_line *line, size_t step)
-{
-	return &line->search.trials[line->state.steps[step].trial];
-}
-
 static void add_change(struct strbuf *text, struct shift change)
 {
 	strbuf_addf(text, "%s (95%% interval ", change_text(log_to_pct(change.estimate)).text);

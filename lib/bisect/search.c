@@ -119,14 +119,13 @@ static void spread_over(struct search_state *state, size_t low, size_t high, dou
 static void add_step(const struct search *search, const struct trial *trial, double probability,
 		     struct search_state *state)
 {
-	state->steps[state->step_count++] =
-		(struct found_step){ (size_t)(trial - search->trials), probability };
+	state->steps[state->step_count++] = (size_t)(trial - search->trials);
 	spread_over(state, trial->before, trial->after, probability);
 }
 
 static void answer_with_steps(const struct search *search, struct search_state *state)
 {
-	const struct trial *trial = &search->trials[state->steps[0].trial];
+	const struct trial *trial = &search->trials[state->steps[0]];
 	answer(state, state->step_count > 1 || state->has_rest ? ANSWER_STEPS
 		      : trial->after - trial->before > 1       ? ANSWER_SKIPPED_RANGE
 							       : ANSWER_COMMIT);
@@ -340,7 +339,7 @@ static void answer_with_major_steps(const struct search *search, struct shape_da
 {
 	size_t count = 0;
 	for (size_t i = 0; i < state->step_count; i++) {
-		struct judgement step = trial_judge(search, &search->trials[state->steps[i].trial]);
+		struct judgement step = trial_judge(search, &search->trials[state->steps[i]]);
 		if (fabs(pct_to_log(step.change_pct)) >= MINOR_SHARE * fabs(data->change))
 			state->steps[count++] = state->steps[i];
 	}
@@ -348,7 +347,7 @@ static void answer_with_major_steps(const struct search *search, struct shape_da
 	state->step_count = count ?: state->step_count;
 	memset(data->has_step, false, sizeof(data->has_step));
 	for (size_t i = 0; i < state->step_count; i++)
-		data->has_step[gap_of(data, &search->trials[state->steps[i].trial])] = true;
+		data->has_step[gap_of(data, &search->trials[state->steps[i]])] = true;
 	state->parts = shapes_divide(data);
 	state->has_rest |= leaves_much(state->parts);
 	answer_with_steps(search, state);

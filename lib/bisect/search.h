@@ -99,10 +99,7 @@ struct search_state {
 
 	enum search_answer answer;
 	bool by_pictures;
-	struct found_step {
-		size_t trial;
-		double probability;
-	} steps[SEARCH_MAX_TRIALS]; /* in the order of the line */
+	size_t steps[SEARCH_MAX_TRIALS]; /* their trials, in the order of the line */
 	size_t step_count;
 	double rest;		     /* the probability that there is more than those */
 	bool has_rest;		     /* and that it is too high to pass over */

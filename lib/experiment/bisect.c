@@ -292,7 +292,7 @@ static struct error *list_branches(struct bisector *bisector)
 	for (size_t i = bisection->line_count; i-- > 0;) {
 		const struct searched_line *line = bisection->lines[i];
 		if (line->state.answer == ANSWER_COMMIT)
-			strlist_add(&known, line_trial(line, line->state.steps[0].trial)->before);
+			strlist_add(&known, line_trial(line, line->state.steps[0])->before);
 	}
 	log_note("%s is a merge, so the search goes on inside it",
 		 commit_name(bisection->unlisted_merge).text);

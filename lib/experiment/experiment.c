@@ -172,8 +172,7 @@ static char *run_title(const struct experiment *experiment, const struct side *s
 	const struct harvest_config *settings = &experiment->plan->settings;
 	STRBUF(title);
 	strbuf_adds(&title, experiment->name);
-	if (side->variant->name || side->products)
-		strbuf_addf(&title, " as %s", side->products ? side->name : side->variant->name);
+	side_add_to_title(side, &title);
 	if (experiment->round < 1)
 		strbuf_adds(&title, " (warm-up)");
 	else if (settings->max_runs || side->products)

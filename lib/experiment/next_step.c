@@ -39,18 +39,12 @@ static void choose_operands(const struct store *store, struct strlist *operands)
 	}
 }
 
-static void add_dir(struct strbuf *words, const struct store *store)
-{
-	strbuf_adds(words, *store->dir == '-' ? "./" : "");
-	shell_add_word(words, store->dir);
-}
-
 /* Where there is no verdict, whose report would have one. */
 static void note_flame_graph(const struct store *store, const struct strlist *operands)
 {
 	STRBUF(words);
 	if (store->dir)
-		add_dir(&words, store);
+		shell_add_operand(&words, store->dir);
 	else
 		shell_add_words(&words, operands->items, operands->count);
 	log_note("For a flame graph: %sanalyze -c 'flame flame.html' %s",
@@ -61,11 +55,10 @@ static void note_flame_graph(const struct store *store, const struct strlist *op
 static void note_all_rounds(const struct store *store, bool has_causes)
 {
 	STRBUF(dir);
-	add_dir(&dir, store);
+	shell_add_operand(&dir, store->dir);
 	AUTO_FREE char *above = path_dir(store->dir);
 	STRBUF(parent);
-	strbuf_adds(&parent, *above == '-' ? "./" : "");
-	shell_add_word(&parent, above);
+	shell_add_operand(&parent, above);
 	if (store->plan->side_count > 1)
 		log_note("Next: %sanalyze -c %s %s", programs_prefix("analyze"),
 			 has_causes ? "explain" : "'verdict all'", dir.data);

@@ -58,10 +58,10 @@ static struct error *choose_frames(struct picture_session *session, size_t wante
 static void take_side(const struct picture_session *session, struct side *side, struct take *take)
 {
 	AUTO_FREE char *dir = store_side_dir(session->store, side);
-	AUTO_FREE char *title = xasprintf(
-		"%s%s%s", session->name, side->variant->name || side->products ? " as " : "",
-		side->products ? side->name : text_or(side->variant->name, ""));
-	RUN(run, side, session->runner, session->trace, title, dir);
+	STRBUF(title);
+	strbuf_adds(&title, session->name);
+	side_add_to_title(side, &title);
+	RUN(run, side, session->runner, session->trace, strbuf_text(&title), dir);
 	take->err = run_take_pictures(&run, &session->marks, take->pictures);
 }
 

@@ -86,8 +86,8 @@ static void add_workload(struct strbuf *line, const struct run_record *run)
 	AUTO_FREE char *command =
 		recorded_as_given(run->commands.count ? run->commands.items[0] : run->source);
 	if (run->trace_sha256) {
-		strbuf_adds(line, *run->source == '-' ? " ./" : " ");
-		shell_add_word(line, run->source);
+		strbuf_addc(line, ' ');
+		shell_add_operand(line, run->source);
 	} else if (needs_shell(command)) {
 		strbuf_adds(line, " --");
 		add_flag(line, "sh -c", command);

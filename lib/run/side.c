@@ -38,6 +38,13 @@ void side_deinit(struct side *side)
 	json_object_put(side->hardware);
 }
 
+void side_add_to_title(const struct side *side, struct strbuf *title)
+{
+	const char *name = side->products ? side->name : side->variant->name;
+	if (name)
+		strbuf_addf(title, " as %s", name);
+}
+
 void *side_notes(struct side *side, const struct runner *runner)
 {
 	for (size_t i = 0; i < side->notes_count; i++)

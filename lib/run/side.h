@@ -30,6 +30,9 @@ void side_init(struct side *side, const char *name, struct testbed *testbed,
 	       const struct variant_config *variant, const char *command);
 void side_deinit(struct side *side);
 
+/* Adds " as NAME" to the title of a run, where the side is a variant or a build. */
+void side_add_to_title(const struct side *side, struct strbuf *title);
+
 /* What @runner has learnt of the side. It starts as zeros. */
 NEVER_NULL void *side_notes(struct side *side, const struct runner *runner);
 

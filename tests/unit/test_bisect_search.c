@@ -135,13 +135,13 @@ static void add_outcome(struct world *world, double share, struct rates *rates)
 	for (size_t i = 0; i < state.step_count; i++)
 		for (size_t step = 0; step < 2; step++)
 			named += history->steps[step] &&
-				 trials[state.steps[i].trial].after == world->guilty[step];
+				 trials[state.steps[i]].after == world->guilty[step];
 	rates->answers[state.answer] += 100 * share;
 	if (state.answer == ANSWER_COMMIT) {
 		*(named ? &rates->right : &rates->wrong) += 100 * share;
 		rates->undoubted += 100 * share * (parts_most_rest(state.parts) <= MINOR_SHARE);
 		const double *levels = world->levels;
-		size_t at = trials[state.steps[0].trial].after;
+		size_t at = trials[state.steps[0]].after;
 		double rest = levels[last] - levels[at] + levels[at - 1] - levels[0];
 		rates->rest_missed +=
 			100 * share *
