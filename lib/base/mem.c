@@ -44,14 +44,6 @@ char *xasprintf(const char *format, ...)
 	return checked(length < 0 ? NULL : text);
 }
 
-void *array_grow(void *array, size_t count, size_t size)
-{
-	if ((count & (count - 1)) == 0)
-		array = xreallocarray(array, count ? 2 * count : 1, size);
-	memset((char *)array + count * size, 0, size);
-	return array;
-}
-
 void mem_trim(void)
 {
 #ifdef __GLIBC__

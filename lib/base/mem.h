@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 
 #include <stddef.h>
+#include <string.h>
 #include <sys/param.h> /* MIN, MAX */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -27,4 +28,12 @@ void mem_trim(void);
  */
 #define ARRAY_PUSH(array, count)                                                                   \
 	((array) = array_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
-NEVER_NULL void *array_grow(void *array, size_t count, size_t size);
+
+/* Inline, as some arrays get millions of elements. */
+NEVER_NULL static inline void *array_grow(void *array, size_t count, size_t size)
+{
+	if ((count & (count - 1)) == 0)
+		array = xreallocarray(array, count ? 2 * count : 1, size);
+	memset((char *)array + count * size, 0, size);
+	return array;
+}

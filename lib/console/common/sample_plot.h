@@ -48,11 +48,8 @@ struct samples *sample_plot_series(struct sample_plot *plot, int side, const cha
 
 static inline void samples_add(struct samples *samples, int64_t when, int64_t ns)
 {
-	/* ARRAY_PUSH(), without its call for each of a million samples. */
-	if (!(samples->count & (samples->count - 1)))
-		samples->points =
-			array_grow(samples->points, samples->count, sizeof(*samples->points));
-	samples->points[samples->count++] = (struct plot_point){ (double)when, (double)ns };
+	*ARRAY_PUSH(samples->points, samples->count) =
+		(struct plot_point){ (double)when, (double)ns };
 }
 
 /* Draws the few series with most time. NULL if there are no samples. */
