@@ -13,6 +13,7 @@
 #define DEFAULT_RECONNECTS 8
 
 #define DEFAULT_TIMEOUT_S 900
+/* The first frame holds the start-up, which would halve the frame rate of a short capture. */
 #define DEFAULT_SKIPPED_REPLAY_FRAMES 1
 #define DEFAULT_FTRACE_BUFFER_KIB 8000
 #define DEFAULT_STACK_RATE_HZ 999

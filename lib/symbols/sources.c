@@ -14,7 +14,6 @@ struct error *symbol_dirs_check(const struct strlist *dirs)
 void symbol_dirs_set(const struct strlist *dirs)
 {
 	strlist_deinit(&user_dirs);
-	user_dirs = (struct strlist){ 0 };
 	strlist_add_all(&user_dirs, dirs);
 }
 

@@ -21,8 +21,8 @@ static void add_metric(struct metric_list *list, const struct metric *metric)
 	list->items[id].higher_is_better |= metric->higher_is_better;
 }
 
-void metric_list_add(struct metric_list *list, const struct runs *runs,
-		     const struct compared_workload *workload)
+static void metric_list_add(struct metric_list *list, const struct runs *runs,
+			    const struct compared_workload *workload)
 {
 	for (size_t side = 0; side < runs->sides.count; side++) {
 		const struct run_group *group = &workload->groups[side];

@@ -11,8 +11,6 @@ struct metric_list {
 };
 
 void metric_list_deinit(struct metric_list *list);
-void metric_list_add(struct metric_list *list, const struct runs *runs,
-		     const struct compared_workload *workload);
 
 /* Fills the empty @list, and picks one. @chosen is the user's, or NULL. Where a timer ended the
  * runs, a metric of the work done is preferred. */

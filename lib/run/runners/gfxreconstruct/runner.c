@@ -20,7 +20,6 @@
 #include <inttypes.h>
 
 #define PROGRAM "gfxrecon-replay"
-/* The first frame holds the start-up, which would halve the frame rate of a short capture. */
 
 static const char replayer_script[] = {
 #include "run/runners/gfxreconstruct/replayer.sh.inc"
