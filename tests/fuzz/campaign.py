@@ -1,13 +1,15 @@
 """Behind `make fuzz`: campaign.py BUILD SECONDS [TARGET...]
 
-Each target keeps its corpus in BUILD/corpus, and goes on from there the next time. An input that
-breaks it lands in BUILD/findings. To run that again, copy it to found/ and run test_fuzz.py.
+As many targets run at once as there are cores. Each keeps its corpus in BUILD/corpus, and goes on
+from there the next time. An input that breaks it lands in BUILD/findings. To run that again, copy
+it to found/ and run test_fuzz.py.
 """
 import os
 import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fuzz import seeds
@@ -58,13 +60,20 @@ def fuzz(build, scratch, name, files, seconds):
 def main(build, seconds, *names):
     build = Path(build).resolve()
     (build / "findings").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    # Every input is written to files, which on a disk costs more than most parsers.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         files = seeds.write(Path(scratch))
         if not set(names) <= set(files):
             return f"FUZZ: the targets are {', '.join(files)}"
-        return not all(
-            [fuzz(build, scratch, name, files[name], seconds) for name in names or files]
-        )
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            runs = [
+                pool.submit(fuzz, build, scratch, name, files[name], seconds)
+                for name in dict.fromkeys(names or files)
+            ]
+            try:
+                return not all([run.result() for run in runs])
+            finally:
+                pool.shutdown(cancel_futures=True)  # after Ctrl-C
 
 
 if __name__ == "__main__":

@@ -31,8 +31,18 @@ static struct error *analyse(const struct strlist *paths, struct sample *sample)
 	return NULL;
 }
 
-/* One capture, or two to compare. Its content picks the reader, so these targets differ in seeds.
- */
+/* Content picks the reader. Left free, a search soon spends most of its time in the others. */
+static struct error *check_format(const struct target *target, const char *path)
+{
+	AUTO(input) *input = NULL;
+	TRY(input_open(path, &input));
+	const struct format *format = format_recognise(input);
+	return format && (format == target->formats[0] || format == target->formats[1])
+		       ? NULL
+		       : error_new("not the target's format");
+}
+
+/* One capture, or two to compare. */
 static struct error *fuzz_capture(struct sample *sample)
 {
 	if (sample->count == 1 && !sample->thorough && !seeded_below(&sample->seed, 3)) {
@@ -41,8 +51,10 @@ static struct error *fuzz_capture(struct sample *sample)
 		fuzz_mutate(twin, &sample->seed);
 	}
 	STRLIST(paths);
-	for (size_t i = 0; i < MIN(sample->count, 2); i++)
+	for (size_t i = 0; i < MIN(sample->count, 2); i++) {
 		strlist_add(&paths, fuzz_save(part_paths[i], &sample->parts[i]));
+		TRY(check_format(sample->target, part_paths[i]));
+	}
 	return analyse(&paths, sample);
 }
 
@@ -197,25 +209,25 @@ static struct error *fuzz_console(struct sample *sample)
 
 const struct target capture_targets[] = {
 	{ "input", fuzz_input },
-	{ "apitrace", fuzz_capture },
+	{ "apitrace", fuzz_capture, { &apitrace_format } },
 	{ "merge", fuzz_merge },
-	{ "trace-dat", fuzz_capture },
-	{ "ftrace-text", fuzz_capture },
-	{ "ftrace-layouts", fuzz_capture },
-	{ "systrace", fuzz_capture },
-	{ "chrome", fuzz_capture },
-	{ "smt", fuzz_capture },
-	{ "mediapipe", fuzz_capture },
-	{ "mediapipe-text", fuzz_capture },
-	{ "tracer", fuzz_capture },
-	{ "gst-plugin", fuzz_capture },
-	{ "gst-log", fuzz_capture },
-	{ "frame-log", fuzz_capture },
-	{ "gst-dot", fuzz_capture },
-	{ "stacks-file", fuzz_capture },
-	{ "perf-script", fuzz_capture },
-	{ "folded", fuzz_capture },
-	{ "perf-data", fuzz_capture },
+	{ "trace-dat", fuzz_capture, { &ftrace_format } },
+	{ "ftrace-text", fuzz_capture, { &ftrace_format } },
+	{ "ftrace-layouts", fuzz_capture, { &ftrace_format } },
+	{ "systrace", fuzz_capture, { &ftrace_format } },
+	{ "chrome", fuzz_capture, { &chrome_format } },
+	{ "smt", fuzz_capture, { &chrome_format } },
+	{ "mediapipe", fuzz_capture, { &mediapipe_format } },
+	{ "mediapipe-text", fuzz_capture, { &mediapipe_format } },
+	{ "tracer", fuzz_capture, { &tracer_format } },
+	{ "gst-plugin", fuzz_capture, { &gst_plugin_format } },
+	{ "gst-log", fuzz_capture, { &gst_log_format } },
+	{ "frame-log", fuzz_capture, { &frame_table_format, &frame_json_format } },
+	{ "gst-dot", fuzz_capture, { &gst_dot_format } },
+	{ "stacks-file", fuzz_capture, { &stacks_file_format } },
+	{ "perf-script", fuzz_capture, { &perf_script_format } },
+	{ "folded", fuzz_capture, { &folded_format } },
+	{ "perf-data", fuzz_capture, { &perf_data_format } },
 	{ "symbols", fuzz_symbols },
 	{ "directory", fuzz_directory },
 	{ "manifest", fuzz_manifest },

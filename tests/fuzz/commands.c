@@ -10,6 +10,8 @@
 #include "io/jsonfile.h"
 #include "io/textfile.h"
 
+#include <json_visit.h>
+
 #define FEW_COMMANDS 4
 #define PICK(seed, ...)                                                                            \
 	((const char *[]){                                                                         \
@@ -28,6 +30,17 @@ static void require_harmless(const char *text, size_t length)
 	}
 }
 
+/* json-c takes NaN and Infinity, even when strict. Its callback's type rules out const. */
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static int require_finite(json_object *value, int flags, json_object *parent, const char *key,
+			  size_t *index, void *context)
+{
+	(void)flags, (void)parent, (void)key, (void)index, (void)context;
+	REQUIRE(!json_object_is_type(value, json_type_double) ||
+		isfinite(json_object_get_double(value)));
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
 static void require_json(const char *text)
 {
 	struct json_tokener *tokener = json_tokener_new();
@@ -35,8 +48,7 @@ static void require_json(const char *text)
 	AUTO(json_object) *parsed = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
 	json_tokener_free(tokener);
 	REQUIRE(parsed);
-	/* json-c takes these. */
-	REQUIRE(!strstr(text, "\":nan") && !strstr(text, "\":-nan"));
+	REQUIRE(!json_c_visit(parsed, 0, require_finite, NULL));
 }
 
 void fuzz_render(const struct report *report, uint64_t *seed)

@@ -22,12 +22,14 @@ struct sample {
 	size_t count;
 	uint64_t seed; /* follows from the bytes */
 	bool thorough; /* try every console command, rather than a few */
+	const struct target *target;
 };
 
 struct target {
 	const char *name;
 	/* An error means that the input was refused, which is no finding. */
 	struct error *(*run)(struct sample *sample);
+	const struct format *formats[2]; /* of a target for one kind of capture */
 };
 
 /* Each ends with a row of zeros. */

@@ -66,7 +66,9 @@ void fuzz_confine(struct strbuf *text)
 
 bool fuzz_run(const struct target *target, const void *bytes, size_t length, bool thorough)
 {
-	struct sample sample = { .seed = crc32_z(0, bytes, length), .thorough = thorough };
+	struct sample sample = { .seed = crc32_z(0, bytes, length),
+				 .thorough = thorough,
+				 .target = target };
 	const char *at = length ? bytes : "", *end = at + length;
 	for (const char *mark; sample.count + 1 < MAX_PARTS &&
 			       (mark = memmem(at, end - at, PART_MARK, strlen(PART_MARK)));
