@@ -49,6 +49,16 @@ static inline int64_t narrow_column_get(const struct narrow_column *column, size
 	return cells[index];
 }
 
+/* Of the cells from @begin up to @end. It must not overflow. */
+static inline int64_t narrow_column_sum(const struct narrow_column *column, size_t begin,
+					size_t end)
+{
+	int64_t sum = 0;
+	for (size_t i = begin; column->cells.data && i < end; i++)
+		sum += narrow_column_get(column, i);
+	return sum;
+}
+
 static inline bool narrow_fits(int64_t value)
 {
 	return value > NARROW_IS_WIDE && value <= INT32_MAX;

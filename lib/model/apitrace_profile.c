@@ -33,11 +33,55 @@ int64_t apitrace_gpu_sum(const struct apitrace_profile *profile, size_t begin, s
 		return 0;
 	while (apitrace_draw_mark(profile, --end) <= 0)
 		continue;
-	int64_t sum_ns = 0;
-	size_t last = apitrace_draw_cell(profile, end);
-	for (size_t cell = apitrace_draw_cell(profile, begin); cell <= last; cell++)
-		sum_ns += narrow_column_get(&profile->columns.gpu_ns, cell);
-	return sum_ns;
+	return narrow_column_sum(&profile->columns.gpu_ns, apitrace_draw_cell(profile, begin),
+				 apitrace_draw_cell(profile, end) + 1);
+}
+
+/* Within one group. Fails on any row that is out of the ordinary. */
+static bool cpu_end_from_cells(const struct apitrace_profile *profile, size_t begin, size_t end,
+			       int64_t *end_ns)
+{
+	const int32_t *starts = profile->columns.cpu_start.cells.data,
+		      *durations = profile->columns.cpu_ns.cells.data;
+	uint64_t origin_ns = apitrace_group(profile, begin)->cpu_origin_ns;
+	uint32_t latest_ns = 0;
+	int32_t signs = 0;
+	for (size_t row = begin; row < end; row++) {
+		uint32_t ends_ns = starts[row] ? (uint32_t)starts[row] + durations[row] : 0;
+		latest_ns = MAX(latest_ns, ends_ns);
+		signs |= starts[row] | durations[row];
+	}
+	*end_ns = latest_ns ? (int64_t)(origin_ns + latest_ns) : 0;
+	return signs >= 0 && origin_ns < INT64_MAX - UINT32_MAX;
+}
+
+int64_t apitrace_cpu_end(const struct apitrace_profile *profile, size_t begin, size_t end)
+{
+	int64_t latest_ns = 0, end_ns;
+	for (size_t stop; profile->has_cpu && begin < end; begin = stop) {
+		stop = MIN(end, (begin / APITRACE_GROUP_ROWS + 1) * APITRACE_GROUP_ROWS);
+		if (cpu_end_from_cells(profile, begin, stop, &end_ns)) {
+			latest_ns = MAX(latest_ns, end_ns);
+			continue;
+		}
+		for (size_t row = begin; row < stop; row++) {
+			end_ns = call_end_ns(apitrace_cpu_start(profile, row),
+					     apitrace_cpu_ns(profile, row));
+			latest_ns = MAX(latest_ns, end_ns);
+		}
+	}
+	return latest_ns;
+}
+
+int64_t apitrace_gpu_end(const struct apitrace_profile *profile, size_t begin, size_t end)
+{
+	int64_t latest_ns = 0;
+	for (size_t row = begin; row < end; row++) {
+		int64_t end_ns = call_end_ns(apitrace_gpu_start(profile, row),
+					     apitrace_gpu_ns(profile, row));
+		latest_ns = MAX(latest_ns, end_ns);
+	}
+	return latest_ns;
 }
 
 void apitrace_keep_implausible(struct apitrace_profile *profile, bool keep)

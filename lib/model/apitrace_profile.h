@@ -137,8 +137,16 @@ static inline int64_t apitrace_gpu_ns(const struct apitrace_profile *profile, si
 	return narrow_column_get(&profile->columns.gpu_ns, apitrace_draw_cell(profile, row));
 }
 
-/* The sum of apitrace_gpu_ns() from @begin up to @end, at the cost of the draws alone. */
+/* Of the rows from @begin up to @end, and quicker than row by row: the sum of their durations, and
+ * the greatest call_end_ns(), but no less than 0. */
+static inline int64_t apitrace_cpu_sum(const struct apitrace_profile *profile, size_t begin,
+				       size_t end)
+{
+	return narrow_column_sum(&profile->columns.cpu_ns, begin, end);
+}
 int64_t apitrace_gpu_sum(const struct apitrace_profile *profile, size_t begin, size_t end);
+int64_t apitrace_cpu_end(const struct apitrace_profile *profile, size_t begin, size_t end);
+int64_t apitrace_gpu_end(const struct apitrace_profile *profile, size_t begin, size_t end);
 
 /* Whether the clock was measured in this row. Only draws get GPU times. */
 static inline bool apitrace_has_cpu(const struct apitrace_profile *profile, size_t row)

@@ -46,3 +46,10 @@ static inline bool apitrace_row_has_cpu(const struct apitrace_row *row)
 {
 	return (row->cpu_start | row->cpu_ns) != 0;
 }
+
+/* 0, which ends no frame, without a start or if the sum overflows. */
+static inline int64_t call_end_ns(int64_t start_ns, int64_t duration_ns)
+{
+	int64_t end_ns;
+	return !start_ns || __builtin_add_overflow(start_ns, duration_ns, &end_ns) ? 0 : end_ns;
+}

@@ -156,6 +156,42 @@ TEST(every_value_reads_back_as_it_was_printed)
 	}
 }
 
+TEST(a_stretch_of_rows_has_the_sum_and_the_end_of_its_calls)
+{
+	static struct {
+		int64_t start_ns, ns;
+	} calls[4000];
+	/* Stretches of ordinary calls, which take the quick way, from each of these. */
+	static const int64_t origins[] = { 1, 70000, INT64_C(1) << 40, -500000,
+					   INT64_MAX - 900000 };
+	uint64_t seed = 3;
+	STRBUF(text);
+	strbuf_adds(&text, HEADER);
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		int64_t start_ns = origins[i / 800] + (int64_t)(i % 800) * 1000;
+		bool odd = !seeded_below(&seed, 150), timed = seeded_below(&seed, 8);
+		calls[i].start_ns = odd	    ? odd_value(&seed, MIN(start_ns, INT64_MAX / 2))
+				    : timed ? start_ns
+					    : 0;
+		calls[i].ns = odd ? odd_value(&seed, 0) : (int64_t)seeded_below(&seed, 200000);
+		strbuf_addf(&text, "call %zu 0 0 %" PRId64 " %" PRId64 " 0 0 0 0 0 0 a\n", i,
+			    calls[i].start_ns, calls[i].ns);
+	}
+	AUTO(apitrace_profile) *profile = load_text(strbuf_text(&text));
+	for (size_t end = 0; end <= ARRAY_SIZE(calls); end++) {
+		size_t begin = end - seeded_below(&seed, MIN(end, 150) + 1);
+		int64_t sum_ns = 0, latest_ns = 0;
+		for (size_t row = begin; row < end; row++) {
+			int64_t start_ns = calls[row].start_ns, ns = calls[row].ns;
+			sum_ns += ns;
+			if (start_ns && (ns <= 0 || start_ns <= INT64_MAX - ns))
+				latest_ns = MAX(latest_ns, start_ns + ns);
+		}
+		assert_int_equal(apitrace_cpu_sum(profile, begin, end), sum_ns);
+		assert_int_equal(apitrace_cpu_end(profile, begin, end), latest_ns);
+	}
+}
+
 TEST(implausible_gpu_times_can_be_put_back)
 {
 	AUTO(apitrace_profile) *profile = load_text(HEADER "call 1 5 2000000000 0 0 0 0 0 0 0 0 a\n"
@@ -219,6 +255,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_way_of_reading_gives_the_same_tables),
 		cmocka_unit_test(every_value_reads_back_as_it_was_printed),
+		cmocka_unit_test(a_stretch_of_rows_has_the_sum_and_the_end_of_its_calls),
 		cmocka_unit_test(implausible_gpu_times_can_be_put_back),
 		cmocka_unit_test(a_late_start_or_a_pass_lengthens_the_run),
 		cmocka_unit_test(the_header_gives_the_order),

@@ -2,6 +2,7 @@
 #include "console/gl/commands.h"
 
 #include "base/clock.h"
+#include "base/parallel.h"
 
 #define DEFAULT_PICTURE "analyzer_calls.png"
 #define PICTURE_HELP                                                                               \
@@ -31,12 +32,76 @@ static const struct table_column time_columns[] = {
 };
 static const struct table_schema time_schema = { "points", time_columns, FOR_PROGRAMS };
 
+/* A value for each whole frame of a view. They become rows only if a format asks for those. */
+struct marks {
+	const struct view *view; /* only while they are measured */
+	const bool *chosen;	 /* likewise: the names to count, or NULL to sum the clock */
+	enum clock clock;
+	const char *label;
+	size_t first_frame, count;
+	int64_t values[]; /* or UNMEASURED */
+};
+
+static int64_t count_calls(const struct apitrace_profile *profile, size_t frame, const bool *chosen)
+{
+	int64_t count = 0;
+	size_t end = apitrace_frame_end(profile, frame);
+	for (size_t row = apitrace_frame_begin(profile, frame); row < end; row++)
+		count += chosen[apitrace_name_id(profile, row)];
+	return count;
+}
+
+static void measure_marks(void *context, size_t task)
+{
+	struct marks *marks = context;
+	const struct apitrace_profile *profile = marks->view->profile;
+	size_t end = MIN((task + 1) * FRAMES_PER_TASK, marks->count);
+	for (size_t i = task * FRAMES_PER_TASK; i < end; i++) {
+		size_t frame = marks->first_frame + i;
+		marks->values[i] = marks->chosen ? count_calls(profile, frame, marks->chosen)
+						 : frame_sum(profile, frame, marks->clock);
+	}
+}
+
+static struct marks *marks_of(const struct view *view, const bool *chosen, enum clock clock)
+{
+	size_t count = view_whole_frames(view);
+	struct marks *marks = xcalloc(1, sizeof(*marks) + count * sizeof(*marks->values));
+	*marks = (struct marks){ view, chosen, clock, NULL, view->first_frame, count };
+	parallel_for(count / FRAMES_PER_TASK + 1, measure_marks, marks);
+	return marks;
+}
+
+static int64_t greatest_mark(const struct marks *marks)
+{
+	int64_t greatest = UNMEASURED;
+	for (size_t i = 0; i < marks->count; i++)
+		greatest = MAX(greatest, marks->values[i]);
+	return greatest;
+}
+
+static void draw_marks(const struct marks *marks, int64_t unit, struct plot_series *series)
+{
+	for (size_t i = 0; i < marks->count; i++) {
+		if (marks->values[i] != UNMEASURED)
+			plot_add_point(series, (double)(marks->first_frame + i),
+				       (double)marks->values[i] / (double)unit);
+	}
+}
+
 static struct error *check_whole_frames(const struct view *view)
 {
 	return view_whole_frames(view)
 		       ? NULL
 		       : error_new("%s has no whole frame to plot; show-prof tells what it holds",
 				   view->label);
+}
+
+static void fill_count(void *context, size_t row, struct cell *cells)
+{
+	const struct marks *marks = context;
+	cells[0] = cell_int((int64_t)(marks->first_frame + row));
+	cells[1] = cell_int(marks->values[row]);
 }
 
 static struct error *plot_calls(const struct query *query, struct report *report)
@@ -52,97 +117,76 @@ static struct error *plot_calls(const struct query *query, struct report *report
 	AUTO_FREE char *title = xasprintf("Calls to %s per frame", filter->text);
 	struct plot *plot = report_plot(report, title, frame_axis,
 					(struct plot_axis){ "call count", UNIT_COUNT, true });
-	struct plot_series *series = plot_add_series(plot, view->label, MARK_PLUS, COLOR_BLUE);
-	struct table *table = report_table(report, &count_schema);
-	size_t row = view->first_row;
-	for (size_t i = 0; i < view_whole_frames(view); i++) {
-		size_t frame = view->first_frame + i;
-		int64_t count = 0;
-		for (size_t end = apitrace_frame_end(view->profile, frame); row < end; row++)
-			count += chosen[apitrace_name_id(view->profile, row)];
-		plot_add_point(series, (double)frame, (double)count);
-		TABLE_ADD(table, cell_int(frame), cell_int(count));
-	}
+	struct marks *marks = marks_of(view, chosen, CPU);
+	draw_marks(marks, 1, plot_add_series(plot, view->label, MARK_PLUS, COLOR_BLUE));
+	table_set_source(report_table(report, &count_schema),
+			 (struct row_source){ marks->count, fill_count, marks });
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);
 }
 
-/* The greatest sum of a whole frame, or UNMEASURED. */
-static int64_t longest_sum(const struct frames *frames, enum clock clock)
+static bool has_sums(const struct view *view, enum clock clock)
 {
-	int64_t longest_ns = UNMEASURED;
-	for (size_t i = 0; i + frames->ends_partial < frames->count; i++)
-		longest_ns = MAX(longest_ns, frames->items[i].sum_ns[clock]);
-	return longest_ns;
+	for (size_t i = 0; i < view_whole_frames(view); i++) {
+		if (frame_sum(view->profile, view->first_frame + i, clock) != UNMEASURED)
+			return true;
+	}
+	return false;
 }
 
-static int64_t longest_of_sides(const struct sides *sides, enum clock clock)
+static bool either_has_sums(const struct query *query, enum clock clock)
 {
-	int64_t first_ns = longest_sum(&sides->frames[0], clock);
-	int64_t second_ns = longest_sum(&sides->frames[1], clock);
-	return MAX(first_ns, second_ns);
+	return has_sums(query_first_view(query), clock) || has_sums(query_last_view(query), clock);
 }
-
-/* The rows of one side. Text and a picture never ask for them. */
-struct sums {
-	const char *label;
-	enum clock clock;
-	size_t first_frame;
-	int64_t ns[];
-};
 
 static void fill_sum(void *context, size_t row, struct cell *cells)
 {
-	const struct sums *sums = context;
-	cells[0] = cell_text(sums->label);
-	cells[1] = cell_text(clock_keys[sums->clock]);
-	cells[2] = cell_int((int64_t)(sums->first_frame + row));
-	cells[3] = cell_measured_ns(sums->ns[row]);
+	const struct marks *marks = context;
+	cells[0] = cell_text(marks->label);
+	cells[1] = cell_text(clock_keys[marks->clock]);
+	cells[2] = cell_int((int64_t)(marks->first_frame + row));
+	cells[3] = cell_measured_ns(marks->values[row]);
 }
 
-static void add_sums(const struct view *view, const struct frames *frames, enum clock clock,
-		     int64_t unit_ns, struct plot_series *series, struct table *table)
+/* The report takes @marks. */
+static void add_sums(struct marks *marks, int64_t unit_ns, struct plot *plot, struct report *report)
 {
-	size_t count = view_whole_frames(view);
-	struct sums *sums = xcalloc(1, sizeof(*sums) + count * sizeof(*sums->ns));
-	*sums = (struct sums){ arena_strdup(&table->arena, view->label), clock, frames->first };
-	for (size_t i = 0; i < count; i++) {
-		int64_t sum_ns = sums->ns[i] = frames->items[i].sum_ns[clock];
-		if (sum_ns != UNMEASURED)
-			plot_add_point(series, (double)(frames->first + i),
-				       (double)sum_ns / (double)unit_ns);
-	}
-	table_set_source(table, (struct row_source){ count, fill_sum, sums });
+	const struct view *view = marks->view;
+	draw_marks(marks, unit_ns,
+		   plot_add_series(plot, view->label, view->side ? MARK_CROSS : MARK_PLUS,
+				   view->side ? COLOR_RED : COLOR_BLUE));
+	struct table *table = report_table(report, &time_schema);
+	marks->label = arena_strdup(&table->arena, view->label);
+	table_set_source(table, (struct row_source){ marks->count, fill_sum, marks });
 }
 
 static struct error *plot_frame_time(const struct query *query, struct report *report)
 {
-	SIDES(sides, query);
-	for (size_t i = 0; i < sides.count; i++)
-		TRY(check_whole_frames(&sides.views[i]));
-	bool gpu_alone = longest_of_sides(&sides, CPU) == UNMEASURED &&
-			 longest_of_sides(&sides, GPU) != UNMEASURED;
+	FOR_EACH_VIEW(view, &query->views)
+		TRY(check_whole_frames(view));
+	bool gpu_alone = !either_has_sums(query, CPU) && either_has_sums(query, GPU);
 	enum clock clock = query_integer(query, &option_sum, gpu_alone ? GPU : CPU);
-	int64_t longest_ns = longest_of_sides(&sides, clock);
-	if (longest_ns == UNMEASURED)
+	if (!either_has_sums(query, clock))
 		return error_new("no %s times were measured; replay with --p%s",
 				 clock_titles[clock], clock_keys[clock]);
 
-	bool slow = longest_ns > 10 * NS_PER_MS;
+	struct marks *sides[ARRAY_SIZE(query->views.items)] = { 0 };
+	bool slow = false;
+	FOR_EACH_VIEW(view, &query->views) {
+		if (!has_sums(view, clock))
+			continue;
+		sides[view->side] = marks_of(view, NULL, clock);
+		slow |= greatest_mark(sides[view->side]) > 10 * NS_PER_MS;
+	}
 	AUTO_FREE char *label =
 		xasprintf("%s duration in %s", clock_titles[clock], slow ? "ms" : "µs");
 	struct plot *plot = report_plot(report, "Frame duration", frame_axis,
 					(struct plot_axis){ label, UNIT_NUMBER, true });
-	for (size_t i = 0; i < sides.count; i++) {
-		const struct view *view = &sides.views[i];
-		bool second = sides.views[i].side;
-		if (longest_sum(&sides.frames[i], clock) == UNMEASURED)
+	FOR_EACH_VIEW(view, &query->views) {
+		if (sides[view->side])
+			add_sums(sides[view->side], slow ? NS_PER_MS : NS_PER_US, plot, report);
+		else
 			report_warning(report, "%s has no %s times", view->label,
 				       clock_titles[clock]);
-		else
-			add_sums(view, &sides.frames[i], clock, slow ? NS_PER_MS : NS_PER_US,
-				 plot_add_series(plot, view->label, second ? MARK_CROSS : MARK_PLUS,
-						 second ? COLOR_RED : COLOR_BLUE),
-				 report_table(report, &time_schema));
 	}
 	report_note(report, "Each mark is the summed time of a frame's calls, without the swap.");
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);

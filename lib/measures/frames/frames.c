@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define FRAMES_PER_TASK 4096
-
 const struct frame_clock_text frame_clock_texts[] = {
 	[FRAME_CLOCK_NONE] = { NULL, "Frame times were not measured." },
 	[FRAME_CLOCK_LOG] = { "log", "Frame times are as the log gives them." },
@@ -70,53 +68,62 @@ static struct frame_timer timer_for(const struct apitrace_profile *profile)
 	return frame_timer_start(evidence);
 }
 
-/* Returns the sum, and raises *@end_ns to the latest end of a call. The GPU's may be NULL. */
-static inline __attribute__((always_inline)) int64_t
-sum_frame(const struct apitrace_profile *profile, size_t frame, enum clock clock, int64_t *end_ns)
+/* From the frame's row in a table of frames, which stands in for calls without the clock. */
+static void read_table(const struct apitrace_profile *profile, size_t frame, enum clock clock,
+		       int64_t *start_ns, int64_t *ns)
 {
+	static const struct apitrace_row none;
+	const struct apitrace_row *row =
+		frame < profile->frame_metrics_count ? &profile->frame_metrics[frame] : &none;
+	*start_ns = clock == CPU ? row->cpu_start : row->gpu_start;
+	*ns = clock == CPU ? row->cpu_ns : row->gpu_ns;
+}
+
+int64_t frame_sum(const struct apitrace_profile *profile, size_t frame, enum clock clock)
+{
+	int64_t start_ns, ns;
 	if (!profile_has_clock(profile, clock)) {
-		if (frame >= profile->frame_metrics_count)
-			return UNMEASURED;
-		const struct apitrace_row *row = &profile->frame_metrics[frame];
-		int64_t start_ns = clock == CPU ? row->cpu_start : row->gpu_start;
-		int64_t ns = clock == CPU ? row->cpu_ns : row->gpu_ns;
-		if (end_ns)
-			*end_ns = call_end_ns(start_ns, ns);
+		read_table(profile, frame, clock, &start_ns, &ns);
 		return start_ns || ns ? ns : UNMEASURED;
 	}
 	size_t begin = apitrace_frame_begin(profile, frame),
 	       end = apitrace_frame_end(profile, frame);
-	int64_t sum_ns = 0, latest_ns = 0;
-	for (size_t row = begin; row < end && end_ns; row++) {
-		int64_t ns = row_ns(profile, row, clock);
-		sum_ns += ns;
-		int64_t start_ns = clock == CPU ? apitrace_cpu_start(profile, row)
-						: apitrace_gpu_start(profile, row);
-		int64_t ends_ns = call_end_ns(start_ns, ns);
-		latest_ns = MAX(latest_ns, ends_ns);
-	}
-	if (end_ns)
-		*end_ns = latest_ns;
-	else
-		sum_ns = apitrace_gpu_sum(profile, begin, end);
-	bool measured = sum_ns || begin == end;
+	ns = (clock == CPU ? apitrace_cpu_sum : apitrace_gpu_sum)(profile, begin, end);
+	bool measured = ns || begin == end;
 	for (size_t row = begin; row < end && !measured; row++)
 		measured = row_has_clock(profile, row, clock);
-	return measured ? sum_ns : UNMEASURED;
+	return measured ? ns : UNMEASURED;
 }
 
-/* Leaves in each frame's time the moment at which it ends. */
+/* When the frame's last call ends; 0 if that is not known. */
+static int64_t frame_ends_at(const struct apitrace_profile *profile, size_t frame, enum clock clock)
+{
+	if (profile_has_clock(profile, clock))
+		return (clock == CPU ? apitrace_cpu_end : apitrace_gpu_end)(
+			profile, apitrace_frame_begin(profile, frame),
+			apitrace_frame_end(profile, frame));
+	int64_t start_ns, ns;
+	read_table(profile, frame, clock, &start_ns, &ns);
+	return call_end_ns(start_ns, ns);
+}
+
+/* Leaves in each frame's time what frame_timer_next() takes. */
 static void sum_frames(void *context, size_t task)
 {
 	const struct summing *job = context;
 	const struct apitrace_profile *profile = job->profile;
+	enum frame_clock timing = job->frames->clock;
+	enum clock clock =
+		timing == FRAME_CLOCK_GPU_SPAN || timing == FRAME_CLOCK_GPU_DURATION ? GPU : CPU;
 	size_t end = MIN((task + 1) * FRAMES_PER_TASK, job->frames->count);
 	for (size_t i = task * FRAMES_PER_TASK; i < end; i++) {
 		struct frame *frame = &job->frames->items[i];
-		frame->sum_ns[CPU] = sum_frame(profile, i, CPU, &frame->time_ns);
-		frame->sum_ns[GPU] = job->frames->clock == FRAME_CLOCK_GPU_SPAN
-					     ? sum_frame(profile, i, GPU, &frame->time_ns)
-					     : sum_frame(profile, i, GPU, NULL);
+		frame->sum_ns[CPU] = frame_sum(profile, i, CPU);
+		frame->sum_ns[GPU] = frame_sum(profile, i, GPU);
+		frame->time_ns = timing == FRAME_CLOCK_FINISH ? apitrace_frame_finished(profile, i)
+				 : frame_clock_is_duration(timing)
+					 ? frame->sum_ns[clock]
+					 : frame_ends_at(profile, i, clock);
 	}
 }
 
@@ -129,10 +136,6 @@ static void derive_frames(const struct apitrace_profile *profile, struct frames 
 		     &(struct summing){ profile, frames });
 	for (size_t i = 0; i < frames->count; i++) {
 		int64_t *time_ns = &frames->items[i].time_ns;
-		if (timer.clock == FRAME_CLOCK_FINISH)
-			*time_ns = apitrace_frame_finished(profile, i);
-		if (frame_clock_is_duration(timer.clock))
-			*time_ns = frames->items[i].sum_ns[timer.clock == FRAME_CLOCK_GPU_DURATION];
 		*time_ns =
 			i < profile->facts.frames ? frame_timer_next(&timer, *time_ns) : UNMEASURED;
 	}

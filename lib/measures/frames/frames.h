@@ -7,6 +7,9 @@
 
 #include "measures/gl/view.h"
 
+/* How many frames are worth handing to another core. */
+#define FRAMES_PER_TASK 4096
+
 enum frame_clock {
 	FRAME_CLOCK_NONE,
 	FRAME_CLOCK_LOG,
@@ -47,19 +50,15 @@ struct frames {
 struct frames frames_of(const struct view *view);
 void frames_deinit(struct frames *frames);
 
+/* The summed time of one frame's calls, as frames_of() gives it. */
+int64_t frame_sum(const struct apitrace_profile *profile, size_t frame, enum clock clock);
+
 static inline int64_t measured_or_zero(int64_t ns)
 {
 	return ns == UNMEASURED ? 0 : ns;
 }
 
 /* The one derivation of a profile's frame times, whether it is loaded or streams by. */
-
-/* 0, which ends no frame, without a start or if the sum overflows. */
-static inline int64_t call_end_ns(int64_t start_ns, int64_t duration_ns)
-{
-	int64_t end_ns;
-	return !start_ns || __builtin_add_overflow(start_ns, duration_ns, &end_ns) ? 0 : end_ns;
-}
 
 struct frame_timer {
 	enum frame_clock clock;

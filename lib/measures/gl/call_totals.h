@@ -48,8 +48,10 @@ static inline void clock_total_add(struct clock_total *total, int64_t ns)
 	if (__builtin_expect(!total->samples++, 0))
 		total->min_ns = total->max_ns = ns;
 	total->total_ns += ns;
-	total->min_ns = MIN(total->min_ns, ns);
-	total->max_ns = MAX(total->max_ns, ns);
+	if (__builtin_expect(ns < total->min_ns, 0))
+		total->min_ns = ns;
+	if (__builtin_expect(ns > total->max_ns, 0))
+		total->max_ns = ns;
 }
 
 /* NaN without samples. */

@@ -66,31 +66,41 @@ static void add_total(struct program_total *total, const struct program_total *l
 	}
 }
 
+/* The rows from @row on, and before @end, that have its program. */
+static struct program_total total_run(const struct program_totalling *job, size_t row, size_t end,
+				      struct part *part)
+{
+	const struct apitrace_profile *profile = job->view->profile;
+	struct program_total run = { .id = apitrace_program(profile, row), .first_row = row };
+	for (; row < end && apitrace_program(profile, row) == run.id; row++) {
+		enum call_role role = job->role_of_name[apitrace_name_id(profile, row)];
+		run.samples[CPU] += apitrace_has_cpu(profile, row);
+		if (role == ROLE_NONE && apitrace_draw_mark(profile, row) <= 0)
+			continue;
+		bool has_gpu = apitrace_has_gpu(profile, row);
+		int64_t pixels = apitrace_pixels(profile, row);
+		run.draws += role == ROLE_DRAW || has_gpu;
+		run.pixels += MAX(pixels, 0);
+		run.samples[GPU] += has_gpu;
+		if (role == ROLE_DELETE)
+			*ARRAY_PUSH(part->deletions, part->deletion_count) = row;
+	}
+	run.calls = row - run.first_row;
+	run.last_row = row - 1;
+	run.total_ns[CPU] = apitrace_cpu_sum(profile, run.first_row, row);
+	run.total_ns[GPU] = apitrace_gpu_sum(profile, run.first_row, row);
+	return run;
+}
+
 static void total_part(void *context, size_t index)
 {
 	struct program_totalling *job = context;
-	const struct apitrace_profile *profile = job->view->profile;
 	struct part part = { 0 };
 	size_t row = view_part_begin(job->view, index, job->part_count);
 	for (size_t end = view_part_begin(job->view, index + 1, job->part_count); row < end;) {
-		struct program_total run = { .id = apitrace_program(profile, row),
-					     .first_row = row };
-		for (; row < end && apitrace_program(profile, row) == run.id; row++) {
-			enum call_role role = job->role_of_name[apitrace_name_id(profile, row)];
-			if (role == ROLE_DELETE)
-				*ARRAY_PUSH(part.deletions, part.deletion_count) = row;
-			bool has_gpu = apitrace_has_gpu(profile, row);
-			int64_t pixels = apitrace_pixels(profile, row);
-			run.draws += role == ROLE_DRAW || has_gpu;
-			run.pixels += MAX(pixels, 0);
-			run.samples[CPU] += apitrace_has_cpu(profile, row);
-			run.samples[GPU] += has_gpu;
-			run.total_ns[CPU] += apitrace_cpu_ns(profile, row);
-			run.total_ns[GPU] += apitrace_gpu_ns(profile, row);
-		}
-		run.calls = row - run.first_row;
-		run.last_row = row - 1;
-		add_total(find_program(&part, run.id, run.first_row), &run);
+		struct program_total run = total_run(job, row, end, &part);
+		add_total(find_program(&part, run.id, row), &run);
+		row = run.last_row + 1;
 	}
 	job->parts[index] = part;
 }
