@@ -48,31 +48,55 @@ void json_add_cell(struct strbuf *buf, struct cell cell)
 		strbuf_adds(buf, "null");
 }
 
+/* What stands for a cell: its key, and its text if that is the same as in the row before. */
+struct json_column {
+	struct strbuf piece, text;
+	size_t key_length;
+};
+
+static void add_member(struct strbuf *buf, struct json_column *column, struct cell cell)
+{
+	if (cell.kind != CELL_TEXT) {
+		strbuf_add(buf, column->piece.data, column->key_length);
+		json_add_cell(buf, cell);
+		return;
+	}
+	if (column->piece.length == column->key_length ||
+	    strcmp(cell.text, strbuf_text(&column->text)) != 0) {
+		strbuf_truncate(&column->text, 0);
+		strbuf_adds(&column->text, cell.text);
+		strbuf_truncate(&column->piece, column->key_length);
+		json_add_string(&column->piece, cell.text);
+	}
+	strbuf_add(buf, column->piece.data, column->piece.length);
+}
+
 static void add_rows(struct sink *sink, const struct table *table, size_t *written)
 {
 	size_t shown[TABLE_MAX_COLUMNS];
 	size_t count = table_columns_for(table, FOR_PROGRAMS, shown);
-	struct strbuf *buf = &sink->buf;
-
-	/* What stands before each cell is the same in every row. */
-	STRBUF(keys);
-	size_t ends[TABLE_MAX_COLUMNS + 1] = { 0 };
+	struct json_column columns[TABLE_MAX_COLUMNS] = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		strbuf_adds(&keys, i ? "," : "");
-		json_add_string(&keys, table->columns[shown[i]].key);
-		strbuf_addc(&keys, ':');
-		ends[i + 1] = keys.length;
+		strbuf_adds(&columns[i].piece, i ? "," : "");
+		json_add_string(&columns[i].piece, table->columns[shown[i]].key);
+		strbuf_addc(&columns[i].piece, ':');
+		columns[i].key_length = columns[i].piece.length;
 	}
 
+	struct strbuf *buf = &sink->buf;
 	for (size_t row = 0; row < table->row_count && sink_drain(sink); row++) {
 		struct cell cells[TABLE_MAX_COLUMNS];
 		table_get_row(table, row, cells);
-		strbuf_adds(buf, (*written)++ ? ",{" : "{");
-		for (size_t i = 0; i < count; i++) {
-			strbuf_add(buf, keys.data + ends[i], ends[i + 1] - ends[i]);
-			json_add_cell(buf, cells[shown[i]]);
-		}
+		if ((*written)++)
+			strbuf_addc(buf, ',');
+		strbuf_addc(buf, '{');
+		for (size_t i = 0; i < count; i++)
+			add_member(buf, &columns[i], cells[shown[i]]);
 		strbuf_addc(buf, '}');
+	}
+	for (size_t i = 0; i < count; i++) {
+		strbuf_deinit(&columns[i].piece);
+		strbuf_deinit(&columns[i].text);
 	}
 }
 

@@ -150,10 +150,3 @@ struct scale scale_for_y(const struct plot *plot, int ticks)
 	add_ticks(&scale, plot->y.unit, ticks, true);
 	return scale;
 }
-
-double scale_share(const struct scale *scale, double value)
-{
-	if (scale->logarithmic)
-		return (log(value) - log(scale->low)) / (log(scale->high) - log(scale->low));
-	return (value - scale->low) / (scale->high - scale->low);
-}

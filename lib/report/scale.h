@@ -23,7 +23,12 @@ struct scale scale_for_x(const struct plot *plot, int ticks);
 struct scale scale_for_y(const struct plot *plot, int ticks);
 
 /* From 0 at the low end to 1 at the high; not finite for what a logarithmic axis cannot show. */
-double scale_share(const struct scale *scale, double value);
+static inline double scale_share(const struct scale *scale, double value)
+{
+	if (scale->logarithmic)
+		return (log(value) - log(scale->low)) / (log(scale->high) - log(scale->low));
+	return (value - scale->low) / (scale->high - scale->low);
+}
 
 struct plot_grid {
 	const struct scale *x, *y;

@@ -1,7 +1,7 @@
 #include "report/scale.h"
 
 /* Which of @count equal parts of @scale holds @value; -1 if none does. */
-static ptrdiff_t part_of(const struct scale *scale, double value, size_t count)
+static inline ptrdiff_t part_of(const struct scale *scale, double value, size_t count)
 {
 	double share = scale_share(scale, value);
 	if (!(share >= 0 && share <= 1))

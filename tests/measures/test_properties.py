@@ -140,6 +140,27 @@ def random_frames(rng, count, clocks):
     return [[call() for _ in range(rng.randrange(1, 40))] for _ in range(count)]
 
 
+def test_plots_and_the_page_of_many_frames_are_the_same_on_any_number_of_cores(monkeypatch):
+    frames = [calls[:3] for calls in random_frames(random.Random(2), 9000, "cpu")]
+    write_profile("long", frames)
+    commands = ["range 5-", "plot-calls f=gl[01] out=a.svg", "plot-frame-time out=b.svg"]
+    pages = set()
+    for threads, start in (1, run), (4, run_with_tsan):
+        monkeypatch.setenv("BOARDPROF_THREADS", str(threads))
+        words = ["-format", "json", *flags([*commands, "report page.html"]), "long"]
+        lines = start("analyze", *words).stdout.splitlines()
+        counts, sums = (json.loads(line)["tables"]["points"] for line in lines[1:3])
+        assert [(row["frame"], row["calls"]) for row in counts] == [
+            (number, sum(call.name in ("gl0", "gl1") for call in frames[number]))
+            for number in range(5, len(frames))
+        ]
+        assert [row["total_ns"] for row in sums] == [
+            sum(call.cpu for call in calls) for calls in frames[5:]
+        ]
+        pages.add(Path("page.html").read_text())
+    assert len(pages) == 1
+
+
 def test_merge_gives_the_same_rows_however_it_reads(monkeypatch):
     rng = random.Random(1)
     frames = random_frames(rng, 1200, "cpu gpu")

@@ -38,7 +38,7 @@ struct samples *sample_plot_series(struct sample_plot *plot, int side, const cha
 
 /* The series that are drawn, in their own order, and what holds them all. */
 struct choice {
-	const struct samples *series[MAX_SERIES];
+	struct samples *series[MAX_SERIES];
 	size_t count, left_out;
 	struct plot_bins bins;
 	bool by_side; /* each is all that its capture has, and gets that one's colour */
@@ -60,7 +60,7 @@ static struct choice choose_series(const struct sample_plot *plot)
 
 	struct choice choice = { .bins = { INFINITY, 0, BINS } };
 	for (size_t i = 0; i < plot->count; i++) {
-		const struct samples *samples = &plot->series[i];
+		struct samples *samples = &plot->series[i];
 		choice.left_out += samples->count && !wanted[i];
 		if (!samples->count || !wanted[i])
 			continue;
@@ -106,12 +106,13 @@ static struct plot *start_plot(const struct sample_plot *samples, enum sample_vi
 			   values);
 }
 
-static void add_over_time(struct plot *plot, const struct samples *samples)
+static void add_over_time(struct plot *plot, struct samples *samples)
 {
 	struct plot_series *series = plot_add_series(
 		plot, samples->name, samples->side ? MARK_CROSS : MARK_PLUS, COLOR_AUTO);
-	for (size_t i = 0; i < samples->count; i++)
-		plot_add_point(series, samples->points[i].x, samples->points[i].y);
+	series->points = TAKE(samples->points);
+	series->count = samples->count;
+	samples->count = 0;
 }
 
 static void add_distribution(struct plot *plot, const struct samples *samples,
@@ -134,7 +135,7 @@ void plot_add_threshold(struct plot *plot, int64_t threshold_ns, bool vertical)
 		plot_add_rule(plot, (struct plot_rule){ label, vertical, (double)threshold_ns });
 }
 
-struct plot *sample_plot_add(const struct sample_plot *samples, enum sample_view view,
+struct plot *sample_plot_add(struct sample_plot *samples, enum sample_view view,
 			     struct report *report)
 {
 	struct choice choice = choose_series(samples);

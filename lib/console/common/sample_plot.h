@@ -52,8 +52,9 @@ static inline void samples_add(struct samples *samples, int64_t when, int64_t ns
 		(struct plot_point){ (double)when, (double)ns };
 }
 
-/* Draws the few series with most time. NULL if there are no samples. */
-struct plot *sample_plot_add(const struct sample_plot *samples, enum sample_view view,
+/* Draws the few series with most time, and may take their samples away. NULL if there are no
+ * samples. */
+struct plot *sample_plot_add(struct sample_plot *samples, enum sample_view view,
 			     struct report *report);
 
 /* Marks a threshold, unless there is none. */

@@ -5,6 +5,7 @@
 #include "report/page/page.h"
 
 #include "base/interrupt.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 #define BODY_BYTES 1850000 /* with the head and the scripts, under 2,000,000 */
@@ -68,7 +69,29 @@ static void add_drawing(struct strbuf *buf, const struct report_item *item)
 	strbuf_adds(buf, "</p>\n");
 }
 
-static void add_item(struct strbuf *buf, const struct report *report, size_t index, size_t budget)
+/* One try at the body. Its charts, which take the longest, are made beforehand on all cores. */
+struct draft {
+	const struct report *report;
+	size_t budget;
+	struct strbuf *charts; /* by item */
+};
+
+static void make_chart(void *context, size_t index)
+{
+	const struct draft *draft = context;
+	const struct plot *plot = draft->report->items[index].plot;
+	if (plot)
+		page_add_chart(&draft->charts[index], plot, draft->budget);
+}
+
+static void draft_deinit(struct draft *draft)
+{
+	for (size_t i = 0; i < draft->report->count; i++)
+		strbuf_deinit(&draft->charts[i]);
+	free(draft->charts);
+}
+
+static void add_item(struct strbuf *buf, const struct draft *draft, size_t index)
 {
 	static const char *const paragraphs[] = {
 		[ITEM_FINDING] = "<p class=finding>",
@@ -76,18 +99,18 @@ static void add_item(struct strbuf *buf, const struct report *report, size_t ind
 		[ITEM_WARNING] = "<p class=warning>",
 		[ITEM_LINE] = "<p class=line>",
 	};
-	const struct report_item *item = &report->items[index];
+	const struct report_item *item = &draft->report->items[index];
 	if (item->kind == ITEM_HEADING) {
 		strbuf_addf(buf, "</section>\n<section id=s%zu>", index);
 		add_element(buf, "<h2>", item->text, "</h2>\n");
 	} else if (item->svg) {
 		add_drawing(buf, item);
 	} else if (item->flame) {
-		page_add_flame(buf, item->flame, budget);
+		page_add_flame(buf, item->flame, draft->budget);
 	} else if (item->plot) {
-		page_add_chart(buf, item->plot, budget);
-	} else if (report_table_at(report, index, FOR_PEOPLE)) {
-		page_add_table(buf, item->table, budget);
+		strbuf_adds(buf, strbuf_text(&draft->charts[index]));
+	} else if (report_table_at(draft->report, index, FOR_PEOPLE)) {
+		page_add_table(buf, item->table, draft->budget);
 	} else if (!text_is_empty(item->text)) {
 		add_element(buf, paragraphs[item->kind], item->text, "</p>\n");
 	}
@@ -98,10 +121,13 @@ static void add_item(struct strbuf *buf, const struct report *report, size_t ind
 static size_t add_items(struct strbuf *buf, const struct report *report, size_t budget,
 			size_t *largest)
 {
+	CLEANUP(draft_deinit)
+	struct draft draft = { report, budget, xcalloc(report->count + 1, sizeof(*draft.charts)) };
+	parallel_for(report->count, make_chart, &draft);
 	*largest = 0;
 	for (size_t i = 0; i < report->count; i++) {
 		size_t before = buf->length;
-		add_item(buf, report, i, budget);
+		add_item(buf, &draft, i);
 		if (!report->items[i].text || report->items[i].flame)
 			*largest = MAX(*largest, buf->length - before);
 		if (buf->length > BODY_BYTES) {
