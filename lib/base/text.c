@@ -144,6 +144,18 @@ void strbuf_add_printable(struct strbuf *buf, const char *text)
 	}
 }
 
+void strbuf_add_unescaped(struct strbuf *buf, const char *text, size_t length)
+{
+	for (size_t at = 0; at < length; at++) {
+		long byte = 0;
+		if (length - at > 3 && text[at] == '\\' && text[at + 1] == 'x' &&
+		    isxdigit((unsigned char)text[at + 2]) && isxdigit((unsigned char)text[at + 3]))
+			byte = strtol((char[]){ text[at + 2], text[at + 3], '\0' }, NULL, 16);
+		strbuf_addc(buf, (char)(byte ? byte : text[at]));
+		at += byte ? 3 : 0;
+	}
+}
+
 struct short_text text_bytes(double bytes)
 {
 	static const char *const units[] = { "B", "kB", "MB", "GB", "TB" };

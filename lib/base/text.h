@@ -56,6 +56,8 @@ bool text_is_control(uint32_t code);
 
 /* Adds @text with controls but newline and tab, and bad UTF-8, spelt as \xNN. */
 void strbuf_add_printable(struct strbuf *buf, const char *text);
+/* Adds text with each \xNN as its byte. \x00 stays as it is, since it would end a name. */
+void strbuf_add_unescaped(struct strbuf *buf, const char *text, size_t length);
 
 /* "512 B", "1.5 MB": powers of 1000. The text lives to the end of the calling statement. */
 struct short_text {

@@ -146,6 +146,13 @@ def test_self_total_callers_and_callees():
     assert "there are game" in failure(stored, "show-functions thread=nobody")
 
 
+def test_an_escaped_zero_does_not_cut_a_name_short():
+    text = (DATA / "stacks/v1.stacks").read_text()
+    Path("x.stacks").write_text(text.replace("2 validate", r"2 valid\x00ate"))
+    rows = ask(["x.stacks"], "show-functions")["tables"]["functions"]
+    assert r"valid\x00ate" in [row["name"] for row in rows]
+
+
 def test_a_file_may_have_been_through_an_editor():
     stored = DATA / "stacks/v1.stacks"
     Path("v1.stacks").write_text(stored.read_text().replace("\n", " \r\n"), "utf-8-sig")

@@ -121,18 +121,6 @@ static bool cut_mark(const char *text, size_t *length, const char *mark)
 	return found;
 }
 
-static void add_unescaped(struct strbuf *name, const char *text, size_t length)
-{
-	for (size_t at = 0; at < length; at++) {
-		long byte = 0;
-		if (length - at > 3 && text[at] == '\\' && text[at + 1] == 'x' &&
-		    isxdigit((unsigned char)text[at + 2]) && isxdigit((unsigned char)text[at + 3]))
-			byte = strtol((char[]){ text[at + 2], text[at + 3], '\0' }, NULL, 16);
-		strbuf_addc(name, (char)(byte ? byte : text[at]));
-		at += byte ? 3 : 0;
-	}
-}
-
 static uint32_t intern_function(struct stacks *stacks, const char *text, size_t length)
 {
 	struct frame_name frame = { 0 };
@@ -142,7 +130,7 @@ static uint32_t intern_function(struct stacks *stacks, const char *text, size_t 
 		frame.kind = CODE_GENERATED;
 	frame.inlined = cut_mark(text, &length, FOLDED_INLINED);
 	STRBUF(buf);
-	add_unescaped(&buf, text, length);
+	strbuf_add_unescaped(&buf, text, length);
 	const char *name = strbuf_text(&buf);
 	if (*name != '[' || !text_ends_with(name, "]") || strpbrk(name, " /") || buf.length < 3) {
 		frame.name = name;

@@ -69,16 +69,7 @@ static const char *unescape(struct reader *reader, const char *at)
 	const char *end = at + strlen(at);
 	while (end > at && (end[-1] == ' ' || end[-1] == '\t'))
 		end--;
-	while (at < end) {
-		if (at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
-		    isxdigit((unsigned char)at[3])) {
-			char digits[] = { at[2], at[3], '\0' };
-			strbuf_addc(&reader->text, (char)strtol(digits, NULL, 16));
-			at += 4;
-		} else {
-			strbuf_addc(&reader->text, *at++);
-		}
-	}
+	strbuf_add_unescaped(&reader->text, at, end - at);
 	return strbuf_text(&reader->text);
 }
 
