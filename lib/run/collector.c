@@ -1,7 +1,5 @@
 #include "run/collector.h"
 
-#include "base/log.h"
-
 #include <string.h>
 
 const struct collector *const collectors[] = {
@@ -41,21 +39,9 @@ struct error *collectors_require(struct testbed *testbed)
 		if ((*each)->require)
 			TRY(error_prefix((*each)->require(testbed, &remark), "%s", (*each)->name));
 		if (remark.length)
-			collector_warn_once(testbed, (*each)->name, remark.data);
+			testbed_warn_once(testbed, (*each)->name, remark.data);
 	}
 	return NULL;
-}
-
-void collector_warn_once(struct testbed *testbed, const char *name, const char *text)
-{
-	STRBUF(gist);
-	for (const char *at = text; *at; at++)
-		if (*at < '0' || *at > '9')
-			strbuf_addc(&gist, *at);
-	if (strlist_has(&testbed->warned_of, strbuf_text(&gist)))
-		return;
-	strlist_add(&testbed->warned_of, strbuf_text(&gist));
-	log_warning("%s: %s: %s", testbed->lease->name, name, text);
 }
 
 struct error *collector_found_nothing(struct run *run, const char *name, const char *why)

@@ -53,9 +53,6 @@ MUST_CHECK struct error *collector_find(const char *name, const struct collector
 /* Asks each of the board's collectors that has a require(), and shows their remarks once. */
 MUST_CHECK struct error *collectors_require(struct testbed *testbed);
 
-/* For what is true of every run on the board. Texts that differ only in numbers count as one. */
-void collector_warn_once(struct testbed *testbed, const char *name, const char *text);
-
 /* For digest(): an error, or just a flag where an error would discard other results. */
 MUST_CHECK struct error *collector_found_nothing(struct run *run, const char *name,
 						 const char *why);

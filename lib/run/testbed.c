@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/log.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -205,4 +206,17 @@ struct error *testbed_unstage(struct testbed *testbed)
 	testbed->staged_generation = 0;
 	free(TAKE(testbed->trace_path));
 	return err;
+}
+
+void testbed_warn_once(struct testbed *testbed, const char *subject, const char *text)
+{
+	STRBUF(gist);
+	strbuf_adds(&gist, subject);
+	for (const char *at = text; *at; at++)
+		if (*at < '0' || *at > '9')
+			strbuf_addc(&gist, *at);
+	if (strlist_has(&testbed->warned_of, strbuf_text(&gist)))
+		return;
+	strlist_add(&testbed->warned_of, strbuf_text(&gist));
+	log_warning("%s: %s: %s", testbed->lease->name, subject, text);
 }

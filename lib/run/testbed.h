@@ -69,7 +69,7 @@ struct testbed {
 	bool has_replayed;
 	bool one_look_suffices;	  /* at its state, which a job can then read as it starts */
 	struct strlist uncleaned; /* sides whose last cleanup failed */
-	struct strlist warned_of; /* by its collectors */
+	struct strlist warned_of;
 
 	struct tool *tools;
 	size_t tool_count;
@@ -116,3 +116,7 @@ bool testbed_uploads(const struct testbed *testbed, const char *program);
 
 /* The directory on the board that the tools go to, or NULL. The caller frees it. */
 char *testbed_tool_dir(const struct testbed *testbed);
+
+/* For what is true of every run of @subject, a collector or a trace, on the board. Texts that
+ * differ only in numbers count as one. */
+void testbed_warn_once(struct testbed *testbed, const char *subject, const char *text);

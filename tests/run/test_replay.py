@@ -70,6 +70,13 @@ def test_refused_gpu_timing_keeps_the_cpu_result(server, display):
     assert "surfaceless" not in trailer
 
 
+def test_refused_gpu_timing_is_told_once_and_noted_in_every_result(server):
+    config = save(device(server, passes=["gpu", "cpu"]))
+    result = run("profile", *config, ES2, ES2, ES2)
+    assert result.stderr.count("no GPU times") == 1
+    assert ["NOTE: no GPU times" in parts(path)[1] for path in announced(result)] == [True] * 3
+
+
 def test_a_refused_gpu_pass_alone_is_a_failure(server):
     result = run("profile", *save(device(server, passes=["gpu"])), ES2, status=1)
     assert "cannot profile" in result.stderr and results() == []

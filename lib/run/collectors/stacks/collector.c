@@ -33,7 +33,7 @@ static struct error *start(struct run *run)
 	STRBUF(remark);
 	sampler_list_gaps(run->side->testbed, &remark);
 	if (remark.length)
-		collector_warn_once(run->side->testbed, NAME, remark.data);
+		testbed_warn_once(run->side->testbed, NAME, remark.data);
 	return NULL;
 }
 
@@ -105,8 +105,8 @@ static struct error *name_samples(const struct run *run, int64_t pid, struct par
 	TRY(perf_data_read(input, &sources, parts));
 	for (size_t i = 0; i < parts->warnings.count; i++) {
 		const char *text = parts->warnings.items[i];
-		collector_warn_once(testbed, NAME,
-				    text_or(text_after(text, RECORDING_TITLE ": "), text));
+		testbed_warn_once(testbed, NAME,
+				  text_or(text_after(text, RECORDING_TITLE ": "), text));
 	}
 	return NULL;
 }

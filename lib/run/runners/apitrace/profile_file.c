@@ -146,11 +146,6 @@ struct error *profile_file_make(struct run *run, struct pass *passes, size_t cou
 	STRLIST(notes);
 	AUTO(output) *file = NULL;
 	TRY(join_passes(run, passes, count, &file, &notes));
-	if (passes[count - 1].refusal)
-		strlist_addf(
-			&notes,
-			"no GPU times, as the replayer refused them (for GLES they need apitrace 13): %s",
-			passes[count - 1].refusal);
 	if (!passes[0].findings.totals.count)
 		strlist_add(
 			&notes,
@@ -158,6 +153,13 @@ struct error *profile_file_make(struct run *run, struct pass *passes, size_t cou
 	for (size_t i = 0; i < notes.count; i++)
 		log_warning("%s: %s: %s", run->side->name, run->title, notes.items[i]);
 
+	if (passes[count - 1].refusal) {
+		AUTO_FREE char *note = xasprintf(
+			"no GPU times, as the replayer refused them (for GLES they need apitrace 13): %s",
+			passes[count - 1].refusal);
+		testbed_warn_once(run->side->testbed, run->trace->name, note);
+		strlist_add(&notes, note);
+	}
 	if (passes[0].kind->is_profiled)
 		strlist_add(
 			&notes,
