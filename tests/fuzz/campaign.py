@@ -4,6 +4,7 @@ As many targets run at once as there are cores. Each keeps its corpus in BUILD/c
 from there the next time. An input that breaks it lands in BUILD/findings. To run that again, copy
 it to found/ and run test_fuzz.py.
 """
+import math
 import os
 import re
 import subprocess
@@ -30,6 +31,9 @@ SAMPLES = {
 LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
 # With commands drawn at random, nearly every input would count as new, and slow the search.
 TUNING = ["-entropic=0", "-use_counters=0"]
+# libFuzzer favours its newest inputs, which come to be short ones that are refused. At a new start
+# it favours the longest, which reach the commands.
+STINT_SECONDS = 75
 SANITIZERS = {
     "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=4",
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/leaks.supp'",
@@ -46,14 +50,20 @@ def fuzz(build, scratch, name, files, seconds):
         text = path.read_bytes()
         is_lines = path.suffix in (".txt", ".log")
         (corpus / path.name).write_bytes(seeds.thin(text, 2, 80) if is_lines else text[:110000])
-    command = [build / "tests/libfuzzer", corpus, f"-max_total_time={seconds}", *LIMITS]
-    command += [*TUNING, "-close_fd_mask=3", f"-artifact_prefix={build}/findings/{name}."]
+    command = [build / "tests/libfuzzer", corpus, *LIMITS, *TUNING, "-close_fd_mask=3"]
+    command += [f"-artifact_prefix={build}/findings/{name}."]
     env = os.environ | SANITIZERS | {"FUZZ": name}
+    stints, status = math.ceil(seconds / STINT_SECONDS), 0
     with log.open("w") as stream:
-        status = subprocess.run(command, cwd=scratch, env=env, stderr=stream).returncode
-    done = re.findall(r"#(\d+)\s+\w+\s+cov: (\d+)", log.read_text(errors="replace")) or [(0, 0)]
+        for _ in range(stints):
+            stint = [*command, f"-max_total_time={math.ceil(seconds / stints)}"]
+            if status := subprocess.run(stint, cwd=scratch, env=env, stderr=stream).returncode:
+                break
+    text = log.read_text(errors="replace")
+    inputs = sum(map(int, re.findall(r"^Done (\d+) runs", text, re.M)))
+    edges = max(map(int, re.findall(r"\scov: (\d+)", text)), default=0)
     outcome = f"FAILED, see {log}" if status else "passed"
-    print(f"{name:14} {done[-1][0]:>8} inputs {done[-1][1]:>6} edges  {outcome}", flush=True)
+    print(f"{name:14} {inputs:>8} inputs {edges:>6} edges  {outcome}", flush=True)
     return status == 0
 
 
@@ -67,7 +77,7 @@ def main(build, seconds, *names):
             return f"FUZZ: the targets are {', '.join(files)}"
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             runs = [
-                pool.submit(fuzz, build, scratch, name, files[name], seconds)
+                pool.submit(fuzz, build, scratch, name, files[name], int(seconds))
                 for name in dict.fromkeys(names or files)
             ]
             try:
