@@ -107,8 +107,11 @@ def ask(commands: IO[bytes], answers: IO[bytes], query: str) -> float:
     return time.perf_counter() - start
 
 
-def bench_queries(queries: list[str], profiles: list[Path], rounds: int = 3) -> None:
-    """Each query is the first of a new session, so that it finds nothing computed already."""
+def bench_queries(queries: list[str], profiles: list[Path], rounds: int = 9) -> None:
+    """Each query is the first of a new session, so that it finds nothing computed already.
+
+    A load that waits for memory flatters its query, so there are enough rounds to outvote those.
+    """
     command: Command = [BIN / "analyze", "-format", "json", *profiles]
     for query in queries:
         shares = []
