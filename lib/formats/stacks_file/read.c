@@ -50,7 +50,7 @@ static struct error *take_number(const char **at, const char *what, int64_t end,
 	const char *rest = *at;
 	for (*number = 0; isdigit((unsigned char)*rest) && *number <= STACKS_MAX_SUM / 10; rest++)
 		*number = *number * 10 + (*rest - '0');
-	if (rest == *at || (*rest && *rest != ' ') || *number >= end)
+	if (rest == *at || (*rest && *rest != ' ') || (uint64_t)*number >= (uint64_t)end)
 		return error_new("expected %s, found \"%.40s\"", what, *at);
 	*at = rest + strspn(rest, " ");
 	return NULL;
