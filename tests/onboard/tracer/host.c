@@ -173,19 +173,28 @@ static void get_killed(void)
 
 static atomic_bool finished;
 
-static void *keep_busy(void *unused)
+static void *keep_busy(void *started)
 {
+	sem_post(started);
 	while (!finished) {
 		bpt_intern(bpt_default(), "busy");
 		bpt_lost(bpt_default());
 	}
-	return unused;
+	return NULL;
 }
 
 static void forks(void)
 {
+	/*
+	 * Unlike the C library, GCC's AddressSanitizer lets a child inherit its allocator locked,
+	 * and it allocates as a thread starts. So the writer and the busy thread get going first.
+	 */
+	CHECK(bpt_start(bpt_default(), NULL) == 0 && bpt_flush(bpt_default()) == 0);
+	sem_t started;
+	sem_init(&started, 0, 0);
+	pthread_t busy = spawn(keep_busy, &started);
+	sem_wait(&started);
 	record(0, 5);
-	pthread_t busy = spawn(keep_busy, NULL);
 	for (int i = 0; i < 10; i++) {
 		pid_t child = fork();
 		if (child == 0) {
