@@ -68,6 +68,8 @@ def fuzz(build, scratch, name, files, seconds):
 
 
 def main(build, seconds, *names):
+    if not seconds.isdecimal() or not int(seconds):
+        return f"FUZZ_SECONDS: '{seconds}' is not a whole number of seconds above 0"
     build = Path(build).resolve()
     (build / "findings").mkdir(exist_ok=True)
     # Every input is written to files, which on a disk costs more than most parsers.

@@ -42,7 +42,7 @@ static struct error *check_format(const struct target *target, const char *path)
 		       : error_new("not the target's format");
 }
 
-/* One capture, or two to compare. */
+/* One capture, or two to compare, of which the second may be of any format. */
 static struct error *fuzz_capture(struct sample *sample)
 {
 	if (sample->count == 1 && !sample->thorough && !seeded_below(&sample->seed, 3)) {
@@ -51,10 +51,9 @@ static struct error *fuzz_capture(struct sample *sample)
 		fuzz_mutate(twin, &sample->seed);
 	}
 	STRLIST(paths);
-	for (size_t i = 0; i < MIN(sample->count, 2); i++) {
+	for (size_t i = 0; i < MIN(sample->count, 2); i++)
 		strlist_add(&paths, fuzz_save(part_paths[i], &sample->parts[i]));
-		TRY(check_format(sample->target, part_paths[i]));
-	}
+	TRY(check_format(sample->target, part_paths[0]));
 	return analyse(&paths, sample);
 }
 

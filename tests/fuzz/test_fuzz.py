@@ -2,6 +2,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,12 @@ def test_a_capture_that_once_broke_the_page(name, monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")  # so the graph is drawn without Graphviz
     run("analyze", "-c", "report page.html", seeds.HERE / "found" / name)
     assert name in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("seconds", ["0", "-5", "ten"])
+def test_a_campaign_without_time_does_not_pass(seconds, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(seeds.HERE.parent))
+    command = [sys.executable, "-m", "fuzz.campaign", ".", seconds, "words"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith(f"FUZZ_SECONDS: '{seconds}'")
