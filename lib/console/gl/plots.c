@@ -124,18 +124,18 @@ static struct error *plot_calls(const struct query *query, struct report *report
 	return query_save_plot(query, plot, DEFAULT_PICTURE, report);
 }
 
-static bool has_sums(const struct view *view, enum clock clock)
+/* Fills in the @sides that have the clock. Returns their greatest sum, or UNMEASURED for none. */
+static int64_t sum_sides(const struct query *query, enum clock clock, struct marks *sides[])
 {
-	for (size_t i = 0; i < view_whole_frames(view); i++) {
-		if (frame_sum(view->profile, view->first_frame + i, clock) != UNMEASURED)
-			return true;
+	int64_t greatest_ns = UNMEASURED;
+	FOR_EACH_VIEW(view, &query->views) {
+		AUTO_FREE struct marks *marks = marks_of(view, NULL, clock);
+		int64_t own_ns = greatest_mark(marks);
+		if (own_ns != UNMEASURED)
+			sides[view->side] = TAKE(marks);
+		greatest_ns = MAX(greatest_ns, own_ns);
 	}
-	return false;
-}
-
-static bool either_has_sums(const struct query *query, enum clock clock)
-{
-	return has_sums(query_first_view(query), clock) || has_sums(query_last_view(query), clock);
+	return greatest_ns;
 }
 
 static void fill_sum(void *context, size_t row, struct cell *cells)
@@ -163,20 +163,18 @@ static struct error *plot_frame_time(const struct query *query, struct report *r
 {
 	FOR_EACH_VIEW(view, &query->views)
 		TRY(check_whole_frames(view));
-	bool gpu_alone = !either_has_sums(query, CPU) && either_has_sums(query, GPU);
-	enum clock clock = query_integer(query, &option_sum, gpu_alone ? GPU : CPU);
-	if (!either_has_sums(query, clock))
-		return error_new("no %s times were measured; replay with --p%s",
-				 clock_titles[clock], clock_keys[clock]);
-
 	struct marks *sides[ARRAY_SIZE(query->views.items)] = { 0 };
-	bool slow = false;
-	FOR_EACH_VIEW(view, &query->views) {
-		if (!has_sums(view, clock))
-			continue;
-		sides[view->side] = marks_of(view, NULL, clock);
-		slow |= greatest_mark(sides[view->side]) > 10 * NS_PER_MS;
+	enum clock asked = query_integer(query, &option_sum, CPU), clock = asked;
+	int64_t greatest_ns = sum_sides(query, clock, sides);
+	if (greatest_ns == UNMEASURED && !query_argument(query, &option_sum)) {
+		clock = GPU;
+		greatest_ns = sum_sides(query, clock, sides);
 	}
+	if (greatest_ns == UNMEASURED)
+		return error_new("no %s times were measured; replay with --p%s",
+				 clock_titles[asked], clock_keys[asked]);
+
+	bool slow = greatest_ns > 10 * NS_PER_MS;
 	AUTO_FREE char *label =
 		xasprintf("%s duration in %s", clock_titles[clock], slow ? "ms" : "µs");
 	struct plot *plot = report_plot(report, "Frame duration", frame_axis,

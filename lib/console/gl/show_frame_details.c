@@ -75,12 +75,10 @@ static void enter_frame(struct frame_side *side, size_t frame, bool for_pairing)
 {
 	const struct apitrace_profile *profile = side->profile;
 	side->first_row = apitrace_frame_begin(profile, frame);
-	side->count = apitrace_frame_end(profile, frame) - side->first_row;
-	side->sum_ns[CPU] = side->sum_ns[GPU] = 0;
-	for (size_t row = side->first_row; row < side->first_row + side->count; row++) {
-		side->sum_ns[CPU] += apitrace_cpu_ns(profile, row);
-		side->sum_ns[GPU] += apitrace_gpu_ns(profile, row);
-	}
+	size_t end = apitrace_frame_end(profile, frame);
+	side->count = end - side->first_row;
+	side->sum_ns[CPU] = apitrace_cpu_sum(profile, side->first_row, end);
+	side->sum_ns[GPU] = apitrace_gpu_sum(profile, side->first_row, end);
 	if (!for_pairing)
 		return;
 	side->keys = xreallocarray(side->keys, side->count + 1, sizeof(*side->keys));

@@ -21,18 +21,14 @@ static void total_part(void *context, size_t part)
 	const struct apitrace_profile copy = *job->view->profile, *profile = &copy;
 	struct call_total *calls = xcalloc(profile->names.count + 1, sizeof(*calls));
 	size_t end = view_part_begin(job->view, part + 1, job->parts);
-	/* Until the end, the count is of the rows that are no sample of the CPU's clock. */
 	for (size_t row = view_part_begin(job->view, part, job->parts); row < end; row++) {
 		struct call_total *call = &calls[apitrace_name_id(profile, row)];
+		call->count++;
 		if (apitrace_has_cpu(profile, row))
 			clock_total_add(&call->clocks[CPU], apitrace_cpu_ns(profile, row));
-		else
-			call->count++;
 		if (apitrace_has_gpu(profile, row))
 			clock_total_add(&call->clocks[GPU], apitrace_gpu_ns(profile, row));
 	}
-	for (size_t id = 0; id < profile->names.count; id++)
-		calls[id].count += calls[id].clocks[CPU].samples;
 	job->calls[part] = calls;
 }
 
