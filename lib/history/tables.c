@@ -65,7 +65,7 @@ static const struct table_column trend_columns[] = {
 	{ "side", .audience = FOR_PROGRAMS },
 	{ "metric", .audience = FOR_PROGRAMS },
 	{ "builds", "builds", UNIT_COUNT },
-	{ "steps", "steps", UNIT_COUNT },
+	{ "steps", "steps", UNIT_COUNT, .use = USE_HIGH },
 	{ "odd", "odd", UNIT_COUNT },
 	{ "scatter_pct", "scatter", UNIT_PERCENT },
 	{ "least_step_pct", "would find", UNIT_PERCENT },

@@ -76,6 +76,11 @@ static inline struct cell cell_if(bool measured, struct cell cell)
 	return measured ? cell : cell_none();
 }
 
+static inline bool cell_is_blank(struct cell cell)
+{
+	return cell.kind <= CELL_OMITTED || (cell.kind == CELL_TEXT && !*cell.text);
+}
+
 static inline bool cell_is_number(struct cell cell)
 {
 	return cell.kind == CELL_INTEGER || cell.kind == CELL_REAL;

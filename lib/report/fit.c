@@ -72,14 +72,18 @@ static void choose_columns(struct fitting *fitting)
 {
 	size_t ranked[TABLE_MAX_COLUMNS], essential;
 	size_t count = table_rank_columns(fitting->table, ranked, &essential), figures = 0;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0, end; i < count; i = end) {
 		size_t least = i < essential		 ? SHORTEST_NAME
 			       : figures < LEAST_FIGURES ? SHORT_NAME
 							 : SIZE_MAX;
-		fitting->kept[ranked[i]] = true;
-		bool stays = !i || (fitting->filled[ranked[i]] && fits(fitting, least));
-		fitting->kept[ranked[i]] = stays;
-		figures += stays && i >= essential;
+		end = i + 1 + (i + 1 < count && fitting->table->columns[ranked[i + 1]].twin);
+		for (size_t k = i; k < end; k++)
+			fitting->kept[ranked[k]] = !k || fitting->filled[ranked[k]];
+		bool stay = !i || fits(fitting, least);
+		for (size_t k = i; k < end; k++) {
+			fitting->kept[ranked[k]] &= stay;
+			figures += fitting->kept[ranked[k]] && i >= essential;
+		}
 	}
 }
 

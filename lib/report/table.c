@@ -100,6 +100,13 @@ const struct table_column *table_find_column(const struct table *table, const ch
 	return NULL;
 }
 
+struct table_column *table_column(struct table *table, const char *key)
+{
+	const struct table_column *column = table_find_column(table, key);
+	assert(column);
+	return &table->columns[column - table->columns];
+}
+
 struct row_order {
 	const struct cell *rows;
 	size_t width, count;
@@ -139,13 +146,11 @@ void table_sort(struct table *table, size_t first, const char *keys)
 				words.count };
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
-		const struct table_column *column =
-			table_find_column(table, word + strspn(word, "-~"));
-		assert(column);
+		struct table_column *column = table_column(table, word + strspn(word, "-~"));
 		by.columns[i] = column - table->columns;
 		by.marks[i] = *word;
 		if (!i && *word == '-')
-			table->columns[by.columns[i]].use = USE_ESSENTIAL;
+			column->use = USE_ESSENTIAL;
 	}
 	AUTO_FREE uint32_t *order = order_by(count, row_is_before, &by);
 	for (size_t i = 0; i < count; i++)

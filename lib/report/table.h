@@ -52,6 +52,7 @@ struct table_column {
 	const char *also;
 
 	enum usefulness use;
+	bool twin; /* of the column before it: alone, either would mislead, so both stay or go */
 };
 
 /* How text shows a table. */
@@ -114,6 +115,8 @@ void table_get_row(const struct table *table, size_t row, struct cell cells[TABL
 
 /* NULL if @table is, or has no column with @key. */
 const struct table_column *table_find_column(const struct table *table, const char *key);
+/* For its maker to adjust. The table must have it. */
+struct table_column *table_column(struct table *table, const char *key);
 
 /*
  * Sorts the rows from @first on by the columns that @keys names, parted by spaces; ties keep their
@@ -136,9 +139,10 @@ size_t table_columns_for(const struct table *table, enum audience reader,
  * first *@essential of them are to stay however narrow the screen is.
  *
  * Unless a column says otherwise, the first one and the text before the first measure are
- * essential, as they say which row this is. Then come changes, what the rows are sorted by,
- * percentages, and the rest from left to right. A column with nothing but zeros and blanks comes
- * last.
+ * essential, as they say which row this is; but not a text that is the same in every row. Then come
+ * changes, what the rows are sorted by, percentages, and the rest from left to right. A column with
+ * nothing but zeros and blanks comes last. A twin directly follows the column before it, in the
+ * better of their places.
  */
 size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_COLUMNS],
 			  size_t *essential);

@@ -205,6 +205,8 @@ static void say_what_is_missing(struct printer *printer, const struct fit *fit)
 static void add_aligned(struct printer *printer)
 {
 	struct fit fit = table_fit(printer->table, printer->columns);
+	if (!printer->table->row_count && printer->columns && fit.whole_width > printer->columns)
+		return; /* some of its headings would tell nothing */
 	memcpy(printer->shown, fit.shown, sizeof(fit.shown));
 	printer->count = fit.count;
 

@@ -20,11 +20,17 @@ struct contents {
 	bool any, nonzero;
 	size_t numbers, falls, rises;
 	double last;
+	char *first_text;
+	size_t repeats; /* of that */
 };
 
 static void take_cell(struct contents *seen, struct cell cell)
 {
-	if (cell.kind <= CELL_OMITTED || (cell.kind == CELL_TEXT && !*cell.text))
+	if (cell.kind == CELL_TEXT && !seen->first_text)
+		seen->first_text = xstrdup(cell.text);
+	else if (cell.kind == CELL_TEXT)
+		seen->repeats += !strcmp(cell.text, seen->first_text);
+	if (cell_is_blank(cell))
 		return;
 	seen->any = true;
 	seen->nonzero |= !cell_is_number(cell) || cell_number(cell) != 0;
@@ -38,10 +44,12 @@ static void take_cell(struct contents *seen, struct cell cell)
 }
 
 static enum column_rank rank_of(const struct table_column *column, const struct contents *seen,
-				bool names_row)
+				size_t rows, bool names_row)
 {
 	if (!seen->any)
 		return RANK_BLANK;
+	if (names_row && column->use == USE_USUAL && rows > 1 && seen->repeats == rows - 1)
+		return RANK_LOW;
 	if (column->use == USE_ESSENTIAL || (column->use == USE_USUAL && names_row))
 		return RANK_ESSENTIAL;
 	if (!seen->nonzero)
@@ -67,7 +75,8 @@ size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_CO
 {
 	size_t shown[TABLE_MAX_COLUMNS], count = table_columns_for(table, FOR_PEOPLE, shown);
 	struct contents seen[TABLE_MAX_COLUMNS] = { 0 };
-	for (size_t row = 0; row < MIN(table->row_count, JUDGED_ROWS); row++) {
+	size_t rows = MIN(table->row_count, JUDGED_ROWS);
+	for (size_t row = 0; row < rows; row++) {
 		struct cell cells[TABLE_MAX_COLUMNS];
 		table_get_row(table, row, cells);
 		for (size_t i = 0; i < count; i++)
@@ -76,14 +85,19 @@ size_t table_rank_columns(const struct table *table, size_t indexes[TABLE_MAX_CO
 
 	enum column_rank ranks[TABLE_MAX_COLUMNS];
 	bool past_measure = false;
-	*essential = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct table_column *column = &table->columns[shown[i]];
 		enum unit unit = column->unit;
 		past_measure |= unit != UNIT_TEXT && unit != UNIT_COUNT && unit != UNIT_MOMENT;
-		ranks[i] = rank_of(column, &seen[i], !i || (unit == UNIT_TEXT && !past_measure));
-		*essential += ranks[i] == RANK_ESSENTIAL;
+		ranks[i] =
+			rank_of(column, &seen[i], rows, !i || (unit == UNIT_TEXT && !past_measure));
+		free(seen[i].first_text);
+		if (i && column->twin)
+			ranks[i] = ranks[i - 1] = MIN(ranks[i], ranks[i - 1]);
 	}
+	*essential = 0;
+	for (size_t i = 0; i < count; i++)
+		*essential += ranks[i] == RANK_ESSENTIAL;
 	AUTO_FREE uint32_t *order = order_by(count, is_before, ranks);
 	for (size_t i = 0; i < count; i++)
 		indexes[i] = shown[order[i]];

@@ -177,8 +177,7 @@ void verdict_add_pictures(const struct verdict *verdict, bool full, struct repor
 			  cell_text(pair->b ? pair->b->checksum : NULL));
 	}
 	if (!any_unchecked)
-		table->columns[table_find_column(table, "unchecked") - table->columns].audience =
-			FOR_PROGRAMS;
+		table_column(table, "unchecked")->audience = FOR_PROGRAMS;
 	if (!any_differs && !full)
 		table->schema.audience = FOR_PROGRAMS;
 	for (const struct picture_pair *pair = verdict->pictures; pair < end && full; pair++)

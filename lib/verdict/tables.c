@@ -63,7 +63,7 @@ static const struct table_column people_columns[] = {
 	{ NULL, "metric" },
 	{ NULL, "runs", UNIT_COUNT, .use = USE_LOW },
 	{ NULL, "baseline", UNIT_NUMBER },
-	{ NULL, "median", UNIT_NUMBER },
+	{ NULL, "median", UNIT_NUMBER, .twin = true },
 	{ NULL, "change", UNIT_PERCENT, .plus = true, .use = USE_ESSENTIAL },
 	{ NULL, "95% interval", UNIT_PERCENT },
 	{ NULL, "verdict", .use = USE_ESSENTIAL },

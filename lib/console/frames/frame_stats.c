@@ -14,7 +14,7 @@ static const struct table_column stats_columns[] = {
 	{ "frame_clock", .audience = FOR_PROGRAMS },
 	{ "frames", "frames", UNIT_COUNT },
 	{ "total_ns", .unit = UNIT_NS, .audience = FOR_PROGRAMS },
-	{ "fps", "fps", UNIT_NUMBER },
+	{ "fps", "fps", UNIT_NUMBER, .use = USE_HIGH },
 	{ "low_1pct_fps", "1% low", UNIT_NUMBER },
 	{ "low_01pct_fps", "0.1% low", UNIT_NUMBER, .use = USE_LOW },
 	{ "p50_ns", "p50", UNIT_NS },

@@ -106,6 +106,8 @@ static struct error *run(const struct query *query, struct report *report)
 		   key.order == BY_STATISTIC ? by_time
 		   : key.order == BY_COUNT   ? "-count_p1 -count_p2 name"
 					     : "name");
+	table_column(table, key.clock == CPU ? "cpu_p1_ns" : "gpu_p1_ns")->use = USE_ESSENTIAL;
+	table_column(table, key.clock == CPU ? "cpu_p2_ns" : "gpu_p2_ns")->use = USE_ESSENTIAL;
 	table->row_count = limit_rows(table->row_count, query_integer(query, &option_limit, 0));
 	return NULL;
 }

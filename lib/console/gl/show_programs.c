@@ -8,16 +8,16 @@ static const struct table_column columns[] = {
 	{ "calls", "calls", UNIT_COUNT },
 	{ "draws", "draws", UNIT_COUNT },
 	{ "gpu_total_ns", "GPU total", UNIT_NS },
-	{ "gpu_share_pct", "share", UNIT_PERCENT },
+	{ "gpu_share_pct", "share", UNIT_PERCENT, .twin = true },
 	{ "cpu_total_ns", "CPU total", UNIT_NS },
-	{ "cpu_share_pct", "share", UNIT_PERCENT },
+	{ "cpu_share_pct", "share", UNIT_PERCENT, .twin = true },
 	{ "pixels", "pixels", UNIT_COUNT },
 	{ "gpu_per_pixel_ns", "GPU ns/pixel", UNIT_NUMBER },
 	{ "cpu_per_pixel_ns", .unit = UNIT_NUMBER, .audience = FOR_PROGRAMS },
 	{ "first_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "last_frame", .unit = UNIT_COUNT, .audience = FOR_PROGRAMS },
 	{ "maybe_reused", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
-	{ NULL, "frames", .audience = FOR_PEOPLE },
+	{ "frames", "frames", .audience = FOR_PEOPLE },
 	{ "label", .audience = FOR_PROGRAMS },
 	{ 0 },
 };
@@ -87,10 +87,12 @@ void show_programs_add(const struct view *view, enum clock sort_by, int64_t limi
 	}
 	if (unbound)
 		report_note(report, "Program 0 holds the calls made with no program bound.");
-	if (reused)
+	if (reused) {
+		table_column(table, "frames")->use = USE_ESSENTIAL;
 		report_note(report,
 			    "* A program was deleted within these frames, so this id may stand "
 			    "for several in turn; range can part them.");
+	}
 	if (!view->profile->has_pixels)
 		report_note(report, "Pixels were not counted; replay with --ppd for those.");
 }

@@ -24,7 +24,7 @@ static const struct table_column process_columns[] = {
 static const struct table_schema process_schema = { "process", process_columns, FOR_PROGRAMS };
 
 static const struct table_column cpu_columns[] = {
-	{ "cpu", "cpu", UNIT_COUNT },
+	{ "cpu", "cpu", UNIT_COUNT, .use = USE_ESSENTIAL },
 	{ "samples", "samples", UNIT_COUNT },
 	{ "mean_pct", "mean load", UNIT_PERCENT, .also = "busy_pct" },
 	{ "max_pct", "max load", UNIT_PERCENT },

@@ -65,7 +65,7 @@ static const struct table_column wait_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
 	MOMENT_COLUMN,
 	{ "metric", "after" },
-	{ "duration_ns", "wait", UNIT_NS },
+	{ "duration_ns", "wait", UNIT_NS, .use = USE_ESSENTIAL },
 	{ "cpu", "cpu", UNIT_COUNT },
 	{ "ran_on_cpu", "ran on", UNIT_COUNT },
 	{ "waker_pid", .audience = FOR_PROGRAMS },

@@ -81,7 +81,7 @@ static void add_waiting(const struct tallies *a, const struct tallies *b, struct
 	static const struct table_column columns[] = {
 		{ "name", "task" },
 		{ "total_a_ns", "waited A", UNIT_NS },
-		{ "total_b_ns", "waited B", UNIT_NS },
+		{ "total_b_ns", "waited B", UNIT_NS, .twin = true },
 		{ "delta_ns", "B - A", UNIT_NS, .plus = true },
 		{ 0 },
 	};

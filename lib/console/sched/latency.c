@@ -65,7 +65,7 @@ static void add_row(struct table *table, const struct view *view, enum sched_met
 static struct table *add_table(const struct views *views, struct report *report)
 {
 	struct table *table = report_sided_table(report, &schema, views->count);
-	table->columns[table_find_column(table, "max_ns") - table->columns].use = USE_HIGH;
+	table_column(table, "max_ns")->use = USE_HIGH;
 	for (size_t i = 1; i <= THRESHOLD_COLUMNS && views->threshold_ns == NO_THRESHOLD; i++)
 		table->columns[table->own_count - i].audience = FOR_NOBODY;
 	return table;

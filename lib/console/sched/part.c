@@ -24,7 +24,7 @@ static const struct table_schema schema = { "profiles", columns, .layout = LAYOU
 
 static const struct table_column cpu_columns[] = {
 	LABEL_COLUMN,
-	{ "cpu", "cpu", UNIT_COUNT },
+	{ "cpu", "cpu", UNIT_COUNT, .use = USE_ESSENTIAL },
 	{ "busy_ns", "busy", UNIT_NS },
 	{ "idle_ns", "idle", UNIT_NS },
 	{ "unknown_ns", "unknown", UNIT_NS },

@@ -24,7 +24,7 @@ static const struct table_column columns[] = {
 	{ "frequency_hz", "frequency", UNIT_NUMBER },
 	{ "processing_rate_hz", "processing_rate", UNIT_NUMBER },
 	{ "thread_count", "thread_count", UNIT_COUNT },
-	{ "time_mean_ns", "time_mean", UNIT_NS },
+	{ "time_mean_ns", "time_mean", UNIT_NS, .use = USE_HIGH },
 	{ "time_stddev_ns", "time_stddev", UNIT_NS },
 	{ "time_total_ns", "time_total", UNIT_NS },
 	{ "time_pct", "time_percent", UNIT_PERCENT },
@@ -164,7 +164,7 @@ static const struct table_column sum_columns[] = {
 	{ "measure", "measure", .in_words = true },
 	{ "count", "count", UNIT_COUNT },
 	{ "total_ns", "total", UNIT_NS },
-	{ "mean_ns", "mean", UNIT_NS },
+	{ "mean_ns", "mean", UNIT_NS, .use = USE_HIGH },
 	{ 0 },
 };
 static const struct table_schema sum_schema = { "calculator_times", sum_columns };

@@ -4,7 +4,7 @@ static const struct table_column columns[] = {
 	LABEL_COLUMN,
 	{ "name", "counter" },
 	{ "process", "process" },
-	{ "count", "samples", UNIT_COUNT },
+	{ "count", "samples", UNIT_COUNT, .use = USE_LOW },
 	{ "min", "min", UNIT_NUMBER },
 	{ "mean", "mean", UNIT_NUMBER },
 	{ "max", "max", UNIT_NUMBER },

@@ -11,7 +11,7 @@ static const struct table_column columns[] = {
 	LABEL_COLUMN,
 	{ "name", "span" },
 	{ "count", "count", UNIT_COUNT },
-	{ "total_ns", "total", UNIT_NS },
+	{ "total_ns", "total", UNIT_NS, .use = USE_HIGH },
 	{ "self_ns", "self", UNIT_NS },
 	STATS_COLUMNS,
 	{ 0 },

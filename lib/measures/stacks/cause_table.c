@@ -55,7 +55,7 @@ static const struct table_column people_columns[] = {
 	{ "name", "function" },
 	{ "library", "library", .use = USE_LOW },
 	{ "total_a_ns", "self A", UNIT_NS },
-	{ "total_b_ns", "self B", UNIT_NS },
+	{ "total_b_ns", "self B", UNIT_NS, .twin = true },
 	{ "delta_ns", "B - A", UNIT_NS, .plus = true, .use = USE_ESSENTIAL },
 	{ "low_ns", "at least", UNIT_NS, .plus = true },
 	{ "high_ns", "at most", UNIT_NS, .plus = true },

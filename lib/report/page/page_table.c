@@ -76,7 +76,7 @@ static void add_head(struct strbuf *buf, const struct table_view *view)
 		strbuf_adds(buf, column_is_numeric(column) ? "<th" : "<th class=t");
 		for (size_t rank = essential; rank < count; rank++) {
 			if (ranked[rank] == view->shown[i])
-				strbuf_addf(buf, " data-rank=%zu", rank);
+				strbuf_addf(buf, " data-rank=%zu", rank - column->twin);
 		}
 		strbuf_adds(buf, "><button>");
 		page_add_text(buf, column_heading(column), PAGE_NAME_WIDTH);
@@ -85,21 +85,23 @@ static void add_head(struct strbuf *buf, const struct table_view *view)
 	strbuf_adds(buf, "<tbody>\n");
 }
 
-/* Drops the columns in which none of @rows was measured, and lists their headings. */
+/* Drops the columns that have nothing in any of @rows, and lists those that were not measured. */
 static void drop_unmeasured(struct table_view *view, size_t rows, struct strbuf *headings)
 {
-	bool measured[TABLE_MAX_COLUMNS] = { true };
+	bool filled[TABLE_MAX_COLUMNS] = { true }, unmeasured[TABLE_MAX_COLUMNS] = { 0 };
 	for (size_t row = 0; row < rows; row++) {
 		struct cell cells[TABLE_MAX_COLUMNS];
 		table_get_row(view->table, row, cells);
-		for (size_t i = 0; i < view->count; i++)
-			measured[i] |= cells[view->shown[i]].kind != CELL_NONE;
+		for (size_t i = 0; i < view->count; i++) {
+			filled[i] |= !cell_is_blank(cells[view->shown[i]]);
+			unmeasured[i] |= cells[view->shown[i]].kind == CELL_NONE;
+		}
 	}
 	size_t kept = 0;
 	for (size_t i = 0; i < view->count; i++) {
-		if (measured[i])
+		if (filled[i])
 			view->shown[kept++] = view->shown[i];
-		else
+		else if (unmeasured[i])
 			strbuf_addf(headings, "%s%s", headings->length ? ", " : "",
 				    column_heading(&view->table->columns[view->shown[i]]));
 	}

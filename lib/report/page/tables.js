@@ -67,13 +67,16 @@ function fitColumns(table, keepsAll) {
     if (cell.textContent.length > LONG_NAME_CHARACTERS) letWrap(cell);
   if (keepsAll) return [];
   const ranked = [...table.querySelectorAll("th[data-rank]")];
-  ranked.sort((a, b) => a.dataset.rank - b.dataset.rank);
-  const hide = (heading, on) => cellsOf(heading).forEach((c) => c.classList.toggle("spare", on));
-  for (const heading of ranked.slice(1)) hide(heading, true);
+  const ranks = [...new Set(ranked.map((heading) => +heading.dataset.rank))].sort((a, b) => a - b);
+  const hide = (rank, on) => {
+    const cells = ranked.filter((heading) => +heading.dataset.rank === rank).flatMap(cellsOf);
+    for (const cell of cells) cell.classList.toggle("spare", on);
+  };
+  for (const rank of ranks.slice(1)) hide(rank, true);
   table.classList.toggle("tighter", overflows());
-  for (const heading of ranked) {
-    hide(heading, false);
-    hide(heading, overflows());
+  for (const rank of ranks) {
+    hide(rank, false);
+    hide(rank, overflows());
   }
   return [...table.querySelectorAll("th.spare")].map((heading) => heading.textContent);
 }
