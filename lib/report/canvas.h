@@ -8,7 +8,7 @@
 
 /* A colour is a plot_color, or one of these. */
 enum {
-	INK_TEXT = COLOR_GREY + 1,
+	INK_TEXT = COLOR_END,
 	INK_LABEL,
 	INK_AXIS,
 	INK_GRID,

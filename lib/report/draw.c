@@ -20,8 +20,10 @@ uint32_t ink_rgb(int ink)
 	static const uint32_t colors[] = {
 		[COLOR_BLUE] = 0x2563eb,   [COLOR_RED] = 0xdc2626,   [COLOR_GREEN] = 0x16a34a,
 		[COLOR_PURPLE] = 0x9333ea, [COLOR_AMBER] = 0xd97706, [COLOR_TEAL] = 0x0891b2,
-		[COLOR_GREY] = 0x6b7280,   [INK_TEXT] = 0x111827,    [INK_LABEL] = 0x4b5563,
-		[INK_AXIS] = 0x9ca3af,	   [INK_GRID] = 0xe5e7eb,    [INK_RULE] = 0x4b5563,
+		[COLOR_GREY] = 0x6b7280,   [COLOR_PINK] = 0xe0529c,  [COLOR_BROWN] = 0x7c4a21,
+		[COLOR_NAVY] = 0x1e2f6e,   [COLOR_OLIVE] = 0x7a7a12, [INK_TEXT] = 0x111827,
+		[INK_LABEL] = 0x4b5563,	   [INK_AXIS] = 0x9ca3af,    [INK_GRID] = 0xe5e7eb,
+		[INK_RULE] = 0x4b5563,
 	};
 	return colors[ink];
 }

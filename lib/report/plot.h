@@ -32,6 +32,12 @@ enum plot_color {
 	COLOR_AMBER,
 	COLOR_TEAL,
 	COLOR_GREY,
+	/* Only by name, where those run out. */
+	COLOR_PINK,
+	COLOR_BROWN,
+	COLOR_NAVY,
+	COLOR_OLIVE,
+	COLOR_END,
 };
 
 struct plot_axis {

@@ -151,10 +151,11 @@ static void terminal_text(struct canvas *canvas, struct plot_point at, enum anch
 static void add_style(struct strbuf *buf, int ink)
 {
 	static const char *const codes[INK_RULE + 1] = {
-		[COLOR_BLUE] = "94",   [COLOR_RED] = "31",   [COLOR_GREEN] = "32",
-		[COLOR_PURPLE] = "35", [COLOR_AMBER] = "33", [COLOR_TEAL] = "36",
-		[COLOR_GREY] = "90",   [INK_TEXT] = "1",     [INK_AXIS] = "2",
-		[INK_RULE] = "2",
+		[COLOR_BLUE] = "94",   [COLOR_RED] = "31",	   [COLOR_GREEN] = "32",
+		[COLOR_PURPLE] = "35", [COLOR_AMBER] = "33",	   [COLOR_TEAL] = "36",
+		[COLOR_GREY] = "90",   [COLOR_PINK] = "95",	   [COLOR_BROWN] = "38;5;130",
+		[COLOR_NAVY] = "34",   [COLOR_OLIVE] = "38;5;100", [INK_TEXT] = "1",
+		[INK_AXIS] = "2",      [INK_RULE] = "2",
 	};
 	strbuf_addf(buf, "\033[0%s%sm", codes[ink] ? ";" : "", text_or(codes[ink], ""));
 }

@@ -155,6 +155,9 @@ def test_page_by_keyboard_and_mouse(browser):
     assert state["tip"][3:] == ["self100 ms → 200 ms (+100 ms)", "Its own code: more in B"]
     assert after("Enter")["share"] == near(1)
     assert after("Escape")["share"] == near(200 / 600)
+    assert after("+")["share"] == near(1)
+    assert after("-")["tip"][0] == "main"
+    assert after("0")["tip"][0] == "all"
 
     # A recursion counts once.
     state = after("/", *"WALK", "Enter")

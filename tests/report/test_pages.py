@@ -41,7 +41,8 @@ PAGES = {
 KEPT_ON_A_PHONE = {
     "verdict": {"paired change", "verdict", "call", "B - A"},
     "pipeline": {"element", "busy", "wait p50", "full"},
-    "kernel": {"max", "cause", "took", "held by"},
+    "kernel": {"max", "cause", "took", "wait", "held by"},
+    "spans": {"mean", "wait before", "work", "share", "total"},
     "history": {"build", "change", "verdict"},
 }
 
@@ -275,6 +276,31 @@ def test_a_timeline_names_its_frames(browser):
     assert len(browser.texts(".timeline .inside")) == 5
 
 
+def test_no_label_overruns_its_block_and_eight_names_differ(browser):
+    """Cut short, #666666 would read as frame 66666. The blocks come in every width."""
+    events = []
+    for i in range(60):
+        place = {"pid": 1, "tid": i, "ts": 0}
+        events.append({**place, "ph": "X", "name": f"WWWWWW{i % 8}", "dur": 100 + 3 * i})
+        events.append({**place, "ph": "s", "name": "f", "id": 666666 + i, "ts": 1})
+        place = {"pid": 1, "tid": i, "ts": 2000}
+        events.append({**place, "ph": "X", "name": f"WWWWWW{i % 8}", "dur": 100 + 3 * i})
+        events.append({**place, "ph": "f", "name": "f", "id": 666666 + i, "bp": "e", "ts": 2001})
+    Path("t.json").write_text(json.dumps(events))
+    ask([Path("t.json").resolve()], f"report {Path('page.html').resolve()}")
+    browser.open("page.html")
+    labels = browser.run(
+        """return $$('.timeline .inside').map((label) => {
+            const { x, y, width, height } = label.getBBox();
+            const end = new DOMPoint(x + width, y + height / 2);
+            return [label.textContent, $$('.timeline .bar').some((bar) => bar.isPointInFill(end))];
+        })"""
+    )
+    assert len(labels) > 60 and [text for text, inside in labels if not inside] == []
+    inks = browser.run("return $$('.timeline .bar').map((bar) => getComputedStyle(bar).fill)")
+    assert len(set(inks)) == len(inks) == 8
+
+
 @pytest.mark.parametrize("name", KEPT_ON_A_PHONE)
 def test_a_narrow_dark_page_keeps_what_matters(browser, page, name):
     browser.open(page(name), width=400, scheme="dark")
@@ -302,6 +328,10 @@ def test_figures_say_what_they_are(page):
     assert reads_as([queue["wait_p50_ns"]], re.search(r"median wait ([\d.]+ ms), ", text)[1])
     assert reads_as([elements[0]["mean_ns"]], re.search(r"mean ([\d.]+ ms), 99", text)[1])
     assert "A queue counts as full while" in text.split("<h2>Queues</h2>")[1]
+    log = ask([DATA / "gstreamer" / "shark-all.log.zst"], "show-queues")
+    assert "not over time" in " ".join(log["notes"]) and "not over time" not in text
+    waits = page("kernel").read_text().split("<h2>Waits</h2>")[1]
+    assert "each as high as the longest wait" in waits
 
 
 def test_an_exploratory_row_against_its_medians_is_explained(tmp_path):

@@ -3,7 +3,7 @@
 
 const PLACES_ON_A_PATH = 5;
 
-const colorOf = (node) => /\bc(\d)\b/.exec(node?.getAttribute("class"))?.[1];
+const colorOf = (node) => /\bc(\d+)\b/.exec(node?.getAttribute("class"))?.[1];
 const ticksOf = (chart) => $$(".xtick", chart).map((tick) => tick.textContent);
 const pathsOf = (chart) => $$(":scope > svg > svg > path", chart);
 

@@ -79,8 +79,10 @@ static void add_queue_evidence(const struct inquiry *inquiry, const struct eleme
 			continue;
 		}
 		report_note(inquiry->report,
-			    "%s, in front of it, is full, or one buffer short, %s of the time%s%s.",
+			    "%s, in front of it, is full, or one buffer short, %s of the %s%s%s.",
 			    queue->name, PERCENT_TEXT(full_pct),
+			    inquiry->view->pipeline->origin == ORIGIN_LOG ? "times that one leaves"
+									  : "time",
 			    wait.samples ? "; the median wait there is " : "",
 			    wait.samples ? TIME_TEXT(wait.p50) : "");
 		return;

@@ -90,7 +90,11 @@ static struct error *show_queues_add(const struct query *query, const struct vie
 	if (queues_known && !table->row_count)
 		return NULL;
 	if (has_levels && table_find_column(table, "full_pct")->audience == FOR_ALL)
-		report_note(report, "%s", FULL_QUEUE_MEANS);
+		report_note(report, "%s%s", FULL_QUEUE_MEANS,
+			    view->pipeline->origin == ORIGIN_LOG
+				    ? " A log has levels only as buffers leave, so \"full\" and "
+				      "\"mean fill\" are over those moments, not over time."
+				    : "");
 	if (!has_levels)
 		pipeline_note_missing(view, "queue levels", "queuelevel", "queuelevel", report);
 	if (any && !has_waits)

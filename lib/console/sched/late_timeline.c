@@ -13,10 +13,10 @@ static const struct timeline_look {
 	[ROOT_INTERRUPT] = { "held up by an interrupt", COLOR_PURPLE },
 	[ROOT_SLEPT] = { "asleep", COLOR_BLUE },
 	[ROOT_IO] = { "waiting for I/O", COLOR_TEAL },
-	[ROOT_UNINTERRUPTIBLE] = { "uninterruptible", COLOR_TEAL },
-	[ROOT_STOPPED] = { "stopped", COLOR_BLUE },
+	[ROOT_UNINTERRUPTIBLE] = { "uninterruptible", COLOR_BROWN },
+	[ROOT_STOPPED] = { "stopped", COLOR_NAVY },
 	[ROOT_CPU_IDLE] = { "waiting for a CPU", COLOR_RED },
-	[ROOT_WOKEN_LATE] = { "woken late", COLOR_GREY },
+	[ROOT_WOKEN_LATE] = { "woken late", COLOR_AMBER },
 	[ROOT_UNKNOWN] = { "not known", COLOR_GREY },
 };
 

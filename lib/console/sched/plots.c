@@ -105,8 +105,13 @@ struct plot *sched_bands_add(const struct views *views, struct report *report)
 			}
 		}
 	}
-	if (plot)
-		plot_add_threshold(plot, views->threshold_ns, false);
+	if (!plot)
+		return NULL;
+	plot_add_threshold(plot, views->threshold_ns, false);
+	report_note(report,
+		    "Time is cut into %d slots, each as high as the longest wait that touches "
+		    "it. For narrower ones, set a range.",
+		    BAND_SLOTS);
 	return plot;
 }
 

@@ -10,7 +10,8 @@
 const struct plot_axis span_time_axis = { "time", UNIT_NS };
 
 /* Red and green are kept for the states of threads. */
-static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL };
+static const enum plot_color colors[] = { COLOR_BLUE, COLOR_AMBER, COLOR_PURPLE, COLOR_TEAL,
+					  COLOR_PINK, COLOR_BROWN, COLOR_NAVY,	 COLOR_OLIVE };
 
 /* The frame that a span worked on, as chain-latency and critical-path name it. */
 struct span_frame {

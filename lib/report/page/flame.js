@@ -97,6 +97,10 @@ class Flame {
       Home: () => this.moveTo(row[0]),
       End: () => this.moveTo(row.at(-1)),
       Enter: () => this.zoomTo(at),
+      "+": () => this.zoomTo(at),
+      "=": () => this.zoomTo(at),
+      "-": () => this.zoomTo(this.zoom.caller ?? this.root),
+      0: () => this.zoomTo(this.root),
       Escape: () => this.clear(),
       "/": () => this.input.focus(),
     };

@@ -3,6 +3,16 @@
 const LANE_HEIGHT = 19;
 const LEAST_LABEL_PIXELS = 34;
 
+// Gives the width of a text inside a block. An id that overran its block would read as another.
+function labelRuler(area) {
+  const probe = element(area, "text", { class: "inside" });
+  const { fontSize, fontFamily } = getComputedStyle(probe);
+  probe.remove();
+  const context = document.createElement("canvas").getContext("2d");
+  context.font = `${fontSize} ${fontFamily}`;
+  return (text) => context.measureText(text).width;
+}
+
 class Timeline extends Chart {
   get rowHeight() {
     return LANE_HEIGHT;
@@ -61,26 +71,28 @@ class Timeline extends Chart {
   }
 
   // Where there is no room for both, the colour still tells the name, but nothing else the frame.
-  blockLabel({ series, frame }, pixels) {
-    const id = frame === null ? "" : `#${frame}`;
-    const room = pixels - 4 - id.length * CHAR_WIDTH;
-    if (room > LEAST_LABEL_PIXELS)
-      return `${shorten(series.name, room - (id ? 8 : 4))} ${id}`.trim();
-    return id && room >= 0
-      ? id
-      : pixels > LEAST_LABEL_PIXELS
-        ? shorten(series.name, pixels - 8)
-        : "";
+  blockLabel({ series, frame }, pixels, widthOf) {
+    const named = (ending) => {
+      for (let room = pixels - ending.length * CHAR_WIDTH; room > LEAST_LABEL_PIXELS; room *= 0.9) {
+        const text = shorten(series.name, room) + ending;
+        if (widthOf(text) <= pixels) return text;
+      }
+      return "";
+    };
+    if (frame === null) return named("");
+    const id = `#${frame}`;
+    return named(` ${id}`) || (pixels > 2 * CHAR_WIDTH && widthOf(id) <= pixels ? id : named(""));
   }
 
   drawSeries(area) {
     const paths = new Map();
     const labels = [];
+    const widthOf = labelRuler(area);
     for (const block of this.within(this.tracks().flat())) {
       const { start, width, d } = this.shape(block);
       if (!paths.has(block.series)) paths.set(block.series, new Set());
       paths.get(block.series).add(d);
-      const text = this.blockLabel(block, width);
+      const text = this.blockLabel(block, width - 5, widthOf);
       if (text) labels.push([start + 3, this.y.place(block.row) + 4, text]);
     }
     for (const [series, shapes] of paths)

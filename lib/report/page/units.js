@@ -119,7 +119,7 @@ class Scale {
     const unit = this.axis.unit;
     if (this.axis.log && this.high >= this.low * 10) {
       const decades = Math.log10(this.high) - Math.log10(this.low);
-      const stride = Math.ceil(decades / Math.max(count, 2));
+      const stride = Math.ceil(decades / Math.max(count, 4));
       const first = (stride > 1 ? Math.ceil : Math.floor)(Math.log10(this.low));
       for (let p = first; p <= Math.log10(this.high); p += stride) {
         for (const digit of decades * 3 <= count * 2 ? [1, 2, 5] : [1]) {
