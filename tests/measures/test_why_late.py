@@ -33,6 +33,12 @@ def causes(answer):
     return pick(answer["tables"]["late_causes"], "kind", "name", "via", "time_ns")
 
 
+def test_a_slow_start_is_not_called_a_late_cycle():
+    shown = "\n".join(text([DATA / "sched" / "hog.v7z.dat"], "why-late periodic"))
+    assert "in all 299 cycles" in shown and "late cycles" not in shown
+    assert "Where the time of its start went" in shown and "\nIts start\n" in shown
+
+
 @pytest.mark.parametrize("plant", PLANTS)
 def test_each_plant_is_ranked_first(plant):
     profile, given, found, latency = ask_all(

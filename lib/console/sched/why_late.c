@@ -2,6 +2,8 @@
 
 #include "console/sched/late_words.h"
 
+#include <ctype.h>
+
 #define DEFAULT_ROWS 5
 #define MAX_STORIES 3
 #define LONG_EXIT 10 /* deadlines */
@@ -29,13 +31,13 @@ static const struct table_schema summary_schema = { "lateness", summary_columns,
 
 static const struct table_column cause_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
-	{ "kind", "kind" },
+	{ "kind", "kind", .use = USE_LOW },
 	{ "pid", "pid", UNIT_COUNT, .also = "tid" },
 	{ "name", "cause" },
 	{ "state", "how" },
 	{ "via", "via" },
 	{ "cycles", "cycles", UNIT_COUNT },
-	{ "time_ns", "time", UNIT_NS },
+	{ "time_ns", "time", UNIT_NS, .use = USE_HIGH },
 	{ "share_pct", "share", UNIT_PERCENT },
 	{ "inversion", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
 	{ 0 },
@@ -44,12 +46,12 @@ static const struct table_column cause_columns[] = {
 static const struct table_column cycle_columns[] = {
 	{ "label", .audience = FOR_PROGRAMS },
 	MOMENT_COLUMN,
-	{ "duration_ns", "took", UNIT_NS },
+	{ "duration_ns", "took", UNIT_NS, .use = USE_HIGH },
 	{ "late", .unit = UNIT_BOOL, .audience = FOR_PROGRAMS },
 	{ "cycle", .audience = FOR_PROGRAMS },
 	{ "woken_late_ns", "woken late by", UNIT_NS },
 	{ "kind", .audience = FOR_PROGRAMS },
-	{ "name", "main cause" },
+	{ "name", "main cause", .use = USE_HIGH },
 	{ "state", "how" },
 	{ "via", "via" },
 	{ "time_ns", "for", UNIT_NS },
@@ -292,6 +294,26 @@ static void add_caveats(const struct late_answer *answer)
 			    label);
 }
 
+/* "the late cycles and its start", for the first @count that were chosen. */
+static char *name_chosen(const struct lateness *lateness, size_t count)
+{
+	bool ordinary = false, start = false, exit = false;
+	for (size_t i = 0; i < count; i++) {
+		ordinary |= cycle_is_ordinary(lateness->chosen[i]);
+		start |= lateness->chosen[i]->kind == CYCLE_START;
+		exit |= lateness->chosen[i]->kind == CYCLE_EXIT;
+	}
+	bool late = lateness->late_count && count == lateness->chosen_count;
+	STRLIST(parts);
+	if (ordinary || !count)
+		strlist_add(&parts, late ? "the late cycles" : "the longest cycles");
+	if (start)
+		strlist_add(&parts, "its start");
+	if (exit)
+		strlist_add(&parts, "its exit");
+	return strlist_join(&parts, " and ");
+}
+
 static void add_tables(const struct late_answer *answer, int64_t limit)
 {
 	const struct lateness *lateness = answer->lateness;
@@ -306,13 +328,12 @@ static void add_tables(const struct late_answer *answer, int64_t limit)
 	size_t count = limit_rows(lateness->chosen_count, limit);
 	add_cycles(answer, count, cycles);
 
-	bool late = lateness->chosen_count && cycle_is_late(lateness, *lateness->chosen);
 	AUTO_FREE char *side =
 		answer->views->count > 1 ? xasprintf("%s: ", view->label) : xstrdup("");
-	table_set_title(people, "%sWhere the time of the %s cycles went", side,
-			late ? "late" : "longest");
-	table_set_title(cycles, "%sThe %s cycles", side,
-			late && count == lateness->chosen_count ? "late" : "longest");
+	AUTO_FREE char *all = name_chosen(lateness, lateness->chosen_count);
+	AUTO_FREE char *listed = name_chosen(lateness, count);
+	table_set_title(people, "%sWhere the time of %s went", side, all);
+	table_set_title(cycles, "%s%c%s", side, toupper(*listed), listed + 1);
 	table_hide_if_empty(people);
 	table_hide_if_empty(cycles);
 
