@@ -55,6 +55,7 @@ static const struct command swap_command = {
 	.name = "swap-prof",
 	.summary = "exchange p1 and p2",
 	.applies = has_two_operands,
+	.compares = true,
 	.run = run_swap,
 };
 

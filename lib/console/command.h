@@ -193,6 +193,7 @@ struct command {
 	 * command that needs no part, of the operands. */
 	bool (*shows)(const struct view *view);
 	bool (*applies)(const struct query *query);
+	bool compares; /* with a second operand it would apply */
 };
 
 /* The last use of @option on the line, or NULL. */

@@ -70,10 +70,10 @@ static void list_commands(struct workspace *workspace, struct report *report)
 		const struct command *command = entry->command;
 		if (command->sides == BOTH_SIDES && workspace->count < 2)
 			strlist_add(&for_two, command->name);
-		else if (!has_data(workspace, entry))
-			strlist_add(entry->parts ? &empty : &for_two, command->name);
-		else
+		else if (has_data(workspace, entry))
 			TABLE_ADD(table, cell_text(command->name), cell_text(command->summary));
+		else if (entry->parts || command->compares)
+			strlist_add(entry->parts ? &empty : &for_two, command->name);
 	}
 	report_line(report, "%s", "");
 	note_names(workspace_directory(workspace) ? "With two directories, also"

@@ -35,6 +35,20 @@ static struct error *read_history(const struct query *query, struct history **ou
 	return history_read(dir, &options, out);
 }
 
+bool query_has_no_history(const struct query *query)
+{
+	return !workspace_is_history(query->workspace);
+}
+
+struct error *query_check_no_history(const struct query *query)
+{
+	return query_has_no_history(query)
+		       ? NULL
+		       : error_new("%s is a history; start analyze with one of its result "
+				   "directories, or with two to compare",
+				   workspace_directory(query->workspace));
+}
+
 struct error *history_answer(const struct query *query, unsigned details, struct report *report)
 {
 	AUTO(history) *history = NULL;

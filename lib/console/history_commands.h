@@ -7,6 +7,10 @@ extern const struct command history_command;
 
 bool workspace_is_history(const struct workspace *workspace);
 
+/* For the commands that take runs, but not those of many builds. */
+bool query_has_no_history(const struct query *query);
+MUST_CHECK struct error *query_check_no_history(const struct query *query);
+
 /* What verdict, explain and report do there, with the @details of history_report(). */
 MUST_CHECK struct error *history_answer(const struct query *query, unsigned details,
 					struct report *report);

@@ -167,6 +167,7 @@ const struct command verdict_command = {
 			   &option_html),
 	.run = run_verdict,
 	.applies = has_sides,
+	.compares = true,
 };
 
 static struct error *run_report(const struct query *query, struct report *report)
@@ -188,6 +189,7 @@ const struct command verdict_report_command = {
 			   &option_same),
 	.run = run_report,
 	.applies = has_sides,
+	.compares = true,
 };
 
 static struct error *run_explain(const struct query *query, struct report *report)
@@ -236,6 +238,7 @@ const struct command verdict_explain_command = {
 			   &option_limit),
 	.run = run_explain,
 	.applies = has_sides,
+	.compares = true,
 };
 
 struct error *verdict_greet(struct workspace *workspace, struct report *report)

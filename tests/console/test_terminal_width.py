@@ -139,6 +139,64 @@ def test_a_table_says_what_it_leaves_out_and_follows_a_resize():
         assert console.read() and not console.wait()
 
 
+def headings_at(columns, command, *captures):
+    """Of each table."""
+    lines = screen(columns, "analyze", "-c", command, *(DATA / name for name in captures))
+    return [re.split(" {2,}", a.strip()) for a, b in zip(lines, lines[1:]) if set(b) == {"-"}]
+
+
+@pytest.mark.parametrize(
+    "command, captures, answer",
+    [
+        ("critical-path", ["ordinary/graph-profile.pbtxt"], {"wait before", "work", "share"}),
+        ("chain-latency", ["spans/run"], {"mean"}),
+        ("compare-profiles", CAPTURES[0], {"CPU p1", "CPU p2"}),
+        ("blame task=198", ["sched/hog.v7z.dat"], {"wait", "held by"}),
+        ("why-late task=198", ["sched/hog.v7z.dat"], {"took", "main cause", "time"}),
+        ("history", ["history/nightly"], {"steps"}),
+    ],
+)
+def test_a_narrow_table_keeps_its_answer(command, captures, answer):
+    assert answer <= set(sum(headings_at(56, command, *captures), []))
+
+
+@pytest.mark.parametrize(
+    "command, captures, twins",
+    [
+        ("verdict", ["results-v1"], ["llvmpipe", "softpipe"]),
+        ("explain", CAPTURES[0], ["time A", "time B"]),
+        ("explain", CAPTURES[0], ["count A", "count B"]),
+        ("show-functions", ["stacks/v1.stacks"], ["total", "share"]),
+    ],
+)
+def test_twin_columns_stay_or_go_together(command, captures, twins):
+    kept = set()
+    for columns in range(36, 100, 7):
+        for row in headings_at(columns, command, *captures):
+            both = twins in map(list, zip(row, row[1:]))
+            assert both or twins[0] not in row
+            assert row.count(twins[1]) == both + ("self" in row)
+            kept.add(both)
+    assert kept == {True, False}
+
+
+def test_a_narrow_table_without_rows_is_not_shown():
+    assert headings_at(80, "show-frame-details 5", "apitrace/gears.both.txt") == []
+
+
+def test_help_offers_only_what_a_second_directory_would_bring():
+    def offered(*names):
+        shown = run("analyze", "-c", "help", *(DATA / name for name in names)).stdout
+        return re.findall(r"^  (\S+)", shown, re.M), re.findall(r"also: (.*)\.", shown)
+
+    listed, (more,) = offered("stacks/before")
+    assert offered("stacks/before", "stacks/after") == (sorted(listed + more.split(", ")), [])
+    assert {"flame", "show-functions"}.isdisjoint(offered("history/nightly")[0])
+    for command in "flame f.svg", "show-functions":
+        refusal = run("analyze", "-c", command, DATA / "history/nightly", status=1).stderr
+        assert "is a history; start analyze with one of its result directories" in refusal
+
+
 def test_messages_break_between_words_and_a_path_stays_whole():
     path = "no-such-folder/" * 5 + "a.prof"
     shown = screen(40, "analyze", path)

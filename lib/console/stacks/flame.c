@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "console/destination.h"
+#include "console/history_commands.h"
 #include "console/verdict_commands.h"
 #include "io/output.h"
 #include "measures/stacks/flames.h"
@@ -173,6 +174,7 @@ static struct error *conclude(const struct runs *runs, const struct flame_choice
 
 static struct error *run_on_runs(const struct query *query, struct report *report)
 {
+	TRY(query_check_no_history(query));
 	DRAWING(drawing);
 	TRY(choose_file(query, &drawing));
 	const struct workspace *workspace = query->workspace;
@@ -209,4 +211,5 @@ const struct command directory_flame_command = {
 	.help = FLAME_HELP,
 	.options = OPTIONS(&option_file, &option_side, &option_baseline, &option_workload),
 	.run = run_on_runs,
+	.applies = query_has_no_history,
 };

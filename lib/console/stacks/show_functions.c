@@ -1,5 +1,6 @@
 #include "console/stacks/commands.h"
 
+#include "console/history_commands.h"
 #include "console/spans/commands.h"
 #include "measures/stacks/functions.h"
 #include "measures/stacks/hints.h"
@@ -140,13 +141,13 @@ static const struct table_column columns[] = {
 	{ "name", "function" },
 	{ "library", "library", .use = USE_LOW },
 	{ "self_samples", "samples", UNIT_COUNT, .use = USE_LOW },
-	{ "self_ns", "self", UNIT_NS },
-	{ "self_weight", "self", UNIT_COUNT },
-	{ "self_pct", "share", UNIT_PERCENT },
+	{ "self_ns", "self", UNIT_NS, .use = USE_HIGH },
+	{ "self_weight", "self", UNIT_COUNT, .use = USE_HIGH },
+	{ "self_pct", "share", UNIT_PERCENT, .twin = true },
 	{ "total_samples", .unit = UNIT_COUNT, FOR_PROGRAMS },
 	{ "total_ns", "total", UNIT_NS },
 	{ "total_weight", "total", UNIT_COUNT },
-	{ "total_pct", "share", UNIT_PERCENT },
+	{ "total_pct", "share", UNIT_PERCENT, .twin = true },
 	{ "named", .unit = UNIT_BOOL, FOR_PROGRAMS },
 	{ "inlined", .unit = UNIT_BOOL, FOR_PROGRAMS },
 	{ 0 },
@@ -347,6 +348,7 @@ const struct command show_functions_command = {
 /* A name that one workload lacks is no error while another has it. */
 static struct error *run_on_runs(const struct query *query, struct report *report)
 {
+	TRY(query_check_no_history(query));
 	CLEANUP(runs_deinit) struct runs runs = { 0 };
 	TRY(runs_read_any(&runs, query->workspace->operands, query->workspace->count));
 	AUTO(error) *refusal = NULL;
@@ -385,4 +387,5 @@ const struct command directory_functions_command = {
 	.summary = "self and total time by function, as means of the runs that have stacks",
 	.options = FUNCTION_OPTIONS,
 	.run = run_on_runs,
+	.applies = query_has_no_history,
 };
