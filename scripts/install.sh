@@ -173,7 +173,9 @@ install_meters() {
 
 install_documents() {
 	put 644 packaging/boardprof.schema.json "$share/boardprof/boardprof.schema.json"
-	find README.md LICENSE docs examples -type f ! -name '.*' | sort >"$scratch"
+	# The manual links to these two as the reference.
+	find README.md LICENSE docs examples lib/onboard/tracer/boardprof_tracer.h \
+		lib/chromeos/records/proto/results.proto -type f ! -name '.*' | sort >"$scratch"
 	while IFS= read -r file; do
 		mode=644
 		[ ! -x "$file" ] || mode=755

@@ -12,7 +12,7 @@ static const char *gpu_path, *cpu_path, *out_path;
 
 static const struct flag flags[] = {
 	{ "gpu", "FILE", "the profile from glretrace --pgpu; - is stdin", .text = &gpu_path },
-	{ "cpu", "FILE", "the profile from glretrace --pcpu --min-cpu-time=0", .text = &cpu_path },
+	{ "cpu", "FILE", "the profile from glretrace --pcpu --min-cpu-time=''", .text = &cpu_path },
 	{ "out", "FILE", "where the result goes, whole or not at all, in place of stdout",
 	  .text = &out_path },
 	{ 0 },
@@ -55,7 +55,7 @@ static void show_result(const struct apitrace_merge_result *result, int64_t elap
 		 result->paired + lone, result->frames, (double)elapsed_ns / NS_PER_S, lone,
 		 result->gpu_only, result->cpu_only);
 	if (result->gpu_only && result->complete)
-		log_note("For a CPU time on every call, replay with --pcpu --min-cpu-time=0.");
+		log_note("For a CPU time on every call, replay with --pcpu --min-cpu-time=''.");
 }
 
 static struct error *merge(void)

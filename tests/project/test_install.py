@@ -80,6 +80,13 @@ def test_man_pages_render_without_a_warning(prefix):
     assert "-host-key-policy POLICY" in page and "@" + "VERSION" not in page
 
 
+def test_the_installed_manual_has_all_that_it_links_to(prefix):
+    pages = list(prefix.glob("share/doc/boardprof/**/*.md"))
+    links = [(p, link) for p in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", p.read_text())]
+    assert len(links) > 100
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
 COMPLETIONS = {
     "profile -pas": "profile -passes",
     "profile --keep": "profile --keep-trace",

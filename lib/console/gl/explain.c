@@ -10,7 +10,7 @@ const struct command_option option_clock = {
 };
 
 #define DELTA_COLUMNS                                                                              \
-	{ "total_a_ns", "time A", UNIT_NS }, { "total_b_ns", "time B", UNIT_NS },                  \
+	{ "total_a_ns", "time A", UNIT_NS }, { "total_b_ns", "time B", UNIT_NS, .twin = true },    \
 		{ "delta_ns", "B - A", UNIT_NS, .plus = true },                                    \
 	{                                                                                          \
 		"share_pct", "share", UNIT_PERCENT                                                 \
@@ -255,7 +255,7 @@ static void add_caveats(const struct explanation *explanation, struct report *re
 	if (explanation->breakdowns[0].omits_short || explanation->breakdowns[1].omits_short)
 		report_note(report,
 			    "Calls under 1 µs were left out of the profiles, so counts of short "
-			    "calls differ by chance; replay with --min-cpu-time=0 to list all.");
+			    "calls differ by chance; replay with --min-cpu-time='' to list all.");
 }
 
 static struct error *add_causes(const struct query *query, struct report *report)

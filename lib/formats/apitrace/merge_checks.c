@@ -107,7 +107,7 @@ struct error *merger_check_frame(struct merger *merger)
 	const struct merge_input *gpu = &merger->gpu, *cpu = &merger->cpu;
 	TRY(check_frame_bounds(merger));
 	TRY(check_has_calls(gpu, "--pgpu"));
-	TRY(check_has_calls(cpu, "--pcpu --min-cpu-time=0"));
+	TRY(check_has_calls(cpu, "--pcpu --min-cpu-time=''"));
 	if (merger_has_ended(merger))
 		return NULL;
 	TRY(check_length(merger, gpu, cpu));
@@ -153,5 +153,5 @@ struct error *merger_check_whole(struct merger *merger)
 	if (!(gpu->has_gpu && cpu->has_cpu) && gpu->has_cpu && cpu->has_gpu)
 		return swapped(merger);
 	TRY(check_clock(merger, gpu, gpu->has_gpu, "GPU", "--pgpu"));
-	return check_clock(merger, cpu, cpu->has_cpu, "CPU", "--pcpu --min-cpu-time=0");
+	return check_clock(merger, cpu, cpu->has_cpu, "CPU", "--pcpu --min-cpu-time=''");
 }

@@ -339,7 +339,7 @@ static void add_method(const struct function_causes *causes, struct report *repo
 	if (matching_has_repeats(&causes->matching))
 		report_note(
 			report,
-			"Times are self times, as means of the runs, with 95%% intervals. Only rows with 1%% of the time are tested, each at 0.05 / %zu.",
+			"Times are self times, as means of the runs, with 95%% intervals. Only rows with 1%% of the time are tested, and those %zu share a 5%% chance of a false alarm.",
 			causes->tested);
 	else
 		report_note(report,
