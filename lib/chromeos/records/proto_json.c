@@ -216,9 +216,6 @@ struct error *proto_from_json(const ProtobufCMessageDescriptor *type, struct jso
 
 static struct json_object *real_to_json(double value)
 {
-	/* Written as 0 it would be the default, and so be left out. */
-	if (value == 0 && signbit(value))
-		return json_object_new_double_s(value, "-0.0");
 	STRBUF(text);
 	if (cell_add_raw(&text, cell_real(value)))
 		return json_object_new_double_s(value, text.data);
@@ -264,6 +261,8 @@ static bool is_zero(const ProtobufCFieldDescriptor *field, const void *value)
 {
 	if (field->type == PROTOBUF_C_TYPE_STRING)
 		return text_is_empty(*(const char *const *)value);
+	if (field->type == PROTOBUF_C_TYPE_DOUBLE)
+		return *(const double *)value == 0; /* -0 too, which protobuf-c does not pack */
 	return !memcmp(value, &(uint64_t){ 0 }, value_size(field));
 }
 
