@@ -1,5 +1,6 @@
 """Time by function, and the function behind a difference. The rule's error rates are in unit/."""
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -338,8 +339,15 @@ def test_shares_say_what_they_are_of():
         "scattered": scattered,
         "replaced": case({**GAME, "main;draw;shade": 200, "main;physics": 400, VALIDATE: 90}),
         "everywhere": case({stack: 4 for stack in many}, a=many),
+        "works": case(SLOWED),
+        "also waits": case(SLOWED, seconds=0.88),
     }
     answers = explain_each(cases)
+    # 80 ms of the 880 - 750
+    basis = re.search(r"Shares are of the ([\d.]+) ms that a run takes", answers["also waits"][0])
+    assert float(basis[1]) == pytest.approx(130, rel=0.05)
+    assert re.search(r"validate .* 6\d% of the difference", answers["also waits"][0])
+    assert "Shares are of" not in answers["works"][0] + answers["scattered"][0]
     assert "of the difference in CPU time" in answers["scattered"][0]
     assert named(answers["replaced"][1]) == ["physics", "validate"]
     assert answers["replaced"][0].count("of the difference") == 1

@@ -134,6 +134,17 @@ static void add_whole(const struct function_causes *causes, struct report *repor
 		may_be_noise ? ", which may be noise" : "");
 }
 
+/* A reader would take shares to be of the CPU time just given. A shortfall has its own words. */
+static void add_basis(const struct function_causes *causes, struct report *report)
+{
+	double added = fabs(causes->question.added.estimate);
+	if (causes->named && causes->account == ACCOUNT_ENOUGH && causes->difference == added &&
+	    added > MOST_UNSAID_GAP * fabs(causes->whole.estimate))
+		report_finding(report, "Shares are of the %s that a run takes %s.",
+			       TIME_TEXT(added),
+			       causes->question.direction > 0 ? "longer" : "less");
+}
+
 static void add_wait(struct strbuf *text, struct longer_wait wait)
 {
 	strbuf_addf(text, "waiting, which no sample shows: in the kernel trace, %s %s %s longer%s",
@@ -351,8 +362,10 @@ static void add_method(const struct function_causes *causes, struct report *repo
 void function_causes_add_findings(const struct function_causes *causes, unsigned wording,
 				  struct report *report)
 {
-	if (wording & SAY_WHOLE)
+	if (wording & SAY_WHOLE) {
 		add_whole(causes, report);
+		add_basis(causes, report);
+	}
 	if (wording & SAY_DOUBTS && causes->account == ACCOUNT_SHORT)
 		add_shortfall(causes, report);
 	for (size_t i = 0; i < MIN(causes->named, MAX_NAMED) && wording & SAY_CAUSES; i++)
