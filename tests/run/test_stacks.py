@@ -96,7 +96,7 @@ def test_a_slowed_function_that_is_not_the_hottest(server, private_home):
         {"name": name, "setup": f"cp {path} server", "cleanup": "rm server"}
         for name, path in builds.items()
     ]
-    keys = {"command": "echo >>count; ./server 40", "variants": variants, "runs": 2}
+    keys = {"command": "echo >>count; ./server 120", "variants": variants, "runs": 2}
     result = harvest(*STACKS, board=save(lab(device(server), **keys, warmupRuns=0)))
     assert result.stderr.count("fetching kallsyms") <= 1
     assert "Report with a flame graph: r/report.html" in result.stdout

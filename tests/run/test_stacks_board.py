@@ -47,7 +47,7 @@ def install(board, **flags_of):
 def test_a_user_without_root(board):
     install(board, a=[], b=["-DSLOWED"])
     # Both sides need a's build, which is fetched once.
-    line = "echo >>count; a/server 1; {}/server 20"
+    line = "echo >>count; a/server 1; {}/server 300"
     keys = {"variants": [{"name": side, "command": line.format(side)} for side in "ab"], "runs": 1}
     config = save(lab(device(board, ssh={"username": "guest"}, collect=["stacks"]), **keys))
 

@@ -1,5 +1,6 @@
 // Two threads and a child process, each with work of its own. With -DSLOWED, Cache::lookup() takes
-// much longer, and still less than Codec::decode().
+// much longer, and still less than Codec::decode(). A step may take under a nanosecond, so that is
+// as little as half a sample a round.
 // Usage: server ROUNDS    With 0 it prints a line once its threads run, and goes on until it is ended.
 #include <pthread.h>
 #include <stdio.h>
@@ -30,7 +31,7 @@ template <typename Key> struct Cache {
 struct Codec {
 	__attribute__((noinline)) static void decode() { WORK(DECODE_STEPS); }
 };
-__attribute__((noinline)) void compact() { WORK(150000); }
+__attribute__((noinline)) void compact() { WORK(DECODE_STEPS / 5); }
 } // namespace store
 
 static long rounds;
