@@ -16,6 +16,9 @@ from support.sshd import wait_for
 
 GATE = ["-fail-above", 900]
 
+# No margin makes two stopwatch times alike, so sides that must be alike print what they cost.
+COSTS_5, PRINTED_COST = "echo 5", ["-cost", r"cost=(\d+)"]
+
 
 def sides(*, board=None, command=None, runs=6, keys=None, **variants):
     """Flags for an experiment on this machine. A variant is its command, or all its keys."""
@@ -106,7 +109,7 @@ CRASHES_EVERY_OTHER_TIME = "echo >>count; [ $(($(wc -l <count) % 2)) = 0 ] || ki
 
 
 def test_resume_keeps_the_failures_of_a_workload():
-    flags = [*sides(a="true", b=CRASHES_EVERY_OTHER_TIME), *GATE]
+    flags = [*sides(a=COSTS_5, b=f"{COSTS_5}; {CRASHES_EVERY_OTHER_TIME}"), *PRINTED_COST, *GATE]
     run("harvest", *flags, status=1)
     before = records()
     assert [r["failed_by"] for r in records("b")] == ["workload", None] * 3
@@ -114,14 +117,16 @@ def test_resume_keeps_the_failures_of_a_workload():
     assert "3 earlier runs failed" in run("harvest", *flags, "-resume", status=1).stderr
     assert records() == before
     run("harvest", *flags, "-resume", "-runs", 12, status=1)
-    assert "failed on b" in verdict(*GATE, status=4)["reason"]
+    row = verdict(*GATE, status=4)
+    assert row["metric"] == "cost" and "failed on b" in row["reason"]
 
 
 def test_a_crash_while_warming_up_counts():
-    flags = sides(a="true", b="! mkdir once || exit 139", keys={"warmupRuns": 1})
-    run("harvest", *flags, status=1)
+    flags = sides(a=COSTS_5, b=f"{COSTS_5}; ! mkdir once || exit 139", keys={"warmupRuns": 1})
+    run("harvest", *flags, *PRINTED_COST, status=1)
     assert [r["round"] for r in records("b") if r["status"] == "failed"] == [0]
-    assert "139" in verdict(*GATE, status=4)["reason"]
+    row = verdict(*GATE, status=4)
+    assert row["metric"] == "cost" and "139" in row["reason"]
 
 
 def test_a_side_that_always_crashes_is_an_error_in_junit():
