@@ -19,6 +19,7 @@ from support.lab import (
     save,
     until,
 )
+from support.one_line import manifest
 from support.programs import BIN, run
 from support.sshd import wait_for
 
@@ -39,10 +40,6 @@ def experiment(*, command=PLANTED, traces="a", **keys):
             **keys,
         )
     )
-
-
-def manifest(directory="r"):
-    return json.loads(Path(directory, "manifest.json").read_text())
 
 
 def log():

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.lab import ES2, HERE, Background, device, lab, make_trace, rendered, save, until
+from support.one_line import manifest, records
 from support.programs import DATA, run
 from support.shells import each_shell
 from support.sshd import wait_for
@@ -31,11 +32,6 @@ def sides(*, board=None, command=None, runs=6, keys=None, **variants):
         keys["command"] = command
     control = {"sysfsRoot": str(Path.cwd())}  # never hot
     return save(lab(device(HERE, control=control, **(board or {})), **keys))
-
-
-def records(side=None, directory="r"):
-    runs = json.loads(Path(directory, "manifest.json").read_text())["runs"]
-    return [record for record in runs if side in (None, record["side"])]
 
 
 def verdict(*flags, status=0):
@@ -85,11 +81,11 @@ def test_a_coarse_timer_is_recorded_and_named(monkeypatch):
     Path("bin/date").symlink_to(shutil.which("busybox"))
     monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=":")
     run("harvest", *sides(a="true", b="true", board={"timer": "shell"}))
-    manifest = json.loads(Path("r/manifest.json").read_text())
-    for record in manifest["runs"]:
+    saved = manifest()
+    for record in saved["runs"]:
         assert record["timer_step_ns"] == 10_000_000
         record["metrics"]["elapsed_ns"] = 10_000_000  # as it reads them on a quiet machine
-    Path("r/manifest.json").write_text(json.dumps(manifest))
+    Path("r/manifest.json").write_text(json.dumps(saved))
     shown = run("analyze", "-fail-above", 1, "-c", "verdict", "r", status=4).stdout
     assert "timer" in shown and not re.search(r"\b0\.0% to [+-]?0\.0%", shown)
 
@@ -364,9 +360,9 @@ def test_resume_repeats_a_run_whose_file_is_cut_short(left):
 def test_a_large_directory_is_not_written_anew_for_each_run():
     flags = sides(a=f"echo >>log; [ $(wc -l <log) != 4 ] || {{ {until('false')}; }}", runs=1)
     run("harvest", *flags)
-    manifest = json.loads(Path("r/manifest.json").read_text())
-    manifest["runs"] = [{**manifest["runs"][0], "round": n} for n in range(1, 1001)]
-    Path("r/manifest.json").write_text(json.dumps(manifest | {"rounds": 1000}))
+    saved = manifest()
+    saved["runs"] = [{**saved["runs"][0], "round": n} for n in range(1, 1001)]
+    Path("r/manifest.json").write_text(json.dumps(saved | {"rounds": 1000}))
 
     with Background("harvest", *flags, "-resume", "-runs", 1004) as harvest:
         wait_for(lambda: Path("log").read_text() == "\n" * 4, "the third new run")

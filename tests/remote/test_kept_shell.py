@@ -1,16 +1,12 @@
 """The shell that stays on a board between runs, and what may befall it."""
-import json
 from pathlib import Path
 
 import pytest
 
 from support.lab import Background, device, lab, save, wait_for_pid, wait_until_dead
+from support.one_line import records
 from support.programs import run
 from support.shells import each_shell
-
-
-def records(directory="r"):
-    return json.loads(Path(directory, "manifest.json").read_text())["runs"]
 
 
 @each_shell
@@ -19,7 +15,7 @@ def test_more_runs_open_no_more_channels(server):
         before, directory = server.sessions(), f"r{runs}"
         config = lab(device(server), command="seq 20000; echo hm >&2", resultDir=directory)
         run("harvest", *save(config), "-runs", runs)
-        for record in records(directory):
+        for record in records(directory=directory):
             out, said = (
                 Path(directory, name).read_text() for name in sorted(record["attachments"])
             )

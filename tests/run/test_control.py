@@ -1,5 +1,4 @@
 """Pinned clocks, waits and sensors, on a sysfs tree that the test builds."""
-import json
 import signal
 import time
 from pathlib import Path
@@ -7,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.lab import HASHING, HERE, Background, device, lab, make_trace, save
+from support.one_line import records
 from support.programs import run
 from support.sshd import wait_for
 
@@ -59,7 +59,7 @@ def flags(sysfs, command="true", board=HERE, ssh=None, collect=(), **control):
 
 
 def record():
-    return json.loads(Path("r/manifest.json").read_text())["runs"][0]
+    return records()[0]
 
 
 def test_clocks_are_pinned_for_the_run_and_restored(sysfs):

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageChops
 
 from support.lab import ES2, GEARS, HASHING, HERE, announced, device, lab, save
+from support.one_line import manifest
 from support.programs import DATA, run
 
 CUBE = DATA / "frames" / "trimmed.gfxr"
@@ -26,10 +27,6 @@ def sides(trace, *flags, status=0, board=None, **variants):
     listed = [{"name": name, **keys} for name, keys in variants.items()]
     config = lab(device(HERE, **(board or {"passes": ["fps"]})), variants=listed, resultDir="r")
     return run("harvest", *save(config), *flags, trace, status=status)
-
-
-def manifest():
-    return json.loads(Path("r/manifest.json").read_text())
 
 
 def pixels(record):

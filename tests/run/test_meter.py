@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.lab import HERE, device, lab, save
+from support.one_line import manifest, records
 from support.programs import PLAIN_BUILD, run
 from support.shells import each_shell
 
@@ -29,10 +30,6 @@ print(time.monotonic() - start, used.ru_utime, used.ru_stime, used.ru_maxrss * 1
 def harvest(*flags, into="r", status=0):
     flags = ["-target", "local", "-target-dir", "t", "-result-dir", into, *flags]
     return run("harvest", *flags, status=status)
-
-
-def records(directory="r"):
-    return json.loads(Path(directory, "manifest.json").read_text())["runs"]
 
 
 def verdict(*words):
@@ -132,9 +129,9 @@ def test_a_directory_that_the_shell_began_is_finished_by_it(monkeypatch):
     with monkeypatch.context() as before:
         before.setenv("PATH", path_with_uname("m68k"))
         harvest("--", "true")
-    manifest = json.loads(Path("r/manifest.json").read_text())
-    del manifest["runs"][0]["timer"]  # as in version 1
-    Path("r/manifest.json").write_text(json.dumps(manifest))
+    saved = manifest()
+    del saved["runs"][0]["timer"]  # as in version 1
+    Path("r/manifest.json").write_text(json.dumps(saved))
     harvest("-resume", "-runs", 2, "--", "true")
     assert [record["timer"] for record in records()] == [None, "shell"]
 

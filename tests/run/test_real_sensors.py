@@ -2,12 +2,12 @@
 
 The files are plain: none rounds or caps a value, and no clock follows its limit.
 """
-import json
 from pathlib import Path
 
 import pytest
 
 from support.lab import HERE, Background, device, lab, save, until
+from support.one_line import records
 from support.programs import run
 from support.shells import each_shell, with_shell
 
@@ -37,7 +37,7 @@ def flags(command="true", collect=(), harvest=None, **control):
 
 
 def record():
-    return json.loads(Path("r/manifest.json").read_text())["runs"][0]
+    return records()[0]
 
 
 def measure(command="sleep 0.1", **control):

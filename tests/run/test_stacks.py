@@ -21,7 +21,7 @@ from support.lab import (
     wait_for_pid,
     wait_until_dead,
 )
-from support.one_line import LOCAL, harvest
+from support.one_line import LOCAL, harvest, records
 from support.programs import run
 from support.shells import with_shell
 from support.stacks_recording import (
@@ -34,7 +34,6 @@ from support.stacks_recording import (
     facts,
     first_cause,
     functions,
-    records,
     require_sampling,
 )
 

@@ -33,8 +33,12 @@ def manifest(directory="r"):
     return json.loads(Path(directory, "manifest.json").read_text())
 
 
+def records(side=None, directory="r"):
+    return [record for record in manifest(directory)["runs"] if side in (None, record["side"])]
+
+
 def runs_made():
-    return Counter(record["side"] for record in manifest()["runs"])
+    return Counter(record["side"] for record in records())
 
 
 def verdict_rows(*words, status=0):

@@ -1,6 +1,5 @@
 """Programs with a planted slowdown, and what the stacks collector made of them."""
 import functools
-import json
 import os
 import subprocess
 from pathlib import Path
@@ -33,10 +32,6 @@ def build(source, path, *flags):
     options = ["-O1", "-fno-omit-frame-pointer", "-Wl,--build-id", *flags]
     subprocess.run(["gcc", *options, "-o", path, source], check=True)
     return Path(path).absolute()
-
-
-def records(directory="r"):
-    return json.loads(Path(directory, "manifest.json").read_text())["runs"]
 
 
 def functions(path):
