@@ -80,13 +80,14 @@ def test_a_coarse_timer_is_recorded_and_named(monkeypatch):
     Path("bin").mkdir()
     Path("bin/date").symlink_to(shutil.which("busybox"))
     monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=":")
-    run("harvest", *sides(a="true", b="true", board={"timer": "shell"}))
+    flags = sides(a="true", b="true", board={"timer": "shell"})
+    run("harvest", *flags)
+    assert {record["timer_step_ns"] for record in records()} == {10_000_000}
     saved = manifest()
     for record in saved["runs"]:
-        assert record["timer_step_ns"] == 10_000_000
         record["metrics"]["elapsed_ns"] = 10_000_000  # as it reads them on a quiet machine
     Path("r/manifest.json").write_text(json.dumps(saved))
-    shown = run("analyze", "-fail-above", 1, "-c", "verdict", "r", status=4).stdout
+    shown = run("harvest", *flags, "-resume", "-fail-above", 1, status=4).stdout
     assert "timer" in shown and not re.search(r"\b0\.0% to [+-]?0\.0%", shown)
 
 
